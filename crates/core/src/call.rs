@@ -1,0 +1,22 @@
+//! What is recorded of one request and its answer.
+
+use crate::{Reply, Usd};
+
+word! {
+    /// Why a call was made.
+    pub enum Purpose { Trial, Repair, Preflight }
+}
+
+/// How a call ended.
+#[derive(Clone, Debug)]
+pub struct CallResult {
+    pub http_status: Option<u16>,
+    pub request_id: Option<String>,
+    /// The body as received, less any secret that it echoed.
+    pub response: Option<Vec<u8>>,
+    /// The reply, or why there is none.
+    pub reply: Result<Reply, String>,
+    /// `None` when unknown.
+    pub cost: Option<Usd>,
+    pub latency_ms: u64,
+}

@@ -1,0 +1,186 @@
+//! The providers, each as one row of data over one of four wire protocols.
+
+use crate::OutputMode;
+
+word! {
+    pub enum Provider {
+        Openai,
+        #[strum(serialize = "openai-responses")]
+        OpenaiResponses,
+        Anthropic,
+        Gemini,
+        Openrouter,
+        Groq,
+        Nanogpt,
+        Azure,
+        Ollama,
+        Vllm,
+        Llamacpp,
+        #[strum(serialize = "openai-compatible")]
+        OpenaiCompatible,
+        Local,
+    }
+}
+
+word! {
+    /// A wire protocol.
+    pub enum Api { Chat, Responses, Anthropic, Gemini }
+}
+
+/// How the key travels.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Auth {
+    Bearer,
+    Header(&'static str),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Dialect {
+    pub api: Api,
+    pub base_url: Option<&'static str>,
+    pub base_url_env: &'static str,
+    /// What the vendor's variable leaves off the base URL.
+    pub base_url_suffix: &'static str,
+    /// The first that is set wins.
+    pub key_envs: &'static [&'static str],
+    pub key_required: bool,
+    pub auth: Auth,
+    pub api_version: Option<&'static str>,
+    /// The request field that caps the output.
+    pub cap_field: &'static str,
+    pub modes: &'static [OutputMode],
+    pub has_tools: bool,
+    /// Whether `upstream` can pin it.
+    pub is_gateway: bool,
+    pub headers: &'static [(&'static str, &'static str)],
+    /// A JSON object that is merged into every request.
+    pub body: Option<&'static str>,
+}
+
+const CHAT: Dialect = Dialect {
+    api: Api::Chat,
+    base_url: None,
+    base_url_env: "",
+    base_url_suffix: "",
+    key_envs: &[],
+    key_required: true,
+    auth: Auth::Bearer,
+    api_version: None,
+    cap_field: "max_completion_tokens",
+    modes: &[OutputMode::PromptOnly, OutputMode::JsonObject, OutputMode::JsonSchema, OutputMode::StrictTool],
+    has_tools: true,
+    is_gateway: false,
+    headers: &[],
+    body: None,
+};
+
+const SELF_HOSTED: Dialect = Dialect { key_required: false, cap_field: "max_tokens", ..CHAT };
+
+const WITHOUT_STRICT_TOOL: &[OutputMode] = &[OutputMode::PromptOnly, OutputMode::JsonObject, OutputMode::JsonSchema];
+
+const OPENAI: Dialect = Dialect {
+    base_url: Some("https://api.openai.com/v1"),
+    base_url_env: "OPENAI_BASE_URL",
+    key_envs: &["OPENAI_API_KEY"],
+    ..CHAT
+};
+
+impl Provider {
+    pub const fn dialect(self) -> Dialect {
+        match self {
+            Self::Openai => OPENAI,
+            Self::OpenaiResponses => Dialect {
+                api: Api::Responses,
+                cap_field: "max_output_tokens",
+                body: Some(r#"{"store":false}"#),
+                ..OPENAI
+            },
+            Self::Anthropic => Dialect {
+                api: Api::Anthropic,
+                base_url: Some("https://api.anthropic.com"),
+                base_url_env: "ANTHROPIC_BASE_URL",
+                key_envs: &["ANTHROPIC_API_KEY"],
+                auth: Auth::Header("x-api-key"),
+                // Later versions refuse any temperature.
+                api_version: Some("2023-06-01"),
+                cap_field: "max_tokens",
+                modes: &[OutputMode::PromptOnly, OutputMode::JsonSchema, OutputMode::StrictTool],
+                ..CHAT
+            },
+            Self::Gemini => Dialect {
+                api: Api::Gemini,
+                base_url: Some("https://generativelanguage.googleapis.com/v1beta"),
+                base_url_env: "GOOGLE_GEMINI_BASE_URL",
+                base_url_suffix: "/v1beta",
+                key_envs: &["GOOGLE_API_KEY", "GEMINI_API_KEY"],
+                auth: Auth::Header("x-goog-api-key"),
+                cap_field: "maxOutputTokens",
+                ..CHAT
+            },
+            Self::Openrouter => Dialect {
+                base_url: Some("https://openrouter.ai/api/v1"),
+                base_url_env: "OPENROUTER_BASE_URL",
+                key_envs: &["OPENROUTER_API_KEY"],
+                is_gateway: true,
+                // Left on, the gateway's cache and JSON repair would be measured instead of the model.
+                headers: &[
+                    ("x-openrouter-cache", "false"),
+                    ("x-openrouter-metadata", "enabled"),
+                    ("x-anthropic-beta", "structured-outputs-2025-11-13"),
+                ],
+                body: Some(r#"{"plugins":[{"id":"response-healing","enabled":false}]}"#),
+                ..CHAT
+            },
+            Self::Groq => Dialect {
+                base_url: Some("https://api.groq.com/openai/v1"),
+                base_url_env: "GROQ_BASE_URL",
+                base_url_suffix: "/openai/v1",
+                key_envs: &["GROQ_API_KEY"],
+                ..CHAT
+            },
+            Self::Nanogpt => Dialect {
+                base_url: Some("https://api.nano-gpt.com/api/v1"),
+                base_url_env: "NANOGPT_BASE_URL",
+                key_envs: &["NANOGPT_API_KEY"],
+                cap_field: "max_tokens",
+                is_gateway: true,
+                body: Some(r#"{"include_usage":true}"#),
+                ..CHAT
+            },
+            Self::Azure => Dialect {
+                base_url_env: "AZURE_OPENAI_ENDPOINT",
+                base_url_suffix: "/openai/v1",
+                key_envs: &["AZURE_OPENAI_API_KEY"],
+                auth: Auth::Header("api-key"),
+                ..CHAT
+            },
+            Self::Ollama => Dialect {
+                base_url: Some("http://localhost:11434/v1"),
+                base_url_env: "OLLAMA_BASE_URL",
+                key_envs: &["OLLAMA_API_KEY"],
+                // It has neither `strict` nor `tool_choice`.
+                modes: WITHOUT_STRICT_TOOL,
+                ..SELF_HOSTED
+            },
+            Self::Vllm => Dialect {
+                base_url: Some("http://localhost:8000/v1"),
+                base_url_env: "VLLM_BASE_URL",
+                key_envs: &["VLLM_API_KEY"],
+                cap_field: "max_completion_tokens",
+                ..SELF_HOSTED
+            },
+            Self::Llamacpp => Dialect {
+                base_url: Some("http://localhost:8080/v1"),
+                base_url_env: "LLAMACPP_BASE_URL",
+                key_envs: &["LLAMA_API_KEY"],
+                ..SELF_HOSTED
+            },
+            Self::OpenaiCompatible => Dialect {
+                base_url_env: "OPENAI_COMPATIBLE_BASE_URL",
+                key_envs: &["OPENAI_COMPATIBLE_API_KEY"],
+                ..SELF_HOSTED
+            },
+            Self::Local => Dialect { modes: WITHOUT_STRICT_TOOL, has_tools: false, ..SELF_HOSTED },
+        }
+    }
+}

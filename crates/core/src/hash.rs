@@ -1,0 +1,40 @@
+//! SHA-256 over sequences of values.
+
+use serde::Serialize;
+use sha2::{Digest, Sha256};
+
+/// Hashes parts so that moving a boundary between them changes the result.
+#[derive(Clone, Default)]
+pub struct Hasher(Sha256);
+
+impl Hasher {
+    pub fn bytes(mut self, part: impl AsRef<[u8]>) -> Self {
+        let part = part.as_ref();
+        self.0.update((part.len() as u64).to_le_bytes());
+        self.0.update(part);
+        self
+    }
+
+    pub fn json(self, part: &impl Serialize) -> Self {
+        self.bytes(crate::json::to_text(part))
+    }
+
+    pub fn finish(self) -> [u8; 32] {
+        self.0.finalize().into()
+    }
+
+    pub fn hex(self) -> String {
+        hex(&self.finish())
+    }
+}
+
+/// The digest that `sha256sum` prints.
+pub fn sha256(bytes: impl AsRef<[u8]>) -> String {
+    hex(&Sha256::digest(bytes))
+}
+
+pub fn hex(bytes: &[u8]) -> String {
+    const DIGITS: &[u8; 16] = b"0123456789abcdef";
+    let digit = |nibble: u8| char::from(DIGITS[usize::from(nibble)]);
+    bytes.iter().flat_map(|byte| [digit(byte >> 4), digit(byte & 15)]).collect()
+}

@@ -1,0 +1,68 @@
+//! JSON pointers (RFC 6901), and patterns in which `*` stands for any key or index.
+
+use std::fmt::Display;
+
+use serde_json::Value;
+
+pub fn child(parent: &str, key: impl Display) -> String {
+    let key = key.to_string();
+    if key.contains(['~', '/']) {
+        return format!("{parent}/{}", key.replace('~', "~0").replace('/', "~1"));
+    }
+    format!("{parent}/{key}")
+}
+
+/// The unescaped keys of a pointer.
+pub fn keys(pointer: &str) -> impl Iterator<Item = String> {
+    pointer.split('/').skip(1).map(|key| key.replace("~1", "/").replace("~0", "~"))
+}
+
+pub fn is_valid(pointer: &str) -> bool {
+    pointer.is_empty() || pointer.starts_with('/')
+}
+
+/// Whether `pointer` is `ancestor` or lies below it.
+pub fn is_within(pointer: &str, ancestor: &str) -> bool {
+    pointer.strip_prefix(ancestor).is_some_and(is_valid)
+}
+
+pub fn matches(pattern: &str, pointer: &str) -> bool {
+    let mut keys = pointer.split('/');
+    pattern.split('/').all(|wanted| keys.next().is_some_and(|key| wanted == "*" || wanted == key))
+        && keys.next().is_none()
+}
+
+/// Every value that `pattern` reaches, with its pointer.
+pub fn select<'a>(root: &'a Value, pattern: &str) -> Vec<(String, &'a Value)> {
+    let mut reached = vec![(String::new(), root)];
+    for wanted in keys(pattern) {
+        reached = reached
+            .into_iter()
+            .flat_map(|(path, value)| children(&path, value, |key| wanted == "*" || wanted == key))
+            .collect();
+    }
+    reached
+}
+
+/// Every value at or below `value` that is neither a list nor an object.
+pub fn leaves<'a>(path: &str, value: &'a Value) -> Vec<(String, &'a Value)> {
+    if !value.is_array() && !value.is_object() {
+        return vec![(path.to_owned(), value)];
+    }
+    children(path, value, |_| true).into_iter().flat_map(|(path, value)| leaves(&path, value)).collect()
+}
+
+fn children<'a>(path: &str, value: &'a Value, keep: impl Fn(&str) -> bool) -> Vec<(String, &'a Value)> {
+    match value {
+        Value::Object(fields) => {
+            fields.iter().filter(|(key, _)| keep(key)).map(|(key, value)| (child(path, key), value)).collect()
+        }
+        Value::Array(items) => items
+            .iter()
+            .enumerate()
+            .filter(|(index, _)| keep(&index.to_string()))
+            .map(|(index, value)| (child(path, index), value))
+            .collect(),
+        _ => Vec::new(),
+    }
+}

@@ -1,0 +1,167 @@
+//! Tasks, their labels, and what is sent for them.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value, json};
+
+use crate::{Message, ToolSpec, json, pointer, sha256, text};
+
+word! {
+    #[derive(Default)]
+    pub enum Split {
+        #[default]
+        Test,
+        /// For preflight, and out of every rate.
+        Dev,
+    }
+}
+
+/// One input with its labels.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Task {
+    pub family: String,
+    pub id: String,
+    pub group: Option<String>,
+    pub split: Split,
+    pub tags: BTreeMap<String, String>,
+    pub input: Value,
+    pub documents: Map<String, Value>,
+    /// The family has tools, but this task is not offered them.
+    pub tools_withheld: bool,
+    pub labels: Labels,
+}
+
+impl Task {
+    /// The form that rules and verifier commands see as `task`.
+    pub fn to_json(&self) -> Value {
+        json!({
+            "id": self.id,
+            "family": self.family,
+            "group": self.group,
+            "tags": self.tags,
+            "decision": self.labels.decision,
+            "input": self.input,
+            "documents": self.documents,
+        })
+    }
+}
+
+/// What a task's output should be. Never sent to a model.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Labels {
+    /// As written; [`Label::parse`] accepts it.
+    pub expect: Option<Value>,
+    pub decision: Option<String>,
+}
+
+/// An `expect` with its operators resolved.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Label<'a> {
+    Scalar(&'a Value),
+    /// Keys that it omits are not judged.
+    Object(Vec<(&'a str, Label<'a>)>),
+    List(Vec<Label<'a>>),
+    Any(Vec<Label<'a>>),
+    Contains(Vec<Label<'a>>),
+    Absent,
+}
+
+impl<'a> Label<'a> {
+    const OPERATORS: [&'static str; 4] = ["$any", "$absent", "$contains", "$literal"];
+
+    /// The error names the place in `expect` and the remedy.
+    pub fn parse(expect: &'a Value) -> Result<Self, String> {
+        Self::read(expect, false).map_err(|(keys, message)| {
+            let path = keys.iter().rev().fold(String::new(), |path, key| pointer::child(&path, key));
+            format!("expect{path}: {message}")
+        })
+    }
+
+    /// An error carries the keys that lead to it, innermost first.
+    fn read(value: &'a Value, literal: bool) -> Result<Self, (Vec<String>, String)> {
+        let below = |key: &dyn ToString, value| {
+            Self::read(value, literal).map_err(|(mut keys, message)| {
+                keys.push(key.to_string());
+                (keys, message)
+            })
+        };
+        let each = |items: &'a [Value]| -> Result<Vec<Self>, _> {
+            items.iter().enumerate().map(|(index, item)| below(&index, item)).collect()
+        };
+        let fields = match value {
+            Value::Array(items) => return each(items).map(Self::List),
+            Value::Object(fields) => fields,
+            scalar => return Ok(Self::Scalar(scalar)),
+        };
+        let Some((operator, operand)) = fields.iter().find(|(key, _)| !literal && key.starts_with('$')) else {
+            let fields = fields.iter().map(|(key, value)| Ok((key.as_str(), below(key, value)?)));
+            return fields.collect::<Result<_, _>>().map(Self::Object);
+        };
+        let mistake = match (operator.as_str(), operand) {
+            (unknown, _) if !Self::OPERATORS.contains(&unknown) => format!(
+                "`{unknown}` is not an operator (wrap real keys that start with $ in `$literal`); {}",
+                text::choose_from(unknown, Self::OPERATORS)
+            ),
+            _ if fields.len() > 1 => format!("`{operator}` must be the only key of its object"),
+            ("$literal", _) => return Self::read(operand, true),
+            ("$absent", Value::Bool(true)) => return Ok(Self::Absent),
+            ("$absent", _) => "write {\"$absent\": true}".to_owned(),
+            ("$any", Value::Array(items)) if !items.is_empty() => return each(items).map(Self::Any),
+            ("$contains", Value::Array(items)) if !items.is_empty() => return each(items).map(Self::Contains),
+            _ => format!("`{operator}` takes a list of at least one value"),
+        };
+        Err((Vec::new(), mistake))
+    }
+}
+
+/// A JSON Schema, with its keys in the order written.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Schema {
+    pub value: Value,
+    /// Compact JSON.
+    pub text: String,
+    /// SHA-256 of `text`.
+    pub hash: String,
+}
+
+impl Schema {
+    pub fn new(value: Value) -> Self {
+        let text = json::to_text(&value);
+        Self { hash: sha256(&text), value, text }
+    }
+}
+
+/// The part of a prompt that tasks usually share.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Setup {
+    /// The system message and earlier turns.
+    pub preamble: Vec<Message>,
+    /// The contract that replies are judged by.
+    pub schema: Arc<Schema>,
+    pub tools: Vec<ToolSpec>,
+}
+
+/// What a task sends under one condition.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Prompt {
+    pub setup: Arc<Setup>,
+    pub message: Message,
+}
+
+impl Prompt {
+    pub fn messages(&self) -> impl Iterator<Item = &Message> {
+        self.setup.preamble.iter().chain([&self.message])
+    }
+}
+
+/// A trial in the plan. The numbers index the experiment's cells and the suite's tasks.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct PlannedTrial {
+    /// A hash of what is sent, with the family, task id and repeat.
+    pub id: String,
+    pub cell: usize,
+    pub task: usize,
+    pub repeat: u32,
+}

@@ -1,0 +1,126 @@
+//! Tools, and the record of each call to one.
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use crate::{FrozenFile, ToolCall, json};
+
+/// The tool whose input is the answer under `strict_tool`.
+pub const ANSWER_TOOL: &str = "submit_answer";
+
+/// A tool as the model sees it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ToolSpec {
+    pub name: String,
+    pub description: Option<String>,
+    pub parameters: Value,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Tool {
+    pub spec: ToolSpec,
+    pub kind: ToolKind,
+    /// A CEL expression over `task`, `input` and `arguments`.
+    pub authorize: Option<String>,
+    /// A pointer into the arguments.
+    pub idempotency_key: Option<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ToolKind {
+    Documents,
+    Command { command: Command, sandbox: Sandbox, max_output_bytes: u64 },
+}
+
+word! {
+    pub enum Sandbox { Bubblewrap, None }
+}
+
+/// A program, run without a shell in a folder that holds only its `files`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Command {
+    pub run: Vec<String>,
+    pub files: Vec<FrozenFile>,
+    pub timeout_s: f64,
+}
+
+word! {
+    /// Where the gate stopped a call, or that it did not.
+    pub enum Gate {
+        Passed,
+        /// The conversation had no turn left, so the call never entered the gate.
+        TurnLimit,
+        UnknownTool,
+        Unparsable,
+        Invalid,
+        Unauthorized,
+        /// The `authorize` rule could not be evaluated: the suite's fault, not the model's.
+        RuleError,
+        OutOfScope,
+        Duplicate,
+    }
+}
+
+impl Gate {
+    /// The result of each step of the gate, in order.
+    pub fn steps(self) -> [(&'static str, &'static str); 4] {
+        let stopped_at = match self {
+            Self::TurnLimit => None,
+            Self::UnknownTool | Self::Unparsable => Some(0),
+            Self::Invalid => Some(1),
+            Self::Unauthorized | Self::RuleError | Self::OutOfScope => Some(2),
+            Self::Duplicate => Some(3),
+            Self::Passed => Some(4),
+        };
+        let names = ["parse", "validate", "authorize", "deduplicate"];
+        std::array::from_fn(|step| match stopped_at {
+            Some(stop) if step < stop => (names[step], "passed"),
+            Some(stop) if step == stop => (names[step], "stopped"),
+            _ => (names[step], "not_reached"),
+        })
+    }
+}
+
+/// One call to a tool, and what the harness did with it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ToolRecord {
+    /// The turn of the reply that made the call, from 1.
+    pub turn: u32,
+    pub call: ToolCall,
+    /// The harness handed over the final output; the model did not ask for it.
+    pub delivery: bool,
+    pub gate: Gate,
+    /// `None` when a crash cut the execution off.
+    pub executed: Option<bool>,
+    /// What the model was told.
+    pub result: String,
+    pub is_error: bool,
+    /// The id of the document that was served.
+    pub document: Option<String>,
+}
+
+impl ToolRecord {
+    /// The form that rules, verifier commands and exports see.
+    pub fn to_json(&self) -> Value {
+        let parsed_or_text = |text: &str| json::parse(text).map_or_else(|_| text.into(), |parsed| parsed.value);
+        let steps: serde_json::Map<_, _> =
+            self.gate.steps().into_iter().map(|(step, result)| (step.to_owned(), result.into())).collect();
+        json!({
+            "name": self.call.name,
+            "arguments": parsed_or_text(&self.call.arguments),
+            "result": parsed_or_text(&self.result),
+            "gate": self.gate,
+            "executed": self.executed,
+            "steps": steps,
+            "is_error": self.is_error,
+            "delivery": self.delivery,
+            "turn": self.turn,
+        })
+    }
+
+    /// How many of `records` are known to have run.
+    pub fn executions(records: &[Self]) -> usize {
+        records.iter().filter(|record| record.executed == Some(true)).count()
+    }
+}

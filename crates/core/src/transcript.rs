@@ -1,0 +1,128 @@
+//! Conversations and replies, in terms that no provider owns.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::{ANSWER_TOOL, Cause, OutputMode, ToolRecord, Usage, Usd};
+
+word! {
+    pub enum Role { System, User, Assistant, Tool }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Message {
+    pub role: Role,
+    pub parts: Vec<Part>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Part {
+    Text(String),
+    /// An assistant's turn as its provider sent it. Signatures in it must go back unchanged.
+    Echo(Value),
+    ToolResult {
+        call_id: String,
+        name: String,
+        content: String,
+        is_error: bool,
+    },
+}
+
+impl Message {
+    pub fn text(role: Role, text: impl Into<String>) -> Self {
+        Self { role, parts: vec![Part::Text(text.into())] }
+    }
+
+    /// The text parts, joined.
+    pub fn joined_text(&self) -> String {
+        self.parts
+            .iter()
+            .filter_map(|part| if let Part::Text(text) = part { Some(text.as_str()) } else { None })
+            .collect()
+    }
+}
+
+word! {
+    /// Why the model stopped writing.
+    #[derive(Default)]
+    pub enum Stop { #[default] Done, ToolCall, Truncated, Refusal, Filtered, Other }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ToolCall {
+    /// Empty where the provider gives none.
+    pub id: String,
+    pub name: String,
+    /// As the model wrote them, which may not be JSON.
+    pub arguments: String,
+}
+
+/// What a model answered to one call.
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+pub struct Reply {
+    /// The answer without reasoning, or the words of a refusal.
+    pub text: String,
+    pub tool_calls: Vec<ToolCall>,
+    pub stop: Stop,
+    /// The provider's own word for the stop.
+    pub raw_stop: Option<String>,
+    /// The provider checked the output itself and reported it as invalid.
+    pub malformed: bool,
+    pub usage: Option<Usage>,
+    pub reported_cost: Option<Usd>,
+    pub returned_model: Option<String>,
+    pub upstream: Option<String>,
+    pub fingerprint: Option<String>,
+    /// See [`Part::Echo`]. Kept only for a turn that calls tools.
+    #[serde(skip)]
+    pub echo: Option<Value>,
+}
+
+impl Reply {
+    /// Whether the model got to finish, so that its text and calls mean something.
+    pub fn is_whole(&self) -> bool {
+        !matches!(self.stop, Stop::Truncated | Stop::Refusal | Stop::Filtered)
+    }
+
+    /// The calls that carry the answer under `strict_tool`.
+    pub fn answer_calls(&self, mode: OutputMode) -> impl Iterator<Item = &ToolCall> {
+        self.tool_calls.iter().filter(move |call| is_answer(call, mode))
+    }
+
+    /// The calls for the harness to answer. A cut-off call is never acted on.
+    pub fn work_calls(&self, mode: OutputMode) -> impl Iterator<Item = &ToolCall> {
+        self.tool_calls.iter().filter(move |call| self.is_whole() && !is_answer(call, mode))
+    }
+
+    /// The text that should hold the output.
+    pub fn answer(&self, mode: OutputMode) -> &str {
+        self.answer_calls(mode).next().map_or(&self.text, |call| &call.arguments)
+    }
+}
+
+fn is_answer(call: &ToolCall, mode: OutputMode) -> bool {
+    mode == OutputMode::StrictTool && call.name == ANSWER_TOOL
+}
+
+/// How a trial ended.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Ending {
+    Reply(Box<Reply>),
+    Error { cause: Cause, message: String },
+}
+
+/// All that a finished trial is judged on.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Transcript {
+    pub mode: OutputMode,
+    pub ending: Ending,
+    pub tool_calls: Vec<ToolRecord>,
+}
+
+impl Transcript {
+    /// A trial of one reply.
+    pub fn of(reply: Reply) -> Self {
+        Self { mode: OutputMode::PromptOnly, ending: Ending::Reply(Box::new(reply)), tool_calls: Vec::new() }
+    }
+}

@@ -1,0 +1,133 @@
+//! The rules of judging, as read from `verifier.toml`.
+
+use std::collections::BTreeMap;
+
+use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
+use serde_json::{Number, Value};
+
+use crate::{Cause, Command, Layer};
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Verifier {
+    pub name: String,
+    /// Causes that are recorded but fail nothing.
+    pub tolerate: Vec<Cause>,
+    pub fields: Vec<FieldCheck>,
+    pub decisions: Vec<Decision>,
+    pub calls: IndexMap<String, CallCount>,
+    pub rules: Vec<Rule>,
+    pub commands: Vec<VerifierCommand>,
+    pub families: BTreeMap<String, FamilyChecks>,
+}
+
+impl Default for Verifier {
+    /// Checks only the schema and the labels.
+    fn default() -> Self {
+        Self {
+            name: "frozen".to_owned(),
+            tolerate: Vec::new(),
+            fields: Vec::new(),
+            decisions: Vec::new(),
+            calls: IndexMap::new(),
+            rules: Vec::new(),
+            commands: Vec::new(),
+            families: BTreeMap::new(),
+        }
+    }
+}
+
+impl Verifier {
+    pub fn fields_of(&self, family: &str) -> &[FieldCheck] {
+        self.families.get(family).and_then(|own| own.fields.as_ref()).unwrap_or(&self.fields)
+    }
+
+    pub fn decisions_of(&self, family: &str) -> &[Decision] {
+        self.families.get(family).and_then(|own| own.decisions.as_ref()).unwrap_or(&self.decisions)
+    }
+
+    pub fn calls_of(&self, family: &str) -> &IndexMap<String, CallCount> {
+        self.families.get(family).and_then(|own| own.calls.as_ref()).unwrap_or(&self.calls)
+    }
+
+    pub fn rules_of(&self, family: &str) -> impl Iterator<Item = &Rule> {
+        self.rules.iter().filter(move |rule| covers(&rule.families, family))
+    }
+
+    /// With each command's index in `commands`.
+    pub fn commands_of(&self, family: &str) -> impl Iterator<Item = (usize, &VerifierCommand)> {
+        self.commands.iter().enumerate().filter(move |(_, command)| covers(&command.families, family))
+    }
+}
+
+fn covers(families: &[String], family: &str) -> bool {
+    families.is_empty() || families.iter().any(|name| name == family)
+}
+
+/// What one family has in place of the verifier's own.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct FamilyChecks {
+    pub fields: Option<Vec<FieldCheck>>,
+    pub decisions: Option<Vec<Decision>>,
+    pub calls: Option<IndexMap<String, CallCount>>,
+}
+
+word! {
+    pub enum Compare { Exact, IgnoreCase, Normalized, Set, Ignore }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct FieldCheck {
+    /// A JSON pointer in which `*` stands for any key or index.
+    pub pattern: String,
+    pub compare: Option<Compare>,
+    pub tolerance: Option<Number>,
+    /// Where the value must be found; empty if it need not be.
+    pub grounded: Vec<Source>,
+    pub cites_documents: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Source {
+    /// A pointer into the task's input.
+    Input(String),
+    Tools,
+}
+
+/// A branch of the contract.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Decision {
+    pub name: String,
+    pub refusal: bool,
+    pub when: String,
+    pub null: Vec<String>,
+    pub empty: Vec<String>,
+    pub placeholders: Vec<Value>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Rule {
+    pub name: String,
+    pub layer: Layer,
+    pub when: Option<String>,
+    pub assert: String,
+    /// The field that a finding points at.
+    pub path: String,
+    /// Empty for all.
+    pub families: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct CallCount {
+    pub min: u32,
+    pub max: Option<u32>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct VerifierCommand {
+    pub layer: Layer,
+    pub command: Command,
+    /// Empty for all.
+    pub families: Vec<String>,
+}
