@@ -1,0 +1,28 @@
+//! (verifier, task, transcript) → findings. Pure: no network, no SQL, no clock.
+//!
+//! Internal to the `repeval` binary: this API may change in any release.
+
+mod contract;
+mod decision;
+mod evidence;
+mod expression;
+mod extract;
+mod fields;
+mod gate;
+mod judgement;
+mod labels;
+mod protocol;
+mod scorer;
+mod shape;
+mod words;
+
+pub use contract::{Contract, Contracts};
+pub use expression::{Scope, check_expression};
+pub use extract::MAX_REPLY_BYTES;
+pub use gate::{Admission, Deliverable, Toolbox, error_result};
+pub use judgement::Judgement;
+pub use scorer::{Case, Scorer};
+pub use shape::Shape;
+
+/// Part of a scoring's identity. Raise it whenever the same reply could get other findings.
+pub const VERSION: u32 = 1;
