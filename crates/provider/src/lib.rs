@@ -1,0 +1,18 @@
+//! One module a wire protocol, as pure encode and decode, and the transports that carry them.
+//!
+//! Internal to the `repeval` binary: this API may change in any release.
+
+mod client;
+mod endpoint;
+mod fault;
+mod http;
+mod recorded;
+mod secrets;
+mod wire;
+
+pub use client::{Client, Exchange};
+pub use endpoint::{Access, Endpoint, SetupError};
+pub use fault::{Fault, FaultKind};
+pub use recorded::{Recorded, recognize};
+pub use secrets::Redactor;
+pub use wire::{Request, decode};
