@@ -1,0 +1,69 @@
+//! What can go wrong with a run file, each with the file's name.
+
+use std::fmt::Display;
+use std::path::{Path, PathBuf};
+
+use rusqlite::ErrorCode;
+
+pub type Result<T> = std::result::Result<T, Error>;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("{} already exists, and a run is never overwritten; choose another --out, or `repeval resume` it", .0.display())]
+    Exists(PathBuf),
+    #[error("{} is not a repeval run file; it was left as it is", .0.display())]
+    NotARun(PathBuf),
+    #[error(
+        "{} has run format {format}, which comes from a newer version of repeval; upgrade to open it",
+        path.display()
+    )]
+    TooNew { path: PathBuf, format: u32 },
+    #[error("{} is damaged ({detail}) and was left as it is; restore it from a copy", path.display())]
+    Damaged { path: PathBuf, detail: String },
+    #[error("another repeval process is writing to {}; wait for it, or stop it (`report` and `export` work meanwhile)", .0.display())]
+    InUse(PathBuf),
+    #[error("{}: {detail}", path.display())]
+    Io { path: PathBuf, detail: String },
+}
+
+impl Error {
+    pub(crate) fn io(path: &Path, detail: impl Display) -> Self {
+        Self::Io { path: path.to_owned(), detail: detail.to_string() }
+    }
+
+    pub(crate) fn damaged(path: &Path, detail: impl Display) -> Self {
+        Self::Damaged { path: path.to_owned(), detail: detail.to_string() }
+    }
+}
+
+pub(crate) trait InFile<T> {
+    fn in_file(self, path: &Path) -> Result<T>;
+}
+
+impl<T> InFile<T> for rusqlite::Result<T> {
+    fn in_file(self, path: &Path) -> Result<T> {
+        use ErrorCode::*;
+        self.map_err(|error| match error.sqlite_error_code() {
+            Some(
+                DiskFull
+                | SystemIoFailure
+                | CannotOpen
+                | ReadOnly
+                | PermissionDenied
+                | DatabaseBusy
+                | DatabaseLocked
+                | OutOfMemory
+                | TooBig
+                | FileLockingProtocolFailed,
+            ) => Error::io(path, error),
+            // Our own SQL fails in no other way on a file that we wrote.
+            _ => Error::damaged(path, error),
+        })
+    }
+}
+
+impl<T> InFile<T> for std::io::Result<T> {
+    fn in_file(self, path: &Path) -> Result<T> {
+        self.map_err(|error| Error::io(path, error))
+    }
+}

@@ -1,0 +1,276 @@
+//! Reads trials with all that is needed to run them on, or to judge them again.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use repeval_core::{
+    Ending, Labels, Prompt, Reply, Schema, Setup, Status, Task, ToolCall, ToolRecord, Transcript, Usage,
+};
+use rusqlite::{Row, params};
+
+use crate::columns::{Json, Typed};
+use crate::error::InFile;
+use crate::{Error, Result, RunFile, ScoringId};
+
+/// A trial's place in the order of running, from 1.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Position(pub(crate) i64);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct CallId(pub(crate) i64);
+
+/// One trial, as far as it has come.
+#[derive(Debug)]
+pub struct Job {
+    pub position: Position,
+    pub id: String,
+    pub cell: usize,
+    pub repeat: u32,
+    pub status: Status,
+    /// With the labels of the reader's first scoring.
+    pub task: Task,
+    /// Those of its other scorings.
+    pub other_labels: Vec<Labels>,
+    pub prompt: Prompt,
+    pub history: History,
+    /// `None` while the trial is pending.
+    ending: Option<StoredEnding>,
+}
+
+#[derive(Debug)]
+enum StoredEnding {
+    Reply(CallId),
+    Error(Ending),
+}
+
+#[derive(Debug, Default)]
+pub struct History {
+    /// One for each turn that was answered.
+    pub replies: Vec<(CallId, Reply)>,
+    /// Calls made for the next turn that brought no reply.
+    pub failed_attempts: u32,
+    pub tool_calls: Vec<ToolRecord>,
+}
+
+/// Which trials to read.
+#[derive(Clone, Debug)]
+pub struct Select {
+    pub cells: Vec<usize>,
+    pub statuses: Vec<Status>,
+}
+
+/// Reads trials of one run, remembering the setups that they share.
+pub struct JobReader {
+    scorings: Vec<ScoringId>,
+    setups: HashMap<i64, Arc<Setup>>,
+}
+
+const TASK_COLUMNS: &str = r#"family, name, "group", split, tags, input, documents, tools_withheld, expect, decision"#;
+
+impl JobReader {
+    /// Keeps memory flat when every task has a setup of its own.
+    const CACHED_SETUPS: usize = 256;
+    /// A page ends early once its replies add up to this.
+    const PAGE_BYTES: usize = 4 << 20;
+
+    pub fn new(scorings: Vec<ScoringId>) -> Self {
+        Self { scorings, setups: HashMap::new() }
+    }
+
+    /// Up to `limit` trials after `after`. Empty at the end.
+    pub fn page(&mut self, run: &RunFile, select: &Select, after: Position, limit: usize) -> Result<Vec<Job>> {
+        let sql = "SELECT position FROM trial WHERE position > ?
+                     AND status IN (SELECT value FROM json_each(?)) AND cell IN (SELECT value FROM json_each(?))
+                   ORDER BY position LIMIT ?";
+        // One read lock for the page, and none between pages, so that the log can be folded in.
+        let _reading = run
+            .connection
+            .is_autocommit()
+            .then(|| run.connection.unchecked_transaction())
+            .transpose()
+            .in_file(run.path())?;
+        let (mut jobs, mut bytes) = (Vec::new(), 0);
+        for position in
+            run.all(sql, params![after.0, Json(&select.statuses), Json(&select.cells), limit], |row| row.get(0))?
+        {
+            let job = self.job(run, Position(position))?;
+            bytes += job.history.replies.iter().map(|(_, reply)| reply.text.len()).sum::<usize>();
+            jobs.push(job);
+            if bytes > Self::PAGE_BYTES {
+                break;
+            }
+        }
+        Ok(jobs)
+    }
+
+    pub fn job(&mut self, run: &RunFile, position: Position) -> Result<Job> {
+        self.read(run, position).in_file(run.path())
+    }
+
+    fn read(&mut self, run: &RunFile, position: Position) -> rusqlite::Result<Job> {
+        static SQL: std::sync::LazyLock<String> = std::sync::LazyLock::new(|| {
+            format!(
+                "SELECT {TASK_COLUMNS}, trial.id, cell, repeat, status, final_call, error_cause, error_message, setup, message, task.id
+                 FROM trial JOIN cell ON cell.id = trial.cell JOIN task ON task.id = trial.task
+                 JOIN prompt ON prompt.task = task.id AND prompt.condition = cell.condition
+                 JOIN label ON label.task = task.id AND label.scoring = ? WHERE position = ?"
+            )
+        });
+        let Self { scorings, setups } = self;
+        let connection = &run.connection;
+        let first = scorings.first().unwrap_or(&ScoringId::FROZEN);
+        connection.prepare_cached(&SQL)?.query_row([first.0, position.0], |row| {
+            let other_labels = |scoring: &ScoringId| {
+                let mut statement =
+                    connection.prepare_cached("SELECT expect, decision FROM label WHERE scoring = ? AND task = ?")?;
+                statement.query_row([scoring.0, row.get(19)?], |row| labels(row, 0))
+            };
+            let ending = match (row.get::<_, Option<i64>>(14)?, row.maybe_word(15)?) {
+                (Some(call), _) => Some(StoredEnding::Reply(CallId(call))),
+                (_, Some(cause)) => Some(StoredEnding::Error(Ending::Error { cause, message: row.get(16)? })),
+                _ => None,
+            };
+            Ok(Job {
+                position,
+                task: task(row)?,
+                id: row.get(10)?,
+                cell: row.index(11, run.experiment.cells.len())?,
+                repeat: row.get(12)?,
+                status: row.word(13)?,
+                ending,
+                prompt: Prompt { setup: setup(run, setups, row.get(17)?)?, message: row.json(18)? },
+                other_labels: scorings.iter().skip(1).map(other_labels).collect::<rusqlite::Result<_>>()?,
+                history: history(run, position)?,
+            })
+        })
+    }
+}
+
+impl RunFile {
+    /// Each task in order, with its index, a schema that it is judged by, and the labels of `scoring`.
+    pub fn each_task<E: From<Error>>(
+        &self,
+        scoring: ScoringId,
+        mut visit: impl FnMut(usize, Task, Arc<Schema>) -> std::result::Result<(), E>,
+    ) -> std::result::Result<(), E> {
+        let sql = format!(
+            "SELECT {TASK_COLUMNS}, id, (SELECT setup FROM prompt WHERE prompt.task = id) FROM task
+             JOIN label ON label.task = id AND label.scoring = ? ORDER BY id"
+        );
+        let mut setups = HashMap::new();
+        let read = |row: &Row<'_>| Ok((row.get(10)?, task(row)?, setup(self, &mut setups, row.get(11)?)?));
+        self.each(&sql, [scoring.0], read, |(index, task, setup)| visit(index, task, setup.schema.clone()))
+    }
+
+    /// What a finished trial is judged on.
+    pub fn transcript(&self, job: &Job) -> Option<Transcript> {
+        let ending = match job.ending.as_ref()? {
+            StoredEnding::Reply(call) => {
+                Ending::Reply(job.history.replies.iter().find(|(id, _)| id == call)?.1.clone().into())
+            }
+            StoredEnding::Error(error) => error.clone(),
+        };
+        Some(Transcript {
+            mode: self.experiment.condition_of(job.cell).output,
+            ending,
+            tool_calls: job.history.tool_calls.clone(),
+        })
+    }
+}
+
+fn task(row: &Row<'_>) -> rusqlite::Result<Task> {
+    Ok(Task {
+        family: row.get(0)?,
+        id: row.get(1)?,
+        group: row.get(2)?,
+        split: row.word(3)?,
+        tags: row.json(4)?,
+        input: row.json(5)?,
+        documents: row.json(6)?,
+        tools_withheld: row.get(7)?,
+        labels: labels(row, 8)?,
+    })
+}
+
+fn labels(row: &Row<'_>, first: usize) -> rusqlite::Result<Labels> {
+    Ok(Labels { expect: row.maybe_json(first)?, decision: row.get(first + 1)? })
+}
+
+fn setup(run: &RunFile, cache: &mut HashMap<i64, Arc<Setup>>, id: i64) -> rusqlite::Result<Arc<Setup>> {
+    if let Some(setup) = cache.get(&id) {
+        return Ok(setup.clone());
+    }
+    if cache.len() == JobReader::CACHED_SETUPS {
+        cache.clear();
+    }
+    let sql = "SELECT preamble, text, tools FROM setup JOIN schema ON hash = schema_hash WHERE id = ?";
+    let read = |row: &Row<'_>| {
+        Ok(Setup { preamble: row.json(0)?, schema: Schema::new(row.json(1)?).into(), tools: row.json(2)? })
+    };
+    let setup = Arc::new(run.connection.prepare_cached(sql)?.query_row([id], read)?);
+    cache.insert(id, setup.clone());
+    Ok(setup)
+}
+
+fn history(run: &RunFile, position: Position) -> rusqlite::Result<History> {
+    let sql = "SELECT input_tokens, output_tokens, cache_read_tokens, cache_write_tokens, reasoning_tokens,
+                      id, stop, raw_stop, malformed, text, tool_calls, echo, returned_model, upstream
+               FROM call WHERE trial = ? ORDER BY id";
+    let mut history = History::default();
+    let mut statement = run.connection.prepare_cached(sql)?;
+    let mut rows = statement.query([position.0])?;
+    while let Some(row) = rows.next()? {
+        let Some(stop) = row.maybe_word(6)? else {
+            history.failed_attempts += 1;
+            continue;
+        };
+        let reply = Reply {
+            usage: usage(row)?,
+            stop,
+            raw_stop: row.get(7)?,
+            malformed: row.get(8)?,
+            text: row.get(9)?,
+            tool_calls: row.maybe_json(10)?.unwrap_or_default(),
+            echo: row.maybe_json(11)?,
+            returned_model: row.get(12)?,
+            upstream: row.get(13)?,
+            ..Reply::default()
+        };
+        history.replies.push((CallId(row.get(5)?), reply));
+        history.failed_attempts = 0;
+    }
+    if !history.replies.is_empty() {
+        history.tool_calls = tool_calls(run, position)?;
+    }
+    Ok(history)
+}
+
+/// From the first five columns.
+pub(crate) fn usage(row: &Row<'_>) -> rusqlite::Result<Option<Usage>> {
+    let Some(input_tokens) = row.get(0)? else { return Ok(None) };
+    Ok(Some(Usage {
+        input_tokens,
+        output_tokens: row.get(1)?,
+        cache_read_tokens: row.get(2)?,
+        cache_write_tokens: row.get(3)?,
+        reasoning_tokens: row.get(4)?,
+    }))
+}
+
+fn tool_calls(run: &RunFile, position: Position) -> rusqlite::Result<Vec<ToolRecord>> {
+    let sql = "SELECT turn, call_id, name, arguments, delivery, gate, executed, result, is_error, document
+               FROM tool_call WHERE trial = ? ORDER BY ordinal";
+    let record = |row: &Row<'_>| {
+        Ok(ToolRecord {
+            turn: row.get(0)?,
+            call: ToolCall { id: row.get(1)?, name: row.get(2)?, arguments: row.get(3)? },
+            delivery: row.get(4)?,
+            gate: row.word(5)?,
+            executed: row.get(6)?,
+            result: row.get(7)?,
+            is_error: row.get(8)?,
+            document: row.get(9)?,
+        })
+    };
+    run.connection.prepare_cached(sql)?.query_map([position.0], record)?.collect()
+}

@@ -1,0 +1,30 @@
+//! The run file: all SQL, the migrations, and the one writer.
+//!
+//! Internal to the `repeval` binary: this API may change in any release.
+
+mod columns;
+mod database;
+mod error;
+mod freeze;
+mod jobs;
+mod lock;
+mod records;
+mod requests;
+mod run_file;
+mod scorings;
+mod writer;
+
+pub use error::{Error, Result};
+pub use freeze::Frozen;
+pub use jobs::{CallId, History, Job, JobReader, Position, Select};
+pub use lock::Lock;
+pub use records::{CallRecord, CallSummary, Outcome, TaskFacets, TrialRecord};
+pub use run_file::{Counts, Launch, RunFile};
+pub use scorings::{NewScoring, Scoring, ScoringDraft, ScoringId};
+pub use writer::{CallStart, Conclusion, WriteError, Writer, WriterThread};
+
+fn now() -> String {
+    format!("{:.3}", jiff::Timestamp::now())
+}
+
+const TOOL_VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -1,0 +1,275 @@
+//! Reads a run's results, for reports and exports.
+
+use std::collections::BTreeMap;
+
+use repeval_core::{FieldTally, Finding, Purpose, Score, Spending, Split, Status, Stop, Usage, Usd, Verdict, Verdicts};
+use rusqlite::{Row, params};
+
+use crate::columns::Typed;
+use crate::jobs::usage;
+use crate::scorings::layer_bit;
+use crate::{Error, Job, JobReader, Position, Result, RunFile, ScoringId};
+
+/// What rates can be broken down by.
+#[derive(Clone, Debug)]
+pub struct TaskFacets {
+    pub index: usize,
+    pub family: String,
+    pub id: String,
+    pub group: Option<String>,
+    pub split: Split,
+    pub tags: BTreeMap<String, String>,
+    pub expected_decision: Option<String>,
+}
+
+/// A trial under one scoring, without its text.
+#[derive(Clone, Debug)]
+pub struct Outcome {
+    pub position: Position,
+    pub id: String,
+    pub cell: usize,
+    pub task: usize,
+    pub repeat: u32,
+    pub status: Status,
+    /// While the trial is pending, each layer that applies is unscored.
+    pub verdicts: Verdicts,
+    pub stated_decision: Option<String>,
+    pub findings: Vec<Finding>,
+    pub fields: FieldTally,
+}
+
+/// A call, without its bodies.
+#[derive(Clone, Debug)]
+pub struct CallSummary {
+    pub cell: usize,
+    pub task: usize,
+    pub purpose: Purpose,
+    pub replied: bool,
+    pub usage: Option<Usage>,
+    pub cost: Option<Usd>,
+    pub allowance: Option<Usd>,
+    pub latency_ms: Option<u64>,
+    pub returned_model: Option<String>,
+    pub upstream: Option<String>,
+}
+
+/// A row of the `calls` view.
+#[derive(Clone, Debug, serde::Serialize)]
+pub struct CallRecord {
+    pub trial: String,
+    pub purpose: Purpose,
+    pub turn: u32,
+    pub attempt: u32,
+    pub http_status: Option<u16>,
+    pub requested_model: String,
+    pub returned_model: Option<String>,
+    pub request: String,
+    pub response: Option<String>,
+    pub error: Option<String>,
+    pub cost_usd: Option<Usd>,
+    pub allowance_usd: Option<Usd>,
+    pub started_at: String,
+    pub latency_ms: Option<u64>,
+    pub model: String,
+    pub condition: String,
+    pub state: String,
+    pub stop: Option<Stop>,
+    pub input_tokens: Option<u64>,
+    pub output_tokens: Option<u64>,
+    pub upstream: Option<String>,
+    pub fingerprint: Option<String>,
+    pub request_id: Option<String>,
+}
+
+/// All that is known of a trial under one scoring.
+pub struct TrialRecord {
+    pub job: Job,
+    pub score: Score,
+    pub spending: Spending,
+    /// Summed over its calls.
+    pub latency_ms: Option<u64>,
+}
+
+const OUTCOME: &str = "
+    SELECT position, trial.id, cell, trial.task, repeat, status, layers,
+           structure, semantics, score.decision, protocol, stated_decision, findings, fields
+    FROM trial CROSS JOIN label ON label.scoring = ?1 AND label.task = trial.task
+    LEFT JOIN score ON score.scoring = ?1 AND score.trial = position";
+
+const CALL: &str = "
+    SELECT trial, purpose, turn, attempt, http_status, requested_model, returned_model, request, response, error,
+           cost_usd, allowance_usd, started_at, latency_ms, model, condition, state, stop, input_tokens, output_tokens,
+           upstream, fingerprint, request_id
+    FROM calls";
+
+impl RunFile {
+    /// In order of their indexes.
+    pub fn each_task_facets<E: From<Error>>(
+        &self,
+        scoring: ScoringId,
+        visit: impl FnMut(TaskFacets) -> std::result::Result<(), E>,
+    ) -> std::result::Result<(), E> {
+        let sql = r#"SELECT id, family, name, "group", split, tags, decision FROM task
+                     JOIN label ON label.task = id AND label.scoring = ? ORDER BY id"#;
+        let facets = |row: &Row<'_>| {
+            Ok(TaskFacets {
+                index: row.get(0)?,
+                family: row.get(1)?,
+                id: row.get(2)?,
+                group: row.get(3)?,
+                split: row.word(4)?,
+                tags: row.json(5)?,
+                expected_decision: row.get(6)?,
+            })
+        };
+        self.each(sql, [scoring.0], facets, visit)
+    }
+
+    /// In the order of running.
+    pub fn each_outcome<E: From<Error>>(
+        &self,
+        scoring: ScoringId,
+        visit: impl FnMut(Outcome) -> std::result::Result<(), E>,
+    ) -> std::result::Result<(), E> {
+        self.each(&format!("{OUTCOME} ORDER BY position"), [scoring.0], |row| self.read_outcome(row), visit)
+    }
+
+    pub fn outcome(&self, scoring: ScoringId, position: Position) -> Result<Outcome> {
+        let found =
+            self.all(&format!("{OUTCOME} WHERE position = ?2"), [scoring.0, position.0], |row| self.read_outcome(row))?;
+        found.into_iter().next().ok_or_else(|| Error::damaged(self.path(), "a trial has no labels"))
+    }
+
+    fn read_outcome(&self, row: &Row<'_>) -> rusqlite::Result<Outcome> {
+        let layers: u8 = row.get(6)?;
+        let verdicts = match row.maybe_word(7)? {
+            Some(structure) => {
+                Verdicts { structure, semantics: row.word(8)?, decision: row.word(9)?, protocol: row.word(10)? }
+            }
+            None => Verdicts::from_fn(|layer| {
+                if layers & layer_bit(layer) == 0 { Verdict::NotApplicable } else { Verdict::Unscored }
+            }),
+        };
+        Ok(Outcome {
+            position: Position(row.get(0)?),
+            id: row.get(1)?,
+            cell: row.index(2, self.experiment.cells.len())?,
+            task: row.get(3)?,
+            repeat: row.get(4)?,
+            status: row.word(5)?,
+            verdicts,
+            stated_decision: row.get(11)?,
+            findings: row.maybe_json(12)?.unwrap_or_default(),
+            fields: row.maybe_json(13)?.unwrap_or_default(),
+        })
+    }
+
+    pub fn each_call_summary<E: From<Error>>(
+        &self,
+        visit: impl FnMut(CallSummary) -> std::result::Result<(), E>,
+    ) -> std::result::Result<(), E> {
+        let sql = "SELECT input_tokens, output_tokens, cache_read_tokens, cache_write_tokens, reasoning_tokens,
+                          cell, task, purpose, state = 'replied', cost_usd, allowance_usd, latency_ms, returned_model, upstream
+                   FROM call CROSS JOIN trial ON position = call.trial";
+        let summary = |row: &Row<'_>| {
+            Ok(CallSummary {
+                usage: usage(row)?,
+                cell: row.index(5, self.experiment.cells.len())?,
+                task: row.get(6)?,
+                purpose: row.word(7)?,
+                replied: row.get(8)?,
+                cost: row.money(9)?,
+                allowance: row.money(10)?,
+                latency_ms: row.get(11)?,
+                returned_model: row.get(12)?,
+                upstream: row.get(13)?,
+            })
+        };
+        self.each(sql, [], summary, visit)
+    }
+
+    /// In the order of sending.
+    pub fn each_call<E: From<Error>>(
+        &self,
+        visit: impl FnMut(CallRecord) -> std::result::Result<(), E>,
+    ) -> std::result::Result<(), E> {
+        self.each(&format!("{CALL} ORDER BY number"), [], call_record, visit)
+    }
+
+    pub fn calls_of(&self, trial: Position) -> Result<Vec<CallRecord>> {
+        self.all(&format!("{CALL} WHERE position = ? ORDER BY number"), [trial.0], call_record)
+    }
+
+    /// The times of the first and the last call.
+    pub fn call_period(&self) -> Result<Option<(String, String)>> {
+        let sql = "SELECT first.started_at, last.started_at FROM call AS first, call AS last
+                   WHERE first.id = (SELECT min(id) FROM call) AND last.id = (SELECT max(id) FROM call)";
+        Ok(self.all(sql, [], |row| row.try_into())?.pop())
+    }
+
+    /// Trials whose id starts with `name`, or else those of the task `name` or `FAMILY/name`.
+    pub fn find_trials(&self, name: &str) -> Result<Vec<Position>> {
+        let position = |row: &Row<'_>| row.get(0).map(Position);
+        let by_task =
+            "SELECT position FROM trial WHERE task IN (SELECT id FROM task WHERE ?1 IN (name, family || '/' || name))
+                       ORDER BY task, cell, repeat";
+        match self.all(by_task, [name], position)? {
+            none if none.is_empty() => {
+                self.all("SELECT position FROM trial WHERE substr(id, 1, length(?1)) = ?1", [name], position)
+            }
+            found => Ok(found),
+        }
+    }
+
+    /// `jobs` must read with the labels of `scoring`.
+    pub fn trial_record(&self, jobs: &mut JobReader, scoring: ScoringId, outcome: Outcome) -> Result<TrialRecord> {
+        let Outcome { position, verdicts, stated_decision, findings, fields, .. } = outcome;
+        let sql = "SELECT CASE output WHEN '' THEN text ELSE output END FROM score
+                   JOIN trial ON position = score.trial LEFT JOIN call ON call.id = final_call WHERE scoring = ? AND score.trial = ?";
+        let output = self.all(sql, params![scoring.0, position.0], |row| row.get(0))?.pop().flatten();
+        let (mut spending, mut latency_ms) = (Spending::default(), None);
+        let sql = "SELECT cost_usd, allowance_usd, latency_ms FROM call WHERE trial = ?";
+        for (cost, allowance, latency) in
+            self.all(sql, [position.0], |row| Ok((row.money(0)?, row.money(1)?, row.get::<_, Option<u64>>(2)?)))?
+        {
+            spending.add_call(cost, allowance);
+            latency_ms = latency.map(|latency| latency.saturating_add(latency_ms.unwrap_or(0))).or(latency_ms);
+        }
+        let score = Score { verdicts, stated_decision, output, findings, fields };
+        Ok(TrialRecord { job: jobs.job(self, position)?, score, spending, latency_ms })
+    }
+}
+
+fn call_record(row: &Row<'_>) -> rusqlite::Result<CallRecord> {
+    // A body need not be UTF-8.
+    let text = |index| {
+        Ok::<_, rusqlite::Error>(
+            row.get_ref(index)?.as_bytes_or_null()?.map(|bytes| String::from_utf8_lossy(bytes).into_owned()),
+        )
+    };
+    Ok(CallRecord {
+        trial: row.get(0)?,
+        purpose: row.word(1)?,
+        turn: row.get(2)?,
+        attempt: row.get(3)?,
+        http_status: row.get(4)?,
+        requested_model: row.get(5)?,
+        returned_model: row.get(6)?,
+        request: text(7)?.unwrap_or_default(),
+        response: text(8)?,
+        error: row.get(9)?,
+        cost_usd: row.money(10)?,
+        allowance_usd: row.money(11)?,
+        started_at: row.get(12)?,
+        latency_ms: row.get(13)?,
+        model: row.get(14)?,
+        condition: row.get(15)?,
+        state: row.get(16)?,
+        stop: row.maybe_word(17)?,
+        input_tokens: row.get(18)?,
+        output_tokens: row.get(19)?,
+        upstream: row.get(20)?,
+        fingerprint: row.get(21)?,
+        request_id: row.get(22)?,
+    })
+}

@@ -1,0 +1,219 @@
+//! An open run, and what it says of itself.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use repeval_core::{Experiment, FrozenFile, Limits, Spending, Status, sha256};
+use rusqlite::{Connection, OptionalExtension, Params, Row, params};
+
+use crate::columns::{Json, Typed};
+use crate::error::InFile;
+use crate::{Error, Lock, Result, TOOL_VERSION, database, now};
+
+pub struct RunFile {
+    pub(crate) connection: Connection,
+    path: PathBuf,
+    pub experiment: Arc<Experiment>,
+    pub suite_hash: String,
+    pub tool_version: String,
+    pub created_at: String,
+    suite_folder: PathBuf,
+}
+
+/// Trials by status.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize)]
+pub struct Counts {
+    pub replied: u64,
+    pub errors: u64,
+    pub pending: u64,
+}
+
+impl Counts {
+    pub fn total(&self) -> u64 {
+        self.replied + self.errors + self.pending
+    }
+
+    pub fn add(&mut self, status: Status) {
+        match status {
+            Status::Replied => self.replied += 1,
+            Status::Error => self.errors += 1,
+            Status::Pending => self.pending += 1,
+        }
+    }
+}
+
+/// How one `run` or `resume` operated.
+#[derive(Clone, Debug)]
+pub struct Launch {
+    pub limits: Limits,
+    /// By model.
+    pub base_urls: BTreeMap<String, String>,
+}
+
+impl RunFile {
+    pub fn open(path: &Path) -> Result<Self> {
+        Self::with_connection(path, database::open_checked(path)?)
+    }
+
+    /// Whether `path` is a run file of any version, by its header alone.
+    pub fn is_one(path: &Path) -> bool {
+        !matches!(database::check_header(path), Err(Error::NotARun(_) | Error::Io { .. }))
+    }
+
+    /// A run's suite name and time of creation, without the cost of checking the whole file.
+    pub fn peek(path: &Path) -> Result<(String, String)> {
+        database::check_header(path)?;
+        database::open(path)?.query_row("SELECT name, created_at FROM run", [], |row| row.try_into()).in_file(path)
+    }
+
+    /// The same run, for another thread.
+    pub fn reopen(&self) -> Result<Self> {
+        Self::with_connection(&self.path, database::open(&self.path)?)
+    }
+
+    pub(crate) fn with_connection(path: &Path, connection: Connection) -> Result<Self> {
+        let sql = "SELECT experiment, suite_hash, tool_version, created_at, suite_folder FROM run";
+        let read = |row: &Row<'_>| {
+            Ok((row.json::<Experiment>(0)?, row.get(1)?, row.get(2)?, row.get(3)?, row.get::<_, String>(4)?))
+        };
+        let (experiment, suite_hash, tool_version, created_at, folder) =
+            connection.query_row(sql, [], read).in_file(path)?;
+        if experiment
+            .cells
+            .iter()
+            .any(|cell| cell.model >= experiment.models.len() || cell.condition >= experiment.conditions.len())
+        {
+            return Err(Error::damaged(path, "a cell names a model or condition that the run lacks"));
+        }
+        let suite_folder = path.with_file_name("").join(folder);
+        Ok(Self {
+            connection,
+            path: path.to_owned(),
+            experiment: experiment.into(),
+            suite_hash,
+            tool_version,
+            created_at,
+            suite_folder,
+        })
+    }
+
+    /// From here on, every query sees the run as it is now, though another process goes on writing.
+    pub fn snapshot(self) -> Result<Self> {
+        self.connection
+            .execute_batch("BEGIN")
+            .and_then(|()| self.connection.query_row("SELECT id FROM run", [], |_| Ok(())))
+            .in_file(&self.path)?;
+        Ok(self)
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// The file's name without its ending.
+    pub fn name(&self) -> String {
+        self.path.file_stem().unwrap_or_default().to_string_lossy().into_owned()
+    }
+
+    pub fn counts(&self) -> Result<Counts> {
+        let sql = "SELECT count(final_call), count(error_cause), count(*) FROM trial";
+        let counts = |row: &Row<'_>| {
+            let (replied, errors, total): (u64, u64, u64) = row.try_into()?;
+            Ok(Counts { replied, errors, pending: total.saturating_sub(replied + errors) })
+        };
+        self.connection.query_row(sql, [], counts).in_file(&self.path)
+    }
+
+    /// The indexes of the models that have pending trials or, if those count, errors.
+    pub fn models_with_work(&self, errors_count: bool) -> Result<Vec<usize>> {
+        let sql = "SELECT DISTINCT cell FROM trial WHERE status = 'pending' OR (? AND status = 'error')";
+        let cells = self.all(sql, [errors_count], |row| row.index(0, self.experiment.cells.len()))?;
+        let models: std::collections::BTreeSet<_> =
+            cells.into_iter().map(|cell| self.experiment.cells[cell].model).collect();
+        Ok(models.into_iter().collect())
+    }
+
+    pub fn spending(&self) -> Result<Spending> {
+        let mut spending = Spending::default();
+        self.each(
+            "SELECT cost_usd, allowance_usd FROM call",
+            [],
+            |row| Ok((row.money(0)?, row.money(1)?)),
+            |(cost, allowance)| {
+                spending.add_call(cost, allowance);
+                Ok::<_, Error>(())
+            },
+        )?;
+        Ok(spending)
+    }
+
+    pub fn last_launch(&self) -> Result<Option<Launch>> {
+        let sql = "SELECT limits, base_urls FROM launch ORDER BY id DESC LIMIT 1";
+        let launch = |row: &Row<'_>| Ok(Launch { limits: row.json(0)?, base_urls: row.json(1)? });
+        self.connection.query_row(sql, [], launch).optional().in_file(&self.path)
+    }
+
+    /// Records a launch. Calls still in flight were cut off by a crash: they become lost, and their number is returned.
+    pub fn begin_launch(&self, _lock: &Lock, launch: &Launch) -> Result<usize> {
+        let record = || {
+            let transaction = self.connection.unchecked_transaction()?;
+            transaction.execute(
+                "INSERT INTO launch (started_at, tool_version, limits, base_urls) VALUES (?, ?, ?, ?)",
+                params![now(), TOOL_VERSION, Json(&launch.limits), Json(&launch.base_urls)],
+            )?;
+            let sql = "UPDATE call SET state = 'lost', error = 'lost: the run ended while this call was in flight' WHERE state = 'sent'";
+            let lost = transaction.execute(sql, [])?;
+            transaction.commit().map(|()| lost)
+        };
+        record().in_file(&self.path)
+    }
+
+    /// The suite's files that now differ from their frozen copies. None if the suite is not there at all.
+    pub fn changed_suite_files(&self) -> Result<Vec<String>> {
+        let frozen = |row: &Row<'_>| Ok((FrozenFile { path: row.get(0)?, sha256: row.get(1)? }, row.get::<_, u64>(2)?));
+        let files = self.all(
+            "SELECT path, sha256, length(bytes) FROM file JOIN blob USING (sha256) WHERE scoring = 1",
+            [],
+            frozen,
+        )?;
+        let on_disk = |file: &FrozenFile| self.suite_folder.join(&file.path);
+        if !files.iter().any(|(file, _)| on_disk(file).is_file()) {
+            return Ok(Vec::new());
+        }
+        let is_unchanged = |file: &FrozenFile, size: u64| {
+            on_disk(file).metadata().is_ok_and(|metadata| metadata.is_file() && metadata.len() == size)
+                && std::fs::read(on_disk(file)).is_ok_and(|bytes| sha256(bytes) == file.sha256)
+        };
+        Ok(files.into_iter().filter(|(file, size)| !is_unchanged(file, *size)).map(|(file, _)| file.path).collect())
+    }
+
+    pub fn content(&self, file: &FrozenFile) -> Result<Vec<u8>> {
+        self.connection
+            .query_row("SELECT bytes FROM blob WHERE sha256 = ?", [&file.sha256], |row| row.get(0))
+            .in_file(&self.path)
+    }
+
+    pub(crate) fn all<T>(
+        &self,
+        sql: &str,
+        parameters: impl Params,
+        read: impl FnMut(&Row<'_>) -> rusqlite::Result<T>,
+    ) -> Result<Vec<T>> {
+        let query =
+            || self.connection.prepare_cached(sql)?.query_map(parameters, read)?.collect::<rusqlite::Result<_>>();
+        query().in_file(&self.path)
+    }
+
+    /// Streams rows, so that memory does not grow with the run.
+    pub(crate) fn each<T, E: From<Error>>(
+        &self,
+        sql: &str,
+        parameters: impl Params,
+        read: impl FnMut(&Row<'_>) -> rusqlite::Result<T>,
+        mut visit: impl FnMut(T) -> std::result::Result<(), E>,
+    ) -> std::result::Result<(), E> {
+        let mut statement = self.connection.prepare_cached(sql).in_file(&self.path)?;
+        statement.query_map(parameters, read).in_file(&self.path)?.try_for_each(|row| visit(row.in_file(&self.path)?))
+    }
+}

@@ -1,0 +1,56 @@
+//! Corrected labels for the tasks of a stored run.
+
+use std::collections::HashMap;
+use std::path::Path;
+use std::sync::Arc;
+
+use repeval_core::text::nearest;
+use repeval_core::{Labels, Task, Verifier};
+use repeval_scorer::Contract;
+
+use crate::files::Files;
+use crate::problem::Log;
+use crate::records::Records;
+use crate::{Problem, Problems, lint, tasks};
+
+/// Reads a task file, or one with only `id`, `expect` and `decision`, for the tasks of one family.
+///
+/// `stored` has each task with its contract. A run of only some of a suite's tasks sets `allow_others`.
+pub fn load_labels(
+    path: &Path,
+    stored: &[(Task, Arc<Contract>)],
+    verifier: &Verifier,
+    allow_others: bool,
+) -> Result<(HashMap<String, Labels>, Vec<Problem>), Problems> {
+    let (log, (files, name)) = (Log::default(), Files::beside(path, true));
+    let records = log.check(&files.place(&name), files.source(&name)).and_then(|source| Records::split(source, &log));
+    let by_id: HashMap<_, _> = stored.iter().map(|entry| (entry.0.id.as_str(), entry)).collect();
+    let read = |records: Records| {
+        if records.len() == 0 {
+            log.error(records.place(), "the file has no labels");
+        }
+        let mut corrected = HashMap::new();
+        for mut record in (0..records.len()).filter_map(|index| records.get(index, "a task", &tasks::KEYS, &log)) {
+            let Some(id) = record.require("id").name("id") else { continue };
+            let Some((task, contract)) = by_id.get(id.as_str()) else {
+                if !allow_others {
+                    let hint = nearest(&id, by_id.keys().copied())
+                        .map_or(String::new(), |id| format!("; did you mean `{id}`?"));
+                    record.error(format!("the run has no task `{id}` in this family{hint}"));
+                }
+                continue;
+            };
+            if record.take("input").is_some_and(|input| input != task.input && !input.to_string().contains("\"$")) {
+                log.warn(&record.place, "this `input` is not the one that was sent; only the labels are taken");
+            }
+            let task = Task { labels: tasks::labels(&mut record, &task.labels), ..task.clone() };
+            lint::labels(&task, &[contract], Some(verifier), &record.place, &log);
+            if corrected.insert(id.clone(), task.labels).is_some() {
+                record.error(format!("the id `{id}` is used twice; keep one"));
+            }
+        }
+        corrected
+    };
+    let corrected = records.map(read);
+    log.finish(corrected)
+}

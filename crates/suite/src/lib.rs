@@ -1,0 +1,30 @@
+//! A suite's files → a checked [`Suite`] and its plan of trials. Loading gathers every mistake in one pass.
+//!
+//! Internal to the `repeval` binary: this API may change in any release.
+
+mod conditions;
+mod families;
+mod files;
+mod fixtures;
+mod labels;
+mod lint;
+mod manifest;
+mod models;
+mod plan;
+mod problem;
+mod records;
+mod schemas;
+mod suite;
+mod tasks;
+mod templates;
+mod toml_items;
+mod tools;
+mod verifier;
+
+pub use files::{Contents, decode_stream, decode_text};
+pub use labels::load_labels;
+pub use models::parse_model_flag;
+pub use problem::{Problem, Problems};
+pub use schemas::load_contract;
+pub use suite::{Options, Suite};
+pub use verifier::{LoadedVerifier, idle_checks, load_verifier};

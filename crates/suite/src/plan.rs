@@ -1,0 +1,76 @@
+//! The trials of a suite: their identities, and their order.
+
+use rand::rngs::ChaCha8Rng;
+use rand::{Rng, SeedableRng};
+use repeval_core::{Experiment, Hasher, PlannedTrial, Prompt, Task, hex};
+
+pub(crate) const MAX_TRIALS: u64 = 50_000_000;
+
+/// A hash of what one task sends under one condition, with its family and id.
+pub(crate) type Fingerprint = [u8; 16];
+
+pub(crate) fn fingerprint(task: &Task, prompt: &Prompt) -> Fingerprint {
+    let setup = &prompt.setup;
+    let mut documents: Vec<_> = task.documents.iter().collect();
+    documents.sort_by_key(|(id, _)| *id);
+    let hasher = Hasher::default().bytes(&task.family).bytes(&task.id).json(&setup.preamble).json(&prompt.message);
+    let hash = hasher.bytes(&setup.schema.hash).json(&setup.tools).json(&documents).finish();
+    std::array::from_fn(|index| hash[index])
+}
+
+/// `tasks` has each planned task's index, and `fingerprints` one entry for each of them under each condition.
+pub(crate) fn trials<'a>(
+    experiment: &'a Experiment,
+    tasks: &'a [usize],
+    fingerprints: &'a [Fingerprint],
+) -> impl Iterator<Item = PlannedTrial> + 'a {
+    let (cells, repeats) = (cell_hashes(experiment), experiment.repeats as usize);
+    shuffled(tasks.len() * cells.len() * repeats, experiment.seed).into_iter().map(move |number| {
+        let number = number as usize;
+        let (task, cell, repeat) =
+            (number / repeats / cells.len(), number / repeats % cells.len(), number % repeats + 1);
+        let fingerprint = fingerprints[task * experiment.conditions.len() + experiment.cells[cell].condition];
+        let hash =
+            Hasher::default().bytes(cells[cell]).bytes(fingerprint).bytes((repeat as u64).to_le_bytes()).finish();
+        PlannedTrial { id: hex(&hash[..8]), cell, task: tasks[task], repeat: repeat as u32 }
+    })
+}
+
+/// What each cell sends. Names, prices and rate limits are no part of it.
+fn cell_hashes(experiment: &Experiment) -> Vec<[u8; 32]> {
+    let mut hashes = Vec::new();
+    for cell in 0..experiment.cells.len() {
+        let (model, condition) = (experiment.model_of(cell), experiment.condition_of(cell));
+        let mut params = serde_json::Value::Object(model.params.clone());
+        params.sort_all_objects();
+        let hasher = Hasher::default()
+            .json(&(
+                model.provider,
+                &model.model,
+                &model.base_url,
+                &model.api_version,
+                &model.upstream,
+                &model.revision,
+            ))
+            .json(&(params, &model.headers, &model.temperature, model.max_output_tokens, model.force_tool))
+            .json(&(condition.output, &condition.variant, &condition.vars));
+        let hash = hasher.clone().finish();
+        // Two cells that send the same, as in a test of noise, differ only by their names.
+        hashes.push(if hashes.contains(&hash) {
+            hasher.bytes(&model.name).bytes(&condition.name).finish()
+        } else {
+            hash
+        });
+    }
+    hashes
+}
+
+/// Fisher-Yates on ChaCha's raw output, which unlike `rand`'s own shuffle is the same in every version.
+fn shuffled(count: usize, seed: u64) -> Vec<u32> {
+    let mut random = ChaCha8Rng::seed_from_u64(seed);
+    let mut order: Vec<u32> = (0..count as u32).collect();
+    for last in (1..count).rev() {
+        order.swap(last, (random.next_u64() % (last as u64 + 1)) as usize);
+    }
+    order
+}

@@ -1,0 +1,168 @@
+//! Files of JSON objects: one a line, or one array of them.
+
+use std::ops::Range;
+
+use repeval_core::json::{self, ParseError};
+use repeval_core::text::choose_from;
+use serde_json::value::RawValue;
+use serde_json::{Map, Value};
+
+use crate::files::Source;
+use crate::problem::{Log, Place};
+
+/// Records stay as text until they are needed, which takes a tenth of the memory.
+pub(crate) struct Records {
+    source: Source,
+    /// Each record's first line, and its bytes.
+    spans: Vec<(usize, Range<usize>)>,
+}
+
+/// One object, whose keys are taken out as they are read.
+pub(crate) struct Record<'a> {
+    pub(crate) place: Place,
+    fields: Map<String, Value>,
+    log: &'a Log,
+}
+
+impl Records {
+    pub(crate) fn split(source: Source, log: &Log) -> Option<Self> {
+        let text = &source.text;
+        let pieces: Vec<&str> = if text.trim_start().starts_with('[') {
+            let items = serde_json::from_str::<Vec<&RawValue>>(text);
+            let items =
+                items.map_err(|error| log.error(&source.place.at(error.line()), syntax_message(&error))).ok()?;
+            items.into_iter().map(RawValue::get).collect()
+        } else {
+            // Objects printed over several lines are read too. If any is broken, lines are the only safe boundary.
+            let stream = serde_json::Deserializer::from_str(text).into_iter::<&RawValue>();
+            let whole: Result<_, _> = stream.map(|item| item.map(RawValue::get)).collect();
+            whole.unwrap_or_else(|_| text.lines().filter(|line| !line.trim().is_empty()).collect())
+        };
+        let (mut line, mut counted) = (1, 0);
+        let span = |piece: &str| {
+            let start = piece.as_ptr().addr() - text.as_ptr().addr();
+            line += text[counted..start].matches('\n').count();
+            counted = start;
+            (line, start..start + piece.len())
+        };
+        let spans = pieces.into_iter().map(span).collect();
+        Some(Self { source, spans })
+    }
+
+    pub(crate) fn place(&self) -> &Place {
+        &self.source.place
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        self.spans.len()
+    }
+
+    /// `thing` names a record in messages, and `keys` are those that it may have.
+    pub(crate) fn get<'a>(&self, index: usize, thing: &str, keys: &[&str], log: &'a Log) -> Option<Record<'a>> {
+        let (line, span) = &self.spans[index];
+        let place = self.source.place.at(*line);
+        match parse_json(&self.source.text[span.clone()]) {
+            Ok(value) => Record::new(value, place, thing, keys, log),
+            Err((offset, message)) => {
+                log.error(&place.at(line + offset - 1), message);
+                None
+            }
+        }
+    }
+}
+
+impl<'a> Record<'a> {
+    pub(crate) fn new(value: Value, place: Place, thing: &str, keys: &[&str], log: &'a Log) -> Option<Self> {
+        let Value::Object(fields) = value else {
+            log.error(&place, format!("{thing} must be a JSON object, not {}", json::kind(&value)));
+            return None;
+        };
+        for unknown in fields.keys().filter(|key| !keys.contains(&key.as_str())) {
+            log.error(
+                &place,
+                format!("`{unknown}` is not a key of {thing}: {}", choose_from(unknown, keys.iter().copied())),
+            );
+        }
+        Some(Self { place, fields, log })
+    }
+
+    pub(crate) fn error(&self, message: impl Into<String>) {
+        self.log.error(&self.place, message);
+    }
+
+    pub(crate) fn check<T>(&self, result: Result<T, String>) -> Option<T> {
+        self.log.check(&self.place, result)
+    }
+
+    /// An object inside this one.
+    pub(crate) fn nested(&self, value: Value, thing: &str, keys: &[&str]) -> Option<Self> {
+        Self::new(value, self.place.clone(), thing, keys, self.log)
+    }
+
+    pub(crate) fn has(&self, key: &str) -> bool {
+        self.fields.contains_key(key)
+    }
+
+    /// Null counts as absent.
+    pub(crate) fn take(&mut self, key: &str) -> Option<Value> {
+        self.fields.swap_remove(key).filter(|value| !value.is_null())
+    }
+
+    /// Logs a mistake if `key` is absent or null.
+    pub(crate) fn require(&mut self, key: &str) -> &mut Self {
+        if self.fields.get(key).is_none_or(Value::is_null) {
+            self.error(format!("`{key}` is missing"));
+        }
+        self
+    }
+
+    pub(crate) fn take_as<T>(
+        &mut self,
+        key: &str,
+        wanted: &str,
+        convert: impl FnOnce(Value) -> Option<T>,
+    ) -> Option<T> {
+        let value = self.take(key)?;
+        let kind = if value == "" { "empty" } else { json::kind(&value) };
+        self.check(convert(value).ok_or_else(|| format!("`{key}` must be {wanted}, not {kind}")))
+    }
+
+    /// A number serves as a name too, spelled as written.
+    pub(crate) fn name(&mut self, key: &str) -> Option<String> {
+        self.take_as(key, "text", |value| scalar_text(&value).filter(|text| !text.is_empty() && !value.is_boolean()))
+    }
+
+    pub(crate) fn list(&mut self, key: &str) -> Option<Vec<Value>> {
+        self.take_as(key, "a list", |value| if let Value::Array(items) = value { Some(items) } else { None })
+    }
+
+    pub(crate) fn object(&mut self, key: &str) -> Map<String, Value> {
+        let fields = |value| if let Value::Object(fields) = value { Some(fields) } else { None };
+        self.take_as(key, "an object", fields).unwrap_or_default()
+    }
+}
+
+pub(crate) fn scalar_text(value: &Value) -> Option<String> {
+    match value {
+        Value::String(text) => Some(text.clone()),
+        Value::Number(_) | Value::Bool(_) => Some(value.to_string()),
+        _ => None,
+    }
+}
+
+/// The error has the line within `text`.
+pub(crate) fn parse_json(text: &str) -> Result<Value, (usize, String)> {
+    match json::parse(text) {
+        Ok(parsed) => match parsed.duplicates.first() {
+            Some(path) => Err((1, format!("the key {path} is given twice; keep one"))),
+            None => Ok(parsed.value),
+        },
+        Err(ParseError::Syntax(error)) => Err((error.line().max(1), syntax_message(&error))),
+        Err(limit) => Err((1, format!("this JSON cannot be read: {limit}"))),
+    }
+}
+
+fn syntax_message(error: &serde_json::Error) -> String {
+    let text = error.to_string();
+    format!("this is not JSON: {} at column {}", text.split(" at line ").next().unwrap_or_default(), error.column())
+}
