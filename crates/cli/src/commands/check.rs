@@ -1,0 +1,157 @@
+use std::io::{self, BufRead, BufReader, Read};
+use std::path::{Path, PathBuf};
+
+use repeval_core::text::choose_from;
+use repeval_core::{Family, OutputMode, Transcript, Verifier};
+use repeval_report::Card;
+use repeval_runner::Verifying;
+use repeval_scorer::{Case, Contract};
+
+use crate::console;
+use crate::exit::{Exit, Failure, Outcome};
+use crate::outputs::Line;
+
+/// As large as a response that `run` would accept. The rest of a longer line is passed over.
+const MAX_LINE_BYTES: u64 = 32 << 20;
+
+/// Judge outputs made elsewhere against a schema, offline
+///
+/// Each line may be a response of the Chat, Responses, Anthropic or Gemini API, a batch result, a record whose
+/// --field holds the output, a bare output, or text. Exits with 1 if any output fails.
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  repeval check responses.jsonl --schema invoice.schema.json --max-rate 0.05")]
+pub(crate) struct Flags {
+    /// A file of one output a line, or - for stdin
+    #[arg(default_value = "-")]
+    file: PathBuf,
+    /// The contract
+    #[arg(long, value_name = "FILE")]
+    schema: PathBuf,
+    /// Also apply this verifier's tolerances, decisions and rules
+    #[arg(long, value_name = "FILE")]
+    verifier: Option<PathBuf>,
+    /// Apply the parts of the verifier that are for this family
+    #[arg(long, value_name = "NAME", requires = "verifier")]
+    family: Option<String>,
+    /// The top-level key that holds each output. A record may also have id, input, expect and decision
+    #[arg(long, value_name = "KEY")]
+    field: Option<String>,
+    /// Fail only if the failure rate is above this fraction
+    #[arg(long, value_name = "FRACTION", value_parser = fraction)]
+    max_rate: Option<f64>,
+    /// Print the result as JSON
+    #[arg(long)]
+    json: bool,
+    /// Run the verifier's commands
+    #[arg(long)]
+    allow_commands: bool,
+}
+
+fn fraction(text: &str) -> Result<f64, &'static str> {
+    text.parse()
+        .ok()
+        .filter(|rate| (0.0..=1.0).contains(rate))
+        .ok_or("give a fraction from 0 to 1, such as 0.05 for 5%")
+}
+
+pub(crate) fn execute(flags: &Flags) -> Outcome {
+    let (contract, warnings) = repeval_suite::load_contract(&flags.schema)?;
+    warnings.iter().for_each(console::warn);
+    let family = Family { name: flags.family.clone().unwrap_or_default(), ..Family::default() };
+    let verifying = verifying(flags, &contract, &family)?;
+    let verifier = verifying.scorer().verifier();
+    let needs_input = verifier.fields_of(&family.name).iter().any(|check| !check.grounded.is_empty());
+    let name = if flags.file == Path::new("-") { "stdin".to_owned() } else { flags.file.display().to_string() };
+
+    let (mut card, mut has_records, mut first_fault) = (Card::default(), false, None);
+    for (text, number) in lines(&flags.file).map_err(|error| format!("cannot read {name}: {error}"))?.zip(1..) {
+        let text = text.map_err(|error| format!("{name}:{number}: {error}"))?;
+        let mut line = match &flags.field {
+            _ if text.trim().is_empty() => continue,
+            None => Line::read(&text, &contract),
+            Some(field) => {
+                Line::read_record(&text, field, &contract).inspect(|_| has_records = true).unwrap_or_else(|reason| {
+                    first_fault.get_or_insert_with(|| format!("{name}:{number}: {reason}"));
+                    Line::without_output(reason)
+                })
+            }
+        };
+        if needs_input && line.task.input.is_null() && matches!(line.ending, repeval_core::Ending::Reply(_)) {
+            return Err(format!(
+                "{name}:{number}: the verifier grounds a field in the input, but the record has no `input`"
+            )
+            .into());
+        }
+        line.task
+            .labels
+            .decision
+            .take_if(|name| verifier.decisions_of(&family.name).iter().all(|branch| branch.name != *name));
+        let transcript = Transcript { mode: OutputMode::PromptOnly, ending: line.ending, tool_calls: Vec::new() };
+        let case = Case { family: &family, task: &line.task, contract: &contract };
+        card.add(number, line.id, line.stop, verifying.score(&number.to_string(), case, &transcript));
+    }
+    if let Some(fault) = first_fault.filter(|_| !has_records) {
+        return Err(fault.into());
+    }
+    if card.total() == 0 {
+        return Err(format!("{name} has no outputs to check").into());
+    }
+    console::print_verdict(&if flags.json { format!("{:#}\n", card.to_json()) } else { card.document().to_text() })?;
+    let fails = card.failure_rate() > flags.max_rate.unwrap_or(0.0) || card.has_verifier_errors();
+    Ok(if fails { Exit::Failed } else { Exit::Done })
+}
+
+fn verifying(flags: &Flags, contract: &Contract, family: &Family) -> Result<Verifying, Failure> {
+    let Some(path) = &flags.verifier else {
+        return Ok(Verifying::new(Verifier::default(), &super::files_in(&Vec::new()), false)?);
+    };
+    let repeval_suite::LoadedVerifier { mut verifier, files, warnings } = repeval_suite::load_verifier(path, None)?;
+    let idle = repeval_suite::idle_checks(&verifier, path, &[(&family.name, &contract.schema().value)]);
+    warnings.iter().chain(&idle).for_each(console::warn);
+    let of_rules = verifier
+        .rules
+        .iter()
+        .flat_map(|rule| &rule.families)
+        .chain(verifier.commands.iter().flat_map(|command| &command.families));
+    let named: Vec<_> = verifier.families.keys().chain(of_rules).map(String::as_str).collect();
+    match &flags.family {
+        Some(name) if !named.is_empty() && !named.contains(&name.as_str()) => {
+            console::warn(format!(
+                "the verifier has nothing for the family `{name}` in particular: {}",
+                choose_from(name, named)
+            ));
+        }
+        None if !named.is_empty() => {
+            console::warn("parts of the verifier are for particular families; pass --family to apply them")
+        }
+        _ => {}
+    }
+    let mut fields = verifier.fields_of(&family.name).to_vec();
+    for check in &mut fields {
+        let lacks_input = flags.field.is_none() && !std::mem::take(&mut check.grounded).is_empty();
+        if std::mem::take(&mut check.cites_documents) || lacks_input {
+            console::warn(format!(
+                "where {} comes from is not checked: the lines do not hold its source",
+                check.pattern
+            ));
+        }
+    }
+    verifier.families.entry(family.name.clone()).or_default().fields = Some(fields);
+    Ok(Verifying::new(verifier, &super::files_in(&files), flags.allow_commands)?.without_tasks())
+}
+
+fn lines(path: &Path) -> io::Result<impl Iterator<Item = io::Result<String>>> {
+    let source: Box<dyn Read> = if path == "-" { Box::new(io::stdin()) } else { Box::new(std::fs::File::open(path)?) };
+    let mut reader = BufReader::with_capacity(256 << 10, repeval_suite::decode_stream(source));
+    let mut next = move || {
+        let mut line = Vec::new();
+        if reader.by_ref().take(MAX_LINE_BYTES).read_until(b'\n', &mut line)? as u64 == MAX_LINE_BYTES
+            && !line.ends_with(b"\n")
+        {
+            reader.skip_until(b'\n')?;
+        }
+        let text = (!line.is_empty()).then(|| String::from_utf8(line)).transpose();
+        text.map_err(|_| io::Error::other("this is not UTF-8 text; save the file as UTF-8"))
+    };
+    Ok(std::iter::from_fn(move || next().transpose()))
+}

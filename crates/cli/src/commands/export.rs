@@ -1,0 +1,39 @@
+use repeval_core::Word;
+use repeval_core::text::count;
+use repeval_report::{ExportFormat, ExportTable, export};
+
+use super::report::View;
+use crate::args::{RunName, word};
+use crate::exit::{Exit, Outcome};
+use crate::{console, locate};
+
+/// Write one of a run's tables, for other programs
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  repeval export latest --table trials -o trials.jsonl")]
+pub(crate) struct Flags {
+    #[command(flatten)]
+    name: RunName,
+    #[arg(long, default_value = "rates", value_parser = word::<ExportTable>())]
+    table: ExportTable,
+    /// [default: by the ending of -o, else csv]
+    #[arg(long, value_parser = word::<ExportFormat>())]
+    format: Option<ExportFormat>,
+    #[command(flatten)]
+    view: View,
+}
+
+pub(crate) fn execute(flags: &Flags) -> Outcome {
+    let View { by, scoring, output } = &flags.view;
+    if !by.is_empty() && !flags.table.takes_by() {
+        return Err(format!("the table `{}` is not summed up, so --by does not apply to it", flags.table).into());
+    }
+    let by_ending = output.as_ref().and_then(|path| ExportFormat::parse(path.extension()?.to_str()?));
+    let format = flags.format.or(by_ending).unwrap_or(ExportFormat::Csv);
+    let (run, scoring) = locate::read(&flags.name.run, scoring.as_deref())?;
+    let pending = run.counts()?.pending;
+    if pending > 0 {
+        console::warn(format!("the run is unfinished, with {} pending", count(pending, "trial")));
+    }
+    console::write_to(output.as_deref(), |output| Ok(export(&run, &scoring, flags.table, by, format, output)?))?;
+    Ok(Exit::Done)
+}

@@ -1,0 +1,45 @@
+//! One module a command, with its flags.
+
+pub(crate) mod check;
+pub(crate) mod export;
+pub(crate) mod init;
+pub(crate) mod list;
+pub(crate) mod report;
+pub(crate) mod rescore;
+pub(crate) mod resume;
+pub(crate) mod run;
+pub(crate) mod schema;
+pub(crate) mod show;
+pub(crate) mod validate;
+
+use repeval_core::FrozenFile;
+use repeval_suite::Contents;
+
+use crate::args::Command;
+use crate::exit::Outcome;
+
+pub(crate) async fn dispatch(command: Command) -> Outcome {
+    match command {
+        Command::Init(flags) => init::execute(&flags),
+        Command::Validate(flags) => validate::execute(&flags).await,
+        Command::Run(flags) => run::execute(&flags).await,
+        Command::Resume(flags) => resume::execute(&flags).await,
+        Command::Rescore(flags) => rescore::execute(&flags),
+        Command::Report(flags) => report::execute(&flags),
+        Command::Export(flags) => export::execute(&flags),
+        Command::List(flags) => list::execute(&flags),
+        Command::Show(flags) => show::execute(&flags),
+        Command::Check(flags) => check::execute(&flags),
+        Command::Schema(flags) => schema::execute(&flags),
+    }
+}
+
+/// Serves the files of commands from those just read from disk.
+fn files_in(contents: &Contents) -> impl Fn(&FrozenFile) -> Result<Vec<u8>, repeval_runner::Error> {
+    |wanted| {
+        let found = contents.iter().find(|(file, _)| file.sha256 == wanted.sha256);
+        found
+            .map(|(_, bytes)| bytes.to_vec())
+            .ok_or_else(|| repeval_runner::Error::Setup(format!("{} was not read", wanted.path)))
+    }
+}

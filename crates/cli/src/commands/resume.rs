@@ -1,0 +1,78 @@
+use repeval_core::text::count;
+use repeval_runner::{Engine, Rescored, Verifying, rescore};
+use repeval_storage::{Lock, NewScoring, RunFile};
+
+use crate::args::{LimitFlags, RunName, Trust};
+use crate::exit::{Failure, Outcome};
+use crate::launch::{self, Launching, check_limits};
+use crate::{access, clients, console, locate};
+
+/// Finish a run, from its run file alone
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  repeval resume latest --budget 10 --retry-errors")]
+pub(crate) struct Flags {
+    #[command(flatten)]
+    name: RunName,
+    /// Also repeat the trials that got no reply. A wrong answer is never repeated
+    #[arg(long)]
+    retry_errors: bool,
+    #[command(flatten)]
+    limits: LimitFlags,
+    #[command(flatten)]
+    trust: Trust,
+}
+
+pub(crate) async fn execute(flags: &Flags) -> Outcome {
+    let run = RunFile::open(&locate::path(&flags.name.run)?)?;
+    let lock = Lock::acquire(run.path())?;
+    let changed = run.changed_suite_files()?;
+    if !changed.is_empty() {
+        console::warn(format!(
+            "the suite on disk has changed ({}); the run goes on with its frozen copy",
+            changed.join(", ")
+        ));
+    }
+    let models = run.models_with_work(flags.retry_errors)?;
+    if models.is_empty() {
+        let errors = run.counts()?.errors;
+        let hint = if errors > 0 {
+            format!(" To try its {} again, pass --retry-errors.", count(errors, "error"))
+        } else {
+            String::new()
+        };
+        console::say(format!("The run is finished.{hint}"));
+        return launch::report(&run);
+    }
+
+    let (earlier_limits, base_urls) = run
+        .last_launch()?
+        .map_or((run.experiment.limits, Default::default()), |launch| (launch.limits, launch.base_urls));
+    let limits = check_limits(&run.experiment, &models, flags.limits.over(earlier_limits))?;
+    let access = access::load(&flags.trust.hosts)?;
+    let clients = clients::connect(&mut run.experiment.models.clone(), &models, &access, &base_urls).await?;
+    score_with_this_version(&run, &lock, flags.trust.allow_commands)?;
+    let verifiers = run.scorings()?.into_iter().map(|scoring| (scoring.id, scoring.verifier)).collect();
+    let engine = Engine::new(&run.experiment, verifiers, &|file| Ok(run.content(file)?), flags.trust.allow_commands)?;
+    console::say(format!("Resuming {}", run.path().display()));
+    Launching { run, lock, engine, clients, limits, trust: &flags.trust, retry_errors: flags.retry_errors }
+        .drive()
+        .await
+}
+
+/// The frozen scoring is about to mix two versions of the scorer, so one that is all of this version is added beside it.
+fn score_with_this_version(run: &RunFile, lock: &Lock, allow_commands: bool) -> Result<(), Failure> {
+    let (frozen, version) = (locate::find_scoring(run, None)?, repeval_scorer::VERSION);
+    if frozen.scorer_version == version {
+        return Ok(());
+    }
+    let name = super::rescore::free_name(run, &format!("{}-scorer-{version}", frozen.name))?;
+    let verifying = Verifying::new(frozen.verifier.clone(), &|file| Ok(run.content(file)?), allow_commands)?;
+    let new = NewScoring { name: &name, verifier: &frozen.verifier, files: &[], scorer_version: version };
+    if let Rescored::Added(_) = rescore(run, lock, new, &verifying, &Default::default())? {
+        console::warn(format!(
+            "the run was scored by scorer {}, and this is scorer {version}. Its scores stand; the new scoring `{name}` judges every trial alike",
+            frozen.scorer_version
+        ));
+    }
+    Ok(())
+}

@@ -1,0 +1,102 @@
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+use repeval_core::text::count;
+use repeval_runner::Engine;
+use repeval_scorer::Scorer;
+use repeval_storage::{Frozen, Lock, RunFile, ScoringId};
+use repeval_suite::Suite;
+
+use crate::args::{LimitFlags, Plan, Trust};
+use crate::exit::{Failure, Outcome};
+use crate::launch::{Launching, check_limits};
+use crate::locate::{EXTENSION, RUNS};
+use crate::{access, clients, console};
+
+/// Freeze a suite into a run file, make its calls, score them and report
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  repeval run suites/starter --model openai/gpt-4.1-mini --repeats 5")]
+pub(crate) struct Flags {
+    #[command(flatten)]
+    plan: Plan,
+    /// The run file to create [default: runs/SUITE-DATE-TIME.db]
+    #[arg(long, value_name = "FILE")]
+    out: Option<PathBuf>,
+    #[command(flatten)]
+    limits: LimitFlags,
+    #[command(flatten)]
+    trust: Trust,
+}
+
+pub(crate) async fn execute(flags: &Flags) -> Outcome {
+    let mut suite = flags.plan.load()?;
+    if suite.experiment.cells.is_empty() {
+        return Err("the suite names no model; add one under [models], or pass --model PROVIDER/MODEL"
+            .to_owned()
+            .into());
+    }
+    if let Some(path) = flags.out.as_ref().filter(|path| path.symlink_metadata().is_ok()) {
+        return Err(repeval_storage::Error::Exists(path.clone()).into());
+    }
+    let models = Vec::from_iter(suite.experiment.cells.iter().map(|cell| cell.model).collect::<BTreeSet<_>>());
+    let limits = check_limits(&suite.experiment, &models, flags.limits.over(suite.experiment.limits))?;
+    let verifiers = vec![(ScoringId::FROZEN, suite.verifier.clone())];
+    let engine =
+        Engine::new(&suite.experiment, verifiers, &super::files_in(&suite.files()), flags.trust.allow_commands)?;
+    let failures = super::validate::run_fixtures(&suite, flags.trust.allow_commands).await?.failures;
+    if !failures.is_empty() {
+        return Err(failures.join("\n       ").into());
+    }
+    let access = access::load(&flags.trust.hosts)?;
+    let clients = clients::connect(&mut suite.experiment.models, &models, &access, &BTreeMap::new()).await?;
+
+    suite.experiment.limits = limits;
+    let lock = claim(flags.out.as_deref(), &suite.experiment.name)?;
+    let run = freeze(suite, &lock)?;
+    console::say(format!("Running {} into {}", count(run.counts()?.total(), "trial"), run.path().display()));
+    Launching { run, lock, engine, clients, limits, trust: &flags.trust, retry_errors: false }.drive().await
+}
+
+/// Locks the path of the new run.
+fn claim(out: Option<&Path>, suite: &str) -> Result<Lock, Failure> {
+    let folder = out.map_or(Path::new(RUNS), |path| path.parent().unwrap_or(Path::new("")));
+    std::fs::create_dir_all(folder)
+        .map_err(|error| format!("cannot create the folder {}: {error}", folder.display()))?;
+    if let Some(path) = out {
+        return Ok(Lock::acquire(path)?);
+    }
+    let name: String = suite.chars().take(40).map(|c| if c.is_alphanumeric() { c } else { '-' }).collect();
+    let stem = format!("{}-{}", name.trim_matches('-'), jiff::Timestamp::now().strftime("%Y%m%d-%H%M%S"));
+    let mut ordinal = 1;
+    loop {
+        let suffix = if ordinal == 1 { String::new() } else { format!("-{ordinal}") };
+        let path = folder.join(format!("{stem}{suffix}.{EXTENSION}"));
+        match Lock::acquire(&path) {
+            Ok(lock) if !path.exists() => return Ok(lock),
+            Ok(_) | Err(repeval_storage::Error::InUse(_)) => ordinal += 1,
+            Err(error) => return Err(error.into()),
+        }
+    }
+}
+
+/// Takes the suite, whose memory the run then no longer needs.
+fn freeze(suite: Suite, lock: &Lock) -> Result<RunFile, Failure> {
+    let scorer = Scorer::new(suite.verifier.clone())?;
+    let indexes: BTreeSet<_> = suite.planned_tasks().iter().chain(suite.dev_tasks()).copied().collect();
+    let mut tasks = indexes.into_iter().map(|index| {
+        let (task, prompts) = suite.task(index);
+        let layers = suite.experiment.family(&task.family).map(|family| scorer.layers(family, &task));
+        (index, task, prompts, layers.unwrap_or_default())
+    });
+    let frozen = Frozen {
+        experiment: &suite.experiment,
+        suite_hash: suite.hash(),
+        suite_folder: suite.folder(),
+        files: suite.files(),
+        verifier: &suite.verifier,
+        scorer_version: repeval_scorer::VERSION,
+        tasks: &mut tasks,
+        trials: &mut suite.trials(),
+    };
+    Ok(RunFile::create(lock, frozen)?)
+}

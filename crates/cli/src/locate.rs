@@ -1,0 +1,65 @@
+//! Finds the run, and the scoring, that a name on the command line stands for.
+
+use std::path::{Path, PathBuf};
+
+use repeval_core::text::choose_from;
+use repeval_storage::{RunFile, Scoring};
+
+use crate::exit::Failure;
+
+pub(crate) const RUNS: &str = "runs";
+pub(crate) const EXTENSION: &str = "db";
+
+/// The files in `folder` that are or should be runs, in order of their names.
+pub(crate) fn run_files(folder: &Path) -> Vec<PathBuf> {
+    let entries = std::fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
+    let is_hidden = |path: &PathBuf| path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
+    let is_run = |path: &PathBuf| path.extension().is_some_and(|ending| ending == EXTENSION) || RunFile::is_one(path);
+    let mut paths: Vec<_> = entries.filter(|path| !is_hidden(path) && is_run(path)).collect();
+    paths.sort();
+    paths
+}
+
+pub(crate) fn path(name: &str) -> Result<PathBuf, Failure> {
+    let folder = Path::new(RUNS);
+    let named = [PathBuf::from(name), folder.join(name), folder.join(format!("{name}.{EXTENSION}"))];
+    if let Some(path) = named.into_iter().find(|path| path.is_file()) {
+        return Ok(path);
+    }
+    let (mut runs, files) = (Vec::new(), run_files(folder));
+    for path in &files {
+        match RunFile::peek(path) {
+            Ok((suite, created_at)) => runs.extend((name == "latest" || name == suite).then_some((created_at, path))),
+            // It may be the very run that was meant, so it is not passed over in silence.
+            Err(error) => crate::console::warn(error),
+        }
+    }
+    let stems: Vec<_> = files.iter().filter_map(|path| path.file_stem()?.to_str()).collect();
+    runs.into_iter().max().map(|(_, path)| path.clone()).ok_or_else(|| match stems.is_empty() {
+        _ if name == "latest" => {
+            format!("there is no run under {RUNS}/; give the path of a run file, or start one with `repeval run`")
+                .into()
+        }
+        true => format!("there is no run file `{name}`, and no run under {RUNS}/").into(),
+        false => format!("there is no run `{name}`: {}", choose_from(name, stems)).into(),
+    })
+}
+
+/// For reading: the run as it is now, and its scoring of that name or else the frozen one.
+pub(crate) fn read(name: &str, scoring: Option<&str>) -> Result<(RunFile, Scoring), Failure> {
+    let run = RunFile::open(&path(name)?)?.snapshot()?;
+    let scoring = find_scoring(&run, scoring)?;
+    Ok((run, scoring))
+}
+
+pub(crate) fn find_scoring(run: &RunFile, name: Option<&str>) -> Result<Scoring, Failure> {
+    let scorings = run.scorings()?;
+    scorings.iter().find(|scoring| name.is_none_or(|name| scoring.name == name)).cloned().ok_or_else(|| {
+        let name = name.unwrap_or_default();
+        format!(
+            "the run has no scoring `{name}`: {}",
+            choose_from(name, scorings.iter().map(|scoring| scoring.name.as_str()))
+        )
+        .into()
+    })
+}

@@ -1,0 +1,41 @@
+//! The `repeval` binary: flags, progress, messages and exit codes. The library crates do the work.
+
+mod access;
+mod args;
+mod clients;
+mod commands;
+mod console;
+mod exit;
+mod launch;
+mod locate;
+mod outputs;
+mod progress;
+mod stops;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use crate::exit::{Exit, Failure};
+
+fn main() -> ExitCode {
+    exit::report_panics();
+    let command = args::Cli::parse().command;
+    let runtime = tokio::runtime::Builder::new_multi_thread().enable_all().build();
+    let outcome = runtime
+        .map_err(|error| Failure::Fault(error.to_string()))
+        .and_then(|runtime| runtime.block_on(commands::dispatch(command)));
+    let exit = match outcome {
+        Ok(exit) => exit,
+        Err(Failure::ClosedPipe) => Exit::Done,
+        Err(Failure::Input(message)) => {
+            console::error(message);
+            Exit::BadInput
+        }
+        Err(Failure::Fault(message)) => {
+            console::error(message);
+            Exit::Fault
+        }
+    };
+    ExitCode::from(exit as u8)
+}

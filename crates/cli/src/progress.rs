@@ -1,0 +1,117 @@
+//! Shows how far a run has come: a bar on a terminal, and otherwise a plain line now and then.
+
+use std::sync::{Mutex, PoisonError};
+use std::time::{Duration, Instant};
+
+use indicatif::{HumanDuration, ProgressBar, ProgressStyle};
+use repeval_core::text::count;
+use repeval_core::{Spending, Status};
+use repeval_storage::Counts;
+
+use crate::console;
+
+const BETWEEN_LINES: Duration = Duration::from_secs(10);
+const BETWEEN_DRAWINGS: Duration = Duration::from_millis(50);
+
+pub(crate) struct Progress {
+    bar: ProgressBar,
+    started: Instant,
+    /// Trials to run in this launch.
+    to_run: u64,
+    state: Mutex<State>,
+}
+
+struct State {
+    counts: Counts,
+    spending: Spending,
+    ran: u64,
+    shown: Instant,
+}
+
+fn bar(length: u64, template: &str) -> ProgressBar {
+    let style = ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar());
+    ProgressBar::new(length).with_style(style.progress_chars("━━─"))
+}
+
+impl Progress {
+    pub(crate) fn new(counts: Counts, spending: Spending, to_run: u64) -> Self {
+        let state = Mutex::new(State { counts, spending, ran: 0, shown: Instant::now() });
+        let progress =
+            Self { bar: bar(to_run, "{spinner} {bar:30} {wide_msg}"), started: Instant::now(), to_run, state };
+        progress.bar.enable_steady_tick(Duration::from_millis(200));
+        progress.update(|state| progress.bar.set_message(progress.line(state)));
+        progress
+    }
+
+    pub(crate) fn call_ended(&self, cost: Option<repeval_core::Usd>, allowance: Option<repeval_core::Usd>) {
+        self.update(|state| state.spending.add_call(cost, allowance));
+    }
+
+    pub(crate) fn trial_ended(&self, was: Status, is: Status) {
+        self.update(|state| {
+            let left = if was == Status::Error { &mut state.counts.errors } else { &mut state.counts.pending };
+            *left = left.saturating_sub(1);
+            state.counts.add(is);
+            state.ran += 1;
+        });
+    }
+
+    fn update(&self, change: impl FnOnce(&mut State)) {
+        let mut state = self.state.lock().unwrap_or_else(PoisonError::into_inner);
+        change(&mut state);
+        let since = state.shown.elapsed();
+        if self.bar.is_hidden() && since >= BETWEEN_LINES {
+            console::say(self.line(&state));
+            state.shown = Instant::now();
+        } else if !self.bar.is_hidden() && (since >= BETWEEN_DRAWINGS || self.bar.per_sec() < 200.0) {
+            self.bar.set_position(state.ran);
+            self.bar.set_message(self.line(&state));
+            state.shown = Instant::now();
+        }
+    }
+
+    fn line(&self, state: &State) -> String {
+        let State { counts, spending, ran, .. } = state;
+        let left = match self.to_run.saturating_sub(*ran) {
+            left if left == 0 || *ran == 0 => String::new(),
+            left => format!(", {} left", HumanDuration(self.started.elapsed().mul_f64(left as f64 / *ran as f64))),
+        };
+        let done = counts.total() - counts.pending;
+        format!("{done}/{} done, {}, cost {}{left}", counts.total(), count(counts.errors, "error"), spending.summary())
+    }
+
+    /// Prints above the bar.
+    pub(crate) fn say(&self, message: impl std::fmt::Display) {
+        self.bar.suspend(|| console::say(message));
+    }
+
+    pub(crate) fn finish(&self) {
+        self.bar.finish_and_clear();
+        let line = self.line(&self.state.lock().unwrap_or_else(PoisonError::into_inner));
+        let done = line.rsplit_once(", ").filter(|(_, last)| last.ends_with(" left")).map_or(&*line, |(done, _)| done);
+        console::say(format!("{done}, in {:.1} s", self.started.elapsed().as_secs_f64()));
+    }
+}
+
+/// The progress of a model's files as they download.
+#[cfg(feature = "local")]
+#[derive(Default)]
+pub(crate) struct Download(std::cell::RefCell<Option<(String, ProgressBar, Instant)>>);
+
+#[cfg(feature = "local")]
+impl Download {
+    pub(crate) fn show(&self, file: &str, bytes: u64, total: u64) {
+        use indicatif::DecimalBytes;
+        let mut current = self.0.borrow_mut();
+        current.take_if(|(name, ..)| name != file);
+        let (_, bar, shown) = current.get_or_insert_with(|| {
+            console::say(format!("Downloading {file} ({})", DecimalBytes(total)));
+            (file.to_owned(), bar(total, "{bar:30} {decimal_bytes}/{decimal_total_bytes}, {eta} left"), Instant::now())
+        });
+        bar.set_position(bytes);
+        if bar.is_hidden() && shown.elapsed() >= BETWEEN_LINES {
+            console::say(format!("{} of {}", DecimalBytes(bytes), DecimalBytes(total)));
+            *shown = Instant::now();
+        }
+    }
+}

@@ -1,0 +1,155 @@
+//! Tables for other programs, streamed row by row.
+
+mod sink;
+
+use std::io::Write;
+
+use repeval_core::{Ending, Status, ToolRecord, word};
+use repeval_storage::{JobReader, RunFile, Scoring, TrialRecord};
+use serde_json::{Value, json};
+
+use self::sink::Sink;
+use crate::report::Row;
+use crate::{Dimension, Error, Report};
+
+word! {
+    pub enum ExportTable { Rates, Causes, Fields, Cost, Trials, Calls }
+}
+
+word! {
+    pub enum ExportFormat { Csv, Jsonl }
+}
+
+impl ExportTable {
+    /// After the `--by` columns, for the tables that have them.
+    fn columns(self) -> &'static str {
+        match self {
+            Self::Rates => "metric passed n rate low high clusters errors unscored pending scoring post_hoc",
+            Self::Causes => "layer cause path trials rule tolerated scoring post_hoc",
+            Self::Fields => "field passed n rate low high clusters scoring post_hoc",
+            Self::Cost => "calls known_usd unknown_calls allowance_usd input_tokens output_tokens",
+            Self::Trials => {
+                "id model condition family task group repeat status stop requested_model returned_model upstream text \
+                 input_tokens output_tokens cost_usd latency_ms calls output schema_hash stated_decision tool_calls \
+                 executions structure semantics decision protocol success findings known_usd expect expected_decision \
+                 tags scoring post_hoc"
+            }
+            Self::Calls => {
+                "trial purpose turn attempt http_status requested_model returned_model request response error cost_usd \
+                 allowance_usd started_at latency_ms model condition state stop input_tokens output_tokens upstream \
+                 fingerprint request_id"
+            }
+        }
+    }
+
+    pub fn takes_by(self) -> bool {
+        !matches!(self, Self::Trials | Self::Calls)
+    }
+}
+
+pub fn export(
+    run: &RunFile,
+    scoring: &Scoring,
+    table: ExportTable,
+    by: &[Dimension],
+    format: ExportFormat,
+    output: &mut (dyn Write + Send),
+) -> Result<(), Error> {
+    let report = table.takes_by().then(|| Report::compute(run, scoring, by)).transpose()?;
+    let by_columns: Vec<_> = report.iter().flat_map(|report| &report.by).map(ToString::to_string).collect();
+    let columns = by_columns.iter().cloned().chain(table.columns().split_whitespace().map(str::to_owned)).collect();
+    let mut sink = Sink::new(format, columns, output)?;
+    let mut write = |mut row: Value| {
+        row["scoring"] = scoring.name.as_str().into();
+        row["post_hoc"] = scoring.is_post_hoc().into();
+        sink.write(row).map_err(Error::from)
+    };
+    match (table, report) {
+        (_, Some(report)) => {
+            for row in &report.rows {
+                for mut figures in summary_rows(table, row) {
+                    by_columns.iter().zip(&row.key).for_each(|(column, value)| figures[column] = json!(value));
+                    write(figures)?;
+                }
+            }
+        }
+        (ExportTable::Calls, None) => run.each_call(|call| write(json!(call)))?,
+        (_, None) => {
+            let mut jobs = JobReader::new(vec![scoring.id]);
+            run.each_outcome(scoring.id, |outcome| {
+                write(trial_row(run, &run.trial_record(&mut jobs, scoring.id, outcome)?))
+            })?;
+        }
+    }
+    Ok(sink.finish()?)
+}
+
+fn summary_rows(table: ExportTable, row: &Row) -> Vec<Value> {
+    let with = |mut row: Value, column: &str, value: Value| {
+        row[column] = value;
+        row
+    };
+    match table {
+        ExportTable::Rates => row.rates.iter().map(|rate| json!(rate)).collect(),
+        ExportTable::Causes => {
+            row.faults.iter().map(|(fault, trials)| with(json!(fault), "trials", json!(trials))).collect()
+        }
+        ExportTable::Fields => {
+            row.fields.iter().map(|(field, rate)| with(json!(rate), "field", json!(field))).collect()
+        }
+        _ => vec![with(
+            with(json!(row.spending), "input_tokens", json!(row.input_tokens)),
+            "output_tokens",
+            json!(row.output_tokens),
+        )],
+    }
+}
+
+pub(crate) fn trial_row(run: &RunFile, record: &TrialRecord) -> Value {
+    let TrialRecord { job, score, spending, latency_ms } = record;
+    let (model, task) = (run.experiment.model_of(job.cell), &job.task);
+    let (reply, error) = match run.transcript(job).map(|transcript| transcript.ending) {
+        Some(Ending::Reply(reply)) => (Some(reply), None),
+        Some(Ending::Error { message, .. }) => (None, Some(message)),
+        None => (None, None),
+    };
+    let (reply, condition) = (reply.as_deref(), run.experiment.condition_of(job.cell));
+    let usages = || job.history.replies.iter().filter_map(|(_, reply)| reply.usage);
+    let mut row = json!({
+        "id": job.id,
+        "model": model.name,
+        "condition": condition.name,
+        "family": task.family,
+        "task": task.id,
+        "group": task.group,
+        "repeat": job.repeat,
+        "status": job.status,
+        "stop": reply.map(|reply| reply.stop),
+        "requested_model": model.model,
+        "returned_model": reply.map(|reply| &reply.returned_model),
+        "upstream": reply.map(|reply| &reply.upstream),
+        "text": reply.map(|reply| reply.answer(condition.output)),
+        "error": error,
+        "input_tokens": usages().map(|usage| usage.input_tokens).reduce(u64::saturating_add),
+        "output_tokens": usages().map(|usage| usage.output_tokens).reduce(u64::saturating_add),
+        "cost_usd": (spending.calls > 0 && spending.unknown_calls == 0).then_some(spending.known_usd),
+        "known_usd": spending.known_usd,
+        "latency_ms": latency_ms,
+        "calls": spending.calls,
+        "schema_hash": job.prompt.setup.schema.hash,
+        "stated_decision": score.stated_decision,
+        "executions": ToolRecord::executions(&job.history.tool_calls),
+        "structure": score.verdicts.structure,
+        "semantics": score.verdicts.semantics,
+        "decision": score.verdicts.decision,
+        "protocol": score.verdicts.protocol,
+        "success": (job.status != Status::Pending).then(|| score.verdicts.success()),
+        "findings": score.findings,
+        "expected_decision": task.labels.decision,
+        "tags": task.tags,
+    });
+    row["output"] = score.output.as_deref().and_then(|output| serde_json::from_str(output).ok()).unwrap_or_default();
+    row["expect"] = task.labels.expect.clone().unwrap_or_default();
+    row["tool_calls"] = job.history.tool_calls.iter().map(ToolRecord::to_json).collect();
+    row
+}

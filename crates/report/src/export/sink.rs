@@ -1,0 +1,85 @@
+//! Writes rows in each export format.
+
+use std::borrow::Cow;
+use std::io::{self, Write};
+
+use serde_json::Value;
+
+use super::ExportFormat;
+
+pub(super) struct Sink<'a> {
+    columns: Vec<String>,
+    target: Target<'a>,
+}
+
+enum Target<'a> {
+    Csv(Box<csv::Writer<&'a mut (dyn Write + Send)>>),
+    Jsonl(&'a mut (dyn Write + Send)),
+}
+
+impl<'a> Sink<'a> {
+    pub(super) fn new(
+        format: ExportFormat,
+        columns: Vec<String>,
+        output: &'a mut (dyn Write + Send),
+    ) -> io::Result<Self> {
+        let target = match format {
+            ExportFormat::Jsonl => Target::Jsonl(output),
+            ExportFormat::Csv => {
+                let mut writer = csv::Writer::from_writer(output);
+                writer.write_record(&columns).map_err(unwrap_io)?;
+                Target::Csv(writer.into())
+            }
+        };
+        Ok(Self { columns, target })
+    }
+
+    /// Takes the sink's columns from `row`, in their order. One that it lacks is null.
+    pub(super) fn write(&mut self, row: Value) -> io::Result<()> {
+        match &mut self.target {
+            Target::Csv(writer) => {
+                let cells: Vec<_> = self.columns.iter().map(|column| csv_cell(column, &row[column])).collect();
+                writer.write_record(cells.iter().map(|cell| cell.as_bytes())).map_err(unwrap_io)
+            }
+            Target::Jsonl(output) => {
+                let mut serializer = serde_json::Serializer::new(&mut **output);
+                serde::Serializer::collect_map(
+                    &mut serializer,
+                    self.columns.iter().map(|column| (column, &row[column])),
+                )?;
+                output.write_all(b"\n")
+            }
+        }
+    }
+
+    pub(super) fn finish(self) -> io::Result<()> {
+        match self.target {
+            Target::Csv(mut writer) => writer.flush(),
+            Target::Jsonl(output) => output.flush(),
+        }
+    }
+}
+
+fn csv_cell<'a>(column: &str, value: &'a Value) -> Cow<'a, str> {
+    match value {
+        Value::Null => "".into(),
+        // These two hold any JSON, so a string there keeps its quotes.
+        Value::String(text) if column != "output" && column != "expect" => inert(text),
+        other => other.to_string().into(),
+    }
+}
+
+/// A spreadsheet runs a cell that starts like a formula. An apostrophe before it makes it text.
+pub(crate) fn inert(text: &str) -> Cow<'_, str> {
+    let is_formula =
+        text.starts_with(['\t', '\r']) || text.trim_start().starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠']);
+    if is_formula { format!("'{text}").into() } else { text.into() }
+}
+
+/// Keeps the kind of the error, so that a closed pipe is known for one.
+fn unwrap_io(error: csv::Error) -> io::Error {
+    match error.into_kind() {
+        csv::ErrorKind::Io(error) => error,
+        other => io::Error::other(format!("{other:?}")),
+    }
+}

@@ -1,0 +1,37 @@
+//! Statistics, tables and renderers. A report is computed once and rendered in many ways.
+//!
+//! Internal to the `repeval` binary: this API may change in any release.
+
+mod breakdown;
+mod card;
+mod changes;
+mod document;
+mod export;
+mod fixes;
+mod report;
+mod sections;
+mod show;
+mod statistics;
+mod tally;
+mod terminal;
+
+pub use breakdown::Dimension;
+pub use card::Card;
+pub use changes::changes;
+pub use document::{Block, Cell, Document, Table};
+pub use export::{ExportFormat, ExportTable, export};
+pub use report::Report;
+pub use show::{list_trials, show_trial};
+pub use statistics::{Counted, Interval, interval};
+pub use tally::Metric;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    Storage(#[from] repeval_storage::Error),
+    #[error(transparent)]
+    Output(#[from] std::io::Error),
+    /// A flag asks for something that the run does not have.
+    #[error("{0}")]
+    Usage(String),
+}

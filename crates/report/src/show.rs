@@ -1,0 +1,119 @@
+//! One trial: its conversation, its calls and its findings.
+
+use repeval_core::{Layer, Role, Status, ToolRecord, Word};
+use repeval_storage::{CallRecord, JobReader, Position, RunFile, Scoring, TrialRecord};
+
+use crate::Error;
+use crate::document::{Block, Document, Table};
+
+/// With `raw`, also the bodies that were sent and received.
+pub fn show_trial(run: &RunFile, scoring: &Scoring, position: Position, raw: bool) -> Result<Document, Error> {
+    let record =
+        run.trial_record(&mut JobReader::new(vec![scoring.id]), scoring.id, run.outcome(scoring.id, position)?)?;
+    let TrialRecord { job, score, .. } = &record;
+    let (model, condition) = (run.experiment.model_of(job.cell), run.experiment.condition_of(job.cell));
+    let mut document = Document::default();
+    document.push(Block::Heading(format!("Trial {}: {}", job.id, job.status)));
+    document.paragraph(format!(
+        "Task {}/{}, repeat {}; model {}; condition {} ({}).",
+        job.task.family, job.task.id, job.repeat, model.name, condition.name, condition.output
+    ));
+    conversation(&record, &mut document);
+
+    let mut labelled =
+        |heading: &str, text: Option<String>| text.into_iter().for_each(|text| verbatim(&mut document, heading, text));
+    labelled("Expected", job.task.labels.expect.as_ref().map(ToString::to_string));
+    let stated = score.stated_decision.as_deref().unwrap_or("none");
+    labelled(
+        "Decision",
+        job.task.labels.decision.as_ref().map(|expected| format!("expected {expected}, stated {stated}")),
+    );
+    if job.status != Status::Pending {
+        let verdicts: Vec<_> = Layer::all().map(|layer| format!("{layer} {}", score.verdicts.of(layer))).collect();
+        let kind = if scoring.is_post_hoc() { ", post hoc" } else { "" };
+        verbatim(&mut document, &format!("Verdicts (scoring {}{kind})", scoring.name), verdicts.join(", "));
+    }
+    if !score.findings.is_empty() {
+        let line = |finding: &repeval_core::Finding| {
+            format!("{}{}: {}", finding.title(), if finding.tolerated { " (tolerated)" } else { "" }, finding.message)
+        };
+        document.push(Block::Heading("Findings".to_owned()));
+        document.push(Block::List(score.findings.iter().map(line).collect()));
+    }
+    calls(&run.calls_of(position)?, raw, &mut document);
+    Ok(document)
+}
+
+/// For when a name fits several trials.
+pub fn list_trials(run: &RunFile, scoring: &Scoring, positions: &[Position]) -> Result<Document, Error> {
+    let mut table = Table::new(["trial", "task", "model", "condition"]).figures(["repeat"]).texts(["result"]);
+    let mut reader = JobReader::new(vec![scoring.id]);
+    for position in positions {
+        let (job, outcome) = (reader.job(run, *position)?, run.outcome(scoring.id, *position)?);
+        let mut causes: Vec<_> = outcome
+            .findings
+            .iter()
+            .filter(|finding| !finding.tolerated)
+            .map(|finding| finding.cause.as_str())
+            .collect();
+        causes.dedup();
+        let result = match job.status {
+            Status::Pending => "pending".to_owned(),
+            _ if outcome.verdicts.success() => "success".to_owned(),
+            _ => causes.join(", "),
+        };
+        let (model, condition) = (run.experiment.model_of(job.cell), run.experiment.condition_of(job.cell));
+        table.row([&job.id, &job.task.id, &model.name, &condition.name], [job.repeat.into(), result.into()]);
+    }
+    Ok(Document(vec![Block::Table(table)]))
+}
+
+fn verbatim(document: &mut Document, heading: &str, text: String) {
+    document.push(Block::Heading(heading.to_owned()));
+    document.push(Block::Verbatim(text));
+}
+
+fn conversation(record: &TrialRecord, document: &mut Document) {
+    let job = &record.job;
+    for message in job.prompt.messages() {
+        verbatim(document, &format!("[{}]", message.role), message.joined_text());
+    }
+    for ((_, reply), turn) in job.history.replies.iter().zip(1..) {
+        let calls = reply.tool_calls.iter().map(|call| format!("→ {}({})", call.name, call.arguments));
+        let lines: Vec<_> = Some(reply.text.clone()).filter(|text| !text.is_empty()).into_iter().chain(calls).collect();
+        verbatim(document, &format!("[{}] stop: {}", Role::Assistant, reply.stop), lines.join("\n"));
+        for record in job.history.tool_calls.iter().filter(|record| record.turn == turn) {
+            verbatim(document, &gate_line(record), record.result.clone());
+        }
+    }
+}
+
+fn gate_line(record: &ToolRecord) -> String {
+    let steps = record.gate.steps().into_iter().filter(|(_, result)| *result != "not_reached");
+    let execution = match record.executed {
+        Some(true) => "executed".to_owned(),
+        Some(false) => format!("not executed ({})", record.gate),
+        None => "execution unknown".to_owned(),
+    };
+    let steps: Vec<_> = steps.map(|(step, result)| format!("{step} {result}")).chain([execution]).collect();
+    format!("[{} {}] {}", if record.delivery { "delivery to" } else { "tool" }, record.call.name, steps.join(", "))
+}
+
+fn calls(calls: &[CallRecord], raw: bool, document: &mut Document) {
+    let or_dash = |value: Option<String>| value.unwrap_or_else(|| "-".to_owned()).into();
+    let mut table =
+        Table::new(["turn", "attempt"]).figures(["status", "ms", "tokens in", "out", "cost"]).texts(["outcome"]);
+    for call in calls {
+        let figures = [call.http_status.map(u64::from), call.latency_ms, call.input_tokens, call.output_tokens];
+        let figures = figures.into_iter().map(|figure| or_dash(figure.map(|figure| figure.to_string())));
+        let cost = call.cost_usd.map_or("unknown".to_owned(), |cost| format!("${cost}"));
+        let outcome = call.error.as_ref().or(call.returned_model.as_ref()).unwrap_or(&call.state);
+        table.row([call.turn, call.attempt], figures.chain([cost.into(), outcome.into()]));
+    }
+    document.section("Calls", table);
+    for call in calls.iter().filter(|_| raw) {
+        let which = format!("turn {}, attempt {}", call.turn, call.attempt);
+        verbatim(document, &format!("Request, {which}"), call.request.clone());
+        call.response.iter().for_each(|response| verbatim(document, &format!("Response, {which}"), response.clone()));
+    }
+}

@@ -1,0 +1,77 @@
+//! Holds spending under the budget at any concurrency, by reserving each call's worst case before it is sent.
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use repeval_core::Usd;
+use tokio::sync::Notify;
+
+use crate::Stopped;
+
+pub(crate) struct Budget {
+    limit: Option<Usd>,
+    ledger: Mutex<Ledger>,
+    /// Calls reserve in the order that they asked, so cheap ones cannot keep a dear one out.
+    queue: tokio::sync::Mutex<()>,
+    settled: Notify,
+}
+
+struct Ledger {
+    /// Known costs and allowances, of this launch and earlier ones.
+    committed: Usd,
+    reserved: Usd,
+}
+
+/// Dropped without [`Reservation::settle`], it is released whole.
+pub(crate) struct Reservation<'a> {
+    budget: &'a Budget,
+    amount: Usd,
+    charge: Usd,
+}
+
+impl Budget {
+    pub(crate) fn new(limit: Option<Usd>, committed: Usd) -> Self {
+        let ledger = Mutex::new(Ledger { committed, reserved: Usd::ZERO });
+        Self { limit, ledger, queue: tokio::sync::Mutex::new(()), settled: Notify::new() }
+    }
+
+    /// Waits for calls in flight to free enough. Fails only when none is left to wait for.
+    pub(crate) async fn reserve(&self, amount: Usd) -> Result<Reservation<'_>, Stopped> {
+        let Some(limit) = self.limit.filter(|_| amount > Usd::ZERO) else {
+            return Ok(Reservation { budget: self, amount: Usd::ZERO, charge: Usd::ZERO });
+        };
+        let _first_in_line = self.queue.lock().await;
+        loop {
+            {
+                let mut ledger = self.ledger();
+                if ledger.committed + ledger.reserved + amount <= limit {
+                    ledger.reserved += amount;
+                    return Ok(Reservation { budget: self, amount, charge: Usd::ZERO });
+                }
+                if ledger.reserved == Usd::ZERO {
+                    return Err(Stopped::Budget { budget: limit, committed: ledger.committed, next_call: amount });
+                }
+            }
+            self.settled.notified().await;
+        }
+    }
+
+    fn ledger(&self) -> MutexGuard<'_, Ledger> {
+        self.ledger.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Reservation<'_> {
+    /// A call of unknown cost keeps all that it reserved.
+    pub(crate) fn settle(mut self, cost: Option<Usd>) {
+        self.charge = cost.unwrap_or(self.amount);
+    }
+}
+
+impl Drop for Reservation<'_> {
+    fn drop(&mut self) {
+        let mut ledger = self.budget.ledger();
+        ledger.reserved = ledger.reserved - self.amount;
+        ledger.committed += self.charge;
+        self.budget.settled.notify_one();
+    }
+}

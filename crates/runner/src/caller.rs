@@ -1,0 +1,158 @@
+//! Gets one reply from one model: waits its turn, records the call, sends it, and tries again if that may help.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::Duration;
+
+use rand::RngExt;
+use repeval_core::{CallResult, Model, Reply};
+use repeval_provider::{Client, Fault, FaultKind};
+use repeval_storage::{CallId, CallStart};
+use tokio_util::sync::CancellationToken;
+
+use crate::run::Shared;
+use crate::throttle::Throttle;
+use crate::{Event, Notice, Stopped};
+
+const FIRST_BACKOFF: Duration = Duration::from_millis(500);
+const LONGEST_BACKOFF: Duration = Duration::from_secs(30);
+/// A provider that asks for more is out of quota, and waiting for it is the user's choice.
+const LONGEST_RETRY_AFTER: Duration = Duration::from_secs(120);
+
+pub(crate) struct Caller {
+    pub(crate) shared: Arc<Shared>,
+    pub(crate) index: usize,
+    pub(crate) client: Client,
+    /// Ends this model's calls. The run's stop ends it too.
+    pub(crate) stop: CancellationToken,
+    throttle: Throttle,
+    /// The number of the latest call that the provider answered.
+    last_answered: AtomicU64,
+}
+
+/// Why a trial got no reply.
+pub(crate) enum Halt {
+    /// The run or the model has stopped, and the trial stays pending.
+    Stopped,
+    /// This request will never be answered.
+    Failed(Fault),
+    /// Every try met a transient fault, from the call numbered `first_failure` on.
+    Exhausted { fault: Fault, first_failure: u64 },
+}
+
+impl Caller {
+    pub(crate) fn new(shared: Arc<Shared>, index: usize, client: Client) -> Self {
+        let throttle = Throttle::new(&shared.experiment.models[index]);
+        Self { stop: shared.stop.child_token(), shared, index, client, throttle, last_answered: AtomicU64::new(0) }
+    }
+
+    pub(crate) fn model(&self) -> &Model {
+        &self.shared.experiment.models[self.index]
+    }
+
+    pub(crate) fn last_answered(&self) -> u64 {
+        self.last_answered.load(Ordering::Relaxed)
+    }
+
+    /// `start` describes the first try.
+    pub(crate) async fn ask(
+        &self,
+        start: CallStart,
+        max_output_tokens: u32,
+        retries: u32,
+    ) -> Result<(CallId, Reply), Halt> {
+        let (mut tried, mut first_failure) = (0, None);
+        loop {
+            let backoff = FIRST_BACKOFF.saturating_mul(1 << tried.min(16)).min(LONGEST_BACKOFF);
+            let attempt = CallStart { attempt: start.attempt + tried, ..start.clone() };
+            let (number, fault) = match self.call(attempt, max_output_tokens, backoff).await? {
+                (_, id, Ok(reply)) => return Ok((id, reply)),
+                (number, _, Err(fault)) => (number, fault),
+            };
+            if !fault.kind.is_transient() {
+                return Err(if fault.kind.stops_the_model() { Halt::Stopped } else { Halt::Failed(fault) });
+            }
+            let first_failure = *first_failure.get_or_insert(number);
+            if tried == retries {
+                return Err(Halt::Exhausted { fault, first_failure });
+            }
+            let jitter: f64 = rand::rng().random();
+            let delay = fault
+                .retry_after
+                .map_or(backoff.mul_f64(0.5 + jitter / 2.0), |asked| asked.mul_f64(1.0 + jitter / 10.0));
+            self.stop.run_until_cancelled(tokio::time::sleep(delay)).await.ok_or(Halt::Stopped)?;
+            tried += 1;
+        }
+    }
+
+    /// One call, on record before it is sent. Its slot is free again only when its outcome is on record too.
+    async fn call(
+        &self,
+        start: CallStart,
+        max_output_tokens: u32,
+        backoff: Duration,
+    ) -> Result<(u64, CallId, Result<Reply, Fault>), Halt> {
+        let (shared, price) = (&*self.shared, self.model().price.as_ref());
+        let bytes = start.request.len() as u64;
+        let allowance = price.map(|price| price.worst_case(bytes, max_output_tokens.into()));
+        let turn = async {
+            let pass = self.throttle.admit(bytes / 4 + u64::from(max_output_tokens)).await;
+            (pass, shared.slots.acquire().await, shared.budget.reserve(allowance.unwrap_or_default()).await)
+        };
+        let turn = self.stop.run_until_cancelled(turn).await.filter(|_| !self.stop.is_cancelled());
+        let (pass, _slot, reservation) = turn.ok_or(Halt::Stopped)?;
+        let reservation = reservation.map_err(|stopped| shared.halt(stopped))?;
+
+        let request = start.request.clone();
+        let id =
+            shared.writer.start_call(CallStart { allowance, ..start }).await.map_err(|error| shared.halt_on(error))?;
+        let mut exchange = self.client.send(request, Duration::from_secs_f64(shared.limits.timeout_s)).await;
+        let cost = exchange.cost(price);
+        reservation.settle(cost);
+        if let Err(fault) = &mut exchange.reply {
+            self.heed(fault);
+        }
+        match &exchange.reply {
+            Ok(reply) => pass.replied(reply.usage.map(|usage| usage.input_tokens + usage.output_tokens)),
+            Err(fault)
+                if fault.kind == FaultKind::RateLimited
+                    && pass.rate_limited(fault.retry_after.unwrap_or(backoff / 2)) =>
+            {
+                shared.emit(Event::Notice(Notice::RateLimited { model: self.model().name.clone() }));
+            }
+            Err(_) => {}
+        }
+        if !exchange.reply.as_ref().is_err_and(|fault| fault.kind.is_transient()) {
+            self.last_answered.fetch_max(pass.number, Ordering::Relaxed);
+        }
+
+        let result = CallResult {
+            http_status: exchange.http_status,
+            request_id: exchange.request_id,
+            response: exchange.response,
+            reply: exchange.reply.clone().map_err(|fault| fault.message),
+            cost,
+            latency_ms: exchange.latency.as_millis() as u64,
+        };
+        shared.writer.end_call(id, result).await.map_err(|error| shared.halt_on(error))?;
+        shared.emit(Event::CallEnded { cost, allowance: allowance.filter(|_| cost.is_none()) });
+        Ok((pass.number, id, exchange.reply))
+    }
+
+    /// Stops the model at once if no other call to it could do better.
+    fn heed(&self, fault: &mut Fault) {
+        if let Some(wait) = fault.retry_after.filter(|wait| fault.kind.is_transient() && *wait > LONGEST_RETRY_AFTER) {
+            fault.kind = FaultKind::QuotaSpent;
+            fault.message += &format!(" (the provider asks to wait {} minutes)", wait.as_secs().div_ceil(60));
+        }
+        if fault.kind.stops_the_model() {
+            self.stop_model(Stopped::Refused { model: self.index, fault: fault.clone() });
+        }
+    }
+
+    pub(crate) fn stop_model(&self, reason: Stopped) {
+        if self.shared.record_stop(&self.stop, reason.clone()) {
+            self.shared.emit(Event::Notice(Notice::ModelStopped(reason)));
+        }
+    }
+}

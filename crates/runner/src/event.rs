@@ -1,0 +1,55 @@
+//! What the runner tells whoever started it.
+
+use std::time::Duration;
+
+use repeval_core::{Status, Usd};
+use repeval_provider::Fault;
+
+#[derive(Debug)]
+pub enum Event {
+    CallEnded { cost: Option<Usd>, allowance: Option<Usd> },
+    TrialEnded { was: Status, is: Status },
+    Notice(Notice),
+}
+
+#[derive(Debug)]
+pub enum Notice {
+    RateLimited {
+        model: String,
+    },
+    Outage {
+        model: String,
+        message: String,
+        patience: Duration,
+    },
+    Recovered {
+        model: String,
+    },
+    /// Said at once, since other models may go on for hours.
+    ModelStopped(Stopped),
+    /// Another program holds a write lock on the run file.
+    FileLocked,
+}
+
+/// Why trials were left pending. A model is its index in the experiment.
+#[derive(Clone, Debug)]
+pub enum Stopped {
+    Interrupted,
+    Budget {
+        budget: Usd,
+        committed: Usd,
+        next_call: Usd,
+    },
+    /// The run file could not be written or read.
+    Storage(String),
+    /// Every call to the model would fail in this way.
+    Refused {
+        model: usize,
+        fault: Fault,
+    },
+    /// The model's provider answered nothing for as long as the run would wait.
+    Outage {
+        model: usize,
+        fault: Fault,
+    },
+}

@@ -1,0 +1,187 @@
+//! One model's rate limits: those that the suite states, and those that its 429s reveal.
+
+use std::collections::VecDeque;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use repeval_core::Model;
+use tokio::sync::Notify;
+use tokio::time::Instant;
+
+const MINUTE: Duration = Duration::from_secs(60);
+
+pub(crate) struct Throttle {
+    between_requests: Duration,
+    tokens_per_minute: Option<u64>,
+    state: Mutex<State>,
+    queue: tokio::sync::Mutex<()>,
+    changed: Notify,
+}
+
+struct State {
+    /// No call starts before this: the pace of requests, or a pause that the provider asked for.
+    not_before: Instant,
+    in_flight: u32,
+    /// How many calls may be in flight. Halved by a 429, it grows back by one for each window of replies.
+    window: f64,
+    /// Calls are numbered from 1 as they start.
+    started: u64,
+    /// The 429s of calls up to this one have been heeded already.
+    heeded: u64,
+    /// The tokens of the calls of the last minute: estimated, until their replies say.
+    recent: VecDeque<(u64, Instant, u64)>,
+    recent_tokens: u64,
+}
+
+/// Leave to make one call.
+pub(crate) struct Pass<'a> {
+    throttle: &'a Throttle,
+    pub(crate) number: u64,
+}
+
+impl Throttle {
+    pub(crate) fn new(model: &Model) -> Self {
+        let state = State {
+            not_before: Instant::now(),
+            in_flight: 0,
+            window: f64::INFINITY,
+            started: 0,
+            heeded: 0,
+            recent: VecDeque::new(),
+            recent_tokens: 0,
+        };
+        Self {
+            between_requests: model.requests_per_minute.and_then(|rate| MINUTE.checked_div(rate)).unwrap_or_default(),
+            tokens_per_minute: model.tokens_per_minute.map(u64::from),
+            state: Mutex::new(state),
+            queue: tokio::sync::Mutex::new(()),
+            changed: Notify::new(),
+        }
+    }
+
+    pub(crate) async fn admit(&self, estimated_tokens: u64) -> Pass<'_> {
+        let _first_in_line = self.queue.lock().await;
+        loop {
+            match self.try_admit(estimated_tokens) {
+                Ok(number) => return Pass { throttle: self, number },
+                Err(until) => drop(tokio::time::timeout_at(until, self.changed.notified()).await),
+            }
+        }
+    }
+
+    /// The call's number, or when to look again.
+    fn try_admit(&self, tokens: u64) -> Result<u64, Instant> {
+        let (mut state, now) = (self.state(), Instant::now());
+        while let Some((.., tokens)) = state.recent.pop_front_if(|(_, started, _)| *started + MINUTE <= now) {
+            state.recent_tokens -= tokens;
+        }
+        if now < state.not_before {
+            return Err(state.not_before);
+        }
+        if f64::from(state.in_flight + 1) > state.window {
+            return Err(now + MINUTE);
+        }
+        // A call larger than the whole limit goes alone.
+        if let Some((limit, (_, oldest, _))) = self.tokens_per_minute.zip(state.recent.front())
+            && state.recent_tokens + tokens > limit
+        {
+            return Err(*oldest + MINUTE);
+        }
+        state.not_before = now + self.between_requests;
+        state.in_flight += 1;
+        state.started += 1;
+        let number = state.started;
+        if self.tokens_per_minute.is_some() {
+            state.recent.push_back((number, now, tokens));
+            state.recent_tokens += tokens;
+        }
+        Ok(number)
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Pass<'_> {
+    pub(crate) fn replied(&self, tokens: Option<u64>) {
+        let mut state = self.throttle.state();
+        state.window += 1.0 / state.window;
+        let entry = state.recent.binary_search_by_key(&self.number, |(number, ..)| *number);
+        if let Some((index, tokens)) = entry.ok().zip(tokens) {
+            let estimate = std::mem::replace(&mut state.recent[index].2, tokens);
+            state.recent_tokens = state.recent_tokens - estimate + tokens;
+        }
+    }
+
+    /// Pauses the whole model. Returns whether this is the first time that it was limited.
+    pub(crate) fn rate_limited(&self, pause: Duration) -> bool {
+        let mut state = self.throttle.state();
+        let is_first = state.heeded == 0;
+        state.not_before = state.not_before.max(Instant::now() + pause);
+        if self.number > state.heeded {
+            state.window = (state.window.min(state.in_flight.into()) / 2.0).max(1.0);
+            state.heeded = state.started;
+        }
+        is_first
+    }
+}
+
+impl Drop for Pass<'_> {
+    fn drop(&mut self) {
+        self.throttle.state().in_flight -= 1;
+        self.throttle.changed.notify_one();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use repeval_core::Provider;
+
+    use super::*;
+
+    fn model() -> Model {
+        Model::new("m", Provider::Openai, "m")
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn requests_are_spread_over_the_minute() {
+        let (throttle, start) = (Throttle::new(&Model { requests_per_minute: Some(30), ..model() }), Instant::now());
+        for _ in 0..31 {
+            throttle.admit(1).await;
+        }
+        assert_eq!(start.elapsed().as_secs(), 60);
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn estimated_tokens_are_refunded_when_the_reply_counts_them() {
+        let (throttle, start) = (Throttle::new(&Model { tokens_per_minute: Some(1000), ..model() }), Instant::now());
+        for _ in 0..5 {
+            throttle.admit(600).await.replied(Some(100));
+        }
+        assert_eq!(start.elapsed().as_secs(), 0);
+        throttle.admit(600).await;
+        assert_eq!(start.elapsed().as_secs(), 60);
+        throttle.admit(5000).await;
+        assert_eq!(start.elapsed().as_secs(), 120);
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn a_burst_of_429s_halves_the_window_once_and_replies_restore_it() {
+        let throttle = Throttle::new(&model());
+        let fill = || {
+            let admitted = std::iter::from_fn(|| throttle.try_admit(1).ok());
+            admitted.take(8).map(|number| Pass { throttle: &throttle, number }).collect::<Vec<_>>()
+        };
+        for pass in fill() {
+            pass.rate_limited(Duration::from_secs(2));
+        }
+        assert_eq!(fill().len(), 0);
+        tokio::time::advance(Duration::from_secs(2)).await;
+        assert_eq!(fill().len(), 4);
+        for _ in 0..30 {
+            throttle.admit(1).await.replied(None);
+        }
+        assert_eq!(fill().len(), 8);
+    }
+}
