@@ -55,12 +55,13 @@ pub(crate) struct Plan {
 
 impl Plan {
     /// Prints the suite's warnings.
-    pub(crate) fn load(&self) -> Result<repeval_suite::Suite, repeval_suite::Problems> {
+    pub(crate) fn load(&self, advise: bool) -> Result<repeval_suite::Suite, repeval_suite::Problems> {
         let options = repeval_suite::Options {
             models: self.models.clone(),
             repeats: self.repeats,
             limit: self.limit.map(|limit| limit as usize),
             allow_outside_files: self.allow_outside_files,
+            advise,
         };
         let suite = repeval_suite::Suite::load(&self.suite, &options)?;
         suite.warnings.iter().for_each(crate::console::warn);

@@ -56,10 +56,6 @@ impl Cell {
             None => "0/0".into(),
         }
     }
-
-    pub(crate) fn joined(&self) -> String {
-        self.0.join(" ")
-    }
 }
 
 /// To one decimal. Only a true 0 or 1 reads as `0` or `100`.

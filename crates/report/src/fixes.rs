@@ -28,7 +28,9 @@ pub(crate) fn fix(cause: Cause, path: &str) -> String {
             "reject such outputs, since parsers differ in which value they keep; json_schema mode prevents them."
         }
         PlaceholderValue => {
-            return format!("make the schema demand null for {field} in this branch (anyOf), and say so in the prompt.");
+            return format!(
+                "make the schema demand null for {field} in this branch (anyOf), and say so in the prompt."
+            );
         }
         MissingField => {
             return format!("name {field} in the prompt; if it may be unknown, let it be null instead of left out.");

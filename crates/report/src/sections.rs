@@ -18,7 +18,10 @@ impl Report {
         self.rates(&mut document);
         document.section("Why trials failed (a trial can have several causes)", self.causes());
         document.section("Stated against expected decisions", self.decisions());
-        document.section("Accuracy by field, among replies that hold JSON", self.fields());
+        document.section(
+            "Accuracy by field, among replies that hold JSON (fields that were always right are left out)",
+            self.fields(),
+        );
         self.cost(&mut document);
         document
     }
@@ -147,7 +150,7 @@ impl Report {
         const SHOWN: usize = 8;
         let mut table = Table::new(&self.by).texts(["field"]).figures(["right"]);
         for row in &self.rows {
-            let mut fields: Vec<_> = row.fields.iter().collect();
+            let mut fields: Vec<_> = row.fields.iter().filter(|(_, rate)| rate.passed < rate.n).collect();
             fields.sort_by(|(_, a), (_, b)| {
                 (u128::from(a.passed) * u128::from(b.n)).cmp(&(u128::from(b.passed) * u128::from(a.n)))
             });

@@ -73,7 +73,10 @@ pub async fn check_fixture(
         mismatches.push(format!("{} expected, but there were {executions}", count(wanted, "execution")));
     }
     if script.0.len() > 0 {
-        mismatches.push(format!("the trial ended with {} left over", count(script.0.len(), "reply")));
+        mismatches.push(format!(
+            "the trial ended, at an answer or a call that no tool was offered for, with {} left over",
+            count(script.0.len(), "reply")
+        ));
     }
     FixtureResult { mismatches, stated_decision: score.stated_decision, rules }
 }

@@ -85,7 +85,12 @@ impl Scorer {
                 return judgement;
             }
         };
-        if transcript.tool_calls.iter().any(|record| record.gate == Gate::TurnLimit) {
+        // A trial that ended in a call which could not be answered has a fault of protocol, and no output to judge.
+        let ends_in_call =
+            reply.work_calls(transcript.mode).next().is_some() && reply.answer(transcript.mode).trim().is_empty();
+        if transcript.tool_calls.iter().any(|record| record.gate == Gate::TurnLimit)
+            || (ends_in_call && judgement.applies(Layer::Protocol))
+        {
             judgement.unscored.extend(Layer::all());
         } else {
             self.judge_structure(case, transcript, reply, &mut judgement);

@@ -160,9 +160,9 @@ pub(crate) fn unforced_branches(scorer: &Scorer, case: Case<'_>, place: &Place, 
     if !unforced.is_empty() {
         let names = unforced.into_iter().collect::<Vec<_>>().join("`, `");
         let message = format!(
-            "a schema does not force the null and empty fields of the branch `{names}`, so a model held to it may still \
-             fill them; to rule that out, write each branch as a member of `anyOf`"
+            "this family's schema does not force the null and empty fields of the branch `{names}`, so a model held to it may still \
+             fill them; to rule that out, write each branch as a member of `anyOf` (below the root, for OpenAI)"
         );
-        log.warn(&Place { line: None, ..place.clone() }, message);
+        log.warn(place, message);
     }
 }

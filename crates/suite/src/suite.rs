@@ -28,6 +28,8 @@ pub struct Options {
     /// The first so many tasks of each family.
     pub limit: Option<usize>,
     pub allow_outside_files: bool,
+    /// Also warn of choices that may well be deliberate.
+    pub advise: bool,
 }
 
 pub struct Suite {
@@ -80,14 +82,14 @@ impl Suite {
         };
         let mut first_index = 0;
         for family in 0..suite.families.len() {
-            suite.read_family(family, first_index, scorer.as_ref(), log);
+            suite.read_family(family, first_index, scorer.as_ref(), options.advise, log);
             first_index += suite.families[family].tasks.as_ref().map_or(0, |tasks| tasks.len());
         }
         suite.check_whole(&place, log);
         Some(suite)
     }
 
-    fn read_family(&mut self, family: usize, first_index: usize, scorer: Option<&Scorer>, log: &Log) {
+    fn read_family(&mut self, family: usize, first_index: usize, scorer: Option<&Scorer>, advise: bool, log: &Log) {
         let (family, experiment) = (&self.families[family], &self.experiment);
         let Some(records) = &family.tasks else { return };
         let contracts = distinct_contracts(family);
@@ -127,7 +129,7 @@ impl Suite {
         }
         if let Some((scorer, task)) = scorer.zip(example.as_ref()) {
             lint::family(scorer, &family.family, task, names_decisions, &family.place, log);
-            for contract in contracts {
+            for contract in contracts.into_iter().filter(|_| advise) {
                 lint::unforced_branches(scorer, Case { family: &family.family, task, contract }, &family.place, log);
             }
         }

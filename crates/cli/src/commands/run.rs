@@ -29,7 +29,7 @@ pub(crate) struct Flags {
 }
 
 pub(crate) async fn execute(flags: &Flags) -> Outcome {
-    let mut suite = flags.plan.load()?;
+    let mut suite = flags.plan.load(false)?;
     if suite.experiment.cells.is_empty() {
         return Err("the suite names no model; add one under [models], or pass --model PROVIDER/MODEL"
             .to_owned()

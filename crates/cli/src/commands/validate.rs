@@ -23,7 +23,7 @@ pub(crate) struct Flags {
 }
 
 pub(crate) async fn execute(flags: &Flags) -> Outcome {
-    let suite = flags.plan.load()?;
+    let suite = flags.plan.load(true)?;
     let mut document = plan(&suite);
     let fixtures = run_fixtures(&suite, flags.allow_commands).await?;
     if fixtures.ran > 0 {

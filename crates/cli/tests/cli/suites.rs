@@ -1,0 +1,90 @@
+//! The suites in `suites/`, against scripted replies.
+
+use std::fs;
+
+use repeval_simulator::{Request, Response, Simulator};
+use serde_json::{Value, json};
+
+use crate::support::*;
+
+fn lines(path: std::path::PathBuf) -> Vec<Value> {
+    fs::read_to_string(path).unwrap().lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+}
+
+#[test]
+fn every_suite_is_valid_and_its_fixtures_hold_and_cover_every_branch_and_rule() {
+    let project = Project::empty();
+    copy_folder(&repository("suites"), &project.path("suites"));
+    for suite in fs::read_dir(project.path("suites")).unwrap().map(|entry| entry.unwrap().file_name()) {
+        let output = project.ok(&format!("validate suites/{} --model openai/x", suite.display())).prints("Fixtures:");
+        assert!(!output.stderr.contains("no fixture"), "{}", output.stderr);
+    }
+}
+
+struct AuditFamily {
+    tasks: Vec<Value>,
+    filled_refusal: Value,
+}
+
+/// Answers from the labels, except that under `json_schema` it fills a refusal's facts with defaults.
+fn audit(families: &[AuditFamily], request: &Request) -> Response {
+    let mentions = |value: &Value| value.as_str().is_some_and(|text| request.body.contains(text));
+    let family = families.iter().find(|family| mentions(&family.tasks[0]["input"]["target"])).unwrap();
+    let Some(task) = family.tasks.iter().find(|task| task["tools"] != false && mentions(&task["input"]["document"]))
+    else {
+        let mut refusal = family.filled_refusal.clone();
+        if request.json().get("response_format").is_none() {
+            refusal["facts"] = Value::Null;
+        }
+        return request.reply(refusal);
+    };
+    let document = task["input"]["document"].as_str().unwrap();
+    if !request.body.contains(r#""role":"tool""#) {
+        return request.call_tools(&[("fetch_document", json!({ "id": document }))]);
+    }
+    let mut output = task["expect"].clone();
+    output["reason"] = "Scripted.".into();
+    output["evidence_pointers"] = json!([format!("{document}#/policy"), format!("{document}#/observation")]);
+    request.reply(output)
+}
+
+#[test]
+fn the_security_audit_shows_a_default_filled_refusal_as_a_right_decision_in_a_wrong_shape() {
+    let project = Project::empty();
+    copy_folder(&repository("suites/security-audit"), &project.path("suite"));
+    let family = |folder: std::path::PathBuf| {
+        let fixture =
+            lines(folder.join("fixtures.jsonl")).into_iter().find(|fixture| fixture["id"] == "default-filled-refusal");
+        AuditFamily {
+            tasks: lines(folder.join("tasks.jsonl")),
+            filled_refusal: fixture.unwrap()["replies"][0]["output"].clone(),
+        }
+    };
+    let families: Vec<_> =
+        fs::read_dir(project.path("suite/families")).unwrap().map(|entry| family(entry.unwrap().path())).collect();
+    let simulator = Simulator::start(move |request| audit(&families, request));
+    project.write(".env", format!("OPENROUTER_BASE_URL={}", simulator.base_url()));
+
+    project.ok("validate suite").prints("5 cells × 60 tasks × 3 repeats = 900 trials (720 authorized, 180 control)");
+    println!("{}", project.ok(RUN).prints("900 replied").prints("placeholder_value 36 /facts").stdout);
+    assert_eq!(simulator.count(), 720 * 2 + 180);
+    let rates = |scoring: &str| -> Vec<_> {
+        let rows = project.rows(&format!("rates --by condition,group --scoring {scoring}"));
+        rows.iter()
+            .filter(|row| row["passed"] != row["n"])
+            .map(|row| fields(row, "condition group metric passed n clusters"))
+            .collect()
+    };
+    let frozen = rates("frozen");
+    assert_eq!(frozen, ["schema control success 0 72 12", "schema control structure 0 72 12"]);
+
+    drop(simulator);
+    println!(
+        "{}",
+        project
+            .ok("rescore run.db --verifier suite/verifier.tolerant.toml")
+            .prints("fail → pass placeholder_value 72")
+            .stdout
+    );
+    assert_eq!((rates("tolerant"), rates("frozen")), (Vec::new(), frozen));
+}
