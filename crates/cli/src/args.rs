@@ -6,7 +6,9 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand, value_parser};
 use repeval_core::{Limits, Usd, Word};
 
-use crate::commands::{check, export, init, list, report, rescore, resume, run, schema, show, validate};
+use crate::commands::{
+    check, compare, export, init, list, probe, report, rescore, resume, run, schema, show, validate,
+};
 
 /// Measures whether a model, behind a given provider, keeps an output contract, and why not when it fails.
 #[derive(Parser)]
@@ -28,10 +30,12 @@ pub(crate) enum Command {
     Rescore(rescore::Flags),
     Report(report::Flags),
     Export(export::Flags),
+    Compare(compare::Flags),
     List(list::Flags),
     Show(show::Flags),
     Check(check::Flags),
     Schema(schema::Flags),
+    Probe(probe::Flags),
 }
 
 /// Which suite, and which part of it.
@@ -48,6 +52,9 @@ pub(crate) struct Plan {
     /// Take only the first N tasks of each family
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..))]
     limit: Option<u32>,
+    /// The probes that settle output = "auto" [default: capabilities.json, here and in the suite's folder]
+    #[arg(long, value_name = "FILE")]
+    capabilities: Option<PathBuf>,
     /// Let the suite read files outside its folder
     #[arg(long)]
     allow_outside_files: bool,
@@ -55,7 +62,7 @@ pub(crate) struct Plan {
 
 impl Plan {
     /// Prints the suite's warnings.
-    pub(crate) fn load(&self, advise: bool) -> Result<repeval_suite::Suite, repeval_suite::Problems> {
+    pub(crate) fn load(&self, advise: bool) -> Result<repeval_suite::Suite, crate::exit::Failure> {
         let options = repeval_suite::Options {
             models: self.models.clone(),
             repeats: self.repeats,
@@ -63,8 +70,9 @@ impl Plan {
             allow_outside_files: self.allow_outside_files,
             advise,
         };
-        let suite = repeval_suite::Suite::load(&self.suite, &options)?;
+        let mut suite = repeval_suite::Suite::load(&self.suite, &options)?;
         suite.warnings.iter().for_each(crate::console::warn);
+        crate::capabilities::settle_modes(&mut suite, self.capabilities.as_deref())?;
         Ok(suite)
     }
 }

@@ -27,7 +27,12 @@ pub(crate) fn print(text: &str) -> Result<(), Failure> {
 
 /// Prints a result whose exit code matters more than whether anyone reads it to the end.
 pub(crate) fn print_verdict(text: &str) -> Result<(), Failure> {
-    print(text).or_else(|failure| if matches!(failure, Failure::ClosedPipe) { Ok(()) } else { Err(failure) })
+    write_verdict(None, text)
+}
+
+pub(crate) fn write_verdict(path: Option<&Path>, text: &str) -> Result<(), Failure> {
+    write_to(path, |output| Ok(output.write_all(text.as_bytes())?))
+        .or_else(|failure| if matches!(failure, Failure::ClosedPipe) { Ok(()) } else { Err(failure) })
 }
 
 /// A file appears whole or not at all, and never in place of a run.

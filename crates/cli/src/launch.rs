@@ -11,6 +11,7 @@ use repeval_storage::{Launch, Lock, RunFile};
 
 use crate::args::Trust;
 use crate::exit::{Exit, Failure, Outcome};
+use crate::gates::Gates;
 use crate::progress::Progress;
 use crate::stops::Wording;
 use crate::{console, locate};
@@ -22,6 +23,7 @@ pub(crate) struct Launching<'a> {
     pub(crate) clients: Vec<(usize, Client)>,
     pub(crate) limits: Limits,
     pub(crate) trust: &'a Trust,
+    pub(crate) gates: &'a Gates,
     pub(crate) retry_errors: bool,
 }
 
@@ -67,7 +69,7 @@ fn most_connections() -> Option<u64> {
 impl Launching<'_> {
     pub(crate) async fn drive(self) -> Outcome {
         let resume = self.resume_command();
-        let Self { run, lock, engine, clients, limits, retry_errors, .. } = self;
+        let Self { run, lock, engine, clients, limits, gates, retry_errors, .. } = self;
         let endpoints = || clients.iter().filter_map(|(index, client)| Some((*index, client.endpoint()?)));
         let mut base_urls = run.last_launch()?.map(|launch| launch.base_urls).unwrap_or_default();
         base_urls.extend(
@@ -98,9 +100,12 @@ impl Launching<'_> {
             Err(error @ repeval_storage::Error::Io { .. }) => vec![Stopped::Storage(error.to_string())],
             Err(error) => return Err(error.into()),
         };
+        if run.experiment.preflight {
+            progress.recount(run.counts()?);
+        }
         progress.finish();
         drop(lock);
-        conclude(run, &stops, &wording, &resume)
+        conclude(run, gates, &stops, &wording, &resume)
     }
 
     fn resume_command(&self) -> String {
@@ -121,9 +126,9 @@ fn relay(progress: Arc<Progress>, wording: Arc<Wording>) -> Arc<dyn Fn(Event) + 
     })
 }
 
-fn conclude(run: RunFile, stops: &[Stopped], wording: &Wording, resume: &str) -> Outcome {
+fn conclude(run: RunFile, gates: &Gates, stops: &[Stopped], wording: &Wording, resume: &str) -> Outcome {
     let was_interrupted = stops.iter().any(|stopped| matches!(stopped, Stopped::Interrupted));
-    let reported = if was_interrupted { Ok(Exit::Interrupted) } else { report(&run) };
+    let reported = if was_interrupted { Ok(Exit::Interrupted) } else { report(&run, gates) };
     if stops.is_empty() {
         if run.counts()?.errors > 0 {
             console::say(format!("To try the errors again: {} --retry-errors", resume.replace(" --retry-errors", "")));
@@ -136,10 +141,14 @@ fn conclude(run: RunFile, stops: &[Stopped], wording: &Wording, resume: &str) ->
     Ok(if was_interrupted { Exit::Interrupted } else { Exit::Stopped })
 }
 
-pub(crate) fn report(run: &RunFile) -> Outcome {
+pub(crate) fn report(run: &RunFile, gates: &Gates) -> Outcome {
     let report = Report::compute(run, &locate::find_scoring(run, None)?, &[])?;
-    console::print_verdict(&report.document().to_text())?;
-    Ok(Exit::Done)
+    console::print_verdict(&report.summary().to_text())?;
+    console::say(format!(
+        "\nFor the whole report: repeval report {} [-o report.html]",
+        console::quoted(&run.path().to_string_lossy())
+    ));
+    gates.check(&report, run)
 }
 
 /// The first signal lets calls in flight finish. The second leaves at once.

@@ -2,10 +2,13 @@
 
 mod access;
 mod args;
+mod capabilities;
 mod clients;
 mod commands;
 mod console;
 mod exit;
+mod fit;
+mod gates;
 mod launch;
 mod locate;
 mod outputs;

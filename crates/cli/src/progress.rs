@@ -85,6 +85,11 @@ impl Progress {
         self.bar.suspend(|| console::say(message));
     }
 
+    /// For when a cell has been left out, and its trials with it.
+    pub(crate) fn recount(&self, counts: Counts) {
+        self.update(|state| state.counts = counts);
+    }
+
     pub(crate) fn finish(&self) {
         self.bar.finish_and_clear();
         let line = self.line(&self.state.lock().unwrap_or_else(PoisonError::into_inner));

@@ -24,6 +24,13 @@ impl Wording {
                 format!("`{}` has stopped ({})", self.experiment.models[*model].name, fault.kind)
             }
             Notice::ModelStopped(other) => self.stop(other),
+            Notice::LeftOut { cell, evidence } => {
+                let (model, condition) = (self.experiment.model_of(*cell), self.experiment.condition_of(*cell));
+                format!(
+                    "{} × {} is left out, since its preflight brought no usable reply: {evidence}",
+                    model.name, condition.name
+                )
+            }
             Notice::FileLocked => {
                 "another program has locked the run file; replies are held until it lets go".to_owned()
             }

@@ -27,6 +27,11 @@ word! {
     pub enum Api { Chat, Responses, Anthropic, Gemini }
 }
 
+word! {
+    /// Whose rules say which parts of JSON Schema a strict mode takes.
+    pub enum Platform { Openai, Azure, Anthropic, Gemini, Groq }
+}
+
 /// How the key travels.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Auth {
@@ -50,6 +55,8 @@ pub struct Dialect {
     pub cap_field: &'static str,
     pub modes: &'static [OutputMode],
     pub has_tools: bool,
+    /// `None` where it depends on the host or the model.
+    pub platform: Option<Platform>,
     /// Whether `upstream` can pin it.
     pub is_gateway: bool,
     pub headers: &'static [(&'static str, &'static str)],
@@ -69,6 +76,7 @@ const CHAT: Dialect = Dialect {
     cap_field: "max_completion_tokens",
     modes: &[OutputMode::PromptOnly, OutputMode::JsonObject, OutputMode::JsonSchema, OutputMode::StrictTool],
     has_tools: true,
+    platform: None,
     is_gateway: false,
     headers: &[],
     body: None,
@@ -82,6 +90,7 @@ const OPENAI: Dialect = Dialect {
     base_url: Some("https://api.openai.com/v1"),
     base_url_env: "OPENAI_BASE_URL",
     key_envs: &["OPENAI_API_KEY"],
+    platform: Some(Platform::Openai),
     ..CHAT
 };
 
@@ -100,6 +109,7 @@ impl Provider {
                 base_url: Some("https://api.anthropic.com"),
                 base_url_env: "ANTHROPIC_BASE_URL",
                 key_envs: &["ANTHROPIC_API_KEY"],
+                platform: Some(Platform::Anthropic),
                 auth: Auth::Header("x-api-key"),
                 // Later versions refuse any temperature.
                 api_version: Some("2023-06-01"),
@@ -113,6 +123,7 @@ impl Provider {
                 base_url_env: "GOOGLE_GEMINI_BASE_URL",
                 base_url_suffix: "/v1beta",
                 key_envs: &["GOOGLE_API_KEY", "GEMINI_API_KEY"],
+                platform: Some(Platform::Gemini),
                 auth: Auth::Header("x-goog-api-key"),
                 cap_field: "maxOutputTokens",
                 ..CHAT
@@ -136,6 +147,7 @@ impl Provider {
                 base_url_env: "GROQ_BASE_URL",
                 base_url_suffix: "/openai/v1",
                 key_envs: &["GROQ_API_KEY"],
+                platform: Some(Platform::Groq),
                 ..CHAT
             },
             Self::Nanogpt => Dialect {
@@ -151,6 +163,7 @@ impl Provider {
                 base_url_env: "AZURE_OPENAI_ENDPOINT",
                 base_url_suffix: "/openai/v1",
                 key_envs: &["AZURE_OPENAI_API_KEY"],
+                platform: Some(Platform::Azure),
                 auth: Auth::Header("api-key"),
                 ..CHAT
             },

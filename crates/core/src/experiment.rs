@@ -7,7 +7,7 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Number, Value};
 
-use crate::{Price, Provider, Tool, Usd};
+use crate::{Platform, Price, Provider, Tool, Usd};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Experiment {
@@ -16,6 +16,8 @@ pub struct Experiment {
     pub seed: u64,
     pub cluster: Cluster,
     pub max_turns: u32,
+    /// Whether each cell is first tried on the dev tasks.
+    pub preflight: bool,
     /// `--limit`: only so many tasks of each family were taken.
     pub task_limit: Option<usize>,
     pub limits: Limits,
@@ -30,6 +32,13 @@ pub struct Experiment {
 impl Experiment {
     pub fn family(&self, name: &str) -> Option<&Family> {
         self.families.iter().find(|family| family.name == name)
+    }
+
+    /// The platform that a cell's schema is adapted to, if it sends one and asks for that.
+    pub fn adapts_to(&self, cell: usize) -> Option<Platform> {
+        self.model_of(cell)
+            .platform
+            .filter(|_| self.condition_of(cell).adapt_schema && self.cells[cell].output.sends_schema())
     }
 
     pub fn model_of(&self, cell: usize) -> &Model {
@@ -77,6 +86,7 @@ pub struct Model {
     pub api_version: Option<String>,
     pub headers: IndexMap<String, HeaderValue>,
     pub upstream: Option<String>,
+    pub platform: Option<Platform>,
     pub price: Option<Price>,
     pub params: Map<String, Value>,
     /// `None` leaves the field out of the request.
@@ -105,6 +115,7 @@ impl Model {
             api_version: provider.dialect().api_version.map(str::to_owned),
             headers: IndexMap::new(),
             upstream: None,
+            platform: provider.dialect().platform,
             price: (provider == Provider::Local).then(Price::default),
             params: Map::new(),
             temperature: Some(0.into()),
@@ -135,19 +146,34 @@ word! {
     pub enum OutputMode { PromptOnly, JsonObject, JsonSchema, StrictTool }
 }
 
+impl OutputMode {
+    pub fn sends_schema(self) -> bool {
+        matches!(self, Self::JsonSchema | Self::StrictTool)
+    }
+}
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Condition {
     pub name: String,
-    pub output: OutputMode,
+    /// `None` for `auto`, where each cell has the mode that a probe confirmed.
+    pub output: Option<OutputMode>,
+    pub adapt_schema: bool,
+    /// How often a reply that breaks its schema is asked for again.
+    pub repairs: u32,
+    /// With `{{ errors }}` where the faults go.
+    pub repair_prompt: String,
     pub variant: Option<String>,
     pub vars: Map<String, Value>,
 }
 
 /// Model × condition, as indexes into the experiment.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Cell {
     pub model: usize,
     pub condition: usize,
+    pub output: OutputMode,
+    /// Under `auto`, why this mode was chosen.
+    pub chosen_because: Option<String>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

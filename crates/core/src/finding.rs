@@ -43,7 +43,26 @@ word! {
     }
 }
 
+word! {
+    /// What can be done about a cause.
+    pub enum Repair {
+        /// A program can mend it without the model.
+        Free,
+        AskAgain,
+        /// Asking again would only fish for another answer.
+        Final,
+    }
+}
+
 impl Cause {
+    pub fn repair(self) -> Repair {
+        match self {
+            _ if self.is_wrapper() || self == Self::EnumCase => Repair::Free,
+            Self::TooLarge | Self::TooDeep => Repair::Final,
+            _ if self.layer() == Some(Layer::Structure) => Repair::AskAgain,
+            _ => Repair::Final,
+        }
+    }
     /// The layer that this cause fails. A rule names its own.
     pub fn layer(self) -> Option<Layer> {
         use Cause::*;
@@ -143,14 +162,31 @@ impl Verdicts {
     }
 }
 
+impl Verdicts {
+    /// Whether the trial would be a success if the findings that `is_excused` picks were tolerated.
+    pub fn success_but_for(&self, findings: &[Finding], is_excused: impl Fn(&Finding) -> bool) -> bool {
+        let was_judged = [self.structure, self.semantics, self.decision, self.protocol]
+            .iter()
+            .all(|verdict| *verdict != Verdict::Unscored);
+        was_judged
+            && findings
+                .iter()
+                .all(|finding| finding.tolerated || (finding.cause.can_be_tolerated() && is_excused(finding)))
+    }
+}
+
 /// Labelled values as `[right, judged]`, by pointer, with `*` for list indexes.
 pub type FieldTally = BTreeMap<String, [u32; 2]>;
 
 /// One trial, judged by one verifier.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Score {
+    /// Those of the first try.
     pub verdicts: Verdicts,
+    /// Under a condition with repairs: whether the last try succeeds, once what can be mended for free is.
+    pub success_repaired: Option<bool>,
     pub stated_decision: Option<String>,
+    pub confidence: Option<f64>,
     /// The JSON found in the reply, exactly as written there.
     pub output: Option<String>,
     pub findings: Vec<Finding>,

@@ -140,6 +140,15 @@ pub struct Spending {
     pub allowance_usd: Usd,
 }
 
+impl AddAssign for Spending {
+    fn add_assign(&mut self, other: Self) {
+        self.calls += other.calls;
+        self.known_usd += other.known_usd;
+        self.unknown_calls += other.unknown_calls;
+        self.allowance_usd += other.allowance_usd;
+    }
+}
+
 impl Spending {
     pub fn add_call(&mut self, cost: Option<Usd>, allowance: Option<Usd>) {
         self.calls += 1;

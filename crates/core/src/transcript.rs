@@ -120,7 +120,26 @@ pub struct Transcript {
     pub tool_calls: Vec<ToolRecord>,
 }
 
+/// A finished trial: its first try, and its last if it was asked again.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Tries {
+    pub first: Transcript,
+    pub repaired: Option<Transcript>,
+}
+
 impl Transcript {
+    /// A trial up to its reply in `turn`. The deliveries of earlier tries are no part of it.
+    pub fn up_to(turn: u32, mode: OutputMode, ending: Ending, records: &[ToolRecord]) -> Self {
+        let belongs = |record: &&ToolRecord| record.turn == turn || (record.turn < turn && !record.delivery);
+        Self { mode, ending, tool_calls: records.iter().filter(belongs).cloned().collect() }
+    }
+    /// Equal for trials whose answers are the same, byte for byte.
+    pub fn answer_hash(&self) -> i64 {
+        let answer = if let Ending::Reply(reply) = &self.ending { reply.answer(self.mode) } else { "" };
+        let hash = crate::Hasher::default().bytes(answer).finish();
+        i64::from_le_bytes(std::array::from_fn(|index| hash[index]))
+    }
+
     /// A trial of one reply.
     pub fn of(reply: Reply) -> Self {
         Self { mode: OutputMode::PromptOnly, ending: Ending::Reply(Box::new(reply)), tool_calls: Vec::new() }

@@ -13,6 +13,8 @@ pub struct Verifier {
     pub name: String,
     /// Causes that are recorded but fail nothing.
     pub tolerate: Vec<Cause>,
+    /// A pointer to the field in which the model says how sure it is, from 0 to 1.
+    pub confidence: Option<String>,
     pub fields: Vec<FieldCheck>,
     pub decisions: Vec<Decision>,
     pub calls: IndexMap<String, CallCount>,
@@ -27,6 +29,7 @@ impl Default for Verifier {
         Self {
             name: "frozen".to_owned(),
             tolerate: Vec::new(),
+            confidence: None,
             fields: Vec::new(),
             decisions: Vec::new(),
             calls: IndexMap::new(),

@@ -137,11 +137,7 @@ impl Breakdown {
             Dimension::Task => Some(task.id.clone()),
             Dimension::Tag(name) => task.tags.get(name).cloned(),
         };
-        let cluster = match cluster {
-            Cluster::Task => None,
-            Cluster::Family => value(&Dimension::Family),
-            Cluster::Tag(name) => task.tags.get(name).cloned(),
-        };
+        let cluster = task.cluster(cluster).map(str::to_owned);
         let info = TaskInfo {
             part: self.task_parts.insert_full(self.by.iter().map(value).collect()).0 as u32,
             cluster: cluster.map(|name| clusters.insert_full(name).0 as u32),

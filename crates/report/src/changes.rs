@@ -6,8 +6,8 @@ use repeval_core::Word;
 use repeval_core::text::count;
 use repeval_storage::{Outcome, RunFile, Scoring};
 
-use crate::document::{Block, Cell, Document, Table};
-use crate::tally::{Fault, Rate};
+use crate::document::{Block, Document, Table};
+use crate::tally::Fault;
 use crate::{Error, Metric, Report};
 
 const EXAMPLES: usize = 3;
@@ -23,10 +23,10 @@ pub fn changes(run: &RunFile, before: &Scoring, after: &Scoring) -> Result<Docum
         document.push(Block::Warning(warning));
     }
 
-    let mut rates = Table::new(&new.by).texts(["metric"]).figures(["before", "after"]);
-    for (old, new) in old.rows.iter().zip(&new.rows) {
+    let mut rates = Table::new(&new.breakdown.by).texts(["metric"]).figures(["before", "after"]);
+    for (old, new) in old.measured_rows().zip(new.measured_rows()) {
         for metric in Metric::all() {
-            let [before, after] = [old, new].map(|row| row.rate(metric).map_or(Cell::from("n/a"), Rate::cell));
+            let [before, after] = [old, new].map(|row| row.cell(metric));
             if metric == Metric::Success || before != after {
                 rates.row(new.labels(), [metric.into(), before, after]);
             }

@@ -58,6 +58,12 @@ impl Cell {
     }
 }
 
+impl Cell {
+    pub(crate) fn joined(&self) -> String {
+        self.0.join(" ")
+    }
+}
+
 /// To one decimal. Only a true 0 or 1 reads as `0` or `100`.
 pub(crate) fn percent(fraction: f64) -> String {
     match fraction {
@@ -105,6 +111,15 @@ impl Table {
 
     pub fn row<T: ToString>(&mut self, labels: impl IntoIterator<Item = T>, rest: impl IntoIterator<Item = Cell>) {
         self.rows.push(labels.into_iter().map(Cell::from).chain(rest).collect());
+    }
+
+    /// A row's cells, with its labels blank where the row above has the same.
+    pub(crate) fn shown(&self, index: usize) -> Vec<Cell> {
+        let (labels, mut row) = (self.label_count(), self.rows[index].clone());
+        if index > 0 && self.rows[index - 1][..labels] == row[..labels] {
+            row[..labels].fill(Cell::default());
+        }
+        row
     }
 
     pub(crate) fn label_count(&self) -> usize {

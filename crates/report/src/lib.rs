@@ -5,25 +5,34 @@
 mod breakdown;
 mod card;
 mod changes;
+mod compare;
 mod document;
 mod export;
 mod fixes;
+mod gate;
+mod methods;
+mod page;
+mod rate;
+mod render;
+mod repeats;
 mod report;
 mod sections;
 mod show;
 mod statistics;
 mod tally;
-mod terminal;
 
 pub use breakdown::Dimension;
 pub use card::Card;
 pub use changes::changes;
+pub use compare::{Comparison, Side};
 pub use document::{Block, Cell, Document, Table};
 pub use export::{ExportFormat, ExportTable, export};
+pub use gate::{Gate, GateResult};
+pub use rate::Metric;
+pub use render::Format;
 pub use report::Report;
 pub use show::{list_trials, show_trial};
-pub use statistics::{Counted, Interval, interval};
-pub use tally::Metric;
+pub use statistics::{Counted, Interval, difference, interval};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {

@@ -1,43 +1,106 @@
-//! The figures of one run under one scoring.
+//! The figures of one run under one scoring. Their fields are the keys of `report --format json`.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use repeval_core::{Cause, Experiment, Spending};
+use repeval_core::{Cause, Experiment, Spending, Usd};
 use repeval_storage::{Counts, RunFile, Scoring};
+use serde::Serialize;
 
 use crate::breakdown::{Breakdown, Key, RowId};
-use crate::tally::{Fault, Rate, Tally};
-use crate::{Dimension, Error, Metric};
+use crate::rate::{Rate, Share};
+use crate::repeats::{Calibration, Repeats};
+use crate::tally::{Fault, Tally};
+use crate::{Error, Metric};
 
 pub struct Report {
     pub(crate) run: String,
     pub(crate) experiment: Arc<Experiment>,
     pub(crate) suite_hash: String,
+    pub(crate) tool_version: String,
+    /// The times of the first and the last call.
+    pub(crate) period: Option<(String, String)>,
     pub(crate) scoring: Scoring,
-    pub(crate) by: Vec<Dimension>,
-    pub(crate) has_groups: bool,
-    pub(crate) tasks: usize,
+    pub(crate) breakdown: Breakdown,
     pub(crate) counts: Counts,
     pub(crate) spending: Spending,
     pub(crate) rows: Vec<Row>,
+    pub(crate) row_ids: Vec<RowId>,
     /// What answered for each model, in the experiment's order.
     pub(crate) served: Vec<Served>,
+    /// Cells whose preflight brought no usable reply, each with the evidence.
+    pub(crate) left_out: Vec<(usize, String)>,
 }
 
+#[derive(Serialize)]
 pub(crate) struct Row {
+    #[serde(skip)]
     pub(crate) key: Key,
-    pub(crate) tasks: usize,
     pub(crate) counts: Counts,
-    pub(crate) rates: Vec<Rate>,
-    pub(crate) faults: BTreeMap<Fault, u64>,
-    pub(crate) causes: BTreeMap<Fault, (u64, String)>,
-    pub(crate) fields: BTreeMap<String, Rate>,
-    /// Expected, stated, trials.
-    pub(crate) decisions: Vec<(String, Option<String>, u64)>,
-    pub(crate) spending: Spending,
+    pub(crate) rates: BTreeMap<Metric, Rate>,
+    pub(crate) success_among_replies: Share,
+    pub(crate) success_among_valid: Share,
+    pub(crate) failures: Failures,
+    /// The commonest first.
+    pub(crate) causes: Vec<CauseCount>,
+    #[serde(rename = "causes_by_path")]
+    pub(crate) faults: Vec<FaultCount>,
+    pub(crate) fields: BTreeMap<String, Share>,
+    pub(crate) decisions: Vec<Decided>,
+    pub(crate) repeats: Option<Repeats>,
+    pub(crate) calibration: Option<Calibration>,
+    pub(crate) latency_ms: Option<Latency>,
     pub(crate) input_tokens: u64,
     pub(crate) output_tokens: u64,
+    #[serde(rename = "cost")]
+    pub(crate) spending: Spending,
+    pub(crate) cost_per_success: Option<Usd>,
+    /// The part of the cost that repairs added.
+    #[serde(rename = "repair_cost")]
+    pub(crate) repairs: Spending,
+}
+
+/// Every failed trial is one of these.
+#[derive(Clone, Copy, Default, Serialize)]
+pub(crate) struct Failures {
+    pub(crate) no_reply: u64,
+    /// Structure failed, and all else passed.
+    pub(crate) representation_only: u64,
+    pub(crate) wrong_in_substance: u64,
+    /// There was a reply, but its substance could not be judged.
+    pub(crate) not_judged: u64,
+}
+
+#[derive(Serialize)]
+pub(crate) struct CauseCount {
+    #[serde(flatten)]
+    pub(crate) fault: Fault,
+    pub(crate) trials: u64,
+    pub(crate) example: String,
+    /// A diagnostic. `None` where no trial fails for this cause alone.
+    pub(crate) success_if_tolerated: Option<Share>,
+}
+
+#[derive(Serialize)]
+pub(crate) struct FaultCount {
+    #[serde(flatten)]
+    pub(crate) fault: Fault,
+    pub(crate) trials: u64,
+}
+
+#[derive(Serialize)]
+pub(crate) struct Decided {
+    pub(crate) expected: String,
+    pub(crate) stated: Option<String>,
+    pub(crate) trials: u64,
+}
+
+/// Nearest-rank percentiles, over the calls that brought a reply.
+#[derive(Clone, Copy, Serialize)]
+pub(crate) struct Latency {
+    pub(crate) p50: u64,
+    pub(crate) p95: u64,
+    pub(crate) p99: u64,
 }
 
 #[derive(Clone, Default)]
@@ -47,72 +110,96 @@ pub(crate) struct Served {
 }
 
 impl Report {
-    pub fn compute(run: &RunFile, scoring: &Scoring, by: &[Dimension]) -> Result<Self, Error> {
-        let breakdown = Breakdown::new(run, scoring.id, by)?;
+    pub fn compute(run: &RunFile, scoring: &Scoring, by: &[crate::Dimension]) -> Result<Self, Error> {
+        let (experiment, breakdown) = (&run.experiment, Breakdown::new(run, scoring.id, by)?);
         let mut tallies = BTreeMap::<RowId, Tally>::new();
         let (mut counts, mut spending) = (Counts::default(), Spending::default());
         run.each_outcome(scoring.id, |outcome| {
             counts.add(outcome.status);
-            tallies.entry(breakdown.row(outcome.cell, outcome.task)).or_default().add_trial(&outcome, &breakdown);
+            let has_repairs = experiment.condition_of(outcome.cell).repairs > 0;
+            tallies.entry(breakdown.row(outcome.cell, outcome.task)).or_default().add_trial(
+                &outcome,
+                has_repairs,
+                &breakdown,
+            );
             Ok::<_, Error>(())
         })?;
-        let mut served = vec![Served::default(); run.experiment.models.len()];
+        let mut served = vec![Served::default(); experiment.models.len()];
         run.each_call_summary(|call| {
             spending.add_call(call.cost, call.allowance);
             tallies.entry(breakdown.row(call.cell, call.task)).or_default().add_call(&call);
-            let served = &mut served[run.experiment.cells[call.cell].model];
+            let served = &mut served[experiment.cells[call.cell].model];
             served.returned_models.extend(call.returned_model);
             served.upstreams.extend(call.upstream);
             Ok::<_, Error>(())
         })?;
         Ok(Self {
             run: run.name(),
-            experiment: run.experiment.clone(),
+            experiment: experiment.clone(),
             suite_hash: run.suite_hash.clone(),
+            tool_version: run.tool_version.clone(),
+            period: run.call_period()?,
             scoring: scoring.clone(),
-            has_groups: breakdown.has_groups,
-            tasks: breakdown.test_tasks,
             counts,
             spending,
-            rows: tallies.into_iter().map(|(id, tally)| Row::new(breakdown.key(id), tally, &breakdown)).collect(),
-            by: breakdown.by,
+            row_ids: tallies.keys().copied().collect(),
+            rows: tallies
+                .into_iter()
+                .map(|(id, tally)| tally.into_row(breakdown.key(id), &breakdown, experiment))
+                .collect(),
+            breakdown,
             served,
+            left_out: run.left_out()?,
         })
     }
 
-    /// Trials that a fault of the verifier left unjudged.
-    pub fn verifier_errors(&self) -> u64 {
-        let causes = self.rows.iter().flat_map(|row| &row.causes);
-        causes.filter(|(fault, _)| fault.cause == Cause::VerifierError).map(|(_, (trials, _))| trials).sum()
+    /// Checks that a fault of the verifier left unmade.
+    pub(crate) fn verifier_errors(&self) -> u64 {
+        self.rows
+            .iter()
+            .flat_map(|row| &row.causes)
+            .filter(|cause| cause.fault.cause == Cause::VerifierError)
+            .map(|cause| cause.trials)
+            .sum()
+    }
+
+    /// Without those that have only preflight calls.
+    pub(crate) fn measured_rows(&self) -> impl Iterator<Item = &Row> {
+        self.rows.iter().filter(|row| row.counts.total() > 0)
+    }
+
+    /// The index in `rows` of the row that a trial counts in.
+    pub(crate) fn row_of(&self, cell: usize, task: usize) -> usize {
+        self.row_ids.binary_search(&self.breakdown.row(cell, task)).unwrap_or_default()
     }
 }
 
 impl Row {
-    fn new(key: Key, tally: Tally, breakdown: &Breakdown) -> Self {
-        let decision = |((expected, stated), trials): (&(u32, Option<String>), &u64)| {
-            (breakdown.decisions[*expected as usize].clone(), stated.clone(), *trials)
-        };
-        Self {
-            key,
-            tasks: tally.task_count(),
-            counts: tally.counts,
-            rates: tally.rates(breakdown),
-            fields: tally.field_rates(breakdown),
-            decisions: tally.decisions.iter().map(decision).collect(),
-            spending: tally.spending,
-            input_tokens: tally.input_tokens,
-            output_tokens: tally.output_tokens,
-            faults: tally.faults,
-            causes: tally.causes,
-        }
-    }
-
-    pub(crate) fn rate(&self, metric: Metric) -> Option<&Rate> {
-        self.rates.iter().find(|rate| rate.metric == metric)
-    }
-
     /// The key as text for a table.
     pub(crate) fn labels(&self) -> Vec<String> {
         self.key.iter().map(|value| value.clone().unwrap_or_else(|| "(none)".to_owned())).collect()
+    }
+
+    pub(crate) fn title(&self) -> String {
+        self.labels().join(" × ")
+    }
+
+    pub(crate) fn cell(&self, metric: Metric) -> crate::Cell {
+        self.rates.get(&metric).map_or("n/a".into(), |rate| rate.share.cell())
+    }
+}
+
+impl Latency {
+    /// `counts` has how many calls took each number of milliseconds.
+    pub(crate) fn of(counts: &BTreeMap<u64, u64>) -> Option<Self> {
+        let total: u64 = counts.values().sum();
+        let percentile = |percent: u64| {
+            let mut seen = 0;
+            counts
+                .iter()
+                .find(|(_, count)| (seen += **count, seen * 100 >= total * percent).1)
+                .map(|(latency, _)| *latency)
+        };
+        Some(Self { p50: percentile(50)?, p95: percentile(95)?, p99: percentile(99)? })
     }
 }

@@ -1,68 +1,95 @@
 //! Words a report: first whether the run is whole, then the rates, why trials failed, and what it cost.
 
-use repeval_core::Word;
-use repeval_core::text::count;
+use repeval_core::text::{count, excerpt};
+use repeval_core::{Usd, Word};
 
-use crate::document::{Block, Cell, Document, Table};
-use crate::report::Row;
-use crate::tally::Rate;
+use crate::document::{Block, Cell, Document, Table, percent};
+use crate::methods::short;
+use crate::report::{CauseCount, Row};
 use crate::{Dimension, Metric, Report};
 
 /// Of a cause's places in the output, the commonest are named.
 const NAMED_PATHS: usize = 3;
+/// A wide schema has too many fields to read, so a row shows its weakest.
+const SHOWN_FIELDS: usize = 8;
 
 impl Report {
-    pub fn document(&self) -> Document {
+    /// What a run ends with: its state, the rates, the causes and the cost.
+    pub fn summary(&self) -> Document {
         let mut document = Document::default();
         self.head(&mut document);
         self.rates(&mut document);
         document.section("Why trials failed (a trial can have several causes)", self.causes());
+        document.paragraph(self.total_cost());
+        document
+    }
+
+    pub(crate) fn document(&self) -> Document {
+        let mut document = self.summary();
+        self.details(&mut document);
+        document
+    }
+
+    pub(crate) fn details(&self, document: &mut Document) {
+        document.section("Cost and speed", self.cost());
+        document.section("Wrong, or only misshapen? Failed trials by kind", self.failures());
+        document.section("Diagnostic, not a result: success if one cause were tolerated", self.if_tolerated());
+        document.section("Second figures, which leave failures out of n", self.second_figures());
         document.section("Stated against expected decisions", self.decisions());
         document.section(
             "Accuracy by field, among replies that hold JSON (fields that were always right are left out)",
             self.fields(),
         );
-        self.cost(&mut document);
         document
+            .section(format!("Tasks by how their {} went", count(self.experiment.repeats, "repeat")), self.repeats());
+        document.section("Stated confidence against being right in substance", self.calibration());
+        document.push(Block::Heading("Methods".to_owned()));
+        document.push(Block::List(self.methods()));
     }
 
-    fn head(&self, document: &mut Document) {
+    pub(crate) fn state(&self) -> String {
         let (experiment, counts) = (&self.experiment, &self.counts);
-        if counts.pending > 0 {
-            document.push(Block::Warning(format!(
-                "Unfinished: {} of {} pending. The figures cover only the finished ones.",
-                counts.pending,
-                count(counts.total(), "trial")
-            )));
-        }
-        let kind = if self.scoring.is_post_hoc() { "post hoc" } else { "frozen with the run" };
-        document.push(Block::Heading(format!("Run {}", self.run)));
-        document.paragraph(format!(
-            "Suite {} ({}): {} × {} × {} = {}; {} replied, {}. Scoring: {} ({kind}).",
+        format!(
+            "Suite {} ({}): {} × {} × {} = {}; {} replied, {}. Scoring: {}{}.",
             experiment.name,
             short(&self.suite_hash),
-            count(experiment.cells.len(), "cell"),
-            count(self.tasks, "task"),
+            count(experiment.cells.len() - self.left_out.len(), "cell"),
+            count(self.breakdown.test_tasks, "task"),
             count(experiment.repeats, "repeat"),
             count(counts.total(), "trial"),
             counts.replied,
             count(counts.errors, "error"),
             self.scoring.name,
-        ));
-        for warning in self.warnings() {
-            document.push(Block::Warning(warning));
-        }
+            if self.scoring.is_post_hoc() { " (post hoc)" } else { "" },
+        )
+    }
+
+    pub(crate) fn unfinished(&self) -> Option<String> {
+        let (pending, total) = (self.counts.pending, count(self.counts.total(), "trial"));
+        (pending > 0)
+            .then(|| format!("Unfinished: {pending} of {total} pending. The figures cover only the finished ones."))
+    }
+
+    fn head(&self, document: &mut Document) {
+        document.0.extend(self.unfinished().map(Block::Warning));
+        document.push(Block::Heading(format!("Run {}", self.run)));
+        document.paragraph(self.state());
+        document.0.extend(self.warnings().into_iter().map(Block::Warning));
     }
 
     pub(crate) fn warnings(&self) -> Vec<String> {
-        let mut warnings = Vec::new();
+        let (experiment, mut warnings) = (&self.experiment, Vec::new());
         if self.verifier_errors() > 0 {
-            let trials = count(self.verifier_errors(), "check");
+            let checks = count(self.verifier_errors(), "check");
             warnings.push(format!(
-                "The verifier failed on {trials} (verifier_error), which is not the model's fault. Mend it and rescore."
+                "The verifier failed on {checks} (verifier_error), which is not the model's fault. Mend it and rescore."
             ));
         }
-        for (model, served) in self.experiment.models.iter().zip(&self.served) {
+        for (cell, evidence) in &self.left_out {
+            let (model, condition) = (&experiment.model_of(*cell).name, &experiment.condition_of(*cell).name);
+            warnings.push(format!("{model} × {condition}: compatibility not established, so it has no rates. Its preflight got: {evidence}"));
+        }
+        for (model, served) in experiment.models.iter().zip(&self.served) {
             for (what, values) in [("returned model id", &served.returned_models), ("upstream", &served.upstreams)] {
                 if values.len() > 1 {
                     let values: Vec<_> = values.iter().take(8).map(String::as_str).collect();
@@ -81,7 +108,8 @@ impl Report {
                 warnings.push(format!("{} ran without temperature zero: {setting}.", model.name));
             }
         }
-        if self.has_groups && !self.by.contains(&Dimension::Group) && !self.by.contains(&Dimension::Task) {
+        let by = &self.breakdown.by;
+        if self.breakdown.has_groups && !by.contains(&Dimension::Group) && !by.contains(&Dimension::Task) {
             warnings
                 .push("These rows pool the suite's groups, which ask different things; add group to --by.".to_owned());
         }
@@ -89,123 +117,227 @@ impl Report {
     }
 
     pub(crate) fn metrics(&self) -> Vec<Metric> {
-        Metric::all().filter(|metric| self.rows.iter().any(|row| row.rate(*metric).is_some())).collect()
+        Metric::all().filter(|metric| self.rows.iter().any(|row| row.rates.contains_key(metric))).collect()
+    }
+
+    fn table(&self) -> Table {
+        Table::new(&self.breakdown.by)
     }
 
     fn rates(&self, document: &mut Document) {
         let metrics = self.metrics();
-        let mut table = Table::new(&self.by).figures(&metrics).figures(["errors", "cost"]);
-        for row in self.rows.iter().filter(|row| row.counts.total() > 0) {
-            let rates = metrics.iter().map(|metric| row.rate(*metric).map_or("n/a".into(), Rate::cell));
+        let title = |metric: &Metric| if *metric == Metric::SuccessRepaired { "repaired" } else { metric.as_str() };
+        let mut table = self.table().figures(metrics.iter().map(title)).figures(["errors", "cost"]);
+        for row in self.measured_rows() {
             let cost = Cell(row.spending.summary().replace(" + ", "\n+").lines().map(str::to_owned).collect());
-            table.row(row.labels(), rates.chain([row.counts.errors.into(), cost]));
+            table.row(
+                row.labels(),
+                metrics.iter().map(|metric| row.cell(*metric)).chain([row.counts.errors.into(), cost]),
+            );
         }
         document.push(Block::Table(table));
-        let alone = if self.rows.iter().any(|row| row.tasks == 1) {
-            " A row of one task describes that task alone."
-        } else {
-            ""
-        };
-        document.paragraph(format!(
-            "Each rate has passed/n and its 95% interval, clustered by {}. n includes errors.{alone}",
+        document.paragraph(self.legend());
+        let notes = self.cell_notes();
+        document.0.extend((!notes.is_empty()).then_some(Block::List(notes)));
+    }
+
+    pub(crate) fn legend(&self) -> String {
+        let mut legend = format!(
+            "Each rate has passed/n and its 95% interval, clustered by {}. n includes errors.",
             self.experiment.cluster
-        ));
-        let exclusions = self.experiment.exclusions.iter();
-        let exclusions: Vec<_> =
-            exclusions.map(|out| format!("Left out: {} × {}: {}", out.model, out.condition, out.reason)).collect();
-        if !exclusions.is_empty() {
-            document.push(Block::List(exclusions));
+        );
+        if self.rows.iter().flat_map(|row| row.rates.get(&Metric::Success)).any(|rate| rate.share.clusters == 1) {
+            legend += " A row of one task describes that task alone.";
         }
+        if self.metrics().contains(&Metric::SuccessRepaired) {
+            legend += " `repaired` is success after repair; every other rate is the first try's.";
+        }
+        legend
+    }
+
+    /// Exclusions, and the modes that `auto` chose.
+    pub(crate) fn cell_notes(&self) -> Vec<String> {
+        let experiment = &self.experiment;
+        let excluded = experiment
+            .exclusions
+            .iter()
+            .map(|out| format!("Left out: {} × {}: {}", out.model, out.condition, out.reason));
+        let chosen = experiment.cells.iter().filter_map(|cell| {
+            let (model, condition) = (&experiment.models[cell.model].name, &experiment.conditions[cell.condition].name);
+            Some(format!("{model} × {condition}: auto chose {}: {}", cell.output, cell.chosen_because.as_ref()?))
+        });
+        excluded.chain(chosen).collect()
     }
 
     fn causes(&self) -> Table {
-        let mut table = Table::new(&self.by).texts(["cause"]).figures(["trials"]).texts(["where", "example"]);
-        for row in &self.rows {
-            let mut causes: Vec<_> = row.causes.iter().collect();
-            causes.sort_by_key(|(_, (trials, _))| std::cmp::Reverse(*trials));
-            for (cause, (trials, example)) in causes {
-                let example: String = example.chars().take(8).collect();
-                table
-                    .row(row.labels(), [cause.name().into(), trials.into(), places(row, cause).into(), example.into()]);
+        let mut table = self.table().texts(["cause"]).figures(["trials"]).texts(["where", "example"]);
+        for (row, cause) in self.each(|row| &row.causes) {
+            let example: String = cause.example.chars().take(8).collect();
+            table.row(
+                row.labels(),
+                [cause.fault.name().into(), cause.trials.into(), places(row, cause).into(), example.into()],
+            );
+        }
+        table
+    }
+
+    fn each<'a, T: 'a>(&'a self, items: impl Fn(&'a Row) -> &'a Vec<T>) -> impl Iterator<Item = (&'a Row, &'a T)> {
+        self.rows.iter().flat_map(move |row| items(row).iter().map(move |item| (row, item)))
+    }
+
+    pub(crate) fn total_cost(&self) -> String {
+        let (spending, mut repairs) = (&self.spending, repeval_core::Spending::default());
+        self.rows.iter().for_each(|row| repairs += row.repairs);
+        let known = spending.known_usd.rounded();
+        let unknown = format!("Known cost: {known}. That of {} is unknown", count(spending.unknown_calls, "call"));
+        let cost = match (spending.unknown_calls, spending.allowance_usd) {
+            (0, _) => format!("Cost: {known}."),
+            (_, allowance) if allowance == Usd::ZERO => {
+                format!("{unknown}; a `price` on the model lets it be computed.")
             }
+            (_, allowance) => {
+                format!("{unknown}, for which an allowance of {} is held (not a charge).", allowance.rounded())
+            }
+        };
+        let repairs = (repairs.calls > 0)
+            .then(|| format!(" Repairs added {} (cost: {}).", count(repairs.calls, "call"), repairs.summary()));
+        format!("{}. {cost}{}", count(spending.calls, "call"), repairs.unwrap_or_default())
+    }
+
+    fn cost(&self) -> Table {
+        let mut table =
+            self.table().figures(["calls", "tokens in, out", "known", "allowance", "a success", "ms p50 p95 p99"]);
+        for row in self.rows.iter().filter(|row| row.spending.calls > 0) {
+            let latency =
+                row.latency_ms.map_or("-".into(), |ms| Cell([ms.p50, ms.p95, ms.p99].map(|ms| ms.to_string()).into()));
+            let tokens = Cell([row.input_tokens, row.output_tokens].map(|tokens| tokens.to_string()).into());
+            let known = if row.spending.unknown_calls == row.spending.calls {
+                "unknown".to_owned()
+            } else {
+                row.spending.known_usd.rounded()
+            };
+            let money = [
+                known,
+                row.spending.allowance_usd.rounded(),
+                row.cost_per_success.map_or("-".to_owned(), Usd::rounded),
+            ]
+            .map(Cell::from);
+            table.row(row.labels(), [row.spending.calls.into(), tokens].into_iter().chain(money).chain([latency]));
+        }
+        table
+    }
+
+    fn failures(&self) -> Table {
+        let mut table = self.table().figures(["no reply", "representation only", "wrong in substance", "not judged"]);
+        for row in &self.rows {
+            let kinds = [
+                row.failures.no_reply,
+                row.failures.representation_only,
+                row.failures.wrong_in_substance,
+                row.failures.not_judged,
+            ];
+            if kinds != [0; 4] {
+                table.row(row.labels(), kinds.map(Cell::from));
+            }
+        }
+        table
+    }
+
+    /// Only causes of form: tolerating a wrong answer diagnoses nothing.
+    fn if_tolerated(&self) -> Table {
+        let mut table = self.table().texts(["cause"]).figures(["success", "if tolerated"]);
+        for (row, cause) in
+            self.each(|row| &row.causes).filter(|(_, cause)| cause.fault.layer != Some(repeval_core::Layer::Semantics))
+        {
+            if let Some(share) = &cause.success_if_tolerated {
+                table.row(row.labels(), [cause.fault.name().into(), row.cell(Metric::Success), share.cell()]);
+            }
+        }
+        table
+    }
+
+    fn second_figures(&self) -> Table {
+        let mut table = self.table().figures(["success among replies", "among valid outputs"]);
+        for row in self.rows.iter().filter(|row| row.success_among_valid.n < row.counts.replied + row.counts.errors) {
+            table.row(row.labels(), [row.success_among_replies.cell(), row.success_among_valid.cell()]);
         }
         table
     }
 
     fn decisions(&self) -> Table {
-        let mut table = Table::new(&self.by).texts(["expected", "stated"]);
+        let mut table = self.table().texts(["expected", "stated"]);
         for row in &self.rows {
-            for of_expected in row.decisions.chunk_by(|a, b| a.0 == b.0) {
-                let stated = of_expected
+            for same in row.decisions.chunk_by(|a, b| a.expected == b.expected) {
+                let stated: Vec<_> = same
                     .iter()
-                    .map(|(_, stated, trials)| format!("{} {trials}", stated.as_deref().unwrap_or("(none)")));
-                table.row(row.labels(), [(&of_expected[0].0).into(), stated.collect::<Vec<_>>().join(", ").into()]);
+                    .map(|pair| format!("{} {}", pair.stated.as_deref().unwrap_or("(none)"), pair.trials))
+                    .collect();
+                table.row(row.labels(), [(&same[0].expected).into(), stated.join(", ").into()]);
             }
         }
         table
     }
 
-    /// A wide schema has too many fields to read, so a row shows its weakest.
     fn fields(&self) -> Table {
-        const SHOWN: usize = 8;
-        let mut table = Table::new(&self.by).texts(["field"]).figures(["right"]);
+        let mut table = self.table().texts(["field"]).figures(["right"]);
         for row in &self.rows {
-            let mut fields: Vec<_> = row.fields.iter().filter(|(_, rate)| rate.passed < rate.n).collect();
-            fields.sort_by(|(_, a), (_, b)| {
-                (u128::from(a.passed) * u128::from(b.n)).cmp(&(u128::from(b.passed) * u128::from(a.n)))
-            });
-            for (field, rate) in fields.iter().take(SHOWN) {
-                table.row(row.labels(), [if field.is_empty() { "(whole)" } else { field }.into(), rate.cell()]);
+            let mut fields: Vec<_> = row.fields.iter().filter(|(_, share)| share.passed < share.n).collect();
+            fields.sort_by(|(_, a), (_, b)| a.rate().total_cmp(&b.rate()));
+            for (field, share) in fields.iter().take(SHOWN_FIELDS) {
+                table.row(row.labels(), [if field.is_empty() { "(whole)" } else { field }.into(), share.cell()]);
             }
-            if fields.len() > SHOWN {
+            if fields.len() > SHOWN_FIELDS {
                 table.row(
                     row.labels(),
-                    [format!("({} more, none lower)", fields.len() - SHOWN).into(), Cell::default()],
+                    [format!("({} more, none lower)", fields.len() - SHOWN_FIELDS).into(), Cell::default()],
                 );
             }
         }
         table
     }
 
-    fn cost(&self, document: &mut Document) {
-        let spending = &self.spending;
-        let (input, output) = self
-            .rows
-            .iter()
-            .fold((0, 0), |(input, output), row| (input + row.input_tokens, output + row.output_tokens));
-        let mut text = format!("{}, with {input} tokens in and {output} out. ", count(spending.calls, "call"));
-        text += &match (spending.unknown_calls, spending.allowance_usd.rounded()) {
-            (0, _) => format!("Cost: {}.", spending.known_usd.rounded()),
-            (unknown, _) if spending.allowance_usd == repeval_core::Usd::ZERO => format!(
-                "Known cost: {}. That of {} is unknown; a `price` on the model lets it be computed.",
-                spending.known_usd.rounded(),
-                count(unknown, "call")
-            ),
-            (unknown, allowance) => format!(
-                "Known cost: {}. That of {} is unknown, for which an allowance of {allowance} is held (not a charge).",
-                spending.known_usd.rounded(),
-                count(unknown, "call")
-            ),
-        };
-        document.paragraph(text);
+    fn repeats(&self) -> Table {
+        let mut table = self.table().figures([
+            &format!("all pass (pass^{})", self.experiment.repeats),
+            "some",
+            "none",
+            "same output each time",
+        ]);
+        for (row, repeats) in self.rows.iter().filter_map(|row| Some((row, row.repeats.as_ref()?))) {
+            table.row(
+                row.labels(),
+                [
+                    repeats.pass_all.cell(),
+                    repeats.pass_some.into(),
+                    repeats.pass_none.into(),
+                    repeats.same_output.cell(),
+                ],
+            );
+        }
+        table
+    }
+
+    fn calibration(&self) -> Table {
+        let mut table = self.table().figures(["Brier score", "confidence", "mean", "right"]);
+        for (row, calibration) in self.rows.iter().filter_map(|row| Some((row, row.calibration.as_ref()?))) {
+            let mut brier = Some(format!("{:.3} (n={})", calibration.brier, calibration.n));
+            for bin in &calibration.bins {
+                let texts = [
+                    brier.take().unwrap_or_default(),
+                    format!("{:.1}–{:.1}", bin.from, bin.to),
+                    format!("{}%", percent(bin.mean_confidence)),
+                ];
+                table.row(row.labels(), texts.map(Cell::from).into_iter().chain([bin.right.cell()]));
+            }
+        }
+        table
     }
 }
 
-impl Rate {
-    pub(crate) fn cell(&self) -> Cell {
-        Cell::rate(self.passed, self.n, self.interval)
-    }
-}
-
-fn places(row: &Row, cause: &crate::tally::Fault) -> String {
-    let here = row.faults.iter().filter(|(fault, _)| !fault.path.is_empty() && fault.anywhere() == *cause);
-    let mut paths: Vec<_> = here.map(|(fault, trials)| (std::cmp::Reverse(*trials), fault.path.as_str())).collect();
+fn places(row: &Row, cause: &CauseCount) -> String {
+    let here = row.faults.iter().filter(|count| !count.fault.path.is_empty() && count.fault.anywhere() == cause.fault);
+    let mut paths: Vec<_> = here.map(|count| (std::cmp::Reverse(count.trials), count.fault.path.as_str())).collect();
     paths.sort();
     let more = if paths.len() > NAMED_PATHS { " …" } else { "" };
-    paths.iter().take(NAMED_PATHS).map(|(_, path)| repeval_core::text::excerpt(path, 40)).collect::<Vec<_>>().join(" ")
-        + more
-}
-
-pub(crate) fn short(hash: &str) -> &str {
-    hash.get(..12).unwrap_or(hash)
+    paths.iter().take(NAMED_PATHS).map(|(_, path)| excerpt(path, 40)).collect::<Vec<_>>().join(" ") + more
 }

@@ -1,7 +1,7 @@
 //! One trial: its conversation, its calls and its findings.
 
 use repeval_core::{Layer, Role, Status, ToolRecord, Word};
-use repeval_storage::{CallRecord, JobReader, Position, RunFile, Scoring, TrialRecord};
+use repeval_storage::{CallRecord, Job, JobReader, Position, RunFile, Scoring, TrialRecord};
 
 use crate::Error;
 use crate::document::{Block, Document, Table};
@@ -16,9 +16,9 @@ pub fn show_trial(run: &RunFile, scoring: &Scoring, position: Position, raw: boo
     document.push(Block::Heading(format!("Trial {}: {}", job.id, job.status)));
     document.paragraph(format!(
         "Task {}/{}, repeat {}; model {}; condition {} ({}).",
-        job.task.family, job.task.id, job.repeat, model.name, condition.name, condition.output
+        job.task.family, job.task.id, job.repeat, model.name, condition.name, run.experiment.cells[job.cell].output
     ));
-    conversation(&record, &mut document);
+    conversation(job).into_iter().for_each(|(speaker, text)| verbatim(&mut document, &speaker, text));
 
     let mut labelled =
         |heading: &str, text: Option<String>| text.into_iter().for_each(|text| verbatim(&mut document, heading, text));
@@ -29,7 +29,11 @@ pub fn show_trial(run: &RunFile, scoring: &Scoring, position: Position, raw: boo
         job.task.labels.decision.as_ref().map(|expected| format!("expected {expected}, stated {stated}")),
     );
     if job.status != Status::Pending {
-        let verdicts: Vec<_> = Layer::all().map(|layer| format!("{layer} {}", score.verdicts.of(layer))).collect();
+        let repaired = score
+            .success_repaired
+            .map(|success| format!("after repair: {}", if success { "success" } else { "failure" }));
+        let verdicts: Vec<_> =
+            Layer::all().map(|layer| format!("{layer} {}", score.verdicts.of(layer))).chain(repaired).collect();
         let kind = if scoring.is_post_hoc() { ", post hoc" } else { "" };
         verbatim(&mut document, &format!("Verdicts (scoring {}{kind})", scoring.name), verdicts.join(", "));
     }
@@ -73,19 +77,18 @@ fn verbatim(document: &mut Document, heading: &str, text: String) {
     document.push(Block::Verbatim(text));
 }
 
-fn conversation(record: &TrialRecord, document: &mut Document) {
-    let job = &record.job;
-    for message in job.prompt.messages() {
-        verbatim(document, &format!("[{}]", message.role), message.joined_text());
-    }
+/// Each turn of a trial: who speaks, and what is said.
+pub(crate) fn conversation(job: &Job) -> Vec<(String, String)> {
+    let mut turns: Vec<_> =
+        job.prompt.messages().map(|message| (format!("[{}]", message.role), message.joined_text())).collect();
     for ((_, reply), turn) in job.history.replies.iter().zip(1..) {
         let calls = reply.tool_calls.iter().map(|call| format!("→ {}({})", call.name, call.arguments));
         let lines: Vec<_> = Some(reply.text.clone()).filter(|text| !text.is_empty()).into_iter().chain(calls).collect();
-        verbatim(document, &format!("[{}] stop: {}", Role::Assistant, reply.stop), lines.join("\n"));
-        for record in job.history.tool_calls.iter().filter(|record| record.turn == turn) {
-            verbatim(document, &gate_line(record), record.result.clone());
-        }
+        turns.push((format!("[{}] turn {turn}, stop: {}", Role::Assistant, reply.stop), lines.join("\n")));
+        let records = job.history.tool_calls.iter().filter(|record| record.turn == turn);
+        turns.extend(records.map(|record| (gate_line(record), record.result.clone())));
     }
+    turns
 }
 
 fn gate_line(record: &ToolRecord) -> String {
@@ -101,14 +104,18 @@ fn gate_line(record: &ToolRecord) -> String {
 
 fn calls(calls: &[CallRecord], raw: bool, document: &mut Document) {
     let or_dash = |value: Option<String>| value.unwrap_or_else(|| "-".to_owned()).into();
-    let mut table =
-        Table::new(["turn", "attempt"]).figures(["status", "ms", "tokens in", "out", "cost"]).texts(["outcome"]);
+    let mut table = Table::new(["purpose", "turn", "attempt"])
+        .figures(["status", "ms", "tokens in", "out", "cost"])
+        .texts(["outcome"]);
     for call in calls {
         let figures = [call.http_status.map(u64::from), call.latency_ms, call.input_tokens, call.output_tokens];
         let figures = figures.into_iter().map(|figure| or_dash(figure.map(|figure| figure.to_string())));
         let cost = call.cost_usd.map_or("unknown".to_owned(), |cost| format!("${cost}"));
         let outcome = call.error.as_ref().or(call.returned_model.as_ref()).unwrap_or(&call.state);
-        table.row([call.turn, call.attempt], figures.chain([cost.into(), outcome.into()]));
+        table.row(
+            [call.purpose.to_string(), call.turn.to_string(), call.attempt.to_string()],
+            figures.chain([cost.into(), outcome.into()]),
+        );
     }
     document.section("Calls", table);
     for call in calls.iter().filter(|_| raw) {

@@ -39,6 +39,28 @@ pub fn interval(tasks: &[Counted]) -> Option<(Interval, usize)> {
     Some((wilson(passed / n, size), clusters))
 }
 
+/// The interval of `a − b`, where both list the same tasks in the same order. `None` without trials.
+pub fn difference(a: &[Counted], b: &[Counted]) -> Option<Interval> {
+    let ((p, _), (q, _)) = (interval(a)?, interval(b)?);
+    let residuals = |tasks: &[Counted], rate: f64| -> Vec<f64> {
+        let clusters = Some(pooled(tasks)).filter(|clusters| clusters.len() > 1);
+        let clusters =
+            clusters.unwrap_or_else(|| tasks.iter().map(|task| (task.passed.into(), task.n.into())).collect());
+        clusters.iter().map(|(passed, n)| passed - rate * n).collect()
+    };
+    let (x, y) = (residuals(a, p.rate), residuals(b, q.rate));
+    let dot = |x: &[f64], y: &[f64]| x.iter().zip(y).map(|(x, y)| x * y).sum::<f64>();
+    let has_spread = |residuals: &[f64]| dot(residuals, residuals) > 1e-12;
+    let correlation =
+        if has_spread(&x) && has_spread(&y) { dot(&x, &y) / (dot(&x, &x) * dot(&y, &y)).sqrt() } else { 0.0 };
+    // With few clusters a high correlation is partly luck, and it narrows the interval.
+    let correlation = if correlation > 0.0 { correlation * (1.0 - 1.0 / x.len() as f64) } else { correlation };
+    let side = |a: f64, b: f64| (a * a + b * b - 2.0 * correlation * a * b).max(0.0).sqrt();
+    let rate = p.rate - q.rate;
+    let (low, high) = (rate - side(p.rate - p.low, q.high - q.rate), rate + side(p.high - p.rate, q.rate - q.low));
+    Some(Interval { rate, low: low.max(-1.0), high: high.min(1.0) })
+}
+
 pub(crate) fn wilson(rate: f64, size: f64) -> Interval {
     let weight = Z * Z / size;
     let centre = (rate + weight / 2.0) / (1.0 + weight);

@@ -1,48 +1,19 @@
-//! Counts one row's trials and calls as they stream by.
+//! Counts one row's trials and calls as they stream by, and sums them up.
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use repeval_core::{Cause, Finding, Layer, Spending, Status, Verdict, Verdicts, Word, word};
+use repeval_core::{Cause, Experiment, Finding, Layer, Purpose, Spending, Status, Verdict, Word};
 use repeval_storage::{CallSummary, Counts, Outcome};
 use serde::Serialize;
 
-use crate::breakdown::Breakdown;
-use crate::statistics::{Counted, Interval, interval};
+use crate::Metric;
+use crate::breakdown::{Breakdown, Key};
+use crate::rate::{Rate, Share};
+use crate::repeats::{Calibration, Forecast, Repeats};
+use crate::report::{CauseCount, Decided, Failures, FaultCount, Latency, Row};
+use crate::statistics::Counted;
 
-word! {
-    pub enum Metric { Success, Structure, Semantics, Decision, Protocol }
-}
-
-const METRICS: usize = 5;
-
-impl Metric {
-    pub(crate) fn verdict(self, verdicts: &Verdicts) -> Verdict {
-        match self {
-            Self::Success if verdicts.success() => Verdict::Pass,
-            Self::Success if Layer::all().any(|layer| verdicts.of(layer) == Verdict::Fail) => Verdict::Fail,
-            Self::Success => Verdict::Unscored,
-            Self::Structure => verdicts.structure,
-            Self::Semantics => verdicts.semantics,
-            Self::Decision => verdicts.decision,
-            Self::Protocol => verdicts.protocol,
-        }
-    }
-}
-
-#[derive(Clone, Debug, Serialize)]
-pub(crate) struct Rate {
-    pub(crate) metric: Metric,
-    pub(crate) passed: u64,
-    /// Every finished trial that the metric applies to, errors included.
-    pub(crate) n: u64,
-    #[serde(flatten)]
-    pub(crate) interval: Option<Interval>,
-    pub(crate) clusters: usize,
-    pub(crate) errors: u64,
-    /// Errors included.
-    pub(crate) unscored: u64,
-    pub(crate) pending: u64,
-}
+const METRICS: usize = 6;
 
 /// One kind of finding, at one place.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -71,109 +42,213 @@ impl Fault {
     }
 }
 
+/// The finished trials of one task in one cell.
+#[derive(Default)]
+struct TaskTally {
+    /// `[passed, n]` by metric.
+    metrics: [[u32; 2]; METRICS],
+    replied: u32,
+    /// A part of the hash of the first answer.
+    answer: u32,
+    answers_differ: bool,
+}
+
+#[derive(Default)]
+struct CauseTally {
+    trials: u64,
+    example: String,
+    /// By task, the trials that fail for this cause alone.
+    sole: BTreeMap<u32, u32>,
+}
+
 #[derive(Default)]
 pub(crate) struct Tally {
-    pub(crate) counts: Counts,
-    /// For each task, `[passed, n]` by metric.
-    tasks: BTreeMap<u32, [[u32; 2]; METRICS]>,
+    counts: Counts,
+    /// By task and cell.
+    tasks: BTreeMap<(u32, u32), TaskTally>,
     /// By metric: errors, unscored, pending.
     unjudged: [[u64; 3]; METRICS],
-    /// Trials by fault.
-    pub(crate) faults: BTreeMap<Fault, u64>,
-    /// Trials by fault, wherever in the output, and one trial to look at.
-    pub(crate) causes: BTreeMap<Fault, (u64, String)>,
+    failures: Failures,
+    faults: BTreeMap<Fault, u64>,
+    /// The same, wherever in the output.
+    causes: BTreeMap<Fault, CauseTally>,
     /// For each field and task, `[right, judged]`.
     fields: BTreeMap<String, BTreeMap<u32, [u32; 2]>>,
     /// Trials by expected and stated decision.
-    pub(crate) decisions: BTreeMap<(u32, Option<String>), u64>,
-    pub(crate) spending: Spending,
-    pub(crate) input_tokens: u64,
-    pub(crate) output_tokens: u64,
+    decisions: BTreeMap<(u32, Option<String>), u64>,
+    forecasts: Vec<Forecast>,
+    spending: Spending,
+    repairs: Spending,
+    tokens: [u64; 2],
+    /// How many replies took each number of milliseconds.
+    latencies: BTreeMap<u64, u64>,
 }
 
 impl Tally {
-    pub(crate) fn add_trial(&mut self, outcome: &Outcome, breakdown: &Breakdown) {
-        let task = outcome.task as u32;
+    pub(crate) fn add_trial(&mut self, outcome: &Outcome, has_repairs: bool, breakdown: &Breakdown) {
         self.counts.add(outcome.status);
-        for metric in Metric::all() {
-            let verdict = metric.verdict(&outcome.verdicts);
-            let [errors, unscored, pending] = &mut self.unjudged[metric as usize];
-            match (verdict, outcome.status) {
-                (Verdict::NotApplicable, _) => {}
-                (_, Status::Pending) => *pending += 1,
-                _ => {
-                    *errors += u64::from(outcome.status == Status::Error);
-                    *unscored += u64::from(verdict == Verdict::Unscored);
-                    let [passed, n] = &mut self.tasks.entry(task).or_default()[metric as usize];
-                    *passed += u32::from(verdict == Verdict::Pass);
-                    *n += 1;
-                }
-            }
+        let verdicts = Metric::all().map(|metric| (metric as usize, metric.verdict(outcome, has_repairs)));
+        let verdicts = verdicts.filter(|(_, verdict)| *verdict != Verdict::NotApplicable);
+        if outcome.status == Status::Pending {
+            return verdicts.for_each(|(metric, _)| self.unjudged[metric][2] += 1);
         }
-        let faults: BTreeSet<_> = outcome.findings.iter().map(Fault::of).collect();
-        for cause in faults.iter().map(Fault::anywhere).collect::<BTreeSet<_>>() {
-            self.causes.entry(cause).or_insert_with(|| (0, outcome.id.clone())).0 += 1;
+        let task = outcome.task as u32;
+        let tally = self.tasks.entry((task, outcome.cell as u32)).or_default();
+        for (metric, verdict) in verdicts {
+            self.unjudged[metric][0] += u64::from(outcome.status == Status::Error);
+            self.unjudged[metric][1] += u64::from(verdict == Verdict::Unscored);
+            tally.metrics[metric][0] += u32::from(verdict == Verdict::Pass);
+            tally.metrics[metric][1] += 1;
         }
-        for fault in faults {
-            *self.faults.entry(fault).or_default() += 1;
+        if let Some(hash) = outcome.answer_hash {
+            tally.answers_differ |= tally.replied > 0 && tally.answer != hash as u32;
+            (tally.answer, tally.replied) = (hash as u32, tally.replied + 1);
         }
+        self.add_substance(outcome);
+        self.add_findings(outcome);
         for (field, [right, judged]) in &outcome.fields {
             let counts = self.fields.entry(field.clone()).or_default().entry(task).or_default();
             *counts = [counts[0].saturating_add(*right), counts[1].saturating_add(*judged)];
         }
-        let expected = breakdown.task(outcome.task).and_then(|task| task.expected_decision);
-        if let Some(expected) = expected.filter(|_| outcome.status != Status::Pending) {
+        if let Some(expected) = breakdown.task(outcome.task).and_then(|task| task.expected_decision) {
             *self.decisions.entry((expected, outcome.stated_decision.clone())).or_default() += 1;
         }
     }
 
+    fn add_substance(&mut self, outcome: &Outcome) {
+        let verdicts = &outcome.verdicts;
+        let substance = [verdicts.semantics, verdicts.decision, verdicts.protocol];
+        let (is_wrong, is_unjudged) = (substance.contains(&Verdict::Fail), substance.contains(&Verdict::Unscored));
+        match () {
+            _ if verdicts.success() => {}
+            _ if outcome.status == Status::Error => self.failures.no_reply += 1,
+            _ if is_wrong => self.failures.wrong_in_substance += 1,
+            _ if is_unjudged || verdicts.structure == Verdict::Unscored => self.failures.not_judged += 1,
+            _ => self.failures.representation_only += 1,
+        }
+        if let Some(confidence) =
+            outcome.confidence.filter(|_| is_wrong || (!is_unjudged && substance.contains(&Verdict::Pass)))
+        {
+            self.forecasts.push(Forecast { task: outcome.task as u32, confidence, was_right: !is_wrong });
+        }
+    }
+
+    fn add_findings(&mut self, outcome: &Outcome) {
+        let faults: BTreeSet<_> = outcome.findings.iter().map(Fault::of).collect();
+        for cause in faults.iter().map(Fault::anywhere).collect::<BTreeSet<_>>() {
+            let is_this = |finding: &Finding| (finding.cause, &finding.rule) == (cause.cause, &cause.rule);
+            let is_sole = !cause.tolerated && outcome.verdicts.success_but_for(&outcome.findings, is_this);
+            let tally = self
+                .causes
+                .entry(cause)
+                .or_insert_with(|| CauseTally { example: outcome.id.clone(), ..CauseTally::default() });
+            tally.trials += 1;
+            if is_sole {
+                *tally.sole.entry(outcome.task as u32).or_default() += 1;
+            }
+        }
+        faults.into_iter().for_each(|fault| *self.faults.entry(fault).or_default() += 1);
+    }
+
     pub(crate) fn add_call(&mut self, call: &CallSummary) {
         self.spending.add_call(call.cost, call.allowance);
+        if call.purpose == Purpose::Repair {
+            self.repairs.add_call(call.cost, call.allowance);
+        }
         let usage = call.usage.unwrap_or_default();
-        self.input_tokens = self.input_tokens.saturating_add(usage.input_tokens);
-        self.output_tokens = self.output_tokens.saturating_add(usage.output_tokens);
+        self.tokens =
+            [self.tokens[0].saturating_add(usage.input_tokens), self.tokens[1].saturating_add(usage.output_tokens)];
+        if let Some(latency) = call.latency_ms.filter(|_| call.replied) {
+            *self.latencies.entry(latency).or_default() += 1;
+        }
     }
 
-    /// Those of the metrics that apply to any trial of the row.
-    pub(crate) fn rates(&self, breakdown: &Breakdown) -> Vec<Rate> {
-        let rate = |metric: Metric| {
-            let [errors, unscored, pending] = self.unjudged[metric as usize];
-            let counts = self.tasks.iter().map(|(task, counts)| (*task, counts[metric as usize]));
-            Rate { errors, unscored, pending, ..Rate::over(metric, counts, breakdown) }
-        };
-        Metric::all().map(rate).filter(|rate| rate.n + rate.pending > 0).collect()
-    }
-
-    pub(crate) fn field_rates(&self, breakdown: &Breakdown) -> BTreeMap<String, Rate> {
-        let rate = |tasks: &BTreeMap<u32, [u32; 2]>| {
-            Rate::over(Metric::Semantics, tasks.iter().map(|(task, counts)| (*task, *counts)), breakdown)
-        };
-        self.fields.iter().map(|(field, tasks)| (field.clone(), rate(tasks))).collect()
-    }
-
-    pub(crate) fn task_count(&self) -> usize {
-        self.tasks.len()
-    }
-}
-
-impl Rate {
-    fn over(metric: Metric, tasks: impl Iterator<Item = (u32, [u32; 2])>, breakdown: &Breakdown) -> Self {
-        let counted = |(task, [passed, n]): (u32, [u32; 2])| Counted {
+    pub(crate) fn into_row(self, key: Key, breakdown: &Breakdown, experiment: &Experiment) -> Row {
+        let counted = |task: u32, [passed, n]: [u32; 2]| Counted {
             cluster: breakdown.task(task as usize).and_then(|task| task.cluster),
             passed,
             n,
         };
-        let tasks: Vec<_> = tasks.map(counted).collect();
-        let (interval, clusters) = interval(&tasks).unzip();
-        Self {
-            metric,
-            passed: tasks.iter().map(|task| u64::from(task.passed)).sum(),
-            n: tasks.iter().map(|task| u64::from(task.n)).sum(),
-            interval,
-            clusters: clusters.unwrap_or(0),
-            errors: 0,
-            unscored: 0,
-            pending: 0,
+        // A task that a row has in several cells is still one cluster.
+        let share = |mut counts: Vec<(u32, [u32; 2])>| {
+            counts.sort_by_key(|(task, _)| *task);
+            let sum = |same: &[(u32, [u32; 2])]| {
+                counted(same[0].0, [0, 1].map(|part| same.iter().map(|(_, counts)| counts[part]).sum()))
+            };
+            Share::of(&counts.chunk_by(|a, b| a.0 == b.0).map(sum).collect::<Vec<_>>())
+        };
+        let each = |pick: &dyn Fn(&TaskTally) -> [u32; 2]| {
+            self.tasks.iter().map(|((task, _), tally)| (*task, pick(tally))).collect::<Vec<_>>()
+        };
+        let successes = |tally: &TaskTally| tally.metrics[Metric::Success as usize];
+
+        let rate = |metric: Metric| {
+            let ([errors, unscored, pending], counts) =
+                (self.unjudged[metric as usize], each(&|tally| tally.metrics[metric as usize]));
+            let fraction = |(_, [passed, n]): &&(u32, [u32; 2])| f64::from(*passed) / f64::from(*n);
+            let worst_task =
+                counts.iter().filter(|(_, [_, n])| *n > 0).min_by(|a, b| fraction(a).total_cmp(&fraction(b))).copied();
+            (metric, Rate { share: share(counts), errors, unscored, pending, worst_task })
+        };
+        let cause = |(fault, tally): (&Fault, &CauseTally)| {
+            let gained = tally.sole.iter().map(|(task, trials)| (*task, [*trials, 0]));
+            let success_if_tolerated =
+                (!tally.sole.is_empty()).then(|| share(each(&successes).into_iter().chain(gained).collect()));
+            CauseCount {
+                fault: fault.clone(),
+                trials: tally.trials,
+                example: tally.example.clone(),
+                success_if_tolerated,
+            }
+        };
+        let mut causes: Vec<_> = self.causes.iter().map(cause).collect();
+        causes.sort_by_key(|cause| std::cmp::Reverse(cause.trials));
+        let decided = |((expected, stated), trials): (&(u32, Option<String>), &u64)| Decided {
+            expected: breakdown.decisions[*expected as usize].clone(),
+            stated: stated.clone(),
+            trials: *trials,
+        };
+        let whole =
+            self.tasks.iter().filter(|(_, tally)| experiment.repeats > 1 && successes(tally)[1] == experiment.repeats);
+        let whole: Vec<_> = whole
+            .map(|((task, _), tally)| {
+                (
+                    counted(*task, successes(tally)),
+                    (tally.replied == experiment.repeats).then_some(!tally.answers_differ),
+                )
+            })
+            .collect();
+        let passed = self.tasks.values().map(|tally| u64::from(successes(tally)[0])).sum();
+
+        Row {
+            key,
+            counts: self.counts,
+            rates: Metric::all().map(rate).filter(|(_, rate)| rate.share.n + rate.pending > 0).collect(),
+            success_among_replies: share(each(&|tally| [successes(tally)[0], tally.replied])),
+            success_among_valid: share(each(&|tally| {
+                [successes(tally)[0], tally.metrics[Metric::Structure as usize][0]]
+            })),
+            failures: self.failures,
+            causes,
+            faults: self
+                .faults
+                .iter()
+                .map(|(fault, trials)| FaultCount { fault: fault.clone(), trials: *trials })
+                .collect(),
+            fields: self
+                .fields
+                .iter()
+                .map(|(field, tasks)| (field.clone(), share(tasks.clone().into_iter().collect())))
+                .collect(),
+            decisions: self.decisions.iter().map(decided).collect(),
+            repeats: (!whole.is_empty()).then(|| Repeats::of(&whole, experiment.repeats)),
+            calibration: Calibration::of(&self.forecasts, share),
+            latency_ms: Latency::of(&self.latencies),
+            input_tokens: self.tokens[0],
+            output_tokens: self.tokens[1],
+            cost_per_success: self.spending.known_usd.per(passed).filter(|_| self.spending.unknown_calls == 0),
+            spending: self.spending,
+            repairs: self.repairs,
         }
     }
 }

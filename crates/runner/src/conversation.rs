@@ -1,6 +1,6 @@
 //! The tool loop. It is the same for a live trial, one that resumes from its record, and a fixture.
 
-use repeval_core::{Ending, Message, OutputMode, Part, Reply, Role, Tool, ToolRecord, Transcript};
+use repeval_core::{Ending, Message, OutputMode, Part, Reply, Role, Tool, ToolCall, ToolRecord, Transcript};
 use repeval_scorer::{Admission, Case, Scorer, Toolbox};
 
 /// The world outside the loop: the model, the tools, the record.
@@ -29,6 +29,8 @@ pub(crate) struct Rules<'a> {
 pub(crate) struct Conversation<'a> {
     rules: Rules<'a>,
     later: Vec<Message>,
+    /// The results of calls that came with the final reply.
+    unsent_results: Vec<Part>,
     turn: u32,
     records: Vec<ToolRecord>,
     /// Records from before a resume. Each stands in for its call, which is never executed again.
@@ -37,7 +39,14 @@ pub(crate) struct Conversation<'a> {
 
 impl<'a> Conversation<'a> {
     pub(crate) fn new(rules: Rules<'a>, stored: Vec<ToolRecord>) -> Self {
-        Self { rules, later: Vec::new(), turn: 0, records: Vec::new(), stored: stored.into_iter() }
+        Self {
+            rules,
+            later: Vec::new(),
+            unsent_results: Vec::new(),
+            turn: 0,
+            records: Vec::new(),
+            stored: stored.into_iter(),
+        }
     }
 
     /// Goes on to the model's final reply, and delivers it.
@@ -65,15 +74,42 @@ impl<'a> Conversation<'a> {
                     is_error,
                 });
             }
-            if is_out_of_turns {
-                return Ok(reply);
-            }
             if !goes_on {
                 self.deliver(party, &reply).await?;
+            }
+            if is_out_of_turns || !goes_on {
+                self.unsent_results = results;
                 return Ok(reply);
             }
             self.later.push(Message { role: Role::Assistant, parts: reply.echo.into_iter().map(Part::Echo).collect() });
             self.later.push(Message { role: Role::Tool, parts: results });
+        }
+    }
+
+    /// Tells the model what is wrong with its final `reply`, so that the conversation can go on.
+    pub(crate) fn object_to(&mut self, reply: Reply, message: String) {
+        let rejection = |call: &ToolCall| Part::ToolResult {
+            call_id: call.id.clone(),
+            name: call.name.clone(),
+            content: message.clone(),
+            is_error: true,
+        };
+        let rejections: Vec<_> = reply.answer_calls(self.rules.mode).map(rejection).collect();
+        let is_told = !rejections.is_empty();
+        match reply.echo {
+            Some(turn) => {
+                self.later.push(Message { role: Role::Assistant, parts: vec![Part::Echo(turn)] });
+                self.later.push(Message {
+                    role: Role::Tool,
+                    parts: self.unsent_results.drain(..).chain(rejections).collect(),
+                });
+            }
+            // Some APIs refuse an empty turn.
+            None if reply.text.trim().is_empty() => {}
+            None => self.later.push(Message::text(Role::Assistant, reply.text)),
+        }
+        if !is_told {
+            self.later.push(Message::text(Role::User, message));
         }
     }
 
@@ -111,6 +147,6 @@ impl<'a> Conversation<'a> {
     }
 
     pub(crate) fn transcript(&self, ending: Ending) -> Transcript {
-        Transcript { mode: self.rules.mode, ending, tool_calls: self.records.clone() }
+        Transcript::up_to(self.turn, self.rules.mode, ending, &self.records)
     }
 }

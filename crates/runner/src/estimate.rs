@@ -11,7 +11,7 @@ pub fn worst_case(experiment: &Experiment, cell: usize, task: &Task, prompt: &Pr
     let price = model.price?;
     let request = Request {
         model,
-        mode: experiment.condition_of(cell).output,
+        mode: experiment.cells[cell].output,
         schema: &setup.schema.value,
         tools: &setup.tools,
         messages: prompt.messages().collect(),
@@ -24,6 +24,10 @@ pub fn worst_case(experiment: &Experiment, cell: usize, task: &Task, prompt: &Pr
     let offered = experiment.tools.iter().filter(|tool| setup.tools.contains(&tool.spec));
     let (cap, first) = (u64::from(model.max_output_tokens), request.encode().len() as u64);
     let growth = cap + offered.map(result_bytes).sum::<u64>();
-    let turns = if setup.tools.is_empty() { 1 } else { experiment.max_turns.into() };
-    Some((0..turns).fold(Usd::ZERO, |total, earlier| total + price.worst_case(first + earlier * growth, cap)))
+    let turns: u32 = if setup.tools.is_empty() { 1 } else { experiment.max_turns };
+    // Each repair may follow a cut-off, and so have twice the room of the try before.
+    let tries = (0..=experiment.condition_of(cell).repairs).flat_map(|repair| (0..turns).map(move |_| cap << repair));
+    Some(
+        tries.zip(0..).fold(Usd::ZERO, |total, (cap, earlier)| total + price.worst_case(first + earlier * growth, cap)),
+    )
 }

@@ -27,6 +27,11 @@ pub enum Notice {
     },
     /// Said at once, since other models may go on for hours.
     ModelStopped(Stopped),
+    /// The cell's preflight brought no usable reply.
+    LeftOut {
+        cell: usize,
+        evidence: String,
+    },
     /// Another program holds a write lock on the run file.
     FileLocked,
 }

@@ -4,15 +4,14 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::Duration;
 
-use repeval_core::Status;
 use repeval_provider::{Fault, FaultKind};
-use repeval_storage::{Job, JobReader, Position, Result, RunFile, Select};
+use repeval_storage::{Job, JobReader, Phase, Position, Result, RunFile, Select};
 use tokio::task::{JoinError, JoinSet};
 use tokio::time::Instant;
 
-use crate::caller::{Caller, Halt};
+use crate::caller::Caller;
 use crate::outage::{Release, Watch};
-use crate::trial::{self, Finished};
+use crate::trial::{self, Ended, Finished};
 use crate::{Event, Notice, Stopped};
 
 const PAGE: usize = 64;
@@ -20,8 +19,6 @@ const PAGE: usize = 64;
 const MAX_UNSCORED: usize = 256;
 const FIRST_PAUSE: Duration = Duration::from_millis(250);
 const LONGEST_PAUSE: Duration = Duration::from_secs(15);
-
-type Ended = (Position, Status, std::result::Result<Finished, Halt>);
 
 pub(crate) struct Lane {
     caller: Arc<Caller>,
@@ -31,7 +28,7 @@ pub(crate) struct Lane {
     /// `None` once every trial has been read.
     read_up_to: Option<Position>,
     queue: VecDeque<Job>,
-    running: JoinSet<Ended>,
+    running: JoinSet<Option<Ended>>,
     scoring: JoinSet<()>,
     watch: Watch,
 }
@@ -43,7 +40,7 @@ impl Lane {
             caller: caller.into(),
             run,
             select,
-            read_up_to: Some(Position::default()),
+            read_up_to: None,
             queue: VecDeque::new(),
             running: JoinSet::new(),
             scoring: JoinSet::new(),
@@ -53,7 +50,7 @@ impl Lane {
 
     pub(crate) async fn drive(mut self) {
         let shared = self.caller.shared.clone();
-        if let Err(error) = self.run_trials().await {
+        if let Err(error) = self.run_phases().await {
             shared.halt_on(error);
             // Calls in flight are paid for, so their replies are still stored.
             self.running.join_all().await;
@@ -62,7 +59,23 @@ impl Lane {
         self.scoring.join_all().await;
     }
 
-    async fn run_trials(&mut self) -> Result<()> {
+    /// The preflight, if there is one, and then the trials of the cells that passed it.
+    async fn run_phases(&mut self) -> Result<()> {
+        let shared = self.caller.shared.clone();
+        if shared.experiment.preflight {
+            self.run_trials(Phase::Preflight).await?;
+            std::mem::take(&mut self.scoring).join_all().await;
+            for (cell, evidence) in
+                self.run.left_out()?.into_iter().filter(|(cell, _)| self.select.cells.contains(cell))
+            {
+                shared.emit(Event::Notice(Notice::LeftOut { cell, evidence }));
+            }
+        }
+        self.run_trials(Phase::Measured).await
+    }
+
+    async fn run_trials(&mut self, phase: Phase) -> Result<()> {
+        (self.select.phase, self.read_up_to) = (phase, Some(Position::default()));
         let shared = self.caller.shared.clone();
         let mut share_changes = shared.shares.changes();
         loop {
@@ -76,21 +89,21 @@ impl Lane {
                 match self.watch.outage().cloned() {
                     _ if self.caller.stop.is_cancelled() => return Ok(()),
                     Some(fault) => self.wait_out(fault).await?,
-                    None => {
-                        return std::iter::from_fn(|| self.watch.take())
-                            .collect::<Vec<_>>()
-                            .into_iter()
-                            .try_for_each(|held| self.fail(held.position, &held.fault));
-                    }
+                    None => break,
                 }
                 continue;
             }
             tokio::select! {
-                Some(ended) = self.running.join_next() => self.take_in(ended)?,
+                Some(ended) = self.running.join_next() => self.take_in(unwind(ended)),
                 Some(scored) = self.scoring.join_next() => unwind(scored),
                 _ = share_changes.changed() => {}
             }
         }
+        // Too few to be an outage, and no trial is left that could tell.
+        while let Some(trial) = self.watch.take() {
+            self.conclude(trial);
+        }
+        Ok(())
     }
 
     fn may_start(&self) -> bool {
@@ -107,43 +120,30 @@ impl Lane {
 
     fn start(&mut self, job: Job, retries: u32) {
         let caller = self.caller.clone();
-        self.running.spawn(async move { (job.position, job.status, trial::converse(&caller, job, retries).await) });
+        self.running.spawn(async move { trial::converse(&caller, job, retries).await });
     }
 
-    fn take_in(&mut self, ended: std::result::Result<Ended, JoinError>) -> Result<()> {
-        match unwind(ended) {
-            (_, _, Ok(finished)) => self.conclude(finished),
+    fn take_in(&mut self, ended: Option<Ended>) {
+        match ended {
             // A trial that was an error already has nothing to lose.
-            (position, was, Err(Halt::Exhausted { fault, .. }))
-                if was == Status::Error || self.caller.shared.limits.outage_s == 0.0 =>
-            {
-                self.fail(position, &fault)?;
+            Some((trial, Some(exhaustion))) if !trial.was_error() && self.caller.shared.limits.outage_s > 0.0 => {
+                self.watch.hold(trial, exhaustion);
             }
-            (position, _, Err(Halt::Exhausted { fault, first_failure })) => {
-                self.watch.hold(position, fault, first_failure)
-            }
-            (_, _, Err(_)) => {}
+            Some((trial, _)) => self.conclude(trial),
+            None => {}
         }
-        Ok(())
     }
 
-    fn conclude(&mut self, finished: Finished) {
+    fn conclude(&mut self, trial: Finished) {
         let shared = self.caller.shared.clone();
-        // A failure has stopped the run and is on its record.
-        self.scoring.spawn(async move { drop(finished.conclude(&shared).await) });
-    }
-
-    fn fail(&mut self, position: Position, fault: &Fault) -> Result<()> {
-        let job = self.reader.job(&self.run, position)?;
-        self.conclude(Finished::failed(&self.caller.shared, job, fault));
-        Ok(())
+        self.scoring.spawn(async move { trial.conclude(&shared).await });
     }
 
     fn release_held(&mut self, after_outage: bool) -> Result<()> {
         let after_outage = after_outage || self.watch.outage().is_some();
         for release in self.watch.release(self.caller.last_answered(), after_outage) {
             match release {
-                Release::Fail(held) => self.fail(held.position, &held.fault)?,
+                Release::Conclude(trial) => self.conclude(*trial),
                 Release::RunAgain(position) => self.queue.push_front(self.reader.job(&self.run, position)?),
             }
         }
@@ -180,14 +180,13 @@ impl Lane {
     /// A fresh trial is the better test: the held ones may each have a fault of their own.
     async fn try_one(&mut self) -> Result<()> {
         let job = match self.next_job()? {
-            None => self.watch.take().map(|held| self.reader.job(&self.run, held.position)).transpose()?,
+            None => self.watch.take().map(|trial| self.reader.job(&self.run, trial.position())).transpose()?,
             fresh => fresh,
         };
         job.into_iter().for_each(|job| self.start(job, 0));
-        match self.running.join_next().await {
-            Some(ended) => self.take_in(ended),
-            None => Ok(()),
-        }
+        let ended = self.running.join_next().await.and_then(unwind);
+        self.take_in(ended);
+        Ok(())
     }
 }
 

@@ -11,6 +11,7 @@ mod fixtures;
 mod lane;
 mod outage;
 mod process;
+mod repair;
 mod rescore;
 mod run;
 mod shares;

@@ -8,58 +8,61 @@ use std::collections::{HashMap, VecDeque};
 use repeval_provider::{Fault, FaultKind};
 use repeval_storage::Position;
 
+use crate::trial::{Exhaustion, Finished};
+
 /// So many failures in a row, with no answer between them, are not chance.
 const HELD_FOR_AN_OUTAGE: usize = 8;
 
-pub(crate) struct Held {
-    pub(crate) position: Position,
-    pub(crate) fault: Fault,
-    first_failure: u64,
-}
-
 #[derive(Default)]
 pub(crate) struct Watch {
-    held: VecDeque<Held>,
+    held: VecDeque<(Finished, Exhaustion)>,
     /// Trials that failed in an outage and were run again, with the number of their first failed call.
     second_chances: HashMap<Position, u64>,
 }
 
 /// What to do with a held trial now that the provider is known to be up.
 pub(crate) enum Release {
-    Fail(Held),
+    Conclude(Box<Finished>),
     RunAgain(Position),
 }
 
 impl Watch {
-    pub(crate) fn hold(&mut self, position: Position, fault: Fault, first_failure: u64) {
-        let earlier = self.second_chances.get(&position).filter(|_| fault.kind != FaultKind::Unreachable);
-        self.held.push_back(Held { position, fault, first_failure: earlier.copied().unwrap_or(first_failure) });
+    pub(crate) fn hold(&mut self, trial: Finished, mut exhaustion: Exhaustion) {
+        let earlier = self.second_chances.get(&trial.position()).filter(|_| !is_unreachable(&exhaustion));
+        exhaustion.first_failure = earlier.copied().unwrap_or(exhaustion.first_failure);
+        self.held.push_back((trial, exhaustion));
     }
 
-    /// The latest fault, if the provider seems to be down. A failure to connect is never one trial's own.
+    /// The latest fault, if the provider seems to be down.
     pub(crate) fn outage(&self) -> Option<&Fault> {
-        let is_down = self.held.len() >= HELD_FOR_AN_OUTAGE
-            || self.held.iter().any(|held| held.fault.kind == FaultKind::Unreachable);
-        self.held.back().map(|held| &held.fault).filter(|_| is_down)
+        let is_down =
+            self.held.len() >= HELD_FOR_AN_OUTAGE || self.held.iter().any(|(_, exhaustion)| is_unreachable(exhaustion));
+        self.held.back().map(|(_, exhaustion)| &exhaustion.fault).filter(|_| is_down)
     }
 
     /// The trials that began to fail before the call numbered `last_answered` was sent.
     pub(crate) fn release(&mut self, last_answered: u64, after_outage: bool) -> Vec<Release> {
-        let (released, kept) = self.held.drain(..).partition(|held| held.first_failure < last_answered);
+        let (released, kept) =
+            self.held.drain(..).partition(|(_, exhaustion)| exhaustion.first_failure < last_answered);
         self.held = kept;
-        let decide = |held: Held| {
-            let is_first_chance = !self.second_chances.contains_key(&held.position);
-            if held.fault.kind != FaultKind::Unreachable && !(after_outage && is_first_chance) {
-                return Release::Fail(held);
+        let decide = |(trial, exhaustion): (Finished, Exhaustion)| {
+            let is_first_chance = !self.second_chances.contains_key(&trial.position());
+            if !(is_unreachable(&exhaustion) || (after_outage && is_first_chance)) {
+                return Release::Conclude(trial.into());
             }
-            self.second_chances.insert(held.position, held.first_failure);
-            Release::RunAgain(held.position)
+            self.second_chances.insert(trial.position(), exhaustion.first_failure);
+            Release::RunAgain(trial.position())
         };
         VecDeque::into_iter(released).map(decide).collect()
     }
 
     /// The trial held longest.
-    pub(crate) fn take(&mut self) -> Option<Held> {
-        self.held.pop_front()
+    pub(crate) fn take(&mut self) -> Option<Finished> {
+        self.held.pop_front().map(|(trial, _)| trial)
     }
+}
+
+/// A failure to connect is never one trial's own.
+fn is_unreachable(exhaustion: &Exhaustion) -> bool {
+    exhaustion.fault.kind == FaultKind::Unreachable
 }

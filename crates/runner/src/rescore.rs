@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use repeval_core::{Labels, Status, Task};
 use repeval_scorer::{Case, Contracts};
-use repeval_storage::{JobReader, Lock, NewScoring, Position, RunFile, Scoring, ScoringId, Select};
+use repeval_storage::{JobReader, Lock, NewScoring, Phase, Position, RunFile, Scoring, ScoringId, Select};
 
 use crate::run::terms;
 use crate::{Error, Verifying};
@@ -37,8 +37,11 @@ pub fn rescore(
     }
 
     let (id, contracts) = (draft.id(), Contracts::default());
-    let select =
-        Select { cells: (0..run.experiment.cells.len()).collect(), statuses: vec![Status::Replied, Status::Error] };
+    let select = Select {
+        cells: (0..run.experiment.cells.len()).collect(),
+        statuses: vec![Status::Replied, Status::Error],
+        phase: Phase::Measured,
+    };
     let (mut reader, mut after) = (JobReader::new(vec![id]), Position::default());
     loop {
         let jobs = reader.page(run, &select, after, PAGE)?;
@@ -46,13 +49,12 @@ pub fn rescore(
         after = last.position;
         for job in &jobs {
             let (family, contract) = terms(&run.experiment, &contracts, job)?;
-            let transcript = run
-                .transcript(job)
+            let tries = run
+                .tries(job)
                 .ok_or_else(|| Error::Setup(format!("the run file has lost the reply of trial {}", job.id)))?;
-            draft.add_score(
-                job.position,
-                &verifying.score(&job.id, Case { family, task: &job.task, contract: &contract }, &transcript),
-            )?;
+            let (case, condition) =
+                (Case { family, task: &job.task, contract: &contract }, run.experiment.condition_of(job.cell));
+            draft.add_score(job.position, &verifying.score_tries(&job.id, case, condition, &tries))?;
         }
     }
     draft.commit()?;

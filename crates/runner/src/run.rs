@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use repeval_core::{Experiment, Family, Limits, Provider, Status, Usd, Verifier};
 use repeval_provider::{Client, Redactor};
 use repeval_scorer::{Contract, Contracts, Toolbox};
-use repeval_storage::{Job, Lock, RunFile, ScoringId, Select, Writer};
+use repeval_storage::{Job, Lock, Phase, RunFile, ScoringId, Select, Writer};
 use tokio::sync::Semaphore;
 use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
@@ -101,7 +101,7 @@ impl Engine {
             Ok(Lane::new(
                 Caller::new(shared.clone(), model, client),
                 run.reopen()?,
-                Select { cells, statuses: statuses.clone() },
+                Select { cells, statuses: statuses.clone(), phase: Phase::Measured },
             ))
         };
         let lanes: Vec<_> = clients.into_iter().map(lane).collect::<Result<_, Error>>()?;
@@ -143,8 +143,8 @@ impl Shared {
         self.halt(Stopped::Storage(storage_error.to_string()))
     }
 
-    pub(crate) fn terms(&self, job: &Job) -> Result<(&Family, Arc<Contract>), Halt> {
-        terms(&self.experiment, &self.contracts, job).map_err(|error| self.halt_on(error))
+    pub(crate) fn terms(&self, job: &Job) -> Option<(&Family, Arc<Contract>)> {
+        terms(&self.experiment, &self.contracts, job).map_err(|error| self.halt_on(error)).ok()
     }
 }
 

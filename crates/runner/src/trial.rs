@@ -2,21 +2,31 @@
 
 use std::collections::VecDeque;
 
-use repeval_core::{Ending, Message, Purpose, Reply, Status, Task, Tool, ToolRecord, Transcript};
+use repeval_core::{Ending, Message, Purpose, Reply, Split, Status, Task, Tool, ToolRecord, Transcript, Tries};
 use repeval_provider::{Fault, Request};
 use repeval_scorer::Case;
-use repeval_storage::{CallId, CallStart, Conclusion, Job};
+use repeval_storage::{CallId, CallStart, Conclusion, Job, Position};
 
+use crate::Event;
 use crate::caller::{Caller, Halt};
 use crate::conversation::{Conversation, Party, Rules};
+use crate::repair::{self, Again};
 use crate::run::Shared;
-use crate::{Event, Stopped};
 
 /// A trial whose conversation is over, not yet scored.
 pub(crate) struct Finished {
     job: Job,
     conclusion: Conclusion,
-    transcript: Transcript,
+    tries: Tries,
+}
+
+/// A trial, and the transient fault that it ran out of tries on, if it did. It then stands only if that was no outage.
+pub(crate) type Ended = (Finished, Option<Exhaustion>);
+
+pub(crate) struct Exhaustion {
+    pub(crate) fault: Fault,
+    /// The number of the call that the failures began with.
+    pub(crate) first_failure: u64,
 }
 
 struct Live<'a> {
@@ -25,72 +35,105 @@ struct Live<'a> {
     retries: u32,
     stored: VecDeque<(CallId, Reply)>,
     failed_attempts: u32,
+    purpose: Purpose,
+    max_output_tokens: u32,
     last_call: Option<CallId>,
 }
 
-pub(crate) async fn converse(caller: &Caller, mut job: Job, retries: u32) -> Result<Finished, Halt> {
-    let shared = &*caller.shared;
-    let history = std::mem::take(&mut job.history);
+/// `None` when the run or the model has stopped, and the trial stays as it was.
+pub(crate) async fn converse(caller: &Caller, mut job: Job, retries: u32) -> Option<Ended> {
+    let (shared, history) = (&*caller.shared, std::mem::take(&mut job.history));
     let (family, contract) = shared.terms(&job)?;
+    let (case, scorer) = (Case { family, task: &job.task, contract: &contract }, shared.engine.scorings[0].1.scorer());
+    let (mode, condition) = (shared.experiment.cells[job.cell].output, shared.experiment.condition_of(job.cell));
     let rules = Rules {
-        case: Case { family, task: &job.task, contract: &contract },
-        mode: shared.experiment.condition_of(job.cell).output,
+        case,
+        mode,
         toolbox: &shared.engine.toolbox,
-        scorer: shared.engine.scorings[0].1.scorer(),
+        scorer,
         max_turns: shared.experiment.max_turns,
         deliveries: 1,
     };
     let mut conversation = Conversation::new(rules, history.tool_calls);
+    let is_preflight = job.task.split == Split::Dev;
     let mut live = Live {
         caller,
         job: &job,
         retries,
         stored: history.replies.into(),
         failed_attempts: history.failed_attempts,
+        purpose: if is_preflight { Purpose::Preflight } else { Purpose::Trial },
+        max_output_tokens: caller.model().max_output_tokens,
         last_call: None,
     };
-    let (conclusion, ending) = match (conversation.converse(&mut live).await, live.last_call) {
-        (Ok(reply), Some(call)) => (Conclusion::Replied(call), Ending::Reply(reply.into())),
-        (Err(Halt::Failed(fault)), _) => error(&fault),
-        (outcome, _) => return Err(outcome.err().unwrap_or(Halt::Stopped)),
-    };
-    let transcript = conversation.transcript(ending);
-    Ok(Finished { job, conclusion, transcript })
-}
 
-fn error(fault: &Fault) -> (Conclusion, Ending) {
-    let (cause, message) = (fault.kind.cause(), fault.message.clone());
-    (Conclusion::Error { cause, message: message.clone() }, Ending::Error { cause, message })
+    let mut replies = Vec::<(CallId, Transcript)>::new();
+    let halt = loop {
+        let reply = match conversation.converse(&mut live).await {
+            Ok(reply) => reply,
+            Err(halt) => break Some(halt),
+        };
+        let transcript = conversation.transcript(Ending::Reply(reply.clone().into()));
+        let may_repair = !is_preflight && replies.len() < condition.repairs as usize;
+        let again = may_repair.then(|| repair::decide(scorer, case, &transcript, &condition.repair_prompt)).flatten();
+        replies.push((live.last_call?, transcript));
+        match again {
+            None => break None,
+            Some(Again::WithMoreTokens) => live.max_output_tokens = live.max_output_tokens.saturating_mul(2),
+            Some(Again::WithMessage(message)) => conversation.object_to(reply, message),
+        }
+        live.purpose = Purpose::Repair;
+    };
+    let (fault, exhaustion) = match halt {
+        None => (None, None),
+        Some(Halt::Stopped) => return None,
+        Some(Halt::Failed(fault)) => (Some(fault), None),
+        Some(Halt::Exhausted { fault, first_failure }) => {
+            (Some(fault.clone()), Some(Exhaustion { fault, first_failure }))
+        }
+    };
+
+    let mut replies = replies.into_iter();
+    let (conclusion, tries) = match replies.next() {
+        Some((call, first)) => {
+            let (repaired_call, repaired) = replies.last().unzip();
+            (Conclusion::Replied { call, answer_hash: first.answer_hash(), repaired_call }, Tries { first, repaired })
+        }
+        None => {
+            let Fault { kind, message, .. } = fault?;
+            let first = conversation.transcript(Ending::Error { cause: kind.cause(), message: message.clone() });
+            (Conclusion::Error { cause: kind.cause(), message }, Tries { first, repaired: None })
+        }
+    };
+    Some((Finished { job, conclusion, tries }, exhaustion))
 }
 
 impl Finished {
-    /// A trial that ran out of tries.
-    pub(crate) fn failed(shared: &Shared, mut job: Job, fault: &Fault) -> Self {
-        let (conclusion, ending) = error(fault);
-        let mode = shared.experiment.condition_of(job.cell).output;
-        let transcript = Transcript { mode, ending, tool_calls: std::mem::take(&mut job.history.tool_calls) };
-        Self { job, conclusion, transcript }
+    pub(crate) fn position(&self) -> Position {
+        self.job.position
+    }
+
+    pub(crate) fn was_error(&self) -> bool {
+        self.job.status == Status::Error
     }
 
     /// Scores the trial under every scoring, and stores the scores with its status.
-    pub(crate) async fn conclude(self, shared: &Shared) -> Result<(), Halt> {
-        let Self { job, conclusion, transcript } = self;
-        let (family, contract) = shared.terms(&job)?;
+    pub(crate) async fn conclude(self, shared: &Shared) {
+        let Self { job, conclusion, tries } = self;
+        let Some((family, contract)) = shared.terms(&job) else { return };
         let relabelled: Vec<_> =
             job.other_labels.iter().map(|labels| Task { labels: labels.clone(), ..job.task.clone() }).collect();
-        let tasks = [&job.task].into_iter().chain(&relabelled);
+        let (tasks, condition) = ([&job.task].into_iter().chain(&relabelled), shared.experiment.condition_of(job.cell));
         let scores = shared.engine.scorings.iter().zip(tasks).map(|((id, verifying), task)| {
-            (*id, verifying.score(&job.id, Case { family, task, contract: &contract }, &transcript))
+            (*id, verifying.score_tries(&job.id, Case { family, task, contract: &contract }, condition, &tries))
         });
         let scores = scores.collect();
-        let is = if matches!(conclusion, Conclusion::Replied(_)) { Status::Replied } else { Status::Error };
-        shared
-            .writer
-            .end_trial(job.position, conclusion, scores)
-            .await
-            .map_err(|error| shared.halt(Stopped::Storage(error.to_string())))?;
-        shared.emit(Event::TrialEnded { was: job.status, is });
-        Ok(())
+        let is = if matches!(conclusion, Conclusion::Replied { .. }) { Status::Replied } else { Status::Error };
+        match shared.writer.end_trial(job.position, conclusion, scores).await {
+            Ok(()) if job.task.split == Split::Dev => {}
+            Ok(()) => shared.emit(Event::TrialEnded { was: job.status, is }),
+            Err(error) => drop(shared.halt_on(error)),
+        }
     }
 }
 
@@ -101,20 +144,20 @@ impl Party for Live<'_> {
         let (call, reply) = match self.stored.pop_front() {
             Some(stored) => stored,
             None => {
-                let (job, model) = (self.job, self.caller.model());
+                let (job, setup) = (self.job, &self.job.prompt.setup);
                 let request = Request {
-                    model,
-                    mode: self.caller.shared.experiment.condition_of(job.cell).output,
-                    schema: &job.prompt.setup.schema.value,
-                    tools: &job.prompt.setup.tools,
+                    model: self.caller.model(),
+                    mode: self.caller.shared.experiment.cells[job.cell].output,
+                    schema: &job.adapted_schema.as_ref().unwrap_or(&setup.schema).value,
+                    tools: &setup.tools,
                     messages: job.prompt.messages().chain(later).collect(),
-                    max_output_tokens: model.max_output_tokens,
+                    max_output_tokens: self.max_output_tokens,
                 };
                 let start = CallStart {
                     trial: job.position,
                     cell: job.cell,
                     family: job.task.family.clone(),
-                    purpose: Purpose::Trial,
+                    purpose: self.purpose,
                     turn,
                     attempt: std::mem::take(&mut self.failed_attempts) + 1,
                     request: request.encode(),

@@ -1,6 +1,6 @@
 //! A verifier at work: the pure scorer, joined with the verifier's commands.
 
-use repeval_core::{Sandbox, Score, ToolRecord, Transcript, Verifier};
+use repeval_core::{Condition, Repair, Sandbox, Score, ToolRecord, Transcript, Tries, Verifier};
 use repeval_scorer::{Case, Judgement, Scorer};
 use serde_json::json;
 
@@ -35,6 +35,15 @@ impl Verifying {
 
     pub fn score(&self, trial: &str, case: Case<'_>, transcript: &Transcript) -> Score {
         self.judge(trial, case, transcript).finish()
+    }
+
+    /// The first try's score, with whether the trial succeeds after repair if its condition has repairs.
+    pub(crate) fn score_tries(&self, trial: &str, case: Case<'_>, condition: &Condition, tries: &Tries) -> Score {
+        let first = self.score(trial, case, &tries.first);
+        let repaired = tries.repaired.as_ref().map(|transcript| self.score(trial, case, transcript));
+        let Score { verdicts, findings, .. } = repaired.as_ref().unwrap_or(&first);
+        let succeeds = || verdicts.success_but_for(findings, |finding| finding.cause.repair() == Repair::Free);
+        Score { success_repaired: (condition.repairs > 0).then(succeeds), ..first }
     }
 
     pub(crate) fn judge(&self, trial: &str, case: Case<'_>, transcript: &Transcript) -> Judgement<'_> {

@@ -14,6 +14,7 @@ pub struct Judgement<'a> {
     pub(crate) unscored: BTreeSet<Layer>,
     pub(crate) findings: Vec<Finding>,
     pub(crate) stated_decision: Option<String>,
+    pub(crate) confidence: Option<f64>,
     pub(crate) output_text: Option<String>,
     pub(crate) output: Option<Value>,
     pub(crate) breaks_schema: bool,
@@ -29,6 +30,7 @@ impl<'a> Judgement<'a> {
             unscored: BTreeSet::new(),
             findings: Vec::new(),
             stated_decision: None,
+            confidence: None,
             output_text: None,
             output: None,
             breaks_schema: false,
@@ -93,7 +95,9 @@ impl<'a> Judgement<'a> {
         });
         Score {
             verdicts,
+            success_repaired: None,
             stated_decision: self.stated_decision,
+            confidence: self.confidence,
             output: self.output_text,
             findings: self.findings,
             fields: self.fields,

@@ -196,6 +196,8 @@ impl Scorer {
             judgement.add(expected.and_then(|expected| decision::compare(stated, expected, branches)));
         }
         judgement.stated_decision = branch.map(|branch| branch.name.clone());
+        let confidence = self.verifier.confidence.as_ref().and_then(|field| value.pointer(field)?.as_f64());
+        judgement.confidence = confidence.filter(|confidence| (0.0..=1.0).contains(confidence));
         judgement.output_text = Some(output.text.to_owned());
         judgement.output = Some(value);
     }

@@ -47,6 +47,14 @@ CREATE TABLE schema (
   text TEXT NOT NULL
 ) STRICT;
 
+-- Under `adapt_schema`: what a cell sends in place of a contract.
+CREATE TABLE adaptation (
+  cell        INTEGER NOT NULL REFERENCES cell,
+  schema_hash TEXT NOT NULL REFERENCES schema,
+  sent_hash   TEXT NOT NULL REFERENCES schema,
+  PRIMARY KEY (cell, schema_hash)
+) STRICT;
+
 -- The part of a prompt that tasks share.
 CREATE TABLE setup (
   id          INTEGER PRIMARY KEY,
@@ -70,13 +78,18 @@ CREATE TABLE trial (
   cell          INTEGER NOT NULL REFERENCES cell,
   task          INTEGER NOT NULL REFERENCES task,
   repeat        INTEGER NOT NULL CHECK (repeat >= 1),
+  preflight     INTEGER NOT NULL,     -- a trial of a dev task, which no rate counts
   status        TEXT NOT NULL DEFAULT 'pending' CHECK (status = 'pending' OR status = 'replied' OR status = 'error'),
   final_call    INTEGER,              -- the call whose reply is judged
+  answer_hash   INTEGER,              -- of that reply's answer, to tell whether repeats agree
+  repaired_call INTEGER,              -- the last reply, if the model was asked again
   error_cause   TEXT,
   error_message TEXT,
   CHECK ((status = 'replied') = (final_call IS NOT NULL)),
   CHECK ((status = 'error') = (error_cause IS NOT NULL))
 ) STRICT;
+
+CREATE INDEX trial_in_preflight ON trial (cell) WHERE preflight;
 
 -- What happened ----------------------------------------------------------------------------------
 
@@ -195,7 +208,9 @@ CREATE TABLE score (
   decision        TEXT NOT NULL,
   protocol        TEXT NOT NULL,
   success         INTEGER NOT NULL,
+  success_repaired INTEGER,       -- NULL under a condition without repairs
   stated_decision TEXT,
+  confidence      REAL,
   findings        TEXT NOT NULL,  -- JSON
   fields          TEXT NOT NULL,  -- JSON: [right, judged] by pointer
   output          TEXT,           -- the JSON in the reply; '' where that is its whole text; NULL where there is none
@@ -203,6 +218,27 @@ CREATE TABLE score (
 ) STRICT, WITHOUT ROWID;
 
 -- Views ------------------------------------------------------------------------------------------
+
+-- Cells whose preflight is over and brought no usable reply: none that ran to its end and holds anything.
+CREATE VIEW left_out_cells AS
+SELECT trial.cell, cell.model, cell.condition,
+       min(coalesce(trial.error_message, 'a reply that was ' || CASE WHEN final.stop IN ('truncated', 'refusal', 'filtered')
+                                                                     THEN 'stopped as ' || final.stop ELSE 'empty' END)) AS evidence
+FROM trial
+JOIN cell ON cell.id = trial.cell
+LEFT JOIN call AS final ON final.id = trial.final_call
+WHERE trial.preflight
+GROUP BY trial.cell
+HAVING total(trial.status = 'pending') = 0
+   AND total(final.stop NOT IN ('truncated', 'refusal', 'filtered')
+             AND (trim(final.text, char(9, 10, 13, 32)) != '' OR final.tool_calls IS NOT NULL)) = 0;
+
+-- The trials that rates are made of. Like the tables, this may change between versions.
+CREATE VIEW measured_trial AS
+SELECT * FROM trial WHERE NOT preflight AND cell NOT IN (SELECT cell FROM left_out_cells);
+
+CREATE VIEW schemas AS
+SELECT hash, text FROM schema;
 
 CREATE VIEW calls AS
 SELECT trial.id AS trial, cell.model, cell.condition, call.purpose, call.turn, call.attempt, call.state,
@@ -227,11 +263,11 @@ SELECT scoring.name AS scoring, scoring.id > 1 AS post_hoc,
        coalesce(score.semantics, CASE WHEN label.layers & 2 THEN 'unscored' ELSE 'n/a' END) AS semantics,
        coalesce(score.decision, CASE WHEN label.layers & 4 THEN 'unscored' ELSE 'n/a' END) AS decision,
        coalesce(score.protocol, CASE WHEN label.layers & 8 THEN 'unscored' ELSE 'n/a' END) AS protocol,
-       score.success, score.stated_decision, label.decision AS expected_decision, label.expect,
+       score.success, score.success_repaired, score.stated_decision, label.decision AS expected_decision, label.expect,
        CASE score.output WHEN '' THEN (SELECT text FROM call WHERE id = trial.final_call) ELSE score.output END AS output,
        coalesce(score.findings, '[]') AS findings, trial.position
 FROM scoring
-JOIN trial
+JOIN measured_trial AS trial
 JOIN cell ON cell.id = trial.cell
 JOIN task ON task.id = trial.task
 JOIN label ON label.scoring = scoring.id AND label.task = task.id
@@ -252,6 +288,7 @@ SELECT trial.id, scores.model, scores.condition, scores.family, scores.task, sco
        scores.output, setup.schema_hash, scores.stated_decision,
        (SELECT count(*) FROM tool_call WHERE tool_call.trial = trial.position AND executed) AS executions,
        scores.structure, scores.semantics, scores.decision, scores.protocol, scores.success, scores.findings,
+       scores.success_repaired, cell.output_mode, adaptation.sent_hash AS adapted_schema_hash,
        task.input, scores.expect, scores.expected_decision, task.tags, trial.position
 FROM scores
 JOIN trial ON trial.position = scores.position
@@ -259,6 +296,7 @@ JOIN cell ON cell.id = trial.cell
 JOIN task ON task.id = trial.task
 JOIN prompt ON prompt.task = trial.task AND prompt.condition = cell.condition
 JOIN setup ON setup.id = prompt.setup
+LEFT JOIN adaptation ON adaptation.cell = cell.id AND adaptation.schema_hash = setup.schema_hash
 LEFT JOIN call AS final ON final.id = trial.final_call
 WHERE NOT scores.post_hoc;
 

@@ -5,7 +5,9 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use repeval_core::{Experiment, FrozenFile, Hasher, Layer, PlannedTrial, Prompt, Setup, Task, Verifier, Word};
+use repeval_core::{
+    Experiment, FrozenFile, Hasher, Layer, PlannedTrial, Prompt, Schema, Setup, Split, Task, Verifier, Word,
+};
 use rusqlite::{Connection, params};
 
 use crate::columns::Json;
@@ -25,6 +27,8 @@ pub struct Frozen<'a> {
     /// Each with its index, its prompt under each condition, and the layers that apply to it.
     pub tasks: &'a mut dyn Iterator<Item = (usize, Task, Vec<Prompt>, BTreeSet<Layer>)>,
     pub trials: &'a mut dyn Iterator<Item = PlannedTrial>,
+    /// A cell, a contract, and what the cell sends in its place.
+    pub adaptations: Vec<(usize, Arc<Schema>, Schema)>,
 }
 
 impl RunFile {
@@ -64,10 +68,19 @@ fn fill(connection: &Connection, suite_folder: &Path, frozen: Frozen<'_>) -> rus
         let (model, condition) = (experiment.model_of(cell), experiment.condition_of(cell));
         connection.execute(
             "INSERT INTO cell (id, model, condition, requested_model, output_mode) VALUES (?, ?, ?, ?, ?)",
-            params![cell, model.name, condition.name, model.model, condition.output.as_str()],
+            params![cell, model.name, condition.name, model.model, experiment.cells[cell].output.as_str()],
         )?;
     }
 
+    for (cell, contract, sent) in &frozen.adaptations {
+        insert_schema(connection, sent)?;
+        connection.execute(
+            "INSERT INTO adaptation (cell, schema_hash, sent_hash) VALUES (?, ?, ?)",
+            params![cell, contract.hash, sent.hash],
+        )?;
+    }
+
+    let mut dev_tasks = BTreeSet::new();
     let (mut setups, mut labels) = (Setups::default(), LabelWriter::new(ScoringId::FROZEN));
     for (index, task, prompts, layers) in frozen.tasks {
         let sql = r#"INSERT INTO task (id, family, name, "group", split, tags, input, documents, tools_withheld)
@@ -84,6 +97,7 @@ fn fill(connection: &Connection, suite_folder: &Path, frozen: Frozen<'_>) -> rus
             task.tools_withheld
         ])?;
         labels.add(connection, index, &task, &layers)?;
+        dev_tasks.extend((task.split == Split::Dev).then_some(index));
         for (condition, prompt) in experiment.conditions.iter().zip(&prompts) {
             let setup = setups.id(connection, &prompt.setup)?;
             let sql = "INSERT INTO prompt (task, condition, setup, message) VALUES (?, ?, ?, ?)";
@@ -93,11 +107,18 @@ fn fill(connection: &Connection, suite_folder: &Path, frozen: Frozen<'_>) -> rus
     let identity = labels.identity(frozen.verifier, frozen.scorer_version);
     insert_scoring(connection, ScoringId::FROZEN, &frozen.verifier.name, frozen.verifier, &identity, &frozen.files)?;
 
-    let mut insert = connection.prepare("INSERT INTO trial (id, cell, task, repeat) VALUES (?, ?, ?, ?)")?;
+    let mut insert =
+        connection.prepare("INSERT INTO trial (id, cell, task, repeat, preflight) VALUES (?, ?, ?, ?, ?)")?;
     for trial in frozen.trials {
-        insert.execute(params![trial.id, trial.cell, trial.task, trial.repeat])?;
+        insert.execute(params![trial.id, trial.cell, trial.task, trial.repeat, dev_tasks.contains(&trial.task)])?;
     }
     connection.execute_batch("COMMIT; PRAGMA journal_mode = WAL")
+}
+
+fn insert_schema(connection: &Connection, schema: &Schema) -> rusqlite::Result<usize> {
+    connection
+        .prepare_cached("INSERT OR IGNORE INTO schema (hash, text) VALUES (?, ?)")?
+        .execute([&schema.hash, &schema.text])
 }
 
 /// Stores each distinct setup once.
@@ -111,9 +132,7 @@ impl Setups {
             return Ok(*id);
         }
         let schema = &setup.schema;
-        connection
-            .prepare_cached("INSERT OR IGNORE INTO schema (hash, text) VALUES (?, ?)")?
-            .execute([&schema.hash, &schema.text])?;
+        insert_schema(connection, schema)?;
         let sql = "INSERT INTO setup (preamble, schema_hash, tools) VALUES (?, ?, ?)";
         let id =
             connection.prepare_cached(sql)?.insert(params![Json(&setup.preamble), schema.hash, Json(&setup.tools)])?;

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use repeval_core::{
-    Ending, Labels, Prompt, Reply, Schema, Setup, Status, Task, ToolCall, ToolRecord, Transcript, Usage,
+    Ending, Labels, Prompt, Reply, Schema, Setup, Status, Task, ToolCall, ToolRecord, Transcript, Tries, Usage,
 };
 use rusqlite::{Row, params};
 
@@ -32,6 +32,8 @@ pub struct Job {
     /// Those of its other scorings.
     pub other_labels: Vec<Labels>,
     pub prompt: Prompt,
+    /// What is sent in place of the prompt's schema.
+    pub adapted_schema: Option<Arc<Schema>>,
     pub history: History,
     /// `None` while the trial is pending.
     ending: Option<StoredEnding>,
@@ -39,7 +41,7 @@ pub struct Job {
 
 #[derive(Debug)]
 enum StoredEnding {
-    Reply(CallId),
+    Reply { call: CallId, repaired_call: Option<CallId> },
     Error(Ending),
 }
 
@@ -57,6 +59,14 @@ pub struct History {
 pub struct Select {
     pub cells: Vec<usize>,
     pub statuses: Vec<Status>,
+    pub phase: Phase,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Phase {
+    Preflight,
+    /// The trials that rates are made of.
+    Measured,
 }
 
 /// Reads trials of one run, remembering the setups that they share.
@@ -79,9 +89,15 @@ impl JobReader {
 
     /// Up to `limit` trials after `after`. Empty at the end.
     pub fn page(&mut self, run: &RunFile, select: &Select, after: Position, limit: usize) -> Result<Vec<Job>> {
-        let sql = "SELECT position FROM trial WHERE position > ?
-                     AND status IN (SELECT value FROM json_each(?)) AND cell IN (SELECT value FROM json_each(?))
-                   ORDER BY position LIMIT ?";
+        let trials = match select.phase {
+            Phase::Preflight => "trial INDEXED BY trial_in_preflight WHERE preflight AND",
+            Phase::Measured => "measured_trial WHERE",
+        };
+        let sql = &format!(
+            "SELECT position FROM {trials} position > ?
+               AND status IN (SELECT value FROM json_each(?)) AND cell IN (SELECT value FROM json_each(?))
+             ORDER BY position LIMIT ?"
+        );
         // One read lock for the page, and none between pages, so that the log can be folded in.
         let _reading = run
             .connection
@@ -110,7 +126,7 @@ impl JobReader {
     fn read(&mut self, run: &RunFile, position: Position) -> rusqlite::Result<Job> {
         static SQL: std::sync::LazyLock<String> = std::sync::LazyLock::new(|| {
             format!(
-                "SELECT {TASK_COLUMNS}, trial.id, cell, repeat, status, final_call, error_cause, error_message, setup, message, task.id
+                "SELECT {TASK_COLUMNS}, trial.id, cell, repeat, status, final_call, error_cause, error_message, setup, message, task.id, repaired_call
                  FROM trial JOIN cell ON cell.id = trial.cell JOIN task ON task.id = trial.task
                  JOIN prompt ON prompt.task = task.id AND prompt.condition = cell.condition
                  JOIN label ON label.task = task.id AND label.scoring = ? WHERE position = ?"
@@ -126,19 +142,31 @@ impl JobReader {
                 statement.query_row([scoring.0, row.get(19)?], |row| labels(row, 0))
             };
             let ending = match (row.get::<_, Option<i64>>(14)?, row.maybe_word(15)?) {
-                (Some(call), _) => Some(StoredEnding::Reply(CallId(call))),
+                (Some(call), _) => Some(StoredEnding::Reply {
+                    call: CallId(call),
+                    repaired_call: row.get::<_, Option<_>>(20)?.map(CallId),
+                }),
                 (_, Some(cause)) => Some(StoredEnding::Error(Ending::Error { cause, message: row.get(16)? })),
                 _ => None,
             };
+            let (cell, setup) = (row.index(11, run.experiment.cells.len())?, setup(run, setups, row.get(17)?)?);
+            let adapted = |_| {
+                let sql =
+                    "SELECT text FROM adaptation JOIN schema ON hash = sent_hash WHERE cell = ? AND schema_hash = ?";
+                connection
+                    .prepare_cached(sql)?
+                    .query_row(params![cell, setup.schema.hash], |row| Ok(Schema::new(row.json(0)?).into()))
+            };
             Ok(Job {
+                adapted_schema: run.experiment.adapts_to(cell).map(adapted).transpose()?,
                 position,
                 task: task(row)?,
                 id: row.get(10)?,
-                cell: row.index(11, run.experiment.cells.len())?,
+                cell,
                 repeat: row.get(12)?,
                 status: row.word(13)?,
                 ending,
-                prompt: Prompt { setup: setup(run, setups, row.get(17)?)?, message: row.json(18)? },
+                prompt: Prompt { setup, message: row.json(18)? },
                 other_labels: scorings.iter().skip(1).map(other_labels).collect::<rusqlite::Result<_>>()?,
                 history: history(run, position)?,
             })
@@ -163,17 +191,19 @@ impl RunFile {
     }
 
     /// What a finished trial is judged on.
-    pub fn transcript(&self, job: &Job) -> Option<Transcript> {
-        let ending = match job.ending.as_ref()? {
-            StoredEnding::Reply(call) => {
-                Ending::Reply(job.history.replies.iter().find(|(id, _)| id == call)?.1.clone().into())
-            }
-            StoredEnding::Error(error) => error.clone(),
+    pub fn tries(&self, job: &Job) -> Option<Tries> {
+        let (mode, History { replies, tool_calls, .. }) = (self.experiment.cells[job.cell].output, &job.history);
+        let up_to = |call: &CallId| {
+            let ((_, reply), turn) = replies.iter().zip(1..).find(|((id, _), _)| id == call)?;
+            Some(Transcript::up_to(turn, mode, Ending::Reply(reply.clone().into()), tool_calls))
         };
-        Some(Transcript {
-            mode: self.experiment.condition_of(job.cell).output,
-            ending,
-            tool_calls: job.history.tool_calls.clone(),
+        Some(match job.ending.as_ref()? {
+            StoredEnding::Reply { call, repaired_call } => {
+                Tries { first: up_to(call)?, repaired: repaired_call.as_ref().and_then(up_to) }
+            }
+            StoredEnding::Error(error) => {
+                Tries { first: Transcript::up_to(u32::MAX, mode, error.clone(), tool_calls), repaired: None }
+            }
         })
     }
 }

@@ -16,9 +16,9 @@ mod writer;
 
 pub use error::{Error, Result};
 pub use freeze::Frozen;
-pub use jobs::{CallId, History, Job, JobReader, Position, Select};
+pub use jobs::{CallId, History, Job, JobReader, Phase, Position, Select};
 pub use lock::Lock;
-pub use records::{CallRecord, CallSummary, Outcome, TaskFacets, TrialRecord};
+pub use records::{CallRecord, CallSummary, Outcome, TaskContent, TaskFacets, TrialRecord};
 pub use run_file::{Counts, Launch, RunFile};
 pub use scorings::{NewScoring, Scoring, ScoringDraft, ScoringId};
 pub use writer::{CallStart, Conclusion, WriteError, Writer, WriterThread};

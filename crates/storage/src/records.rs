@@ -1,8 +1,11 @@
 //! Reads a run's results, for reports and exports.
 
 use std::collections::BTreeMap;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
-use repeval_core::{FieldTally, Finding, Purpose, Score, Spending, Split, Status, Stop, Usage, Usd, Verdict, Verdicts};
+use repeval_core::{
+    Cluster, FieldTally, Finding, Purpose, Score, Spending, Split, Status, Stop, Usage, Usd, Verdict, Verdicts,
+};
 use rusqlite::{Row, params};
 
 use crate::columns::Typed;
@@ -22,6 +25,26 @@ pub struct TaskFacets {
     pub expected_decision: Option<String>,
 }
 
+impl TaskFacets {
+    /// The name of the task's cluster; `None` where each task is its own.
+    pub fn cluster(&self, by: &Cluster) -> Option<&str> {
+        match by {
+            Cluster::Task => None,
+            Cluster::Family => Some(&self.family),
+            Cluster::Tag(name) => self.tags.get(name).map(String::as_str),
+        }
+    }
+}
+
+/// Hashes of what a task is made of under one condition and scoring, to tell what changed between two runs.
+#[derive(Clone, Copy, Debug)]
+pub struct TaskContent {
+    pub input: u64,
+    pub labels: u64,
+    pub prompt: u64,
+    pub schema: u64,
+}
+
 /// A trial under one scoring, without its text.
 #[derive(Clone, Debug)]
 pub struct Outcome {
@@ -33,6 +56,9 @@ pub struct Outcome {
     pub status: Status,
     /// While the trial is pending, each layer that applies is unscored.
     pub verdicts: Verdicts,
+    pub success_repaired: Option<bool>,
+    pub confidence: Option<f64>,
+    pub answer_hash: Option<i64>,
     pub stated_decision: Option<String>,
     pub findings: Vec<Finding>,
     pub fields: FieldTally,
@@ -92,7 +118,8 @@ pub struct TrialRecord {
 
 const OUTCOME: &str = "
     SELECT position, trial.id, cell, trial.task, repeat, status, layers,
-           structure, semantics, score.decision, protocol, stated_decision, findings, fields
+           structure, semantics, score.decision, protocol, stated_decision, findings, fields, success_repaired,
+           confidence, answer_hash
     FROM trial CROSS JOIN label ON label.scoring = ?1 AND label.task = trial.task
     LEFT JOIN score ON score.scoring = ?1 AND score.trial = position";
 
@@ -125,13 +152,45 @@ impl RunFile {
         self.each(sql, [scoring.0], facets, visit)
     }
 
+    /// `FAMILY/ID`.
+    pub fn task_name(&self, index: usize) -> Result<String> {
+        Ok(self
+            .all("SELECT family || '/' || name FROM task WHERE id = ?", [index], |row| row.get(0))?
+            .pop()
+            .unwrap_or_default())
+    }
+
+    /// By the task's index. The hashes are comparable only within one process.
+    pub fn task_contents(&self, scoring: ScoringId, condition: &str) -> Result<BTreeMap<usize, TaskContent>> {
+        let sql = "SELECT task.id, input || documents, coalesce(expect, '') || coalesce(decision, ''),
+                          preamble || message || tools, schema_hash
+                   FROM task JOIN label ON label.task = task.id AND label.scoring = ?
+                   JOIN prompt ON prompt.task = task.id AND prompt.condition = ? JOIN setup ON setup.id = prompt.setup";
+        let content = |row: &Row<'_>| {
+            let hash = |index| {
+                Ok::<_, rusqlite::Error>(
+                    BuildHasherDefault::<DefaultHasher>::new().hash_one(row.get_ref(index)?.as_bytes()?),
+                )
+            };
+            Ok((row.get(0)?, TaskContent { input: hash(1)?, labels: hash(2)?, prompt: hash(3)?, schema: hash(4)? }))
+        };
+        Ok(self.all(sql, params![scoring.0, condition], content)?.into_iter().collect())
+    }
+
     /// In the order of running.
     pub fn each_outcome<E: From<Error>>(
         &self,
         scoring: ScoringId,
         visit: impl FnMut(Outcome) -> std::result::Result<(), E>,
     ) -> std::result::Result<(), E> {
-        self.each(&format!("{OUTCOME} ORDER BY position"), [scoring.0], |row| self.read_outcome(row), visit)
+        self.each(
+            &format!(
+                "{OUTCOME} WHERE NOT preflight AND cell NOT IN (SELECT cell FROM left_out_cells) ORDER BY position"
+            ),
+            [scoring.0],
+            |row| self.read_outcome(row),
+            visit,
+        )
     }
 
     pub fn outcome(&self, scoring: ScoringId, position: Position) -> Result<Outcome> {
@@ -158,6 +217,9 @@ impl RunFile {
             repeat: row.get(4)?,
             status: row.word(5)?,
             verdicts,
+            success_repaired: row.get(14)?,
+            confidence: row.get(15)?,
+            answer_hash: row.get(16)?,
             stated_decision: row.get(11)?,
             findings: row.maybe_json(12)?.unwrap_or_default(),
             fields: row.maybe_json(13)?.unwrap_or_default(),
@@ -223,7 +285,8 @@ impl RunFile {
 
     /// `jobs` must read with the labels of `scoring`.
     pub fn trial_record(&self, jobs: &mut JobReader, scoring: ScoringId, outcome: Outcome) -> Result<TrialRecord> {
-        let Outcome { position, verdicts, stated_decision, findings, fields, .. } = outcome;
+        let Outcome { position, verdicts, success_repaired, confidence, stated_decision, findings, fields, .. } =
+            outcome;
         let sql = "SELECT CASE output WHEN '' THEN text ELSE output END FROM score
                    JOIN trial ON position = score.trial LEFT JOIN call ON call.id = final_call WHERE scoring = ? AND score.trial = ?";
         let output = self.all(sql, params![scoring.0, position.0], |row| row.get(0))?.pop().flatten();
@@ -235,7 +298,7 @@ impl RunFile {
             spending.add_call(cost, allowance);
             latency_ms = latency.map(|latency| latency.saturating_add(latency_ms.unwrap_or(0))).or(latency_ms);
         }
-        let score = Score { verdicts, stated_decision, output, findings, fields };
+        let score = Score { verdicts, success_repaired, confidence, stated_decision, output, findings, fields };
         Ok(TrialRecord { job: jobs.job(self, position)?, score, spending, latency_ms })
     }
 }

@@ -117,7 +117,7 @@ impl RunFile {
     }
 
     pub fn counts(&self) -> Result<Counts> {
-        let sql = "SELECT count(final_call), count(error_cause), count(*) FROM trial";
+        let sql = "SELECT count(final_call), count(error_cause), count(*) FROM measured_trial";
         let counts = |row: &Row<'_>| {
             let (replied, errors, total): (u64, u64, u64) = row.try_into()?;
             Ok(Counts { replied, errors, pending: total.saturating_sub(replied + errors) })
@@ -127,11 +127,20 @@ impl RunFile {
 
     /// The indexes of the models that have pending trials or, if those count, errors.
     pub fn models_with_work(&self, errors_count: bool) -> Result<Vec<usize>> {
-        let sql = "SELECT DISTINCT cell FROM trial WHERE status = 'pending' OR (? AND status = 'error')";
+        let sql = "SELECT cell FROM measured_trial WHERE status = 'pending' OR (?1 AND status = 'error')
+                   UNION SELECT cell FROM trial WHERE preflight AND (status = 'pending' OR (?1 AND status = 'error'))";
         let cells = self.all(sql, [errors_count], |row| row.index(0, self.experiment.cells.len()))?;
         let models: std::collections::BTreeSet<_> =
             cells.into_iter().map(|cell| self.experiment.cells[cell].model).collect();
         Ok(models.into_iter().collect())
+    }
+
+    /// The cells whose preflight brought no usable reply, each with what it brought instead.
+    pub fn left_out(&self) -> Result<Vec<(usize, String)>> {
+        let cells = self.experiment.cells.len();
+        self.all("SELECT cell, evidence FROM left_out_cells ORDER BY cell", [], |row| {
+            Ok((row.index(0, cells)?, row.get(1)?))
+        })
     }
 
     pub fn spending(&self) -> Result<Spending> {

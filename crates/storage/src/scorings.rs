@@ -214,8 +214,9 @@ pub(crate) fn insert_score(
     score: &Score,
 ) -> rusqlite::Result<()> {
     let sql = "INSERT OR REPLACE INTO score
-                 (scoring, trial, structure, semantics, decision, protocol, success, stated_decision, findings, fields, output)
-               VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10,
+                 (scoring, trial, structure, semantics, decision, protocol, success, stated_decision, findings, fields,
+                  success_repaired, confidence, output)
+               VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?12, ?13,
                        CASE WHEN ?11 = (SELECT text FROM trial JOIN call ON call.id = final_call WHERE position = ?2)
                             THEN '' ELSE ?11 END)";
     let verdicts = &score.verdicts;
@@ -230,7 +231,9 @@ pub(crate) fn insert_score(
         score.stated_decision,
         Json(&score.findings),
         Json(&score.fields),
-        score.output
+        score.output,
+        score.success_repaired,
+        score.confidence
     ];
     connection.prepare_cached(sql)?.execute(row).map(drop)
 }

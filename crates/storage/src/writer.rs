@@ -6,7 +6,7 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread::JoinHandle;
 use std::time::Duration;
 
-use repeval_core::{CallResult, Cause, Purpose, Score, Status, ToolRecord, Usd, Word};
+use repeval_core::{CallResult, Cause, Purpose, Score, ToolRecord, Usd, Word};
 use rusqlite::{Connection, ErrorCode, TransactionBehavior, params};
 use tokio::sync::oneshot;
 
@@ -39,7 +39,7 @@ pub struct CallStart {
 
 /// How a trial ended.
 pub enum Conclusion {
-    Replied(CallId),
+    Replied { call: CallId, answer_hash: i64, repaired_call: Option<CallId> },
     Error { cause: Cause, message: String },
 }
 
@@ -264,11 +264,21 @@ fn end_trial(
     conclusion: &Conclusion,
     scores: &[(ScoringId, Score)],
 ) -> rusqlite::Result<()> {
-    let (status, call, cause, message) = match conclusion {
-        Conclusion::Replied(call) => (Status::Replied, Some(call.0), None, None),
-        Conclusion::Error { cause, message } => (Status::Error, None, Some(cause.as_str()), Some(message)),
-    };
-    let sql = "UPDATE trial SET status = ?, final_call = ?, error_cause = ?, error_message = ? WHERE position = ?";
-    connection.prepare_cached(sql)?.execute(params![status.as_str(), call, cause, message, trial.0])?;
+    match conclusion {
+        Conclusion::Replied { call, answer_hash, repaired_call } => {
+            let sql = "UPDATE trial SET status = 'replied', final_call = ?, answer_hash = ?, repaired_call = ?,
+                         error_cause = NULL, error_message = NULL WHERE position = ?";
+            connection.prepare_cached(sql)?.execute(params![
+                call.0,
+                answer_hash,
+                repaired_call.map(|call| call.0),
+                trial.0
+            ])
+        }
+        Conclusion::Error { cause, message } => {
+            let sql = "UPDATE trial SET status = 'error', error_cause = ?, error_message = ? WHERE position = ?";
+            connection.prepare_cached(sql)?.execute(params![cause.as_str(), message, trial.0])
+        }
+    }?;
     scores.iter().try_for_each(|(scoring, score)| insert_score(connection, *scoring, trial, score))
 }

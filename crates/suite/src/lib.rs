@@ -26,5 +26,5 @@ pub use labels::load_labels;
 pub use models::parse_model_flag;
 pub use problem::{Problem, Problems};
 pub use schemas::load_contract;
-pub use suite::{Options, Suite};
+pub use suite::{Options, Suite, load_models};
 pub use verifier::{LoadedVerifier, idle_checks, load_verifier};

@@ -100,7 +100,13 @@ fn example(label: &Label<'_>, option: usize) -> Option<Value> {
 pub(crate) fn verifier_pointers(verifier: &Verifier, schemas: &[(&str, &Value)], place: &Place, log: &Log) {
     let pointers_of = |family: &str| -> Vec<&String> {
         let branches = verifier.decisions_of(family).iter().flat_map(|branch| branch.null.iter().chain(&branch.empty));
-        verifier.fields_of(family).iter().map(|check| &check.pattern).chain(branches).collect()
+        verifier
+            .fields_of(family)
+            .iter()
+            .map(|check| &check.pattern)
+            .chain(branches)
+            .chain(&verifier.confidence)
+            .collect()
     };
     let reaches = |schema: &Value, pattern: &str| {
         pointer::keys(pattern)

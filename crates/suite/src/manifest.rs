@@ -1,13 +1,14 @@
 //! The top of `suite.toml`: what the sections add up to.
 
-use repeval_core::{Cell, Cluster, Condition, Exclusion, Experiment, Limits, Model, Provider, Verifier};
+use repeval_core::{Cell, Cluster, Condition, Exclusion, Experiment, Limits, Model, OutputMode, Provider, Verifier};
 
 use crate::families::{self, FamilySource};
 use crate::files::Files;
 use crate::toml_items::Table;
 use crate::{Options, conditions, models, tools, verifier};
 
-pub(crate) const KEYS: [&str; 17] = [
+pub(crate) const KEYS: [&str; 18] = [
+    "preflight",
     "format",
     "name",
     "description",
@@ -39,7 +40,7 @@ pub(crate) struct Manifest {
 
 pub(crate) fn read(root: &Table<'_>, files: &Files, options: &Options) -> Manifest {
     let models = models::read(root, files, options);
-    let conditions = conditions::read(root);
+    let conditions = conditions::read(root, files);
     let tools = tools::read(root, files);
     let families = families::read(root, files, &tools, &conditions);
     let exclusions = exclusions(root, &models, &conditions);
@@ -49,6 +50,7 @@ pub(crate) fn read(root: &Table<'_>, files: &Files, options: &Options) -> Manife
         seed: root.get("seed").and_then(|seed| seed.integer(0..=u64::MAX)).unwrap_or(0),
         cluster: root.get("cluster").and_then(|cluster| cluster.parse()).unwrap_or(Cluster::Task),
         max_turns: root.integer("max_turns", 1..=MAX_TURNS).unwrap_or(8),
+        preflight: root.flag("preflight").unwrap_or(false),
         task_limit: options.limit,
         limits: limits(root),
         cells: cells(&models, &conditions, &exclusions),
@@ -69,7 +71,7 @@ pub(crate) fn read(root: &Table<'_>, files: &Files, options: &Options) -> Manife
     Manifest { experiment, families, verifier }
 }
 
-fn limits(root: &Table<'_>) -> Limits {
+pub(crate) fn limits(root: &Table<'_>) -> Limits {
     let defaults = Limits::default();
     let keys = ["concurrency", "budget_usd", "timeout_s", "retries", "outage_s"];
     let Some(table) = root.get("limits").and_then(|limits| limits.table(&keys)) else { return defaults };
@@ -98,7 +100,13 @@ fn exclusions(root: &Table<'_>, models: &[Model], conditions: &[Condition]) -> V
 }
 
 fn cells(models: &[Model], conditions: &[Condition], exclusions: &[Exclusion]) -> Vec<Cell> {
-    let all = (0..models.len()).flat_map(|model| (0..conditions.len()).map(move |condition| Cell { model, condition }));
+    let cell = |model, condition: usize| Cell {
+        model,
+        condition,
+        output: conditions[condition].output.unwrap_or(OutputMode::PromptOnly),
+        chosen_because: None,
+    };
+    let all = (0..models.len()).flat_map(|model| (0..conditions.len()).map(move |condition| cell(model, condition)));
     let is_excluded = |cell: &Cell| {
         exclusions
             .iter()
@@ -118,10 +126,18 @@ fn check_cells(root: &Table<'_>, experiment: &Experiment) {
     for cell in 0..experiment.cells.len() {
         let (model, condition) = (experiment.model_of(cell), experiment.condition_of(cell));
         let dialect = model.provider.dialect();
-        if !dialect.modes.contains(&condition.output) {
+        let mode = experiment.cells[cell].output;
+        if condition.adapt_schema && model.platform.is_none() {
+            let message = format!(
+                "`adapt_schema` needs to know whose schema rules `{}` follows; give the model a `platform`",
+                model.name
+            );
+            item_of("conditions", &condition.name).error(message);
+        }
+        if !dialect.modes.contains(&mode) {
             item_of("conditions", &condition.name).error(format!(
                 "the provider `{}` has no `{}` mode; leave the cell out with [[exclude]] model = {:?}, condition = {:?}",
-                model.provider, condition.output, model.name, condition.name
+                model.provider, mode, model.name, condition.name
             ));
         }
         if let Some(family) = with_tools.filter(|_| !dialect.has_tools) {

@@ -9,7 +9,8 @@ use crate::files::Files;
 use crate::problem::Place;
 use crate::toml_items::{Item, Table};
 
-const KEYS: [&str; 15] = [
+const KEYS: [&str; 16] = [
+    "platform",
     "provider",
     "model",
     "base_url",
@@ -142,6 +143,7 @@ fn read_one(item: Item<'_>, files: &Files, with_defaults: &dyn Fn(Model) -> Mode
             .filter_map(|item| Some((item.name.to_owned(), header(item)?)))
             .collect(),
         upstream: table.text("upstream"),
+        platform: table.get("platform").and_then(Item::word).or(base.platform),
         price: table.get("price").and_then(price).or(base.price),
         params: table.object("params"),
         force_tool: table.flag("force_tool").unwrap_or(base.force_tool),

@@ -18,13 +18,21 @@ pub(crate) fn fingerprint(task: &Task, prompt: &Prompt) -> Fingerprint {
     std::array::from_fn(|index| hash[index])
 }
 
-/// `tasks` has each planned task's index, and `fingerprints` one entry for each of them under each condition.
+/// Some of a suite's tasks.
+#[derive(Default)]
+pub(crate) struct Selection {
+    pub(crate) indexes: Vec<usize>,
+    /// One for each of them under each condition.
+    pub(crate) fingerprints: Vec<Fingerprint>,
+}
+
 pub(crate) fn trials<'a>(
     experiment: &'a Experiment,
-    tasks: &'a [usize],
-    fingerprints: &'a [Fingerprint],
+    selection: &'a Selection,
+    repeats: u32,
 ) -> impl Iterator<Item = PlannedTrial> + 'a {
-    let (cells, repeats) = (cell_hashes(experiment), experiment.repeats as usize);
+    let Selection { indexes: tasks, fingerprints } = selection;
+    let (cells, repeats) = (cell_hashes(experiment), repeats as usize);
     shuffled(tasks.len() * cells.len() * repeats, experiment.seed).into_iter().map(move |number| {
         let number = number as usize;
         let (task, cell, repeat) =
@@ -53,7 +61,9 @@ fn cell_hashes(experiment: &Experiment) -> Vec<[u8; 32]> {
                 &model.revision,
             ))
             .json(&(params, &model.headers, &model.temperature, model.max_output_tokens, model.force_tool))
-            .json(&(condition.output, &condition.variant, &condition.vars));
+            .json(&(experiment.cells[cell].output, &condition.variant, &condition.vars))
+            .json(&(condition.repairs > 0).then_some((condition.repairs, &condition.repair_prompt)))
+            .json(&experiment.adapts_to(cell).map(|platform| (platform, repeval_schema::rules_date())));
         let hash = hasher.clone().finish();
         // Two cells that send the same, as in a test of noise, differ only by their names.
         hashes.push(if hashes.contains(&hash) {

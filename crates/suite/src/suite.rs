@@ -5,18 +5,19 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use repeval_core::{
-    Cluster, Experiment, Fixture, Hasher, Limits, OutputMode, PlannedTrial, Prompt, Provider, Split, Task, Verifier,
+    Cluster, Experiment, Fixture, Hasher, Limits, Model, OutputMode, PlannedTrial, Prompt, Provider, Schema, Split,
+    Task, Verifier,
 };
 use repeval_scorer::{Case, Contract, Scorer};
 
 use crate::families::FamilySource;
-use crate::files::Files;
+use crate::files::{Files, Source};
 use crate::manifest::{self, Manifest};
-use crate::plan::{self, Fingerprint, MAX_TRIALS};
+use crate::plan::{self, MAX_TRIALS, Selection};
 use crate::problem::{Log, Place};
 use crate::tasks::{self, Loaded};
 use crate::toml_items::Document;
-use crate::{Contents, Problem, Problems, fixtures, lint};
+use crate::{Contents, Problem, Problems, fixtures, lint, models};
 
 const MANIFEST: &str = "suite.toml";
 
@@ -40,31 +41,43 @@ pub struct Suite {
     files: Files,
     families: Vec<FamilySource>,
     /// The tasks to run, and the dev tasks, as indexes that count through all families.
-    planned: Vec<usize>,
-    dev: Vec<usize>,
-    fingerprints: Vec<Fingerprint>,
+    planned: Selection,
+    dev: Selection,
+}
+
+/// Only a suite's models, chosen as by `--model`, and its limits.
+pub fn load_models(path: &Path, chosen: &[String]) -> Result<(Vec<Model>, Limits), Problems> {
+    let (log, options) = (Log::default(), Options { models: chosen.to_vec(), ..Options::default() });
+    let read = |(files, source): (Files, Source)| {
+        let document = Document::parse(&source, &log)?;
+        let root = document.root(&manifest::KEYS)?;
+        Some((models::read(&root, &files, &options), manifest::limits(&root)))
+    };
+    let found = open(path, &options, &log).and_then(read);
+    log.finish(found).map(|(found, _)| found)
+}
+
+/// `path` is a manifest, or a folder that holds `suite.toml`.
+fn open(path: &Path, options: &Options, log: &Log) -> Option<(Files, Source)> {
+    let path: PathBuf = if path.is_dir() { path.join(MANIFEST) } else { path.to_owned() };
+    let (files, name) = Files::beside(&path, options.allow_outside_files);
+    let missing =
+        || format!("there is no such suite; give a folder with a {MANIFEST}, or write one with `repeval init`");
+    let source = log.check(&files.place(&name), if path.exists() { files.source(&name) } else { Err(missing()) })?;
+    Some((files, source))
 }
 
 impl Suite {
     /// `path` is a manifest, or a folder that holds `suite.toml`.
     pub fn load(path: &Path, options: &Options) -> Result<Self, Problems> {
-        let path: PathBuf = if path.is_dir() { path.join(MANIFEST) } else { path.to_owned() };
         let log = Log::default();
-        let suite = Self::read(&path, options, &log);
+        let suite = Self::read(path, options, &log);
         log.finish(suite).map(|(suite, warnings)| Self { warnings, ..suite })
     }
 
     fn read(path: &Path, options: &Options, log: &Log) -> Option<Self> {
-        let (files, name) = Files::beside(path, options.allow_outside_files);
-        let place = files.place(&name);
-        if !path.exists() {
-            log.error(
-                &place,
-                format!("there is no such suite; give a folder with a {MANIFEST}, or write one with `repeval init`"),
-            );
-            return None;
-        }
-        let source = log.check(&place, files.source(&name))?;
+        let (files, source) = open(path, options, log)?;
+        let place = source.place.clone();
         let document = Document::parse(&source, log)?;
         let Manifest { experiment, families, verifier } =
             manifest::read(&document.root(&manifest::KEYS)?, &files, options);
@@ -76,9 +89,8 @@ impl Suite {
             warnings: Vec::new(),
             files,
             families,
-            planned: Vec::new(),
-            dev: Vec::new(),
-            fingerprints: Vec::new(),
+            planned: Selection::default(),
+            dev: Selection::default(),
         };
         let mut first_index = 0;
         for family in 0..suite.families.len() {
@@ -102,12 +114,11 @@ impl Suite {
             if ids.insert(task.id.clone(), first_index + index).is_some() {
                 log.error(&place, format!("the id `{}` is used twice in this family; rename one", task.id));
             }
-            if task.split == Split::Dev {
-                self.dev.push(first_index + index);
-            } else if experiment.task_limit.is_none_or(|limit| taken < limit) {
-                taken += 1;
-                self.planned.push(first_index + index);
-                self.fingerprints.extend(prompts.iter().flatten().map(|prompt| plan::fingerprint(&task, prompt)));
+            if task.split == Split::Dev || experiment.task_limit.is_none_or(|limit| taken < limit) {
+                let selection = if task.split == Split::Dev { &mut self.dev } else { &mut self.planned };
+                taken += usize::from(task.split == Split::Test);
+                selection.indexes.push(first_index + index);
+                selection.fingerprints.extend(prompts.iter().flatten().map(|prompt| plan::fingerprint(&task, prompt)));
             }
             names_decisions |= task.labels.decision.is_some();
             example.get_or_insert(task);
@@ -144,6 +155,9 @@ impl Suite {
             .iter()
             .flat_map(|(name, contracts)| contracts.iter().map(|contract| (*name, &contract.schema().value)));
         lint::verifier_pointers(&self.verifier, &schemas.collect::<Vec<_>>(), place, log);
+        if self.experiment.preflight && self.dev.indexes.is_empty() {
+            log.error(place, "`preflight` needs tasks to try: give some \"split\": \"dev\"");
+        }
         if self.trial_count() > MAX_TRIALS {
             let message =
                 format!("the plan has {} trials, and a run holds {MAX_TRIALS}; lower `repeats`", self.trial_count());
@@ -170,15 +184,29 @@ impl Suite {
 
     /// The indexes of the tasks that are run.
     pub fn planned_tasks(&self) -> &[usize] {
-        &self.planned
+        &self.planned.indexes
     }
 
     pub fn dev_tasks(&self) -> &[usize] {
-        &self.dev
+        &self.dev.indexes
+    }
+
+    /// Each schema that a cell judges by, with the families that use it.
+    pub fn schemas_of(&self, cell: usize) -> Vec<(Arc<Schema>, Vec<&str>)> {
+        let mut schemas = Vec::<(Arc<Schema>, Vec<&str>)>::new();
+        for family in &self.families {
+            let Some(form) = &family.forms[self.experiment.cells[cell].condition] else { continue };
+            match schemas.iter_mut().find(|(schema, _)| schema.hash == form.contract.schema().hash) {
+                Some((_, names)) => names.push(&family.family.name),
+                None => schemas.push((form.contract.schema().clone(), vec![&family.family.name])),
+            }
+        }
+        schemas
     }
 
     pub fn trial_count(&self) -> u64 {
-        (self.planned.len() as u64 * self.experiment.cells.len() as u64).saturating_mul(self.experiment.repeats.into())
+        (self.planned.indexes.len() as u64 * self.experiment.cells.len() as u64)
+            .saturating_mul(self.experiment.repeats.into())
     }
 
     /// A task, with its prompt under each condition.
@@ -194,9 +222,14 @@ impl Suite {
             .expect("every task was read once without a mistake")
     }
 
-    /// In the order of running.
+    /// In the order of running, the preflight first.
     pub fn trials(&self) -> impl Iterator<Item = PlannedTrial> {
-        plan::trials(&self.experiment, &self.planned, &self.fingerprints)
+        let experiment = &self.experiment;
+        plan::trials(experiment, &self.dev, experiment.preflight.into()).chain(plan::trials(
+            experiment,
+            &self.planned,
+            experiment.repeats,
+        ))
     }
 }
 
@@ -230,7 +263,7 @@ fn check_task(loaded: &Loaded, family: &FamilySource, experiment: &Experiment, l
         );
         let says_json =
             || prompts[cell.condition].messages().any(|message| message.joined_text().to_lowercase().contains("json"));
-        if condition.output == OutputMode::JsonObject && demands_word && !says_json() {
+        if cell.output == OutputMode::JsonObject && demands_word && !says_json() {
             log.warn(
                 &family.place,
                 format!(

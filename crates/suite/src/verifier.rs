@@ -16,8 +16,8 @@ use crate::toml_items::{Document, Item, Table};
 use crate::tools::{command, expression};
 use crate::{Contents, Problem, Problems};
 
-const KEYS: [&str; 9] =
-    ["format", "name", "tolerate", "fields", "decisions", "rules", "protocol", "commands", "families"];
+const KEYS: [&str; 10] =
+    ["format", "name", "tolerate", "confidence", "fields", "decisions", "rules", "protocol", "commands", "families"];
 
 pub struct LoadedVerifier {
     pub verifier: Verifier,
@@ -70,6 +70,7 @@ pub(crate) fn read(
     Some(Verifier {
         name: root.text("name").unwrap_or_else(|| stem.into_owned()),
         tolerate: root.list("tolerate").into_iter().filter_map(tolerated).collect(),
+        confidence: root.get("confidence").and_then(Item::pointer),
         fields: own.fields.unwrap_or_default(),
         decisions: own.decisions.unwrap_or_default(),
         calls: own.calls.unwrap_or_default(),

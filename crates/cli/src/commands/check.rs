@@ -2,7 +2,7 @@ use std::io::{self, BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 
 use repeval_core::text::choose_from;
-use repeval_core::{Family, OutputMode, Transcript, Verifier};
+use repeval_core::{Family, OutputMode, Platform, Transcript, Verifier};
 use repeval_report::Card;
 use repeval_runner::Verifying;
 use repeval_scorer::{Case, Contract};
@@ -39,6 +39,9 @@ pub(crate) struct Flags {
     /// Fail only if the failure rate is above this fraction
     #[arg(long, value_name = "FRACTION", value_parser = fraction)]
     max_rate: Option<f64>,
+    /// Also show how the schema fits this platform's strict mode
+    #[arg(long, value_parser = crate::args::word::<Platform>())]
+    platform: Option<Platform>,
     /// Print the result as JSON
     #[arg(long)]
     json: bool,
@@ -96,9 +99,23 @@ pub(crate) fn execute(flags: &Flags) -> Outcome {
     if card.total() == 0 {
         return Err(format!("{name} has no outputs to check").into());
     }
-    console::print_verdict(&if flags.json { format!("{:#}\n", card.to_json()) } else { card.document().to_text() })?;
+    console::print_verdict(&render(flags, &card, &contract))?;
     let fails = card.failure_rate() > flags.max_rate.unwrap_or(0.0) || card.has_verifier_errors();
     Ok(if fails { Exit::Failed } else { Exit::Done })
+}
+
+fn render(flags: &Flags, card: &Card, contract: &Contract) -> String {
+    let fitted = flags.platform.map(|platform| (repeval_schema::fit(&contract.schema().value, platform), platform));
+    if flags.json {
+        let mut json = card.to_json();
+        fitted.into_iter().for_each(|(items, platform)| json["fit"] = crate::fit::to_json(&items, platform));
+        return format!("{json:#}\n");
+    }
+    let mut document = card.document();
+    fitted
+        .into_iter()
+        .for_each(|(items, platform)| crate::fit::describe("The schema", &items, platform, false, &mut document));
+    document.to_text()
 }
 
 fn verifying(flags: &Flags, contract: &Contract, family: &Family) -> Result<Verifying, Failure> {

@@ -29,6 +29,9 @@ pub(crate) fn execute(flags: &Flags) -> Outcome {
     }
     let by_ending = output.as_ref().and_then(|path| ExportFormat::parse(path.extension()?.to_str()?));
     let format = flags.format.or(by_ending).unwrap_or(ExportFormat::Csv);
+    if format == ExportFormat::Parquet && output.is_none() && std::io::IsTerminal::is_terminal(&std::io::stdout()) {
+        return Err("Parquet is not text; write it to a file with -o".to_owned().into());
+    }
     let (run, scoring) = locate::read(&flags.name.run, scoring.as_deref())?;
     let pending = run.counts()?.pending;
     if pending > 0 {

@@ -1,9 +1,11 @@
 //! One module a command, with its flags.
 
 pub(crate) mod check;
+pub(crate) mod compare;
 pub(crate) mod export;
 pub(crate) mod init;
 pub(crate) mod list;
+pub(crate) mod probe;
 pub(crate) mod report;
 pub(crate) mod rescore;
 pub(crate) mod resume;
@@ -27,10 +29,12 @@ pub(crate) async fn dispatch(command: Command) -> Outcome {
         Command::Rescore(flags) => rescore::execute(&flags),
         Command::Report(flags) => report::execute(&flags),
         Command::Export(flags) => export::execute(&flags),
+        Command::Compare(flags) => compare::execute(&flags),
         Command::List(flags) => list::execute(&flags),
         Command::Show(flags) => show::execute(&flags),
         Command::Check(flags) => check::execute(&flags),
         Command::Schema(flags) => schema::execute(&flags),
+        Command::Probe(flags) => probe::execute(&flags).await,
     }
 }
 

@@ -1,19 +1,27 @@
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use repeval_report::{Dimension, Report};
+use repeval_report::{Dimension, Format, Report};
 
-use crate::args::RunName;
-use crate::exit::{Exit, Outcome};
+use crate::args::{RunName, word};
+use crate::exit::Outcome;
+use crate::gates::Gates;
 use crate::{console, locate};
 
 /// Print a run's rates, the causes of its failures, and its cost
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  repeval report latest --by model,family")]
+#[command(
+    after_help = "Examples:\n  repeval report latest -o report.html\n  repeval report --by model,family --gate 'success>=0.9'"
+)]
 pub(crate) struct Flags {
     #[command(flatten)]
     name: RunName,
+    /// [default: by the ending of -o, else text]
+    #[arg(long, value_parser = word::<Format>())]
+    format: Option<Format>,
     #[command(flatten)]
     view: View,
+    #[command(flatten)]
+    gates: Gates,
 }
 
 /// Which figures, and where to.
@@ -32,7 +40,11 @@ pub(crate) struct View {
 
 pub(crate) fn execute(flags: &Flags) -> Outcome {
     let (run, scoring) = locate::read(&flags.name.run, flags.view.scoring.as_deref())?;
-    let text = Report::compute(&run, &scoring, &flags.view.by)?.document().to_text();
-    console::write_to(flags.view.output.as_deref(), |output| Ok(output.write_all(text.as_bytes())?))?;
-    Ok(Exit::Done)
+    let (report, output) = (Report::compute(&run, &scoring, &flags.view.by)?, flags.view.output.as_deref());
+    console::write_verdict(output, &report.render(format_for(flags.format, output), &run)?)?;
+    flags.gates.check(&report, &run)
+}
+
+pub(super) fn format_for(flag: Option<Format>, output: Option<&Path>) -> Format {
+    flag.or_else(|| Format::of_extension(output?.extension()?.to_str()?)).unwrap_or(Format::Text)
 }

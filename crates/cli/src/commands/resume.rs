@@ -17,6 +17,8 @@ pub(crate) struct Flags {
     #[arg(long)]
     retry_errors: bool,
     #[command(flatten)]
+    gates: crate::gates::Gates,
+    #[command(flatten)]
     limits: LimitFlags,
     #[command(flatten)]
     trust: Trust,
@@ -41,7 +43,7 @@ pub(crate) async fn execute(flags: &Flags) -> Outcome {
             String::new()
         };
         console::say(format!("The run is finished.{hint}"));
-        return launch::report(&run);
+        return launch::report(&run, &flags.gates);
     }
 
     let (earlier_limits, base_urls) = run
@@ -54,9 +56,18 @@ pub(crate) async fn execute(flags: &Flags) -> Outcome {
     let verifiers = run.scorings()?.into_iter().map(|scoring| (scoring.id, scoring.verifier)).collect();
     let engine = Engine::new(&run.experiment, verifiers, &|file| Ok(run.content(file)?), flags.trust.allow_commands)?;
     console::say(format!("Resuming {}", run.path().display()));
-    Launching { run, lock, engine, clients, limits, trust: &flags.trust, retry_errors: flags.retry_errors }
-        .drive()
-        .await
+    Launching {
+        run,
+        lock,
+        engine,
+        clients,
+        limits,
+        trust: &flags.trust,
+        gates: &flags.gates,
+        retry_errors: flags.retry_errors,
+    }
+    .drive()
+    .await
 }
 
 /// The frozen scoring is about to mix two versions of the scorer, so one that is all of this version is added beside it.

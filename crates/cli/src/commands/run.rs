@@ -1,6 +1,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
+use std::sync::Arc;
+
+use repeval_core::Schema;
 use repeval_core::text::count;
 use repeval_runner::Engine;
 use repeval_scorer::Scorer;
@@ -22,6 +25,8 @@ pub(crate) struct Flags {
     /// The run file to create [default: runs/SUITE-DATE-TIME.db]
     #[arg(long, value_name = "FILE")]
     out: Option<PathBuf>,
+    #[command(flatten)]
+    gates: crate::gates::Gates,
     #[command(flatten)]
     limits: LimitFlags,
     #[command(flatten)]
@@ -54,7 +59,9 @@ pub(crate) async fn execute(flags: &Flags) -> Outcome {
     let lock = claim(flags.out.as_deref(), &suite.experiment.name)?;
     let run = freeze(suite, &lock)?;
     console::say(format!("Running {} into {}", count(run.counts()?.total(), "trial"), run.path().display()));
-    Launching { run, lock, engine, clients, limits, trust: &flags.trust, retry_errors: false }.drive().await
+    Launching { run, lock, engine, clients, limits, trust: &flags.trust, gates: &flags.gates, retry_errors: false }
+        .drive()
+        .await
 }
 
 /// Locks the path of the new run.
@@ -88,7 +95,15 @@ fn freeze(suite: Suite, lock: &Lock) -> Result<RunFile, Failure> {
         let layers = suite.experiment.family(&task.family).map(|family| scorer.layers(family, &task));
         (index, task, prompts, layers.unwrap_or_default())
     });
+    let adapted = |cell| {
+        let platform = suite.experiment.adapts_to(cell)?;
+        let adapt = move |(contract, _): (Arc<Schema>, _)| {
+            (cell, contract.clone(), Schema::new(repeval_schema::adapt(&contract.value, platform)))
+        };
+        Some(suite.schemas_of(cell).into_iter().map(adapt))
+    };
     let frozen = Frozen {
+        adaptations: (0..suite.experiment.cells.len()).filter_map(adapted).flatten().collect(),
         experiment: &suite.experiment,
         suite_hash: suite.hash(),
         suite_folder: suite.folder(),

@@ -1,15 +1,16 @@
 use std::collections::BTreeSet;
 
 use repeval_core::text::count;
-use repeval_core::{Usd, Verifier};
+use repeval_core::{Split, Usd, Verifier};
 use repeval_report::{Block, Document, Table};
 use repeval_runner::{Verifying, check_fixture, worst_case};
+use repeval_schema::{Item, Support};
 use repeval_scorer::{Case, Contracts, Toolbox};
 use repeval_suite::Suite;
 
 use crate::args::Plan;
-use crate::console;
 use crate::exit::{Exit, Failure, Outcome};
+use crate::{console, fit};
 
 /// Check a suite and run its fixtures; print the plan and its worst-case cost. Uses no network
 #[derive(clap::Args)]
@@ -25,6 +26,7 @@ pub(crate) struct Flags {
 pub(crate) async fn execute(flags: &Flags) -> Outcome {
     let suite = flags.plan.load(true)?;
     let mut document = plan(&suite);
+    fits(&suite, &mut document);
     let fixtures = run_fixtures(&suite, flags.allow_commands).await?;
     if fixtures.ran > 0 {
         document.paragraph(format!("Fixtures: {} of {} hold.", fixtures.ran - fixtures.failures.len(), fixtures.ran));
@@ -35,17 +37,58 @@ pub(crate) async fn execute(flags: &Flags) -> Outcome {
     Ok(if fixtures.failures.is_empty() { Exit::Done } else { Exit::Failed })
 }
 
+/// How each schema that is sent fits its platform, where the platform has known rules.
+fn fits(suite: &Suite, document: &mut Document) {
+    let (experiment, mut seen, mut clean) = (&suite.experiment, BTreeSet::new(), 0);
+    for cell in (0..experiment.cells.len()).filter(|cell| experiment.cells[*cell].output.sends_schema()) {
+        let Some(platform) = experiment.model_of(cell).platform else { continue };
+        let is_adapted = experiment.adapts_to(cell).is_some();
+        for (schema, families) in suite
+            .schemas_of(cell)
+            .into_iter()
+            .filter(|(schema, _)| seen.insert((platform, schema.hash.clone(), is_adapted)))
+        {
+            let (items, title) =
+                (repeval_schema::fit(&schema.value, platform), format!("The schema of {}", families.join(", ")));
+            if items.iter().all(|item| item.support == Support::Enforced) {
+                clean += 1;
+                continue;
+            }
+            fit::describe(&title, &items, platform, false, document);
+            let remaining: Vec<_> = items.into_iter().filter(|item| !is_adapted || !item.can_be_adapted()).collect();
+            if fit::is_refused(&remaining) {
+                let remedy =
+                    if remaining.iter().all(Item::can_be_adapted) { "set adapt_schema = true" } else { "rewrite it" };
+                console::warn(format!(
+                    "{platform} will refuse the schema of {} under `{}`; {remedy}",
+                    families.join(", "),
+                    experiment.condition_of(cell).name
+                ));
+            }
+        }
+    }
+    if clean > 0 {
+        document.paragraph(format!(
+            "Wholly enforced, by the platform rules of {}: {}.",
+            repeval_schema::rules_date(),
+            count(clean, "schema")
+        ));
+    }
+}
+
 fn plan(suite: &Suite) -> Document {
     let experiment = &suite.experiment;
     let mut costs = vec![Some(Usd::ZERO); experiment.cells.len()];
     let mut groups = Vec::<(Option<String>, u64)>::new();
-    for index in suite.planned_tasks() {
+    for index in suite.planned_tasks().iter().chain(suite.dev_tasks().iter().filter(|_| experiment.preflight)) {
         let (task, prompts) = suite.task(*index);
+        let trials = if task.split == Split::Dev { 1 } else { experiment.repeats };
         for (cell, cost) in costs.iter_mut().enumerate() {
             let each = worst_case(experiment, cell, &task, &prompts[experiment.cells[cell].condition]);
-            *cost = cost.zip(each).map(|(total, each)| total + each.times(experiment.repeats.into()));
+            *cost = cost.zip(each).map(|(total, each)| total + each.times(trials.into()));
         }
         match groups.iter_mut().find(|(group, _)| *group == task.group) {
+            _ if task.split == Split::Dev => {}
             Some((_, tasks)) => *tasks += 1,
             None => groups.push((task.group, 1)),
         }
@@ -73,7 +116,9 @@ fn plan(suite: &Suite) -> Document {
     for (cell, cost) in costs.iter().enumerate() {
         let (model, condition) = (experiment.model_of(cell), experiment.condition_of(cell));
         let cost = cost.map_or("no price".to_owned(), Usd::rounded);
-        table.row([&model.name, &condition.name], [condition.output.into(), (tasks * repeats).into(), cost.into()]);
+        let output =
+            format!("{}{}", experiment.cells[cell].output, if condition.output.is_none() { " (auto)" } else { "" });
+        table.row([&model.name, &condition.name], [output.into(), (tasks * repeats).into(), cost.into()]);
     }
     document.push(Block::Table(table));
     for out in &experiment.exclusions {

@@ -2,13 +2,18 @@
 
 mod budget;
 mod check;
+mod compare;
 mod faults;
+mod fit;
 mod fixtures;
 mod kills;
 mod loading;
 #[cfg(feature = "local")]
 mod local;
+mod probe;
 mod providers;
+mod repairs;
+mod report;
 mod rescore;
 mod resume;
 mod run;

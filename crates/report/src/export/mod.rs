@@ -1,5 +1,6 @@
 //! Tables for other programs, streamed row by row.
 
+mod parquet;
 mod sink;
 
 use std::io::Write;
@@ -17,7 +18,7 @@ word! {
 }
 
 word! {
-    pub enum ExportFormat { Csv, Jsonl }
+    pub enum ExportFormat { Csv, Jsonl, Parquet }
 }
 
 impl ExportTable {
@@ -27,12 +28,14 @@ impl ExportTable {
             Self::Rates => "metric passed n rate low high clusters errors unscored pending scoring post_hoc",
             Self::Causes => "layer cause path trials rule tolerated scoring post_hoc",
             Self::Fields => "field passed n rate low high clusters scoring post_hoc",
-            Self::Cost => "calls known_usd unknown_calls allowance_usd input_tokens output_tokens",
+            Self::Cost => {
+                "calls known_usd unknown_calls allowance_usd input_tokens output_tokens repair_calls repair_usd"
+            }
             Self::Trials => {
                 "id model condition family task group repeat status stop requested_model returned_model upstream text \
                  input_tokens output_tokens cost_usd latency_ms calls output schema_hash stated_decision tool_calls \
                  executions structure semantics decision protocol success findings known_usd expect expected_decision \
-                 tags scoring post_hoc"
+                 tags error success_repaired output_mode adapted_schema_hash scoring post_hoc"
             }
             Self::Calls => {
                 "trial purpose turn attempt http_status requested_model returned_model request response error cost_usd \
@@ -56,9 +59,9 @@ pub fn export(
     output: &mut (dyn Write + Send),
 ) -> Result<(), Error> {
     let report = table.takes_by().then(|| Report::compute(run, scoring, by)).transpose()?;
-    let by_columns: Vec<_> = report.iter().flat_map(|report| &report.by).map(ToString::to_string).collect();
+    let by_columns: Vec<_> = report.iter().flat_map(|report| &report.breakdown.by).map(ToString::to_string).collect();
     let columns = by_columns.iter().cloned().chain(table.columns().split_whitespace().map(str::to_owned)).collect();
-    let mut sink = Sink::new(format, columns, output)?;
+    let mut sink = Sink::new(format, columns, by_columns.len(), output)?;
     let mut write = |mut row: Value| {
         row["scoring"] = scoring.name.as_str().into();
         row["post_hoc"] = scoring.is_post_hoc().into();
@@ -90,30 +93,36 @@ fn summary_rows(table: ExportTable, row: &Row) -> Vec<Value> {
         row
     };
     match table {
-        ExportTable::Rates => row.rates.iter().map(|rate| json!(rate)).collect(),
-        ExportTable::Causes => {
-            row.faults.iter().map(|(fault, trials)| with(json!(fault), "trials", json!(trials))).collect()
+        ExportTable::Rates => {
+            row.rates.iter().map(|(metric, rate)| with(json!(rate), "metric", json!(metric))).collect()
         }
+        ExportTable::Causes => row.faults.iter().map(|fault| json!(fault)).collect(),
         ExportTable::Fields => {
             row.fields.iter().map(|(field, rate)| with(json!(rate), "field", json!(field))).collect()
         }
-        _ => vec![with(
-            with(json!(row.spending), "input_tokens", json!(row.input_tokens)),
-            "output_tokens",
-            json!(row.output_tokens),
-        )],
+        _ => vec![cost_row(row)],
     }
+}
+
+fn cost_row(row: &Row) -> Value {
+    let mut figures = json!(row.spending);
+    figures["input_tokens"] = row.input_tokens.into();
+    figures["output_tokens"] = row.output_tokens.into();
+    figures["repair_calls"] = row.repairs.calls.into();
+    figures["repair_usd"] = json!((row.repairs.unknown_calls == 0).then_some(row.repairs.known_usd));
+    figures
 }
 
 pub(crate) fn trial_row(run: &RunFile, record: &TrialRecord) -> Value {
     let TrialRecord { job, score, spending, latency_ms } = record;
     let (model, task) = (run.experiment.model_of(job.cell), &job.task);
-    let (reply, error) = match run.transcript(job).map(|transcript| transcript.ending) {
+    let (reply, error) = match run.tries(job).map(|tries| tries.first.ending) {
         Some(Ending::Reply(reply)) => (Some(reply), None),
         Some(Ending::Error { message, .. }) => (None, Some(message)),
         None => (None, None),
     };
     let (reply, condition) = (reply.as_deref(), run.experiment.condition_of(job.cell));
+    let mode = run.experiment.cells[job.cell].output;
     let usages = || job.history.replies.iter().filter_map(|(_, reply)| reply.usage);
     let mut row = json!({
         "id": job.id,
@@ -128,7 +137,10 @@ pub(crate) fn trial_row(run: &RunFile, record: &TrialRecord) -> Value {
         "requested_model": model.model,
         "returned_model": reply.map(|reply| &reply.returned_model),
         "upstream": reply.map(|reply| &reply.upstream),
-        "text": reply.map(|reply| reply.answer(condition.output)),
+        "text": reply.map(|reply| reply.answer(mode)),
+        "output_mode": mode,
+        "adapted_schema_hash": job.adapted_schema.as_ref().map(|schema| &schema.hash),
+        "success_repaired": score.success_repaired,
         "error": error,
         "input_tokens": usages().map(|usage| usage.input_tokens).reduce(u64::saturating_add),
         "output_tokens": usages().map(|usage| usage.output_tokens).reduce(u64::saturating_add),

@@ -6,6 +6,7 @@ use std::io::{self, Write};
 use serde_json::Value;
 
 use super::ExportFormat;
+use super::parquet::Parquet;
 
 pub(super) struct Sink<'a> {
     columns: Vec<String>,
@@ -15,16 +16,20 @@ pub(super) struct Sink<'a> {
 enum Target<'a> {
     Csv(Box<csv::Writer<&'a mut (dyn Write + Send)>>),
     Jsonl(&'a mut (dyn Write + Send)),
+    Parquet(Box<Parquet<'a>>),
 }
 
 impl<'a> Sink<'a> {
+    /// The first `labels` columns are those of `--by`.
     pub(super) fn new(
         format: ExportFormat,
         columns: Vec<String>,
+        labels: usize,
         output: &'a mut (dyn Write + Send),
     ) -> io::Result<Self> {
         let target = match format {
             ExportFormat::Jsonl => Target::Jsonl(output),
+            ExportFormat::Parquet => Target::Parquet(Parquet::new(&columns, labels, output)?.into()),
             ExportFormat::Csv => {
                 let mut writer = csv::Writer::from_writer(output);
                 writer.write_record(&columns).map_err(unwrap_io)?;
@@ -41,6 +46,7 @@ impl<'a> Sink<'a> {
                 let cells: Vec<_> = self.columns.iter().map(|column| csv_cell(column, &row[column])).collect();
                 writer.write_record(cells.iter().map(|cell| cell.as_bytes())).map_err(unwrap_io)
             }
+            Target::Parquet(writer) => writer.write(self.columns.iter().map(|column| &row[column])),
             Target::Jsonl(output) => {
                 let mut serializer = serde_json::Serializer::new(&mut **output);
                 serde::Serializer::collect_map(
@@ -56,6 +62,7 @@ impl<'a> Sink<'a> {
         match self.target {
             Target::Csv(mut writer) => writer.flush(),
             Target::Jsonl(output) => output.flush(),
+            Target::Parquet(writer) => writer.finish(),
         }
     }
 }
@@ -70,7 +77,7 @@ fn csv_cell<'a>(column: &str, value: &'a Value) -> Cow<'a, str> {
 }
 
 /// A spreadsheet runs a cell that starts like a formula. An apostrophe before it makes it text.
-pub(crate) fn inert(text: &str) -> Cow<'_, str> {
+fn inert(text: &str) -> Cow<'_, str> {
     let is_formula =
         text.starts_with(['\t', '\r']) || text.trim_start().starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠']);
     if is_formula { format!("'{text}").into() } else { text.into() }

@@ -138,8 +138,11 @@ fn limits_give_a_named_finding() {
     any.finds(format!("Here: {}", nested(100_000)), "surrounding_prose too_deep");
     any.finds("1e999999999", "too_large");
     any.finds(format!("\"{}\"", "x".repeat(repeval_scorer::MAX_REPLY_BYTES)), "too_large");
-    let score = Setting::new(json!({ "items": false, "prefixItems": [] , "type": "array" })).score(json!(vec![0; 500]));
-    assert_eq!((score.findings.len(), score.findings[99].message.ends_with("(and 400 more of this cause)")), (100, true));
+    let score = Setting::new(json!({ "items": { "type": "null" } })).score(json!(vec![0; 500]));
+    assert_eq!(
+        (score.findings.len(), score.findings[99].message.ends_with("(and 400 more of this cause)")),
+        (100, true)
+    );
 }
 
 #[test]

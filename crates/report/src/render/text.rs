@@ -77,12 +77,9 @@ fn lay_out(table: &Table, layout: Layout) -> String {
     let mut output = comfy_table::Table::new();
     output.load_style(style.header_separator(LineStyle::none().fill('─')));
     output.set_header(line(table.columns.iter().map(|column| one_line(&column.title)).collect()));
-    for (index, row) in table.rows.iter().enumerate() {
-        let mut cells: Vec<_> = row.iter().map(text).collect();
-        let earlier = index.checked_sub(1).map(|index| &table.rows[index][..labels]);
-        if earlier == Some(&row[..labels]) {
-            cells[..labels].fill(String::new());
-        } else if index > 0 && layout == Layout::Stacked {
+    for index in 0..table.rows.len() {
+        let cells: Vec<_> = table.shown(index).iter().map(text).collect();
+        if index > 0 && layout == Layout::Stacked && cells[..labels].iter().any(|label| !label.is_empty()) {
             output.add_row([""]);
         }
         output.add_row(line(cells));

@@ -1,0 +1,12 @@
+//! Measures what a provider really enforces, keeps the findings, and chooses output modes by them.
+//!
+//! Internal to the `repeval` binary: this API may change in any release.
+
+mod capabilities;
+mod challenges;
+mod ladder;
+mod prober;
+
+pub use capabilities::{Capabilities, Outcome, Probe, Tested};
+pub use ladder::apply_ladder;
+pub use prober::{Settings, probe};

@@ -1,0 +1,135 @@
+//! Thresholds for CI, such as `success>=0.9`.
+
+use std::str::FromStr;
+
+use repeval_core::Word;
+use repeval_core::text::count;
+use repeval_storage::RunFile;
+
+use crate::{Error, Interval, Metric, Report};
+
+const FORMS: &str = "write METRIC>=0.9, METRIC.low>=0.9 or METRIC.each_task>=0.9; to compare, METRIC.diff.high>=0";
+
+#[derive(Clone, Debug)]
+pub struct Gate {
+    text: String,
+    pub(crate) metric: Metric,
+    /// It is about a difference between two sides.
+    pub is_difference: bool,
+    pub(crate) figure: Figure,
+    is_at_least: bool,
+    allows_equal: bool,
+    threshold: f64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Figure {
+    Rate,
+    Low,
+    High,
+    EachTask,
+}
+
+pub struct GateResult {
+    pub gate: String,
+    /// Empty when the gate holds.
+    pub failures: Vec<String>,
+}
+
+impl FromStr for Gate {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let at =
+            text.find(['<', '>']).ok_or_else(|| format!("{FORMS} (in quotes, or the shell takes the > for itself)"))?;
+        let (name, rest) = (text[..at].trim(), &text[at + 1..]);
+        let (metric, path) = name.split_once('.').unwrap_or((name, ""));
+        let (is_difference, figure) = match path {
+            "" | "rate" => (false, Figure::Rate),
+            "low" => (false, Figure::Low),
+            "high" => (false, Figure::High),
+            "each_task" => (false, Figure::EachTask),
+            "diff" => (true, Figure::Rate),
+            "diff.low" => (true, Figure::Low),
+            "diff.high" => (true, Figure::High),
+            _ => return Err(FORMS.to_owned()),
+        };
+        let (is_at_least, number) = (text[at..].starts_with('>'), rest.strip_prefix('=').unwrap_or(rest).trim());
+        let threshold = number
+            .strip_suffix('%')
+            .map_or_else(|| number.parse(), |percent| percent.trim().parse().map(|percent: f64| percent / 100.0));
+        let threshold =
+            threshold.ok().filter(|threshold| (if is_difference { -1.0 } else { 0.0 }..=1.0).contains(threshold));
+        if figure == Figure::EachTask && !is_at_least {
+            return Err("each_task takes a lower limit, as in success.each_task>=0.8".to_owned());
+        }
+        Ok(Self {
+            text: text.to_owned(),
+            metric: Metric::parse_or_hint(metric)?,
+            is_difference,
+            figure,
+            is_at_least,
+            allows_equal: rest.starts_with('='),
+            threshold: threshold.ok_or("the threshold must be a fraction such as 0.9, or a percentage such as 90%")?,
+        })
+    }
+}
+
+impl Gate {
+    fn holds(&self, value: f64) -> bool {
+        // 27/30 must meet 0.9, however either was rounded.
+        if (value - self.threshold).abs() < 1e-12 {
+            self.allows_equal
+        } else {
+            (value > self.threshold) == self.is_at_least
+        }
+    }
+
+    /// How the row named `title` misses the gate, if it does.
+    pub(crate) fn miss(&self, title: &str, interval: Interval) -> Option<String> {
+        let value = match self.figure {
+            Figure::Low => interval.low,
+            Figure::High => interval.high,
+            _ => interval.rate,
+        };
+        (!self.holds(value)).then(|| format!("{title} has {value:.4}"))
+    }
+
+    /// `obstacles` fail any gate. `misses` has an entry for each row that the gate applies to.
+    pub(crate) fn result(&self, obstacles: &[String], misses: Vec<Option<String>>) -> GateResult {
+        let idle =
+            (misses.is_empty() && obstacles.is_empty()).then(|| format!("no trial is judged for {}", self.metric));
+        GateResult {
+            gate: self.text.clone(),
+            failures: obstacles.iter().cloned().chain(idle).chain(misses.into_iter().flatten()).collect(),
+        }
+    }
+}
+
+impl Report {
+    /// Every row must meet the gate.
+    pub fn check(&self, gate: &Gate, run: &RunFile) -> Result<GateResult, Error> {
+        let obstacles = [
+            (self.counts.pending > 0)
+                .then(|| format!("the run is unfinished, with {} pending", count(self.counts.pending, "trial"))),
+            (self.verifier_errors() > 0).then(|| "the verifier failed on some trials".to_owned()),
+            (!self.left_out.is_empty())
+                .then(|| format!("compatibility was not established for {}", count(self.left_out.len(), "cell"))),
+        ];
+        let mut misses = Vec::new();
+        for (row, rate) in self.rows.iter().filter_map(|row| Some((row, row.rates.get(&gate.metric)?))) {
+            match (gate.figure, rate.worst_task, rate.share.interval) {
+                (Figure::EachTask, Some((task, [passed, n])), _) if !gate.holds(f64::from(passed) / f64::from(n)) => {
+                    misses.push(Some(format!(
+                        "{} has {passed}/{n} on its worst task, {}",
+                        row.title(),
+                        run.task_name(task as usize)?
+                    )));
+                }
+                (Figure::EachTask, Some(_), _) => misses.push(None),
+                (.., interval) => misses.extend(interval.map(|interval| gate.miss(&row.title(), interval))),
+            }
+        }
+        Ok(gate.result(&obstacles.into_iter().flatten().collect::<Vec<_>>(), misses))
+    }
+}
