@@ -15,7 +15,9 @@ def main() -> None:
         arguments = ["check", f"outputs-smollm2-360m-{mode}.jsonl", "--schema", "contract.json", "--json"]
         card = json.loads(repeval(Path(sys.argv[1]), *arguments, codes=(1,)).stdout)
         cut_off = [cause["lines"] for cause in card["causes"] if cause["cause"] == "truncated"]
-        require((card["passed"], cut_off) == (valid, [[31, 32, 33]]), f"{mode}: {card['passed']} valid, {cut_off} cut off")
+        require(
+            (card["passed"], cut_off) == (valid, [[31, 32, 33]]), f"{mode}: {card['passed']} valid, {cut_off} cut off"
+        )
         print(f"{mode}: {valid} of {card['total']} valid, and the last three truncated")
 
 

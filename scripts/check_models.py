@@ -55,7 +55,21 @@ def is_healthy(port: int) -> bool:
 def llama_server(program: str, model: Path) -> Iterator[str]:
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
-    command = [program, "-m", str(model), "--host", "127.0.0.1", "--port", str(port), "-t", "2", "-c", "2048", "-np", "1"]
+    command = [
+        program,
+        "-m",
+        str(model),
+        "--host",
+        "127.0.0.1",
+        "--port",
+        str(port),
+        "-t",
+        "2",
+        "-c",
+        "2048",
+        "-np",
+        "1",
+    ]
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as server:
         try:
             deadline = time.monotonic() + 180
@@ -70,7 +84,9 @@ def llama_server(program: str, model: Path) -> Iterator[str]:
 def check_probe(folder: Path) -> None:
     models = [flag for name in ["llamacpp", "anthropic", "openai-responses"] for flag in ["--model", f"{name}/smollm2"]]
     print(repeval(folder, "probe", *models, "--max-output-tokens", "48").stdout)
-    found = {probe["provider"]: probe["modes"] for probe in json.loads((folder / "capabilities.json").read_text())["probes"]}
+    found = {
+        probe["provider"]: probe["modes"] for probe in json.loads((folder / "capabilities.json").read_text())["probes"]
+    }
     for provider, mode, outcome in [
         ("llamacpp", "json_schema", "enforced"),
         ("llamacpp", "json_object", "ignored"),

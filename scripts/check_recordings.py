@@ -14,6 +14,7 @@ from typing import Any
 import anthropic
 import openai
 from google import genai
+
 from harness import repeval, require, rows, serve, write_suite
 
 PROVIDERS = {"openai-chat": "openai"}
@@ -77,7 +78,9 @@ def read_responses(address: str) -> Reading:
 
 
 def read_anthropic(address: str) -> Reading:
-    reply: Any = anthropic.Anthropic(base_url=address, api_key="k").messages.create(model="m", max_tokens=1, messages=[])
+    reply: Any = anthropic.Anthropic(base_url=address, api_key="k").messages.create(
+        model="m", max_tokens=1, messages=[]
+    )
     usage = reply.usage
     cached = (usage.cache_read_input_tokens or 0) + (usage.cache_creation_input_tokens or 0)
     calls = [(block.name, block.input) for block in reply.content if block.type == "tool_use"]
@@ -112,15 +115,13 @@ def explain(field: str, ours: Reading, body: Any) -> str | None:
         return "a queued response is no reply yet"
     if field == "output_tokens" and (ours.input_tokens or 0) + (ours.output_tokens or 0) == usage.get("total_tokens"):
         return "tokens that show only in the total are billed as output"
-    if field == "text" and any(item.get("phase") == "commentary" for item in body.get("output", [])):
-        return "commentary is not the answer"
-    if field == "tool_calls" and ours.stop == "truncated":
-        return "a call that was cut off is never acted on"
     return None
 
 
 def check(line: Any, address: str, folder: Path) -> None:
-    manifest = f"[models.m]\nprovider = '{PROVIDERS.get(line['api'], line['api'])}'\nmodel = 'm'\nbase_url = '{address}'"
+    manifest = (
+        f"[models.m]\nprovider = '{PROVIDERS.get(line['api'], line['api'])}'\nmodel = 'm'\nbase_url = '{address}'"
+    )
     write_suite(folder, manifest, True, [{"id": "t", "input": {"text": "x"}}])
     run = f"{line['id']}.db"
     said = repeval(folder, "run", ".", "--out", run, "--retries", "0", codes=(0, 3)).stderr
@@ -147,7 +148,9 @@ def main() -> None:
             current.update(line)
             check(line, address, Path(folder))
     errors = sum(line["status"] != 200 for line in lines)
-    print(f"{len(lines) - errors} replies agree with the SDKs or differ as explained; {errors} errors are classed rightly")
+    print(
+        f"{len(lines) - errors} replies agree with the SDKs or differ as explained; {errors} errors are classed rightly"
+    )
 
 
 if __name__ == "__main__":

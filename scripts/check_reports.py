@@ -13,8 +13,9 @@ from typing import Any
 from xml.etree import ElementTree
 
 import duckdb
-from harness import ROOT, repeval, require, rows, serve, write_suite
 from playwright.sync_api import Page, expect, sync_playwright
+
+from harness import ROOT, repeval, require, rows, serve, write_suite
 
 HOSTILE = "</script></td><b>x</b><img src=x onerror=document.title='run'> \\end{document} $_#%&^~ 日本 \x1b[2J"
 TASKS = 1200

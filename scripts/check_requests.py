@@ -12,9 +12,10 @@ import typing_extensions
 from anthropic.types.message_create_params import MessageCreateParamsNonStreaming
 from google.genai import types as gemini
 from groq.types.chat.completion_create_params import CompletionCreateParams as GroqParams
-from harness import repeval, require, rows, serve, write_suite
 from openai.types.chat.completion_create_params import CompletionCreateParamsNonStreaming
 from openai.types.responses.response_create_params import ResponseCreateParamsNonStreaming
+
+from harness import repeval, require, rows, serve, write_suite
 
 ARGUMENTS = {"id": "d"}
 
