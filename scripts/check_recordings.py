@@ -93,7 +93,8 @@ def read_gemini(address: str) -> Reading:
         reply: Any = client.models.generate_content(model="m", contents="x")
     reason = reply.candidates[0].finish_reason if reply.candidates else reply.prompt_feedback.block_reason
     calls = [(call.name, call.args or {}) for call in reply.function_calls or []]
-    usage, tokens = reply.usage_metadata, (None, None)
+    usage = reply.usage_metadata
+    tokens: tuple[int | None, int | None] = (None, None)
     if usage.prompt_token_count is not None:
         read = usage.prompt_token_count + (usage.tool_use_prompt_token_count or 0)
         tokens = (read, (usage.candidates_token_count or 0) + (usage.thoughts_token_count or 0))

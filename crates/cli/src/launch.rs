@@ -81,7 +81,7 @@ impl Launching<'_> {
         let wording = Arc::new(Wording { experiment: run.experiment.clone(), key_variables });
 
         let (counts, spending) = (run.counts()?, run.spending()?);
-        let to_run = counts.pending + if retry_errors { counts.errors } else { 0 };
+        let to_run = counts.pending + if retry_errors { counts.errors + run.unanswered_repairs()? } else { 0 };
         let progress = Arc::new(Progress::new(counts, spending, to_run));
         let interrupt = watch_signals(progress.clone(), resume.clone())?;
         let stops = match run.begin_launch(&lock, &Launch { limits, base_urls }) {
@@ -130,14 +130,15 @@ fn conclude(run: RunFile, gates: &Gates, stops: &[Stopped], wording: &Wording, r
     let was_interrupted = stops.iter().any(|stopped| matches!(stopped, Stopped::Interrupted));
     let reported = if was_interrupted { Ok(Exit::Interrupted) } else { report(&run, gates) };
     if stops.is_empty() {
-        if run.counts()?.errors > 0 {
+        if run.has_errors_worth_retrying()? {
             console::say(format!("To try the errors again: {} --retry-errors", resume.replace(" --retry-errors", "")));
         }
         return reported;
     }
     stops.iter().for_each(|stopped| console::say(wording.stop(stopped)));
     let pending = run.counts().map_or(String::new(), |counts| format!("{} pending. ", count(counts.pending, "trial")));
-    console::say(format!("{pending}To go on: {resume}"));
+    let is_over_budget = stops.iter().any(|stopped| matches!(stopped, Stopped::Budget { .. }));
+    console::say(format!("{pending}To go on: {resume}{}", if is_over_budget { " --budget USD" } else { "" }));
     Ok(if was_interrupted { Exit::Interrupted } else { Exit::Stopped })
 }
 

@@ -21,10 +21,13 @@ use clap::Parser;
 
 use crate::exit::{Exit, Failure};
 
+const FOR_GOOD: std::time::Duration = std::time::Duration::from_secs(365 * 86_400);
+
 fn main() -> ExitCode {
     exit::report_panics();
     let command = args::Cli::parse().command;
-    let runtime = tokio::runtime::Builder::new_multi_thread().enable_all().build();
+    // A sandbox dies with the thread that started it, so idle threads must not be retired.
+    let runtime = tokio::runtime::Builder::new_multi_thread().thread_keep_alive(FOR_GOOD).enable_all().build();
     let outcome = runtime
         .map_err(|error| Failure::Fault(error.to_string()))
         .and_then(|runtime| runtime.block_on(commands::dispatch(command)));

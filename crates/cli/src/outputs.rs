@@ -25,7 +25,10 @@ impl Line {
     /// A provider's response, a batch result, a bare output, or text.
     pub(crate) fn read(text: &str, contract: &Contract) -> Self {
         let may_be_response = TELLTALE_KEYS.iter().chain(&["promptFeedback"]).any(|key| text.contains(key));
-        let value = may_be_response.then(|| serde_json::from_str::<Value>(text).ok()).flatten().unwrap_or_default();
+        let value = may_be_response
+            .then(|| serde_json::from_str::<Value>(&json::mend_surrogates(text)).ok())
+            .flatten()
+            .unwrap_or_default();
         let is_own_output = || {
             let own_keys = contract.shape().property_names();
             TELLTALE_KEYS.iter().any(|key| value.get(key).is_some() && own_keys.contains(key))
@@ -43,7 +46,8 @@ impl Line {
             keys.sort_unstable();
             return Err(format!("the record has no `{field}`: {}", choose_from(field, keys)));
         };
-        let mut line = serde_json::from_str(output).map_or_else(|_| Self::read(output, contract), Self::of_text);
+        let mut line = serde_json::from_str(&json::mend_surrogates(output))
+            .map_or_else(|_| Self::read(output, contract), Self::of_text);
         let other = |key: &str| {
             Some(json::parse(record.get(key).filter(|_| key != field)?.get()).ok()?.value)
                 .filter(|value| !value.is_null())

@@ -49,7 +49,11 @@ impl Progress {
 
     pub(crate) fn trial_ended(&self, was: Status, is: Status) {
         self.update(|state| {
-            let left = if was == Status::Error { &mut state.counts.errors } else { &mut state.counts.pending };
+            let left = match was {
+                Status::Pending => &mut state.counts.pending,
+                Status::Error => &mut state.counts.errors,
+                Status::Replied => &mut state.counts.replied,
+            };
             *left = left.saturating_sub(1);
             state.counts.add(is);
             state.ran += 1;

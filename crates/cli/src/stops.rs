@@ -78,6 +78,7 @@ impl Wording {
             (FaultKind::Redirected, _) => {
                 "Redirects are not followed, since they would carry the key: use the final base URL.".to_owned()
             }
+            (FaultKind::ProxyRefused, _) => "The proxy wants credentials: put them in HTTPS_PROXY.".to_owned(),
             (FaultKind::Unreachable, _) => {
                 "Check the network and the address, and that the server is running.".to_owned()
             }

@@ -1,5 +1,6 @@
 //! Strict JSON parsing within stated limits, and exact comparison.
 
+use std::borrow::Cow;
 use std::collections::HashSet;
 use std::fmt;
 
@@ -41,11 +42,31 @@ pub fn parse(text: &str) -> Result<Parsed, ParseError> {
     let mut duplicates = Vec::new();
     // The second pass is slow, so it runs only when a key was lost in the first.
     if kept_keys != unquoted(text).filter(|(_, byte)| *byte == b':').count() {
+        if text.contains(r#""$serde_json::private::"#) {
+            // The parser would read such an object as a number.
+            return Err(ParseError::Syntax(serde::de::Error::custom("it has a key that the parser reserves")));
+        }
         DuplicateFinder { path: String::new(), found: &mut duplicates }
             .deserialize(&mut serde_json::Deserializer::from_str(text))
             .map_err(ParseError::Syntax)?;
     }
     Ok(Parsed { value, duplicates })
+}
+
+/// Puts U+FFFD for each escaped half of a surrogate pair that stands alone, as it does where a reply was cut.
+pub fn mend_surrogates(text: &str) -> Cow<'_, str> {
+    let unit = |at: usize| u16::from_str_radix(text.get(at..at + 6)?.strip_prefix(r"\u")?, 16).ok();
+    let (mut mended, mut at) = (Cow::Borrowed(text), 0);
+    while let Some(offset) = text.as_bytes().iter().skip(at).position(|byte| *byte == b'\\') {
+        at += offset;
+        match (unit(at), unit(at + 6)) {
+            (Some(0xd800..0xdc00), Some(0xdc00..0xe000)) => at += 6,
+            (Some(0xd800..0xe000), _) => mended.to_mut().replace_range(at..at + 6, r"\ufffd"),
+            _ => {}
+        }
+        at += 2;
+    }
+    mended
 }
 
 /// The bytes outside JSON strings, with their offsets.

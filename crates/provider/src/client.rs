@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use repeval_core::{Api, Model, Price, Reply, Usd};
+use repeval_core::{Api, Model, Price, Reply, Stop, Usd};
 
 use crate::http::Http;
 use crate::{Endpoint, Fault, FaultKind, Redactor, SetupError, decode};
@@ -82,12 +82,12 @@ impl Client {
         };
         let reply = reply.map_err(|fault| Fault {
             kind: match (received.should_retry, fault.kind) {
-                (Some(false), FaultKind::Transient) => FaultKind::Unusable,
                 (Some(false), FaultKind::RateLimited) => FaultKind::QuotaSpent,
                 (Some(true), FaultKind::Rejected) => FaultKind::Transient,
                 (_, kind) => kind,
             },
             retry_after: received.retry_after.or(fault.retry_after),
+            is_final: received.should_retry == Some(false),
             ..fault
         });
         let response = (received.status.is_some() || !received.body.is_empty()).then_some(received.body);
@@ -100,7 +100,11 @@ impl Exchange {
     /// The provider's figure, else the tokens at `price`, else unknown. A refusal before any generation is free.
     pub fn cost(&self, price: Option<&Price>) -> Option<Usd> {
         let (reported, usage, may_be_billed) = match &self.reply {
-            Ok(reply) => (reply.reported_cost, reply.usage.as_ref(), true),
+            Ok(reply) => {
+                let is_blocked_prompt =
+                    reply.stop == Stop::Filtered && self.http_status.is_some_and(|status| status >= 400);
+                (reply.reported_cost, reply.usage.as_ref(), !is_blocked_prompt)
+            }
             Err(fault) => (fault.reported_cost, fault.usage.as_deref(), fault.may_be_billed),
         };
         let is_free = !may_be_billed || price == Some(&Price::default());

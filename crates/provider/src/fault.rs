@@ -26,7 +26,7 @@ word! {
         TemperatureRefused,
         /// A field that every request to this model carries was refused.
         SettingRefused,
-        Redirected,
+        Redirected, ProxyRefused,
     }
 }
 
@@ -56,6 +56,8 @@ pub struct Fault {
     pub kind: FaultKind,
     pub message: String,
     pub retry_after: Option<Duration>,
+    /// The provider says that this call is not to be made again, though others may pass.
+    pub is_final: bool,
     /// The provider may have generated, and so may charge.
     pub may_be_billed: bool,
     pub usage: Option<Box<Usage>>,
@@ -65,7 +67,15 @@ pub struct Fault {
 impl Fault {
     pub fn new(kind: FaultKind, message: impl Into<String>) -> Self {
         let may_be_billed = matches!(kind, FaultKind::Transient | FaultKind::Timeout | FaultKind::Unusable);
-        Self { kind, message: message.into(), retry_after: None, may_be_billed, usage: None, reported_cost: None }
+        Self {
+            kind,
+            message: message.into(),
+            retry_after: None,
+            is_final: false,
+            may_be_billed,
+            usage: None,
+            reported_cost: None,
+        }
     }
 }
 
@@ -92,7 +102,10 @@ pub(crate) fn classify(http_status: u16, holder: &Value) -> Result<Reply, Fault>
     ];
     let reasons = items(&error["details"]).map(|detail| &detail["reason"]);
     let codes = places.into_iter().chain(reasons).filter_map(text).map(|code| code.to_lowercase()).collect();
-    let complaint = Complaint { error, message: message.to_lowercase(), codes };
+    // A gateway's own message only says that its upstream failed.
+    let raw = text(&error["metadata"]["raw"]);
+    let said = format!("{message} {}", raw.as_deref().unwrap_or_default());
+    let complaint = Complaint { error, message: said.to_lowercase(), codes };
     if let Some(reply) = complaint.model_outcome(&message) {
         return Ok(reply);
     }
@@ -100,7 +113,7 @@ pub(crate) fn classify(http_status: u16, holder: &Value) -> Result<Reply, Fault>
     let in_success = (200..300).contains(&http_status);
     let status = if in_success { complaint.inner_status() } else { http_status };
     let place = if in_success { "error inside HTTP" } else { "HTTP" };
-    let detail = text(&error["metadata"]["raw"]).map_or(String::new(), |raw| format!(" ({})", excerpt(&raw, 300)));
+    let detail = raw.map_or(String::new(), |raw| format!(" ({})", excerpt(&raw, 300)));
     let mut fault =
         Fault::new(complaint.kind(status), format!("{place} {http_status}: {}{detail}", excerpt(&message, 600)));
     fault.retry_after =
@@ -168,6 +181,7 @@ impl Complaint<'_> {
         match status {
             _ if status == 402 || self.is_spent_quota(is_client_error) => FaultKind::QuotaSpent,
             401 | 403 => FaultKind::BadKey,
+            407 => FaultKind::ProxyRefused,
             _ if self.has_code(&["invalid_api_key", "api_key_invalid"]) => FaultKind::BadKey,
             400 if self.says(&["incorrect api key", "invalid api key", "api key not valid"]) => FaultKind::BadKey,
             300..400 => FaultKind::Redirected,
@@ -222,7 +236,7 @@ impl Complaint<'_> {
         let varies_by_trial =
             ["messages", "input", "tool", "text", "response_format"].iter().any(|field| param.starts_with(field));
         let refused = self.has_code(&["unsupported_parameter", "unsupported_value", "unknown_parameter"])
-            || self.says(&["does not support effort", "unrecognized request argument"]);
+            || self.says(&["does not support effort", "unrecognized request argument", "\"unsupported_parameter\""]);
         refused && !varies_by_trial
     }
 }

@@ -30,6 +30,7 @@ pub struct Report {
     pub(crate) served: Vec<Served>,
     /// Cells whose preflight brought no usable reply, each with the evidence.
     pub(crate) left_out: Vec<(usize, String)>,
+    pub(crate) unanswered_repairs: u64,
 }
 
 #[derive(Serialize)]
@@ -64,6 +65,8 @@ pub(crate) struct Row {
 #[derive(Clone, Copy, Default, Serialize)]
 pub(crate) struct Failures {
     pub(crate) no_reply: u64,
+    /// The provider refused the request, for its schema or its length, so the model wrote nothing.
+    pub(crate) request_refused: u64,
     /// Structure failed, and all else passed.
     pub(crate) representation_only: u64,
     pub(crate) wrong_in_substance: u64,
@@ -77,6 +80,8 @@ pub(crate) struct CauseCount {
     pub(crate) fault: Fault,
     pub(crate) trials: u64,
     pub(crate) example: String,
+    /// What the example's finding says.
+    pub(crate) message: String,
     /// A diagnostic. `None` where no trial fails for this cause alone.
     pub(crate) success_if_tolerated: Option<Share>,
 }
@@ -150,6 +155,7 @@ impl Report {
             breakdown,
             served,
             left_out: run.left_out()?,
+            unanswered_repairs: run.unanswered_repairs()?,
         })
     }
 

@@ -1,7 +1,7 @@
 //! Words a report: first whether the run is whole, then the rates, why trials failed, and what it cost.
 
 use repeval_core::text::{count, excerpt};
-use repeval_core::{Usd, Word};
+use repeval_core::{Cause, Usd, Word};
 
 use crate::document::{Block, Cell, Document, Table, percent};
 use crate::methods::short;
@@ -12,6 +12,7 @@ use crate::{Dimension, Metric, Report};
 const NAMED_PATHS: usize = 3;
 /// A wide schema has too many fields to read, so a row shows its weakest.
 const SHOWN_FIELDS: usize = 8;
+const SHOWN_ERRORS: usize = 5;
 
 impl Report {
     /// What a run ends with: its state, the rates, the causes and the cost.
@@ -20,6 +21,8 @@ impl Report {
         self.head(&mut document);
         self.rates(&mut document);
         document.section("Why trials failed (a trial can have several causes)", self.causes());
+        let errors = self.error_messages();
+        document.0.extend((!errors.is_empty()).then_some(Block::List(errors)));
         document.paragraph(self.total_cost());
         document
     }
@@ -83,6 +86,12 @@ impl Report {
             let checks = count(self.verifier_errors(), "check");
             warnings.push(format!(
                 "The verifier failed on {checks} (verifier_error), which is not the model's fault. Mend it and rescore."
+            ));
+        }
+        if self.unanswered_repairs > 0 {
+            warnings.push(format!(
+                "The repair of {} got no reply, which counts as not repaired; `resume --retry-errors` asks again.",
+                count(self.unanswered_repairs, "trial")
             ));
         }
         for (cell, evidence) in &self.left_out {
@@ -181,6 +190,14 @@ impl Report {
         table
     }
 
+    /// For the causes that are not the model's, the name alone does not say what to mend.
+    fn error_messages(&self) -> Vec<String> {
+        let is_error = |cause| matches!(cause, Cause::ApiError | Cause::RequestRejected | Cause::VerifierError);
+        let errors = self.each(|row| &row.causes).filter(|(_, cause)| is_error(cause.fault.cause));
+        let lines = errors.map(|(_, cause)| format!("{}: {}", cause.fault.name(), excerpt(&cause.message, 300)));
+        lines.collect::<indexmap::IndexSet<_>>().into_iter().take(SHOWN_ERRORS).collect()
+    }
+
     fn each<'a, T: 'a>(&'a self, items: impl Fn(&'a Row) -> &'a Vec<T>) -> impl Iterator<Item = (&'a Row, &'a T)> {
         self.rows.iter().flat_map(move |row| items(row).iter().map(move |item| (row, item)))
     }
@@ -205,12 +222,21 @@ impl Report {
     }
 
     fn cost(&self) -> Table {
-        let mut table =
-            self.table().figures(["calls", "tokens in, out", "known", "allowance", "a success", "ms p50 p95 p99"]);
+        let mut table = self.table().figures([
+            "calls",
+            "tokens in",
+            "out",
+            "known",
+            "allowance",
+            "a success",
+            "ms p50",
+            "p95",
+            "p99",
+        ]);
         for row in self.rows.iter().filter(|row| row.spending.calls > 0) {
             let latency =
-                row.latency_ms.map_or("-".into(), |ms| Cell([ms.p50, ms.p95, ms.p99].map(|ms| ms.to_string()).into()));
-            let tokens = Cell([row.input_tokens, row.output_tokens].map(|tokens| tokens.to_string()).into());
+                row.latency_ms.map_or(["-"; 3].map(Cell::from), |ms| [ms.p50, ms.p95, ms.p99].map(Cell::from));
+            let counts = [row.spending.calls, row.input_tokens, row.output_tokens].map(Cell::from);
             let known = if row.spending.unknown_calls == row.spending.calls {
                 "unknown".to_owned()
             } else {
@@ -222,21 +248,28 @@ impl Report {
                 row.cost_per_success.map_or("-".to_owned(), Usd::rounded),
             ]
             .map(Cell::from);
-            table.row(row.labels(), [row.spending.calls.into(), tokens].into_iter().chain(money).chain([latency]));
+            table.row(row.labels(), counts.into_iter().chain(money).chain(latency));
         }
         table
     }
 
     fn failures(&self) -> Table {
-        let mut table = self.table().figures(["no reply", "representation only", "wrong in substance", "not judged"]);
+        let mut table = self.table().figures([
+            "no reply",
+            "request refused",
+            "representation only",
+            "wrong in substance",
+            "not judged",
+        ]);
         for row in &self.rows {
             let kinds = [
                 row.failures.no_reply,
+                row.failures.request_refused,
                 row.failures.representation_only,
                 row.failures.wrong_in_substance,
                 row.failures.not_judged,
             ];
-            if kinds != [0; 4] {
+            if kinds != [0; 5] {
                 table.row(row.labels(), kinds.map(Cell::from));
             }
         }

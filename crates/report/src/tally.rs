@@ -57,6 +57,7 @@ struct TaskTally {
 struct CauseTally {
     trials: u64,
     example: String,
+    message: String,
     /// By task, the trials that fail for this cause alone.
     sole: BTreeMap<u32, u32>,
 }
@@ -121,6 +122,9 @@ impl Tally {
         let (is_wrong, is_unjudged) = (substance.contains(&Verdict::Fail), substance.contains(&Verdict::Unscored));
         match () {
             _ if verdicts.success() => {}
+            _ if outcome.findings.iter().any(|finding| finding.cause == Cause::RequestRejected) => {
+                self.failures.request_refused += 1
+            }
             _ if outcome.status == Status::Error => self.failures.no_reply += 1,
             _ if is_wrong => self.failures.wrong_in_substance += 1,
             _ if is_unjudged || verdicts.structure == Verdict::Unscored => self.failures.not_judged += 1,
@@ -138,10 +142,14 @@ impl Tally {
         for cause in faults.iter().map(Fault::anywhere).collect::<BTreeSet<_>>() {
             let is_this = |finding: &Finding| (finding.cause, &finding.rule) == (cause.cause, &cause.rule);
             let is_sole = !cause.tolerated && outcome.verdicts.success_but_for(&outcome.findings, is_this);
-            let tally = self
-                .causes
-                .entry(cause)
-                .or_insert_with(|| CauseTally { example: outcome.id.clone(), ..CauseTally::default() });
+            let tally = self.causes.entry(cause.clone()).or_insert_with(|| {
+                let message = outcome.findings.iter().find(|finding| is_this(finding)).map(|finding| &finding.message);
+                CauseTally {
+                    example: outcome.id.clone(),
+                    message: message.cloned().unwrap_or_default(),
+                    ..CauseTally::default()
+                }
+            });
             tally.trials += 1;
             if is_sole {
                 *tally.sole.entry(outcome.task as u32).or_default() += 1;
@@ -198,6 +206,7 @@ impl Tally {
                 fault: fault.clone(),
                 trials: tally.trials,
                 example: tally.example.clone(),
+                message: tally.message.clone(),
                 success_if_tolerated,
             }
         };

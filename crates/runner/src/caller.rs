@@ -73,7 +73,7 @@ impl Caller {
                 return Err(if fault.kind.stops_the_model() { Halt::Stopped } else { Halt::Failed(fault) });
             }
             let first_failure = *first_failure.get_or_insert(number);
-            if tried == retries {
+            if tried == retries || fault.is_final {
                 return Err(Halt::Exhausted { fault, first_failure });
             }
             let jitter: f64 = rand::rng().random();

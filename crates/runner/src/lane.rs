@@ -86,7 +86,9 @@ impl Lane {
                 self.start(job, shared.limits.retries);
             }
             if self.running.is_empty() && self.scoring.len() < MAX_UNSCORED {
-                match self.watch.outage().cloned() {
+                // A preflight is too short to pile up failures, and must not drop a cell because its provider is down.
+                let is_silent = matches!(phase, Phase::Preflight) && self.caller.last_answered() == 0;
+                match self.watch.outage().or(self.watch.latest_fault().filter(|_| is_silent)).cloned() {
                     _ if self.caller.stop.is_cancelled() => return Ok(()),
                     Some(fault) => self.wait_out(fault).await?,
                     None => break,
@@ -126,7 +128,7 @@ impl Lane {
     fn take_in(&mut self, ended: Option<Ended>) {
         match ended {
             // A trial that was an error already has nothing to lose.
-            Some((trial, Some(exhaustion))) if !trial.was_error() && self.caller.shared.limits.outage_s > 0.0 => {
+            Some((trial, Some(exhaustion))) if !trial.is_retry() && self.caller.shared.limits.outage_s > 0.0 => {
                 self.watch.hold(trial, exhaustion);
             }
             Some((trial, _)) => self.conclude(trial),

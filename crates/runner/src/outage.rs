@@ -13,11 +13,14 @@ use crate::trial::{Exhaustion, Finished};
 /// So many failures in a row, with no answer between them, are not chance.
 const HELD_FOR_AN_OUTAGE: usize = 8;
 
+/// A trial that fails in outage after outage is taken to be their cause.
+const MAX_RERUNS: u32 = 3;
+
 #[derive(Default)]
 pub(crate) struct Watch {
     held: VecDeque<(Finished, Exhaustion)>,
-    /// Trials that failed in an outage and were run again, with the number of their first failed call.
-    second_chances: HashMap<Position, u64>,
+    /// How often each trial has been run again after an outage.
+    reruns: HashMap<Position, u32>,
 }
 
 /// What to do with a held trial now that the provider is known to be up.
@@ -27,9 +30,7 @@ pub(crate) enum Release {
 }
 
 impl Watch {
-    pub(crate) fn hold(&mut self, trial: Finished, mut exhaustion: Exhaustion) {
-        let earlier = self.second_chances.get(&trial.position()).filter(|_| !is_unreachable(&exhaustion));
-        exhaustion.first_failure = earlier.copied().unwrap_or(exhaustion.first_failure);
+    pub(crate) fn hold(&mut self, trial: Finished, exhaustion: Exhaustion) {
         self.held.push_back((trial, exhaustion));
     }
 
@@ -37,7 +38,11 @@ impl Watch {
     pub(crate) fn outage(&self) -> Option<&Fault> {
         let is_down =
             self.held.len() >= HELD_FOR_AN_OUTAGE || self.held.iter().any(|(_, exhaustion)| is_unreachable(exhaustion));
-        self.held.back().map(|(_, exhaustion)| &exhaustion.fault).filter(|_| is_down)
+        self.latest_fault().filter(|_| is_down)
+    }
+
+    pub(crate) fn latest_fault(&self) -> Option<&Fault> {
+        self.held.back().map(|(_, exhaustion)| &exhaustion.fault)
     }
 
     /// The trials that began to fail before the call numbered `last_answered` was sent.
@@ -46,11 +51,11 @@ impl Watch {
             self.held.drain(..).partition(|(_, exhaustion)| exhaustion.first_failure < last_answered);
         self.held = kept;
         let decide = |(trial, exhaustion): (Finished, Exhaustion)| {
-            let is_first_chance = !self.second_chances.contains_key(&trial.position());
-            if !(is_unreachable(&exhaustion) || (after_outage && is_first_chance)) {
+            let reruns = self.reruns.get(&trial.position()).copied().unwrap_or(0);
+            if !(is_unreachable(&exhaustion) || (after_outage && reruns < MAX_RERUNS)) {
                 return Release::Conclude(trial.into());
             }
-            self.second_chances.insert(trial.position(), exhaustion.first_failure);
+            self.reruns.insert(trial.position(), reruns + 1);
             Release::RunAgain(trial.position())
         };
         VecDeque::into_iter(released).map(decide).collect()

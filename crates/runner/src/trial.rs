@@ -97,7 +97,8 @@ pub(crate) async fn converse(caller: &Caller, mut job: Job, retries: u32) -> Opt
     let (conclusion, tries) = match replies.next() {
         Some((call, first)) => {
             let (repaired_call, repaired) = replies.last().unzip();
-            (Conclusion::Replied { call, answer_hash: first.answer_hash(), repaired_call }, Tries { first, repaired })
+            let (answer_hash, repair_error) = (first.answer_hash(), fault.map(|fault| fault.message));
+            (Conclusion::Replied { call, answer_hash, repaired_call, repair_error }, Tries { first, repaired })
         }
         None => {
             let Fault { kind, message, .. } = fault?;
@@ -113,8 +114,9 @@ impl Finished {
         self.job.position
     }
 
-    pub(crate) fn was_error(&self) -> bool {
-        self.job.status == Status::Error
+    /// It had ended once, and this was a second try.
+    pub(crate) fn is_retry(&self) -> bool {
+        self.job.status != Status::Pending
     }
 
     /// Scores the trial under every scoring, and stores the scores with its status.
@@ -163,7 +165,9 @@ impl Party for Live<'_> {
                     request: request.encode(),
                     allowance: None,
                 };
-                self.caller.ask(start, request.max_output_tokens, self.retries).await?
+                // Only the first call of a trial can be the test of an outage, which is made without retries.
+                let retries = std::mem::replace(&mut self.retries, self.caller.shared.limits.retries);
+                self.caller.ask(start, request.max_output_tokens, retries).await?
             }
         };
         self.last_call = Some(call);

@@ -78,6 +78,10 @@ impl Item {
         self.change.action()
     }
 
+    pub fn requires_a_field(&self) -> bool {
+        matches!(self.change, Change::Require(_))
+    }
+
     pub fn can_be_adapted(&self) -> bool {
         self.change != Change::Rewrite
     }
@@ -134,7 +138,9 @@ pub fn fit(schema: &Value, platform: Platform) -> Vec<Item> {
             continue;
         }
         let openness = if subschema["additionalProperties"] == false { "closed object" } else { "open object" };
-        add(&holder, pointer::child(&holder, "additionalProperties"), openness, rules.support(openness), Change::Close);
+        // Closed, a map of free keys could only ever be empty.
+        let change = if subschema.get("properties").is_some() { Change::Close } else { Change::Rewrite };
+        add(&holder, pointer::child(&holder, "additionalProperties"), openness, rules.support(openness), change);
         for name in optional_properties(subschema) {
             let path = pointer::child(&format!("{holder}/properties"), name);
             add(&holder, path, "optional property", rules.support("optional property"), Change::Require(name.clone()));

@@ -29,6 +29,7 @@ pub fn matrix(contract: &Contract) -> Vec<Row> {
         rows: Vec::new(),
         ids: HashSet::new(),
         outputs: HashSet::new(),
+        open: Vec::new(),
     };
     let least = builder.sampler.make(schema, Fill::Least);
     let fullest = builder.sampler.make(schema, Fill::Fullest);
@@ -48,6 +49,8 @@ struct Builder<'a> {
     rows: Vec<Row>,
     ids: HashSet<String>,
     outputs: HashSet<String>,
+    /// The schemas being visited. A recursive one is covered once.
+    open: Vec<Value>,
 }
 
 /// A change's name, the value that it puts in, and whether that is suspect.
@@ -55,9 +58,14 @@ type Change = (String, Value, bool);
 
 impl Builder<'_> {
     fn visit(&mut self, schema: &Value, path: &str, whole: &Value, depth: usize) {
-        if depth > MAX_DEPTH {
-            return;
+        if depth <= MAX_DEPTH && !self.open.contains(schema) {
+            self.open.push(schema.clone());
+            self.visit_branches(schema, path, whole, depth);
+            self.open.pop();
         }
+    }
+
+    fn visit_branches(&mut self, schema: &Value, path: &str, whole: &Value, depth: usize) {
         for (index, branch) in self.sampler.branches(schema).iter().enumerate() {
             if self.rows.len() >= MAX_ROWS {
                 return;

@@ -1,6 +1,6 @@
 //! Makes up a value that a schema is likely to accept. Callers validate it: this is a best effort.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 
 use bigdecimal::{BigDecimal, RoundingMode};
 use regex_syntax::hir::{Class, Hir, HirKind};
@@ -23,11 +23,13 @@ pub(crate) enum Fill {
 pub(crate) struct Sampler<'a> {
     root: &'a Value,
     made: Cell<usize>,
+    /// The schemas that the value being made lies within.
+    open: RefCell<Vec<Value>>,
 }
 
 impl<'a> Sampler<'a> {
     pub(crate) fn new(root: &'a Value) -> Self {
-        Self { root, made: Cell::new(0) }
+        Self { root, made: Cell::new(0), open: RefCell::default() }
     }
 
     /// The plain schemas that `schema` is a choice of, with `$ref` and `allOf` folded in. Those of null come last.
@@ -67,11 +69,20 @@ impl<'a> Sampler<'a> {
 
     /// `ordinal` varies the items of a list, which may have to differ.
     fn value(&self, schema: &Value, fill: Fill, depth: usize, ordinal: usize) -> Value {
-        let fill = if depth > FULL_DEPTH { Fill::Least } else { fill };
+        let recurs = self.open.borrow().contains(schema);
+        self.open.borrow_mut().push(schema.clone());
+        let value =
+            self.fresh_value(schema, if recurs || depth > FULL_DEPTH { Fill::Least } else { fill }, depth, ordinal);
+        self.open.borrow_mut().pop();
+        value
+    }
+
+    fn fresh_value(&self, schema: &Value, fill: Fill, depth: usize, ordinal: usize) -> Value {
         let branches = self.branches(schema);
-        let nothing = branches.last().filter(|branch| fill == Fill::Least && branch["type"] == "null");
+        let size = |branch: &&Value| (branch["type"] != "null", branch.to_string().matches("\"$ref\"").count());
+        let least = branches.iter().min_by_key(size).filter(|_| fill == Fill::Least);
         self.made.set(self.made.get() + 1);
-        let Some(schema) = nothing.or(branches.first()).filter(|_| depth < MAX_DEPTH && self.made.get() < MAX_VALUES)
+        let Some(schema) = least.or(branches.first()).filter(|_| depth < MAX_DEPTH && self.made.get() < MAX_VALUES)
         else {
             return Value::Null;
         };

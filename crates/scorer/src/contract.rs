@@ -9,11 +9,35 @@ use repeval_core::text::excerpt;
 use repeval_core::{Cause, Finding, Schema, json, pointer};
 use serde_json::Value;
 
-use crate::Shape;
+use crate::{Shape, readings};
+
+pub const ASSERTED_FORMATS: [&str; 19] = [
+    "date",
+    "date-time",
+    "time",
+    "duration",
+    "email",
+    "idn-email",
+    "hostname",
+    "idn-hostname",
+    "ipv4",
+    "ipv6",
+    "uri",
+    "uri-reference",
+    "iri",
+    "iri-reference",
+    "uri-template",
+    "uuid",
+    "json-pointer",
+    "relative-json-pointer",
+    "regex",
+];
 
 pub struct Contract {
     schema: Arc<Schema>,
     validator: Validator,
+    /// The schema has both unions and references, and so may repeat a union at every level.
+    may_branch_deeply: bool,
 }
 
 /// A finding, with the listed value that an `enum_case` stands for.
@@ -27,14 +51,26 @@ pub(crate) struct Violation {
 impl Contract {
     /// The error says where the schema is wrong.
     pub fn compile(schema: Arc<Schema>) -> Result<Self, String> {
-        let options = jsonschema::options().should_validate_formats(true).offline();
+        let mut options = jsonschema::options().should_validate_formats(true).offline();
+        // A draft asserts only the formats that it defines, and generators pair draft 7 with `uuid`.
+        let is_used = |format: &&str| {
+            schema.value.get("$schema").is_some() && schema.text.contains(&format!(r#""format":"{format}""#))
+        };
+        for format in ASSERTED_FORMATS.into_iter().filter(is_used) {
+            let newest =
+                jsonschema::options().should_validate_formats(true).build(&serde_json::json!({ "format": format }));
+            let newest = newest.map_err(|error| error.to_string())?;
+            options = options.with_format(format, move |text: &str| newest.is_valid(&text.into()));
+        }
         let validator =
             options.build(&schema.value).map_err(|error| match (error.kind(), error.instance_path().as_str()) {
                 (Kind::Referencing(_), _) => format!("{error} (a `$ref` is never fetched from the network)"),
                 (_, "") => error.to_string(),
                 (_, path) => format!("at {path}: {error}"),
             })?;
-        Ok(Self { schema, validator })
+        let has = |keyword: &str| schema.text.contains(keyword);
+        let may_branch_deeply = has("$ref") && (has("anyOf") || has("oneOf"));
+        Ok(Self { schema, validator, may_branch_deeply })
     }
 
     pub fn schema(&self) -> &Arc<Schema> {
@@ -56,6 +92,15 @@ impl Contract {
     pub(crate) fn violations(&self, value: &Value) -> Vec<Violation> {
         if self.is_valid(value) {
             return Vec::new();
+        }
+        if self.may_branch_deeply && readings::are_too_many(&self.schema.value, value) {
+            let message =
+                "the output breaks the schema, inside unions nested too deeply to tell which branch was meant";
+            return vec![Violation {
+                finding: Finding::new(Cause::SchemaOther, "", message),
+                listed: None,
+                is_tag: false,
+            }];
         }
         let errors: Vec<_> = self.validator.iter_errors(value).collect();
         describe_all(&errors, value)

@@ -17,7 +17,14 @@ pub(crate) fn ungrounded(check: &FieldCheck, output: &Value, task: &Task, tool_c
     let is_grounded = |value: &Value| match value {
         Value::String(text) => {
             let needle = words::normalize(text);
-            needle.is_empty() || normalized.iter().any(|haystack| words::contains_words(haystack, &needle))
+            // Normalizing leaves nothing of mere punctuation, and splits 1.5 into two words.
+            let stands_there = match needle.is_empty() {
+                true => texts.iter().any(|source| source.contains(text.trim())),
+                false => normalized.iter().any(|haystack| words::contains_words(haystack, &needle)),
+            };
+            stands_there
+                && json::decimal(text.trim())
+                    .is_none_or(|number| numbers.iter().any(|found| found.abs() == number.abs()))
         }
         Value::Number(number) => json::decimal(number.as_str()).is_some_and(|number| numbers.contains(&number)),
         _ => true,

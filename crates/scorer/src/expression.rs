@@ -80,6 +80,9 @@ impl Expression {
             let hint = choose_from(unknown, scope.variables().iter().copied());
             return Err(format!("the expression names `{unknown}`, which does not exist: {hint}"));
         }
+        if let Some(unknown) = references.functions().into_iter().filter(|name| is_undefined_function(name)).min() {
+            return Err(format!("CEL has no function `{unknown}`"));
+        }
         let variables = scope.variables().iter().copied().filter(|name| named.contains(name)).collect();
         Ok(Self { program, variables })
     }
@@ -215,6 +218,16 @@ fn explain(error: &ExecutionError) -> String {
     let mixes_numbers = message.contains("int") && (message.contains("double") || message.contains("float"));
     let hint = if mixes_numbers { "; convert whole numbers first, as in double(quantity) * price" } else { "" };
     format!("{}{hint}", excerpt(&message, 200))
+}
+
+/// CEL looks a function up only when it is called, so it is called here in each way that it could be.
+fn is_undefined_function(name: &str) -> bool {
+    let is_undeclared = |owner: &str| {
+        let call = environment().compile(&format!("{owner}{name}(0)"));
+        call.is_ok_and(|call| matches!(call.execute(&root()), Err(ExecutionError::UndeclaredReference(_))))
+    };
+    name.starts_with(char::is_alphabetic)
+        && ["", "''.", "math.", "lists.", "strings.", "optional."].into_iter().all(is_undeclared)
 }
 
 fn nesting(source: &str) -> usize {

@@ -61,7 +61,7 @@ pub(crate) fn extract<'a>(text: &'a str, fits: &dyn Fn(&Value) -> bool) -> Extra
         let several = if scan.candidates.len() > 1 { "; of several JSON values, the largest was judged" } else { "" };
         let message = format!("there is text beside the JSON: {:?}{several}", excerpt(words, 60));
         findings.push(Finding::new(Cause::SurroundingProse, "", message));
-    } else if findings.is_empty() {
+    } else if findings.is_empty() && chosen.json.len() < whole.len() {
         findings.push(Finding::new(Cause::SurroundingProse, "", "the JSON is padded with spaces that JSON forbids"));
     }
     let inner = &text[chosen.json];

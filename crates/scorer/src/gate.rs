@@ -66,9 +66,12 @@ impl Toolbox {
     ) -> Admission<'_> {
         let call = ToolCall { id: String::new(), name: tool.to_owned(), arguments: output.text };
         let record = unsettled(turn, call, true);
-        match output.fault {
-            Some((gate, reason)) => stop(record, gate, &reason),
-            None => self.pass(record, true, task, earlier),
+        // A repair must not act a second time, even where the tool has no key to tell by.
+        let delivered = earlier.iter().find(|first| first.delivery && first.gate == Gate::Passed && first.turn < turn);
+        match (output.fault, delivered) {
+            (Some((gate, reason)), _) => stop(record, gate, &reason),
+            (None, Some(first)) => duplicate(record, first),
+            (None, None) => self.pass(record, true, task, earlier),
         }
     }
 
@@ -94,14 +97,7 @@ impl Toolbox {
             _ => None,
         };
         if let Some(first) = guarded.first_with_key(&arguments, earlier) {
-            let ToolRecord { result, is_error, .. } = first.clone();
-            return Admission::Settled(ToolRecord {
-                gate: Gate::Duplicate,
-                executed: Some(false),
-                result,
-                is_error,
-                ..record
-            });
+            return duplicate(record, first);
         }
         match document {
             Some((id, document)) => Admission::Settled(ToolRecord {
@@ -173,6 +169,11 @@ pub(crate) fn summarize(faults: &[Finding]) -> String {
 fn unsettled(turn: u32, call: ToolCall, delivery: bool) -> ToolRecord {
     let result = error_result("the tool was interrupted; whether it took effect is unknown");
     ToolRecord { turn, call, delivery, gate: Gate::Passed, executed: None, result, is_error: true, document: None }
+}
+
+fn duplicate(record: ToolRecord, first: &ToolRecord) -> Admission<'static> {
+    let ToolRecord { result, is_error, .. } = first.clone();
+    Admission::Settled(ToolRecord { gate: Gate::Duplicate, executed: Some(false), result, is_error, ..record })
 }
 
 fn stop(record: ToolRecord, gate: Gate, reason: &str) -> Admission<'static> {

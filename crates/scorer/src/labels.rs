@@ -100,7 +100,11 @@ impl Place<'_> {
         match (wanted, actual, self.how.compare) {
             (Value::Number(a), Value::Number(b), _) => json::within(a, b, self.how.tolerance),
             (Value::String(a), Value::String(b), Compare::IgnoreCase) => words::fold_case(a) == words::fold_case(b),
-            (Value::String(a), Value::String(b), Compare::Normalized) => words::normalize(a) == words::normalize(b),
+            (Value::String(a), Value::String(b), Compare::Normalized) => {
+                // In a number, a sign or a point is no mere punctuation.
+                let numbers = json::decimal(a.trim()).zip(json::decimal(b.trim()));
+                words::normalize(a) == words::normalize(b) && numbers.is_none_or(|(a, b)| a == b)
+            }
             _ => wanted == actual,
         }
     }

@@ -12,11 +12,12 @@ mod gate;
 mod judgement;
 mod labels;
 mod protocol;
+mod readings;
 mod scorer;
 mod shape;
 mod words;
 
-pub use contract::{Contract, Contracts};
+pub use contract::{ASSERTED_FORMATS, Contract, Contracts};
 pub use expression::{Scope, check_expression};
 pub use extract::MAX_REPLY_BYTES;
 pub use gate::{Admission, Deliverable, Toolbox, error_result};

@@ -63,6 +63,10 @@ pub(crate) fn numbers(text: &str) -> Vec<BigDecimal> {
         if COMMA.is_match(run.as_str()) {
             readings.push(digits.replace('.', "").replace(',', "."));
         }
+        let lead = text[..run.start()].strip_suffix('.');
+        if lead.is_some_and(|lead| lead.is_empty() || lead.ends_with([' ', '(', '$', '€', '£', '='])) {
+            readings = vec![format!("0.{digits}")];
+        }
         if readings.is_empty() {
             readings.extend(digits.split([',', '.']).map(str::to_owned));
         }

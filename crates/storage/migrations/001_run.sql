@@ -84,7 +84,7 @@ CREATE TABLE trial (
   answer_hash   INTEGER,              -- of that reply's answer, to tell whether repeats agree
   repaired_call INTEGER,              -- the last reply, if the model was asked again
   error_cause   TEXT,
-  error_message TEXT,
+  error_message TEXT,                 -- of a trial that replied: why a repair got no reply
   CHECK ((status = 'replied') = (final_call IS NOT NULL)),
   CHECK ((status = 'error') = (error_cause IS NOT NULL))
 ) STRICT;

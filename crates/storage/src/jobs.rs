@@ -95,7 +95,7 @@ impl JobReader {
         };
         let sql = &format!(
             "SELECT position FROM {trials} position > ?
-               AND status IN (SELECT value FROM json_each(?)) AND cell IN (SELECT value FROM json_each(?))
+               AND (status IN (SELECT value FROM json_each(?2)) OR (error_message IS NOT NULL AND ?2 LIKE '%error%')) AND cell IN (SELECT value FROM json_each(?))
              ORDER BY position LIMIT ?"
         );
         // One read lock for the page, and none between pages, so that the log can be folded in.

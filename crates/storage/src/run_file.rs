@@ -127,12 +127,25 @@ impl RunFile {
 
     /// The indexes of the models that have pending trials or, if those count, errors.
     pub fn models_with_work(&self, errors_count: bool) -> Result<Vec<usize>> {
-        let sql = "SELECT cell FROM measured_trial WHERE status = 'pending' OR (?1 AND status = 'error')
+        let sql = "SELECT cell FROM measured_trial WHERE status = 'pending' OR (?1 AND error_message IS NOT NULL)
                    UNION SELECT cell FROM trial WHERE preflight AND (status = 'pending' OR (?1 AND status = 'error'))";
         let cells = self.all(sql, [errors_count], |row| row.index(0, self.experiment.cells.len()))?;
         let models: std::collections::BTreeSet<_> =
             cells.into_iter().map(|cell| self.experiment.cells[cell].model).collect();
         Ok(models.into_iter().collect())
+    }
+
+    /// Trials that have a first reply, and whose repair got none.
+    pub fn unanswered_repairs(&self) -> Result<u64> {
+        let sql = "SELECT count(*) FROM measured_trial WHERE status = 'replied' AND error_message IS NOT NULL";
+        self.connection.query_row(sql, [], |row| row.get(0)).in_file(&self.path)
+    }
+
+    /// A request that was refused for what it holds would be refused again.
+    pub fn has_errors_worth_retrying(&self) -> Result<bool> {
+        let sql = "SELECT EXISTS (SELECT 1 FROM measured_trial
+                              WHERE error_message IS NOT NULL AND error_cause IS NOT 'request_rejected')";
+        self.connection.query_row(sql, [], |row| row.get(0)).in_file(&self.path)
     }
 
     /// The cells whose preflight brought no usable reply, each with what it brought instead.

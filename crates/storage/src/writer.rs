@@ -39,7 +39,7 @@ pub struct CallStart {
 
 /// How a trial ended.
 pub enum Conclusion {
-    Replied { call: CallId, answer_hash: i64, repaired_call: Option<CallId> },
+    Replied { call: CallId, answer_hash: i64, repaired_call: Option<CallId>, repair_error: Option<String> },
     Error { cause: Cause, message: String },
 }
 
@@ -265,13 +265,14 @@ fn end_trial(
     scores: &[(ScoringId, Score)],
 ) -> rusqlite::Result<()> {
     match conclusion {
-        Conclusion::Replied { call, answer_hash, repaired_call } => {
+        Conclusion::Replied { call, answer_hash, repaired_call, repair_error } => {
             let sql = "UPDATE trial SET status = 'replied', final_call = ?, answer_hash = ?, repaired_call = ?,
-                         error_cause = NULL, error_message = NULL WHERE position = ?";
+                                        error_cause = NULL, error_message = ? WHERE position = ?";
             connection.prepare_cached(sql)?.execute(params![
                 call.0,
                 answer_hash,
                 repaired_call.map(|call| call.0),
+                repair_error,
                 trial.0
             ])
         }

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use repeval_core::Schema;
-use repeval_scorer::Contract;
+use repeval_scorer::{ASSERTED_FORMATS, Contract};
 use serde_json::Value;
 
 use crate::files::Files;
@@ -12,27 +12,11 @@ use crate::problem::{Log, Place};
 use crate::records::parse_json;
 use crate::{Problem, Problems};
 
-const ASSERTED_FORMATS: [&str; 19] = [
-    "date",
-    "date-time",
-    "time",
-    "duration",
-    "email",
-    "idn-email",
-    "hostname",
-    "idn-hostname",
-    "ipv4",
-    "ipv6",
-    "uri",
-    "uri-reference",
-    "iri",
-    "iri-reference",
-    "uri-template",
-    "uuid",
-    "json-pointer",
-    "relative-json-pointer",
-    "regex",
-];
+/// Those that a misspelling would switch off unnoticed.
+const CONSTRAINTS: &str = "type enum const required properties additionalProperties patternProperties propertyNames \
+    minProperties maxProperties dependentRequired dependentSchemas dependencies unevaluatedProperties items prefixItems \
+    additionalItems unevaluatedItems contains minContains maxContains minItems maxItems uniqueItems minLength maxLength \
+    pattern format minimum maximum exclusiveMinimum exclusiveMaximum multipleOf allOf anyOf oneOf not if then else";
 
 /// A schema on its own, with any warnings.
 pub fn load_contract(path: &Path) -> Result<(Contract, Vec<Problem>), Problems> {
@@ -50,6 +34,14 @@ pub(crate) fn read(named_at: &Place, name: &str, files: &Files, log: &Log) -> Op
 
 pub(crate) fn compile(value: Value, place: &Place, log: &Log) -> Option<Contract> {
     for (path, schema) in repeval_schema::subschemas(&value) {
+        for keyword in schema.as_object().into_iter().flat_map(|keywords| keywords.keys()) {
+            if let Some(remedy) = mend_keyword(keyword) {
+                log.warn(
+                    place,
+                    format!("`{keyword}` at {path}/ is not a keyword of JSON Schema, so it checks nothing; {remedy}"),
+                );
+            }
+        }
         if let Some(format) = schema["format"].as_str().filter(|format| !ASSERTED_FORMATS.contains(format)) {
             log.warn(
                 place,
@@ -59,4 +51,18 @@ pub(crate) fn compile(value: Value, place: &Place, log: &Log) -> Option<Contract
     }
     let contract = Contract::compile(Arc::new(Schema::new(value)));
     log.check(place, contract.map_err(|error| format!("this is not a valid JSON Schema: {error}")))
+}
+
+/// `None` for a real keyword, and for one that is plainly an annotation.
+fn mend_keyword(keyword: &str) -> Option<String> {
+    if keyword == "nullable" {
+        return Some("add \"null\" to `type`".to_owned());
+    }
+    if keyword.starts_with('$') || keyword == "id" || CONSTRAINTS.split_whitespace().any(|known| known == keyword) {
+        return None;
+    }
+    let plain = keyword.to_lowercase().replace(['_', '-'], "");
+    let is_close =
+        |known: &&str| strsim::damerau_levenshtein(&plain, &known.to_lowercase()) <= usize::from(known.len() > 4);
+    CONSTRAINTS.split_whitespace().find(is_close).map(|known| format!("did you mean `{known}`?"))
 }

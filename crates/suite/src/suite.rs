@@ -255,6 +255,19 @@ fn check_task(loaded: &Loaded, family: &FamilySource, experiment: &Experiment, l
         log.warn(place, "the task has `documents`, but its family has no tool with kind = \"documents\" to serve them");
     }
     let Some(prompts) = prompts else { return };
+    let wants_absence = task.labels.expect.as_ref().is_some_and(|expect| expect.to_string().contains("\"$absent\""));
+    for cell in (0..experiment.cells.len()).filter(|_| wants_absence) {
+        let (schema, platform) =
+            (&prompts[experiment.cells[cell].condition].setup.schema.value, experiment.adapts_to(cell));
+        if platform.is_some_and(|platform| {
+            repeval_schema::fit(schema, platform).iter().any(repeval_schema::Item::requires_a_field)
+        }) {
+            log.warn(
+                place,
+                "the label wants a field absent, but `adapt_schema` makes every field required; allow null instead",
+            );
+        }
+    }
     for cell in &experiment.cells {
         let condition = &experiment.conditions[cell.condition];
         let demands_word = matches!(

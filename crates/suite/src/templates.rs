@@ -86,10 +86,11 @@ impl Template {
                 let Some(next) = holder.get_attr(key).ok().filter(|value| !value.is_undefined()) else {
                     let keys = holder.try_iter().into_iter().flatten().filter(|_| holder.kind() == ValueKind::Map);
                     let keys: Vec<_> = keys.map(|key| key.to_string()).collect();
-                    return Some(format!(
-                        "`{path}` is not defined: {}",
-                        choose_from(key, keys.iter().map(String::as_str))
-                    ));
+                    let hint = match keys.is_empty() {
+                        true => format!("give the task a `{key}` there, or take it out of the template"),
+                        false => choose_from(key, keys.iter().map(String::as_str)),
+                    };
+                    return Some(format!("`{path}` is not defined: {hint}"));
                 };
                 holder = next;
             }

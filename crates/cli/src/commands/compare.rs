@@ -82,6 +82,6 @@ pub(crate) fn execute(flags: &Flags) -> Outcome {
     let other = is_another.then(|| RunFile::open(&new_path)?.snapshot()).transpose()?;
     let comparison = Comparison::compute(&flags.base.side(&base)?, &flags.new.side(other.as_ref().unwrap_or(&base))?)?;
     let output = flags.output.as_deref();
-    console::write_verdict(output, &comparison.render(format_for(flags.format, output))?)?;
+    console::write_verdict(output, &comparison.render(format_for(flags.format, output)?)?)?;
     Ok(gates::announce(flags.gates.iter().map(|gate| comparison.check(gate)).collect()))
 }

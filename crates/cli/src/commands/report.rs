@@ -41,10 +41,16 @@ pub(crate) struct View {
 pub(crate) fn execute(flags: &Flags) -> Outcome {
     let (run, scoring) = locate::read(&flags.name.run, flags.view.scoring.as_deref())?;
     let (report, output) = (Report::compute(&run, &scoring, &flags.view.by)?, flags.view.output.as_deref());
-    console::write_verdict(output, &report.render(format_for(flags.format, output), &run)?)?;
+    console::write_verdict(output, &report.render(format_for(flags.format, output)?, &run)?)?;
     flags.gates.check(&report, &run)
 }
 
-pub(super) fn format_for(flag: Option<Format>, output: Option<&Path>) -> Format {
-    flag.or_else(|| Format::of_extension(output?.extension()?.to_str()?)).unwrap_or(Format::Text)
+pub(super) fn format_for(flag: Option<Format>, output: Option<&Path>) -> Result<Format, String> {
+    match (flag, output.and_then(|path| path.extension()?.to_str())) {
+        (Some(format), _) => Ok(format),
+        (_, None | Some("txt" | "log")) => Ok(Format::Text),
+        (_, Some(ending)) => Format::of_extension(&ending.to_lowercase()).ok_or_else(|| {
+            format!("no report ends in .{ending}: use .txt, .md, .html, .tex, .json or .xml, or name the --format")
+        }),
+    }
 }

@@ -60,7 +60,7 @@ pub(crate) fn execute(flags: &Flags) -> Outcome {
 
     let default_name = if flags.verifier.is_some() { &verifier.name } else { "relabelled" };
     let name = free_name(&run, flags.name.as_deref().unwrap_or(default_name))?;
-    if let Some(taken) = flags.name.as_ref().filter(|wanted| **wanted != name) {
+    if let Some(taken) = flags.name.as_ref().filter(|wanted| wanted.replace(',', "-") != name) {
         console::warn(format!("the run already has a scoring named `{taken}`, and a scoring is never replaced"));
     }
     let new = NewScoring { name: &name, verifier: &verifier, files: &files, scorer_version: repeval_scorer::VERSION };
@@ -83,8 +83,9 @@ pub(crate) fn execute(flags: &Flags) -> Outcome {
 
 /// `wanted`, with a number after it if a scoring has that name.
 pub(super) fn free_name(run: &RunFile, wanted: &str) -> Result<String, Failure> {
-    let taken = run.scorings()?;
-    let mut names = (1..).map(|ordinal| if ordinal == 1 { wanted.to_owned() } else { format!("{wanted}-{ordinal}") });
+    // `compare` takes its sides apart at commas.
+    let (taken, wanted) = (run.scorings()?, wanted.replace(',', "-"));
+    let mut names = (1..).map(|ordinal| if ordinal == 1 { wanted.clone() } else { format!("{wanted}-{ordinal}") });
     Ok(names.find(|name| taken.iter().all(|scoring| scoring.name != *name)).unwrap_or_default())
 }
 

@@ -72,3 +72,14 @@ fn runs_are_compared_on_shared_tasks_with_all_that_differs_between_them() {
         .prints("scoring relabelled (post hoc)")
         .prints("tickets/t0 0/1 1/1");
 }
+
+#[test]
+fn a_cell_that_has_gone_passes_no_gate() {
+    let simulator = simulator();
+    let project = Project::new(&simulator, 3);
+    project.manifest("", &(model("a", &simulator, "") + &model("b", &simulator, ""))).ok(RUN);
+    project.ok("run suite --out new.db --model a");
+    project.exits(1, "compare run.db new.db --gate success.diff.high>=0").says("b × prompt_only has no partner");
+    project.ok("compare new.db run.db --gate success.diff.high>=0");
+    project.exits(2, "compare new.db run.db -o c.pdf").says("no report ends in .pdf");
+}

@@ -71,6 +71,14 @@ fn a_fault_of_the_whole_model_stops_it_at_once_while_the_others_go_on() {
     for (fault, remedy) in [
         (error(401, json!({ "message": "no" })), "No key was sent"),
         (error(400, json!("Incorrect API key provided.")), "No key was sent"),
+        (error(407, json!({ "message": "no" })), "The proxy wants credentials"),
+        (
+            error(
+                400,
+                json!({ "message": "Provider returned error", "metadata": { "raw": "temperature is not supported" } }),
+            ),
+            "never dropped silently",
+        ),
         (error(404, json!({ "message": "no such model" })), "Check the model id `bad-id`"),
         (error(429, json!({ "message": "m", "code": "insufficient_quota" })), "quota or credit is spent"),
         (Response::error(429, "m").header("retry-after", "86400"), "asks to wait 1440 minutes"),
@@ -209,4 +217,36 @@ fn requests_per_minute_paces_the_calls() {
     let started = std::time::Instant::now();
     project.manifest("", &model("m", &simulator, "requests_per_minute = 300")).ok(RUN);
     assert!(simulator.requests()[5].arrived - started >= Duration::from_secs(1));
+}
+
+#[test]
+fn an_outage_that_comes_back_costs_no_trial_either() {
+    let is_down = |number| (10..19).contains(&number) || (20..30).contains(&number);
+    let simulator =
+        Simulator::start(move |request| if is_down(request.number) { busy(503) } else { request.reply(RIGHT) });
+    Project::new(&simulator, 30).ok("run suite --out run.db --concurrency 1 --retries 0").prints("100% 30/30");
+}
+
+#[test]
+fn errors_that_may_not_be_retried_still_add_up_to_an_outage() {
+    let simulator = Simulator::start(|_| busy(500).header("x-should-retry", "false"));
+    let project = Project::new(&simulator, 30);
+    project.exits(3, "run suite --out run.db --concurrency 1 --outage 0.1").says("30 trials pending");
+    assert_eq!(project.count("calls WHERE attempt > 1"), 0);
+}
+
+#[test]
+fn an_error_costs_nothing_only_if_nothing_was_generated() {
+    let begun = json!({ "choices": [{ "message": { "content": "{\"te" }, "error": { "code": 400, "message": "m" } }] });
+    let cut = r#"{"choices": [{"message": {"content": "\ud83d \\ud83d \ud83d\ude00"}, "finish_reason": "length"}]}"#;
+    let simulator = Simulator::start(move |request| match task_of(request) {
+        0 => Response::json(200, &begun),
+        1 => Response::json(400, &json!({ "error": { "code": "content_filter", "message": "m" } })),
+        _ => Response::raw(200, cut),
+    });
+    let project = Project::new(&simulator, 3);
+    let output = project.ok(RUN).prints("request_rejected: error inside HTTP 200: m");
+    assert!(!output.stderr.contains("--retry-errors"));
+    assert_eq!(["t0", "t1"].map(|task| fields(&project.trial(task), "cost_usd")), ["null", "0"]);
+    assert_eq!(fields(&project.trial("t2"), "stop text"), "truncated \u{fffd} \\ud83d 😀");
 }

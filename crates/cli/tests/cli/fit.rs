@@ -131,3 +131,14 @@ fn tighten_finds_each_way_that_a_sent_schema_is_looser() {
     );
     project.ok("schema tighten contract.json --contract contract.json").prints("No place was found");
 }
+
+#[test]
+fn a_map_is_not_closed_by_adapting_and_an_idle_keyword_is_named() {
+    let map =
+        json!({ "type": "object", "additionalProperties": { "type": "string", "maxlength": 3, "nullable": true } });
+    let project = Project::empty();
+    project.write("s.json", object(json!({ "map": map })).to_string());
+    let output = project.exits(1, "schema fit s.json --platform openai -o sent.json").prints("rewrite the schema");
+    output.says("did you mean `maxLength`?").says("add \"null\" to `type`");
+    assert!(project.read("sent.json").contains("maxlength"));
+}

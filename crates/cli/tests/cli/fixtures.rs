@@ -105,3 +105,15 @@ fn the_generated_matrix_has_each_kind_of_fault_and_holds_as_fixtures() {
         .ok("validate suite")
         .prints(&format!("{0} of {0} hold", rows.len()));
 }
+
+#[test]
+fn the_matrix_of_a_recursive_schema_is_small_and_has_every_branch() {
+    let pair = |op: &str| {
+        let properties = json!({ "op": { "const": op }, "a": { "$ref": "#" }, "b": { "$ref": "#" } });
+        json!({ "type": "object", "properties": properties, "required": ["op", "a", "b"] })
+    };
+    let project = Project::empty();
+    project.write("s.json", json!({ "anyOf": [pair("add"), pair("mul"), { "type": "integer" }] }).to_string());
+    let matrix = project.ok("schema fixtures s.json").prints("enum-value-add:/op").prints("enum-value-mul:/op");
+    assert!(matrix.prints("numeric-string").stdout.len() < 100_000);
+}

@@ -117,3 +117,29 @@ fn a_cell_that_fails_its_preflight_is_left_out_with_the_evidence_and_never_shown
     is_mended.store(true, Ordering::SeqCst);
     project.ok("resume run.db --retry-errors").prints("16 trials; 16 replied");
 }
+
+#[test]
+fn a_repair_that_got_no_reply_is_flagged_and_can_be_asked_again() {
+    let simulator = Simulator::start(|request| match request.number {
+        0 => request.reply("{}"),
+        1 => busy(500),
+        _ => request.reply(RIGHT),
+    });
+    let project = Project::new(&simulator, 1);
+    project.manifest("", &(model("m", &simulator, "") + "[conditions.c]\noutput = 'prompt_only'\nrepairs = 1"));
+    project
+        .ok("run suite --out run.db --retries 0")
+        .prints("The repair of 1 trial got no reply")
+        .says("--retry-errors");
+    assert!(!project.ok("resume run.db --retry-errors").says("1/1 done").stdout.contains("got no reply"));
+    assert_eq!(fields(&project.trial("t0"), "calls success success_repaired"), "3 false true");
+}
+
+#[test]
+fn a_provider_that_is_down_at_the_start_does_not_fail_the_preflight() {
+    let simulator = Simulator::start(|request| if request.number < 2 { busy(503) } else { request.reply(RIGHT) });
+    let project = Project::new(&simulator, 3);
+    project.manifest("preflight = true", &model("m", &simulator, ""));
+    project.edit("suite/tasks.jsonl", r#""id":"t0""#, r#""id":"t0","split":"dev""#);
+    project.ok("run suite --out run.db --retries 0").says("answering again").prints("100% 2/2");
+}

@@ -329,3 +329,17 @@ fn without_a_working_sandbox_the_suite_must_choose_to_go_without() {
         .says("sandbox = \"none\"");
     assert_eq!(simulator.count(), 0);
 }
+
+#[test]
+fn a_repair_does_not_deliver_a_second_time() {
+    let simulator = Simulator::start(|request| match request.number {
+        0 => request.reply(r#"{"team":"billing","about":""}"#),
+        _ => request.reply(r#"{"team":"billing","about":"k"}"#),
+    });
+    let project = Project::new(&simulator, 1);
+    project.write("suite/v.toml", "format = 1\n[[decisions]]\nname = 'd'\nwhen = 'true'\nnull = ['/about']");
+    let condition = "[conditions.c]\noutput = 'prompt_only'\nrepairs = 1\n";
+    let rest = format!("deliver = 'act'\n{}{condition}{}", logging_tool(&project, ""), model("m", &simulator, ""));
+    project.manifest("verifier = 'v.toml'", &rest).ok(RUN_COMMANDS);
+    assert_eq!(gates(&project.trial("t0")), "passed! duplicate");
+}

@@ -127,7 +127,7 @@ fn merge(body: &mut Value, extra: &Map<String, Value>) {
 pub fn decode(api: Api, status: u16, body: &[u8]) -> Result<Reply, Fault> {
     let text = String::from_utf8_lossy(body);
     let text = text.trim_start_matches('\u{feff}').trim();
-    match serde_json::from_str(text) {
+    match serde_json::from_str(text).or_else(|_| serde_json::from_str(&json::mend_surrogates(text))) {
         Ok(body) => decode_value(api, status, &body),
         Err(_) if !is_success(status) => fault::classify(status, &json!({ "error": text })),
         Err(_) if text.is_empty() => Err(Fault::new(FaultKind::Transient, "the response has a blank body")),
@@ -164,7 +164,12 @@ pub(crate) fn decode_value(api: Api, status: u16, body: &Value) -> Result<Reply,
             let fingerprint = text(&body["system_fingerprint"]);
             Ok(Reply { usage, reported_cost, returned_model, fingerprint, upstream: upstream(body), ..reply })
         }
-        Err(fault) => Err(Fault { usage: usage.map(Box::new), reported_cost, ..fault }),
+        Err(fault) => {
+            let had_begun =
+                text(&body["choices"][0]["message"]["content"]).is_some() || body["output"].get(0).is_some();
+            let may_be_billed = fault.may_be_billed || had_begun;
+            Err(Fault { usage: usage.map(Box::new), reported_cost, may_be_billed, ..fault })
+        }
     }
 }
 

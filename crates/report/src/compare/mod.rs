@@ -29,6 +29,9 @@ pub struct Comparison {
     warnings: Vec<String>,
     /// Cells that have no partner on the other side.
     unpaired: Vec<String>,
+    /// Those of them that are the base's. A cell that has gone cannot be shown not to have regressed.
+    #[serde(skip)]
+    dropped: Vec<String>,
     cluster: Cluster,
     pairs: Vec<Pair>,
 }
@@ -98,7 +101,8 @@ impl Comparison {
             old.cells.keys().filter(|cell| cells.iter().all(|(a, _)| a != *cell)).map(|cell| base.title(*cell));
         let unpaired_new =
             young.cells.keys().filter(|cell| cells.iter().all(|(_, b)| b != *cell)).map(|cell| new.title(*cell));
-        let unpaired = unpaired_old.chain(unpaired_new).collect();
+        let dropped: Vec<_> = unpaired_old.collect();
+        let unpaired = dropped.iter().cloned().chain(unpaired_new).collect();
         let pairs: Vec<_> = cells.iter().map(|(a, b)| Pair::of((&old, *a), (&young, *b))).collect::<Result<_, _>>()?;
         if pairs.is_empty() {
             return Err(Error::Usage(
@@ -114,6 +118,7 @@ impl Comparison {
         Ok(Self {
             warnings: [old.warnings, young.warnings].concat(),
             unpaired,
+            dropped,
             cluster: base.run.experiment.cluster.clone(),
             pairs,
         })
@@ -129,7 +134,11 @@ impl Comparison {
         let title = |pair: &Pair, row: &Difference| {
             format!("{}{}", pair.new, row.group.as_ref().map_or(String::new(), |group| format!(", group {group},")))
         };
-        gate.result(&self.warnings, rows.map(|(pair, row)| gate.miss(&title(pair, row), row.diff)).collect())
+        let dropped = self.dropped.iter().map(|cell| format!("{cell} has no partner on the new side"));
+        gate.result(
+            &self.warnings.iter().cloned().chain(dropped).collect::<Vec<_>>(),
+            rows.map(|(pair, row)| gate.miss(&title(pair, row), row.diff)).collect(),
+        )
     }
 }
 

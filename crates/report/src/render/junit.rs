@@ -2,11 +2,11 @@
 
 use std::collections::HashMap;
 
-use repeval_core::Status;
+use repeval_core::{Cause, Status};
 use repeval_storage::{Outcome, RunFile};
 
 use super::html::escape;
-use crate::{Error, Metric, Report};
+use crate::{Error, Report};
 
 pub(super) fn render(report: &Report, run: &RunFile) -> Result<String, Error> {
     let mut names = HashMap::new();
@@ -41,14 +41,14 @@ pub(super) fn render(report: &Report, run: &RunFile) -> Result<String, Error> {
     );
     for (row, mut cases) in report.rows.iter().zip(cases).filter(|(_, cases)| !cases.is_empty()) {
         cases.sort();
-        let (counts, passed) = (&row.counts, row.rates.get(&Metric::Success).map_or(0, |rate| rate.share.passed));
+        let counted = |tag: &str| cases.iter().filter(|(_, case)| case.contains(tag)).count();
         xml += &format!(
             "  <testsuite name=\"{}\" tests=\"{}\" failures=\"{}\" errors=\"{}\" skipped=\"{}\">\n",
             escape(&row.title()),
-            counts.total(),
-            counts.replied.saturating_sub(passed),
-            counts.errors,
-            counts.pending
+            cases.len(),
+            counted("<failure "),
+            counted("<error "),
+            counted("<skipped ")
         );
         xml.extend(cases.into_iter().map(|(_, case)| case));
         xml += "  </testsuite>\n";
@@ -61,6 +61,7 @@ fn result(outcome: &Outcome) -> String {
         Status::Pending => return "<skipped message=\"pending\"/>".to_owned(),
         _ if outcome.verdicts.success() => return String::new(),
         Status::Error => "error",
+        _ if outcome.findings.iter().any(|finding| finding.cause == Cause::VerifierError) => "error",
         Status::Replied => "failure",
     };
     let failing = || outcome.findings.iter().filter(|finding| !finding.tolerated);

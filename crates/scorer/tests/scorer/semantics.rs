@@ -111,6 +111,33 @@ fn a_grounded_value_stands_in_its_source_as_whole_words_or_as_a_number() {
 }
 
 #[test]
+fn punctuation_and_parts_of_numbers_ground_nothing() {
+    let mut setting = Setting::new(json!(true)).field("", |check| check.grounded = vec![Source::Input(String::new())]);
+    setting.task.input = json!("It took 1.7 hours, at .5 each: C++");
+    for grounded in [r#""1.7""#, "0.5", r#""++""#, r#""""#] {
+        setting.finds(grounded, "");
+    }
+    for invented in [r#""7""#, "5", r#""-""#, r#""???""#] {
+        setting.finds(invented, "ungrounded");
+    }
+    expecting(json!("5")).compare("", Compare::Normalized).finds(r#""-5""#, "wrong_value");
+}
+
+#[test]
+fn a_function_that_does_not_exist_is_found_before_any_reply() {
+    let check = |source| repeval_scorer::check_expression(source, repeval_scorer::Scope::Verifier);
+    assert_eq!(check("output.a.startswith('x')"), Err("CEL has no function `startswith`".to_owned()));
+    assert_eq!(check("len(output.a) > 1"), Err("CEL has no function `len`".to_owned()));
+    for sound in [
+        "output.a.startsWith('x') && size(output.b) > math.abs(-1) && has(output.c)",
+        "output.a.split(',').all(x, x.matches('a')) && output.b.distinct().size() == sum([1]) && dyn(1) == 1",
+        "timestamp(output.a).getFullYear() > math.greatest(1, 2) && type(output.b) == string",
+    ] {
+        assert_eq!(check(sound), Ok(()), "{sound}");
+    }
+}
+
+#[test]
 fn rules_see_numbers_as_the_schema_types_them() {
     let line = json!({ "properties": { "count": { "type": "integer" }, "price": { "type": "number" } } });
     let schema = json!({ "properties": { "lines": { "items": { "$ref": "#/$defs/line" } }, "total": { "type": "number" } }, "$defs": { "line": line } });

@@ -152,3 +152,25 @@ fn a_tolerated_cause_is_recorded_and_fails_nothing() {
     setting.verifier.tolerate = vec![Cause::CodeFence, Cause::EnumCase];
     assert!(setting.finds("```\n\"LOW\"\n```", "code_fence enum_case").verdicts.success());
 }
+
+#[test]
+fn a_fault_deep_in_a_recursive_union_is_judged_without_trying_every_branch() {
+    let node = |op: &str| json!({ "type": "object", "properties": { "op": { "const": op }, "of": { "$ref": "#" } } });
+    let setting = Setting::new(json!({ "anyOf": [node("a"), node("b"), node("c"), { "type": "integer" }] }));
+    let nested = |depth| (0..depth).fold(json!("leaf"), |inner, _| json!({ "op": "c", "of": inner }));
+    setting.finds(nested(2), "wrong_type/of/of");
+    setting.finds(nested(60), "schema_other");
+}
+
+#[test]
+fn a_format_is_asserted_under_a_draft_that_lacks_it() {
+    let setting = Setting::new(json!({ "$schema": "http://json-schema.org/draft-07/schema#", "format": "uuid" }));
+    setting.finds(r#""123e4567-e89b-42d3-a456-426614174000""#, "");
+    setting.finds(r#""123""#, "format");
+}
+
+#[test]
+fn what_the_parser_cannot_hold_is_not_json_and_nothing_else() {
+    Setting::new(json!(true)).finds(r#"{"a": "\ud83d"}"#, "not_json");
+    Setting::new(json!({ "type": "number" })).finds(r#"{"$serde_json::private::Number": "1"}"#, "not_json");
+}
