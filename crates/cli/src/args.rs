@@ -7,7 +7,7 @@ use clap::{Args, Parser, Subcommand, value_parser};
 use repeval_core::{Limits, Usd, Word};
 
 use crate::commands::{
-    check, compare, export, init, list, probe, report, rescore, resume, run, schema, show, validate,
+    check, compare, export, init, judge, list, probe, report, rescore, resume, review, run, schema, show, validate,
 };
 
 /// Measures whether a model, behind a given provider, keeps an output contract, and why not when it fails.
@@ -36,6 +36,8 @@ pub(crate) enum Command {
     Check(check::Flags),
     Schema(schema::Flags),
     Probe(probe::Flags),
+    Judge(judge::Flags),
+    Review(review::Flags),
 }
 
 /// Which suite, and which part of it.
@@ -126,6 +128,14 @@ pub(crate) struct Trust {
     /// Run the commands of tools and verifiers
     #[arg(long)]
     pub(crate) allow_commands: bool,
+}
+
+impl Trust {
+    /// As they must be given again.
+    pub(crate) fn words(&self) -> String {
+        let hosts = self.hosts.iter().map(|host| format!(" --allow-host {}", crate::console::quoted(host)));
+        hosts.chain(self.allow_commands.then(|| " --allow-commands".to_owned())).collect()
+    }
 }
 
 /// A stored run.

@@ -84,6 +84,11 @@ impl Write for Terminal {
     }
 }
 
+/// A path as it must be typed in a shell.
+pub(crate) fn path(path: &Path) -> String {
+    quoted(&path.to_string_lossy())
+}
+
 /// A word as it must be typed in a shell.
 pub(crate) fn quoted(word: &str) -> String {
     let is_plain = !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "-_./:=@+,".contains(c));

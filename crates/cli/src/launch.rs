@@ -1,4 +1,4 @@
-//! What `run` and `resume` share: drive the trials, heed signals, and report.
+//! What the commands that spend money share: drive the calls, show progress, and say why they stopped.
 
 use std::sync::Arc;
 
@@ -6,15 +6,15 @@ use repeval_core::text::count;
 use repeval_core::{Experiment, Limits};
 use repeval_provider::Client;
 use repeval_report::Report;
-use repeval_runner::{CancellationToken, Drive, Engine, Event, Stopped};
-use repeval_storage::{Launch, Lock, RunFile};
+use repeval_runner::{Drive, Engine, Event, Stopped};
+use repeval_storage::{Counts, Launch, Lock, RunFile};
 
 use crate::args::Trust;
 use crate::exit::{Exit, Failure, Outcome};
 use crate::gates::Gates;
 use crate::progress::Progress;
 use crate::stops::Wording;
-use crate::{console, locate};
+use crate::{console, locate, signals};
 
 pub(crate) struct Launching<'a> {
     pub(crate) run: RunFile,
@@ -68,23 +68,87 @@ fn most_connections() -> Option<u64> {
 
 impl Launching<'_> {
     pub(crate) async fn drive(self) -> Outcome {
-        let resume = self.resume_command();
-        let Self { run, lock, engine, clients, limits, gates, retry_errors, .. } = self;
+        let Self { run, lock, engine, clients, limits, trust, gates, retry_errors } = self;
+        let resume = format!("repeval resume {}{}", console::path(run.path()), trust.words());
+        let counts = run.counts()?;
+        let operation = Operation {
+            experiment: run.experiment.clone(),
+            clients,
+            limits,
+            counts,
+            to_run: counts.pending + if retry_errors { counts.errors + run.unanswered_repairs()? } else { 0 },
+            retry_errors,
+            again: if retry_errors { format!("{resume} --retry-errors") } else { resume.clone() },
+        };
+        let halt = operation.carry_out(&run, &lock, async |drive| engine.drive(&run, &lock, drive).await).await?;
+        drop(lock);
+        let Some(halt) = halt else {
+            let reported = report(&run, gates);
+            if run.has_errors_worth_retrying()? {
+                console::say(format!("To try the errors again: {resume} --retry-errors"));
+            }
+            return reported;
+        };
+        if halt.exit != Exit::Interrupted {
+            // On a full disk even reading may fail, and why the run stopped is what matters.
+            let _ = report(&run, gates);
+        }
+        Ok(halt.announce(run.counts().ok().map(|counts| count(counts.pending, "trial"))))
+    }
+}
+
+/// Calls to be made on a run's account: for its trials, or to a judge.
+pub(crate) struct Operation {
+    pub(crate) experiment: Arc<Experiment>,
+    pub(crate) clients: Vec<(usize, Client)>,
+    pub(crate) limits: Limits,
+    pub(crate) counts: Counts,
+    pub(crate) to_run: u64,
+    pub(crate) retry_errors: bool,
+    /// The command that goes on from where this stops.
+    pub(crate) again: String,
+}
+
+/// Why an operation stopped early, in words.
+pub(crate) struct Halt {
+    exit: Exit,
+    reasons: Vec<String>,
+    again: String,
+}
+
+impl Halt {
+    pub(crate) fn announce(&self, pending: Option<String>) -> Exit {
+        self.reasons.iter().for_each(console::say);
+        console::say(format!(
+            "{}To go on: {}",
+            pending.map_or(String::new(), |what| format!("{what} pending. ")),
+            self.again
+        ));
+        self.exit
+    }
+}
+
+impl Operation {
+    pub(crate) async fn carry_out(
+        self,
+        run: &RunFile,
+        lock: &Lock,
+        work: impl AsyncFnOnce(Drive) -> Result<Vec<Stopped>, repeval_runner::Error>,
+    ) -> Result<Option<Halt>, Failure> {
+        let Self { experiment, clients, limits, counts, to_run, retry_errors, again } = self;
         let endpoints = || clients.iter().filter_map(|(index, client)| Some((*index, client.endpoint()?)));
+        let is_for_trials = !experiment.cells.is_empty();
         let mut base_urls = run.last_launch()?.map(|launch| launch.base_urls).unwrap_or_default();
-        base_urls.extend(
-            endpoints()
-                .map(|(index, endpoint)| (run.experiment.models[index].name.clone(), endpoint.base_url().to_owned())),
-        );
+        for (index, endpoint) in endpoints().filter(|_| is_for_trials) {
+            base_urls.insert(experiment.models[index].name.clone(), endpoint.base_url().to_owned());
+        }
         let key_variables =
             endpoints().filter_map(|(index, endpoint)| Some((index, endpoint.key_variable()?.to_owned()))).collect();
-        let wording = Arc::new(Wording { experiment: run.experiment.clone(), key_variables });
-
-        let (counts, spending) = (run.counts()?, run.spending()?);
-        let to_run = counts.pending + if retry_errors { counts.errors + run.unanswered_repairs()? } else { 0 };
+        let wording = Arc::new(Wording { experiment, key_variables });
+        let spending = run.spending()?;
         let progress = Arc::new(Progress::new(counts, spending, to_run));
-        let interrupt = watch_signals(progress.clone(), resume.clone())?;
-        let stops = match run.begin_launch(&lock, &Launch { limits, base_urls }) {
+        let interrupt = signals::watch(progress.clone(), again.clone())?;
+        let stops = match run.begin_launch(lock, &Launch { limits, base_urls }) {
             Ok(lost) => {
                 if lost > 0 {
                     progress.say(format!(
@@ -93,28 +157,30 @@ impl Launching<'_> {
                     ));
                 }
                 let on_event = relay(progress.clone(), wording.clone());
-                let drive =
-                    Drive { limits, clients, retry_errors, committed: spending.committed(), interrupt, on_event };
-                engine.drive(&run, &lock, drive).await?
+                work(Drive { limits, clients, retry_errors, committed: spending.committed(), interrupt, on_event })
+                    .await?
             }
             Err(error @ repeval_storage::Error::Io { .. }) => vec![Stopped::Storage(error.to_string())],
             Err(error) => return Err(error.into()),
         };
-        if run.experiment.preflight {
+        if is_for_trials && run.experiment.preflight {
             progress.recount(run.counts()?);
         }
         progress.finish();
-        drop(lock);
-        conclude(run, gates, &stops, &wording, &resume)
-    }
-
-    fn resume_command(&self) -> String {
-        let mut words =
-            vec!["repeval".to_owned(), "resume".to_owned(), console::quoted(&self.run.path().to_string_lossy())];
-        words.extend(self.retry_errors.then(|| "--retry-errors".to_owned()));
-        words.extend(self.trust.hosts.iter().map(|host| format!("--allow-host {}", console::quoted(host))));
-        words.extend(self.trust.allow_commands.then(|| "--allow-commands".to_owned()));
-        words.join(" ")
+        let has = |is_it: fn(&Stopped) -> bool| stops.iter().any(is_it);
+        Ok((!stops.is_empty()).then(|| Halt {
+            exit: if has(|stopped| matches!(stopped, Stopped::Interrupted)) {
+                Exit::Interrupted
+            } else {
+                Exit::Stopped
+            },
+            reasons: stops.iter().map(|stopped| wording.stop(stopped)).collect(),
+            again: if has(|stopped| matches!(stopped, Stopped::Budget { .. })) {
+                again + " --budget USD"
+            } else {
+                again
+            },
+        }))
     }
 }
 
@@ -126,81 +192,9 @@ fn relay(progress: Arc<Progress>, wording: Arc<Wording>) -> Arc<dyn Fn(Event) + 
     })
 }
 
-fn conclude(run: RunFile, gates: &Gates, stops: &[Stopped], wording: &Wording, resume: &str) -> Outcome {
-    let was_interrupted = stops.iter().any(|stopped| matches!(stopped, Stopped::Interrupted));
-    let reported = if was_interrupted { Ok(Exit::Interrupted) } else { report(&run, gates) };
-    if stops.is_empty() {
-        if run.has_errors_worth_retrying()? {
-            console::say(format!("To try the errors again: {} --retry-errors", resume.replace(" --retry-errors", "")));
-        }
-        return reported;
-    }
-    stops.iter().for_each(|stopped| console::say(wording.stop(stopped)));
-    let pending = run.counts().map_or(String::new(), |counts| format!("{} pending. ", count(counts.pending, "trial")));
-    let is_over_budget = stops.iter().any(|stopped| matches!(stopped, Stopped::Budget { .. }));
-    console::say(format!("{pending}To go on: {resume}{}", if is_over_budget { " --budget USD" } else { "" }));
-    Ok(if was_interrupted { Exit::Interrupted } else { Exit::Stopped })
-}
-
 pub(crate) fn report(run: &RunFile, gates: &Gates) -> Outcome {
     let report = Report::compute(run, &locate::find_scoring(run, None)?, &[])?;
     console::print_verdict(&report.summary().to_text())?;
-    console::say(format!(
-        "\nFor the whole report: repeval report {} [-o report.html]",
-        console::quoted(&run.path().to_string_lossy())
-    ));
+    console::say(format!("\nFor the whole report: repeval report {} [-o report.html]", console::path(run.path())));
     gates.check(&report, run)
-}
-
-/// The first signal lets calls in flight finish. The second leaves at once.
-fn watch_signals(progress: Arc<Progress>, resume: String) -> Result<CancellationToken, Failure> {
-    let mut signals =
-        Signals::listen().map_err(|error| Failure::Fault(format!("cannot listen for signals: {error}")))?;
-    let interrupt = CancellationToken::new();
-    let token = interrupt.clone();
-    tokio::spawn(async move {
-        signals.next().await;
-        token.cancel();
-        progress.say("Finishing the calls in flight. Press Ctrl-C again to leave at once, and lose them.");
-        signals.next().await;
-        progress.finish();
-        console::say(format!("To go on: {resume}"));
-        std::process::exit(Exit::Interrupted as i32);
-    });
-    Ok(interrupt)
-}
-
-#[cfg(unix)]
-struct Signals([tokio::signal::unix::Signal; 3]);
-
-#[cfg(unix)]
-impl Signals {
-    fn listen() -> std::io::Result<Self> {
-        use tokio::signal::unix::{SignalKind, signal};
-        // With a handler, a limit on file size fails the write instead of killing the process.
-        let file_size = signal(SignalKind::from_raw(rustix::process::Signal::XFSZ.as_raw()))?;
-        Ok(Self([signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?, file_size]))
-    }
-
-    async fn next(&mut self) {
-        let [interrupt, terminate, _] = &mut self.0;
-        tokio::select! {
-            _ = interrupt.recv() => {}
-            _ = terminate.recv() => {}
-        }
-    }
-}
-
-#[cfg(windows)]
-struct Signals(tokio::signal::windows::CtrlC);
-
-#[cfg(windows)]
-impl Signals {
-    fn listen() -> std::io::Result<Self> {
-        tokio::signal::windows::ctrl_c().map(Self)
-    }
-
-    async fn next(&mut self) {
-        self.0.recv().await;
-    }
 }

@@ -9,10 +9,13 @@ mod console;
 mod exit;
 mod fit;
 mod gates;
+mod labelled;
 mod launch;
 mod locate;
 mod outputs;
 mod progress;
+mod scorings;
+mod signals;
 mod stops;
 
 use std::process::ExitCode;

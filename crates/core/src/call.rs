@@ -4,7 +4,7 @@ use crate::{Reply, Usd};
 
 word! {
     /// Why a call was made.
-    pub enum Purpose { Trial, Repair, Preflight }
+    pub enum Purpose { Trial, Repair, Preflight, Judge }
 }
 
 /// How a call ended.

@@ -33,7 +33,7 @@ word! {
         MissingField, ExtraField, WrongType, EnumCase, EnumValue, Pattern, Format, Bound, SchemaOther,
         PlaceholderValue,
 
-        WrongValue, MissingItem, ExtraItem, Ungrounded, InventedEvidence,
+        WrongValue, MissingItem, ExtraItem, Ungrounded, InventedEvidence, Judge, Review,
 
         UnnecessaryRefusal, MissedRefusal, WrongDecision, NoDecision, MixedResponse,
 
@@ -71,7 +71,9 @@ impl Cause {
             Empty | Truncated | TooLarge | TooDeep | NotJson | CodeFence | SurroundingProse | ReasoningTags
             | DuplicateKey | MissingField | ExtraField | WrongType | EnumCase | EnumValue | Pattern | Format
             | Bound | SchemaOther | PlaceholderValue => Some(Layer::Structure),
-            WrongValue | MissingItem | ExtraItem | Ungrounded | InventedEvidence => Some(Layer::Semantics),
+            WrongValue | MissingItem | ExtraItem | Ungrounded | InventedEvidence | Judge | Review => {
+                Some(Layer::Semantics)
+            }
             UnnecessaryRefusal | MissedRefusal | WrongDecision | NoDecision | MixedResponse => Some(Layer::Decision),
             MissingCall | RepeatedCall | ExtraCall | UnknownTool | BadArguments | OutOfScope | UnauthorizedAction
             | TurnLimit => Some(Layer::Protocol),
@@ -187,6 +189,8 @@ pub struct Score {
     pub success_repaired: Option<bool>,
     pub stated_decision: Option<String>,
     pub confidence: Option<f64>,
+    /// The judge's own verdict, whether or not it counts.
+    pub judged: Verdict,
     /// The JSON found in the reply, exactly as written there.
     pub output: Option<String>,
     pub findings: Vec<Finding>,

@@ -13,6 +13,7 @@ mod fixture;
 mod hash;
 pub mod json;
 mod money;
+mod opinion;
 pub mod pointer;
 mod task;
 pub mod text;
@@ -29,6 +30,7 @@ pub use finding::{Cause, FieldTally, Finding, Layer, Repair, Score, Status, Verd
 pub use fixture::Fixture;
 pub use hash::{Hasher, hex, sha256};
 pub use money::{Price, Spending, Usage, Usd};
+pub use opinion::{Agreement, Bar, Basis, Calibration, Judge, JudgeBasis, ReviewBasis, Reviewer, ReviewerKind, Ruling};
 pub use task::{Label, Labels, PlannedTrial, Prompt, Schema, Setup, Split, Task};
 pub use tool::{ANSWER_TOOL, Command, Gate, Sandbox, Tool, ToolKind, ToolRecord, ToolSpec};
 pub use transcript::{Ending, Message, Part, Reply, Role, Stop, ToolCall, Transcript, Tries};

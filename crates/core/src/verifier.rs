@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 use serde_json::{Number, Value};
 
-use crate::{Cause, Command, Layer};
+use crate::{Cause, Command, Judge, Layer};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Verifier {
@@ -21,6 +21,7 @@ pub struct Verifier {
     pub rules: Vec<Rule>,
     pub commands: Vec<VerifierCommand>,
     pub families: BTreeMap<String, FamilyChecks>,
+    pub judge: Option<Judge>,
 }
 
 impl Default for Verifier {
@@ -36,6 +37,7 @@ impl Default for Verifier {
             rules: Vec::new(),
             commands: Vec::new(),
             families: BTreeMap::new(),
+            judge: None,
         }
     }
 }
@@ -55,6 +57,10 @@ impl Verifier {
 
     pub fn rules_of(&self, family: &str) -> impl Iterator<Item = &Rule> {
         self.rules.iter().filter(move |rule| covers(&rule.families, family))
+    }
+
+    pub fn judge_of(&self, family: &str) -> Option<&Judge> {
+        self.judge.as_ref().filter(|judge| covers(&judge.families, family))
     }
 
     /// With each command's index in `commands`.

@@ -2,7 +2,6 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use repeval_core::Word;
 use repeval_core::text::count;
 use repeval_storage::{Outcome, RunFile, Scoring};
 
@@ -23,9 +22,11 @@ pub fn changes(run: &RunFile, before: &Scoring, after: &Scoring) -> Result<Docum
         document.push(Block::Warning(warning));
     }
 
+    crate::standing::of_judge(after).into_iter().for_each(|line| document.paragraph(line));
+    after.basis.review.iter().for_each(|_| document.paragraph(crate::standing::of_labels(after, new.counts.total())));
     let mut rates = Table::new(&new.breakdown.by).texts(["metric"]).figures(["before", "after"]);
     for (old, new) in old.measured_rows().zip(new.measured_rows()) {
-        for metric in Metric::all() {
+        for metric in Metric::results() {
             let [before, after] = [old, new].map(|row| row.cell(metric));
             if metric == Metric::Success || before != after {
                 rates.row(new.labels(), [metric.into(), before, after]);
@@ -34,6 +35,7 @@ pub fn changes(run: &RunFile, before: &Scoring, after: &Scoring) -> Result<Docum
     }
     document.section("Success, and the layers that moved", rates);
 
+    new.judged(&mut document);
     // By whether the trial now passes, and the cause that came or went.
     let mut flips = BTreeMap::<(bool, String), (u64, Vec<String>)>::new();
     let mut flipped = 0_u64;

@@ -82,6 +82,7 @@ pub(crate) fn fix(cause: Cause, path: &str) -> String {
         OutOfScope | UnauthorizedAction => {
             "keep the gate in the product, and state the caller's permissions in the prompt."
         }
+        Judge | Review => "read the reason that is given, beside the output.",
         Rule => "state the rule in the prompt; a schema cannot express it.",
     };
     fixed.to_owned()

@@ -113,6 +113,8 @@ impl Report {
             (self.counts.pending > 0)
                 .then(|| format!("the run is unfinished, with {} pending", count(self.counts.pending, "trial"))),
             (self.verifier_errors() > 0).then(|| "the verifier failed on some trials".to_owned()),
+            (gate.metric == Metric::Judge && !crate::standing::judge_counts(&self.scoring))
+                .then(|| "the scoring has no validated judge".to_owned()),
             (!self.left_out.is_empty())
                 .then(|| format!("compatibility was not established for {}", count(self.left_out.len(), "cell"))),
         ];

@@ -2,6 +2,7 @@
 //!
 //! Internal to the `repeval` binary: this API may change in any release.
 
+mod agreement;
 mod breakdown;
 mod card;
 mod changes;
@@ -12,15 +13,19 @@ mod fixes;
 mod gate;
 mod methods;
 mod page;
+mod panel;
 mod rate;
 mod render;
 mod repeats;
 mod report;
 mod sections;
+mod sheet;
 mod show;
+mod standing;
 mod statistics;
 mod tally;
 
+pub use agreement::{Rated, agreement, describe_calibration};
 pub use breakdown::Dimension;
 pub use card::Card;
 pub use changes::changes;
@@ -28,9 +33,11 @@ pub use compare::{Comparison, Side};
 pub use document::{Block, Cell, Document, Table};
 pub use export::{ExportFormat, ExportTable, export};
 pub use gate::{Gate, GateResult};
+pub use panel::{Panel, Reviewed};
 pub use rate::Metric;
 pub use render::Format;
 pub use report::Report;
+pub use sheet::{Draw, sheet_id, write_sheet};
 pub use show::{list_trials, show_trial};
 pub use statistics::{Counted, Interval, difference, interval};
 

@@ -3,8 +3,8 @@
 use repeval_core::text::count;
 use repeval_core::{Cluster, Condition, Model, Word, json};
 
-use crate::Report;
 use crate::report::Served;
+use crate::{Report, standing};
 
 impl Report {
     pub(crate) fn methods(&self) -> Vec<String> {
@@ -53,6 +53,8 @@ impl Report {
             scoring.scorer_version,
             if tolerated.is_empty() { "none".to_owned() } else { tolerated.join(", ") }
         ));
+        lines.push(standing::of_labels(scoring, self.counts.total()));
+        lines.extend(standing::of_judge(scoring));
         let clusters = match &experiment.cluster {
             Cluster::Task => "task".to_owned(),
             other => format!("task and by {other}, whichever gives the smaller size"),

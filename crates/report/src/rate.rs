@@ -8,10 +8,14 @@ use crate::document::Cell;
 use crate::statistics::{Counted, Interval, interval};
 
 word! {
-    pub enum Metric { Success, SuccessRepaired, Structure, Semantics, Decision, Protocol }
+    pub enum Metric { Success, SuccessRepaired, Structure, Semantics, Decision, Protocol, Judge }
 }
 
 impl Metric {
+    /// All but the judge's own verdict, which is never shown without the judge's standing.
+    pub(crate) fn results() -> impl Iterator<Item = Self> {
+        Self::all().filter(|metric| *metric != Self::Judge)
+    }
     /// `has_repairs` is whether the trial's condition has.
     pub(crate) fn verdict(self, outcome: &Outcome, has_repairs: bool) -> Verdict {
         let verdicts = &outcome.verdicts;
@@ -28,6 +32,7 @@ impl Metric {
             Self::Semantics => verdicts.semantics,
             Self::Decision => verdicts.decision,
             Self::Protocol => verdicts.protocol,
+            Self::Judge => outcome.judged,
         }
     }
 }

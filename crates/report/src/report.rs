@@ -24,6 +24,7 @@ pub struct Report {
     pub(crate) breakdown: Breakdown,
     pub(crate) counts: Counts,
     pub(crate) spending: Spending,
+    pub(crate) judge_spending: Spending,
     pub(crate) rows: Vec<Row>,
     pub(crate) row_ids: Vec<RowId>,
     /// What answered for each model, in the experiment's order.
@@ -155,6 +156,7 @@ impl Report {
             breakdown,
             served,
             left_out: run.left_out()?,
+            judge_spending: run.judge_spending()?,
             unanswered_repairs: run.unanswered_repairs()?,
         })
     }

@@ -6,7 +6,7 @@ use repeval_core::{Cause, Usd, Word};
 use crate::document::{Block, Cell, Document, Table, percent};
 use crate::methods::short;
 use crate::report::{CauseCount, Row};
-use crate::{Dimension, Metric, Report};
+use crate::{Dimension, Metric, Report, agreement, standing};
 
 /// Of a cause's places in the output, the commonest are named.
 const NAMED_PATHS: usize = 3;
@@ -20,6 +20,7 @@ impl Report {
         let mut document = Document::default();
         self.head(&mut document);
         self.rates(&mut document);
+        self.judged(&mut document);
         document.section("Why trials failed (a trial can have several causes)", self.causes());
         let errors = self.error_messages();
         document.0.extend((!errors.is_empty()).then_some(Block::List(errors)));
@@ -126,7 +127,7 @@ impl Report {
     }
 
     pub(crate) fn metrics(&self) -> Vec<Metric> {
-        Metric::all().filter(|metric| self.rows.iter().any(|row| row.rates.contains_key(metric))).collect()
+        Metric::results().filter(|metric| self.rows.iter().any(|row| row.rates.contains_key(metric))).collect()
     }
 
     fn table(&self) -> Table {
@@ -136,18 +137,37 @@ impl Report {
     fn rates(&self, document: &mut Document) {
         let metrics = self.metrics();
         let title = |metric: &Metric| if *metric == Metric::SuccessRepaired { "repaired" } else { metric.as_str() };
-        let mut table = self.table().figures(metrics.iter().map(title)).figures(["errors", "cost"]);
+        let agreed = standing::judge_agreement(&self.scoring).filter(|_| standing::judge_counts(&self.scoring));
+        let table = self.table().figures(metrics.iter().map(title)).figures(agreed.map(|_| "judge agrees"));
+        let mut table = table.figures(["errors", "cost"]);
         for row in self.measured_rows() {
             let cost = Cell(row.spending.summary().replace(" + ", "\n+").lines().map(str::to_owned).collect());
             table.row(
                 row.labels(),
-                metrics.iter().map(|metric| row.cell(*metric)).chain([row.counts.errors.into(), cost]),
+                metrics
+                    .iter()
+                    .map(|metric| row.cell(*metric))
+                    .chain(agreed.map(agreement::cell))
+                    .chain([row.counts.errors.into(), cost]),
             );
         }
         document.push(Block::Table(table));
         document.paragraph(self.legend());
         let notes = self.cell_notes();
         document.0.extend((!notes.is_empty()).then_some(Block::List(notes)));
+    }
+
+    pub(crate) fn judged(&self, document: &mut Document) {
+        let agreed = standing::judge_agreement(&self.scoring).map_or("not measured".into(), agreement::cell);
+        let mut table = self.table().figures(["judged right", "no verdict", "agrees with labels"]);
+        for (row, rate) in self.rows.iter().filter_map(|row| Some((row, row.rates.get(&Metric::Judge)?))) {
+            table.row(row.labels(), [rate.share.cell(), rate.unscored.into(), agreed.clone()]);
+        }
+        let counts = standing::judge_counts(&self.scoring);
+        document.section(
+            if counts { "The judge's own verdicts" } else { "Unvalidated, and in no verdict: what the judge said" },
+            table,
+        );
     }
 
     pub(crate) fn legend(&self) -> String {
@@ -161,7 +181,9 @@ impl Report {
         if self.metrics().contains(&Metric::SuccessRepaired) {
             legend += " `repaired` is success after repair; every other rate is the first try's.";
         }
-        legend
+        let reviewed =
+            self.scoring.basis.review.as_ref().map(|_| standing::of_labels(&self.scoring, self.counts.total()));
+        [Some(legend), standing::of_judge(&self.scoring), reviewed].into_iter().flatten().collect::<Vec<_>>().join(" ")
     }
 
     /// Exclusions, and the modes that `auto` chose.
@@ -218,7 +240,13 @@ impl Report {
         };
         let repairs = (repairs.calls > 0)
             .then(|| format!(" Repairs added {} (cost: {}).", count(repairs.calls, "call"), repairs.summary()));
-        format!("{}. {cost}{}", count(spending.calls, "call"), repairs.unwrap_or_default())
+        let apart = |what: &str, spending: &repeval_core::Spending| {
+            (spending.calls > 0).then(|| {
+                format!(" Apart from these, {what} {} (cost: {}).", count(spending.calls, "call"), spending.summary())
+            })
+        };
+        let more: String = [repairs, apart("judging took", &self.judge_spending)].into_iter().flatten().collect();
+        format!("{}. {cost}{more}", count(spending.calls, "call"))
     }
 
     fn cost(&self) -> Table {

@@ -13,7 +13,7 @@ use crate::repeats::{Calibration, Forecast, Repeats};
 use crate::report::{CauseCount, Decided, Failures, FaultCount, Latency, Row};
 use crate::statistics::Counted;
 
-const METRICS: usize = 6;
+const METRICS: usize = <Metric as strum::VariantArray>::VARIANTS.len();
 
 /// One kind of finding, at one place.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -38,7 +38,12 @@ impl Fault {
     /// `wrong_value`, `rule totals`, `code_fence (tolerated)`.
     pub(crate) fn name(&self) -> String {
         let rule = self.rule.as_ref().map_or(String::new(), |name| format!(" {name}"));
-        format!("{}{rule}{}", self.cause, if self.tolerated { " (tolerated)" } else { "" })
+        let standing = match (self.tolerated, self.cause) {
+            (false, _) => "",
+            (true, Cause::Judge) => " (not counted)",
+            (true, _) => " (tolerated)",
+        };
+        format!("{}{rule}{standing}", self.cause)
     }
 }
 

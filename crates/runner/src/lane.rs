@@ -193,6 +193,6 @@ impl Lane {
 }
 
 /// Tasks are never aborted, so one that did not finish has panicked.
-fn unwind<T>(joined: std::result::Result<T, JoinError>) -> T {
+pub(crate) fn unwind<T>(joined: std::result::Result<T, JoinError>) -> T {
     joined.unwrap_or_else(|error| std::panic::resume_unwind(error.into_panic()))
 }

@@ -11,7 +11,7 @@ use repeval_storage::Position;
 use crate::trial::{Exhaustion, Finished};
 
 /// So many failures in a row, with no answer between them, are not chance.
-const HELD_FOR_AN_OUTAGE: usize = 8;
+pub(crate) const HELD_FOR_AN_OUTAGE: usize = 8;
 
 /// A trial that fails in outage after outage is taken to be their cause.
 const MAX_RERUNS: u32 = 3;

@@ -3,10 +3,10 @@
 use std::fmt::Display;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use repeval_core::{Experiment, Family, Limits, Provider, Status, Usd, Verifier};
+use repeval_core::{Experiment, Family, Limits, Provider, Status, Usd};
 use repeval_provider::{Client, Redactor};
 use repeval_scorer::{Contract, Contracts, Toolbox};
-use repeval_storage::{Job, Lock, Phase, RunFile, ScoringId, Select, Writer};
+use repeval_storage::{Job, Lock, Phase, RunFile, ScoringId, Select, Writer, WriterThread};
 use tokio::sync::Semaphore;
 use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
@@ -19,6 +19,7 @@ use crate::tool_commands::ToolCommands;
 use crate::{Error, Event, Notice, ReadFile, Stopped, Verifying};
 
 /// An experiment's tools and verifiers, ready to use. It is built before any call, so that what is missing costs nothing.
+#[derive(Default)]
 pub struct Engine {
     pub(crate) toolbox: Toolbox,
     pub(crate) tools: ToolCommands,
@@ -26,11 +27,13 @@ pub struct Engine {
     pub(crate) scorings: Vec<(ScoringId, Verifying)>,
 }
 
+/// For each model that has work, its index and its client.
+type Clients = Vec<(usize, Client)>;
+
 /// How to operate for one launch.
 pub struct Drive {
     pub limits: Limits,
-    /// For each model that has trials to run, its index and its client.
-    pub clients: Vec<(usize, Client)>,
+    pub clients: Clients,
     pub retry_errors: bool,
     /// What earlier launches have used of the budget.
     pub committed: Usd,
@@ -57,45 +60,22 @@ pub(crate) struct Shared {
 impl Engine {
     pub fn new(
         experiment: &Experiment,
-        verifiers: Vec<(ScoringId, Verifier)>,
+        scorings: Vec<(ScoringId, Verifying)>,
         files: ReadFile<'_>,
         allow_commands: bool,
     ) -> Result<Self, Error> {
-        let start = |(id, verifier)| Ok::<_, Error>((id, Verifying::new(verifier, files, allow_commands)?));
         Ok(Self {
             toolbox: Toolbox::new(&experiment.tools).map_err(Error::Setup)?,
             tools: ToolCommands::prepare(experiment, files, allow_commands)?,
-            scorings: verifiers.into_iter().map(start).collect::<Result<_, _>>()?,
+            scorings,
         })
     }
 
     /// Returns why trials were left unrun: empty when none was.
     pub async fn drive(self, run: &RunFile, lock: &Lock, drive: Drive) -> Result<Vec<Stopped>, Error> {
-        let Drive { limits, clients, retry_errors, committed, interrupt, on_event } = drive;
+        let statuses = if drive.retry_errors { vec![Status::Pending, Status::Error] } else { vec![Status::Pending] };
         let experiment = run.experiment.clone();
-        let notify = on_event.clone();
-        let (writer, writer_thread) = Writer::start(run, lock, move || notify(Event::Notice(Notice::FileLocked)))?;
-        let own_limit = |(index, model): (usize, &repeval_core::Model)| match model.provider {
-            _ if clients.iter().all(|(called, _)| *called != index) => 0,
-            Provider::Local => 1,
-            _ => model.concurrency.unwrap_or(u32::MAX).max(1),
-        };
-        let shared = Arc::new(Shared {
-            engine: self,
-            limits,
-            writer,
-            budget: Budget::new(limits.budget_usd, committed),
-            slots: Semaphore::new(limits.concurrency as usize),
-            shares: Shares::new(limits.concurrency, experiment.models.iter().enumerate().map(own_limit).collect()),
-            redactors: clients.iter().filter_map(|(_, client)| client.redactor().cloned()).collect(),
-            stop: interrupt.child_token(),
-            contracts: Contracts::default(),
-            stops: Mutex::default(),
-            experiment: experiment.clone(),
-            on_event,
-        });
-
-        let statuses = if retry_errors { vec![Status::Pending, Status::Error] } else { vec![Status::Pending] };
+        let (shared, clients, ending) = Shared::start(experiment.clone(), self, run, lock, drive)?;
         let lane = |(model, client)| {
             let cells = (0..experiment.cells.len()).filter(|cell| experiment.cells[*cell].model == model).collect();
             Ok(Lane::new(
@@ -107,15 +87,59 @@ impl Engine {
         let lanes: Vec<_> = clients.into_iter().map(lane).collect::<Result<_, Error>>()?;
         lanes.into_iter().map(Lane::drive).collect::<JoinSet<_>>().join_all().await;
 
+        Ok(ending.finish(shared))
+    }
+}
+
+/// What is left to do when the last call has ended.
+pub(crate) struct Ending {
+    writer_thread: WriterThread,
+    interrupt: CancellationToken,
+}
+
+impl Ending {
+    /// Waits for the last write, and returns why work was left undone.
+    pub(crate) fn finish(self, shared: Arc<Shared>) -> Vec<Stopped> {
         let mut stops = std::mem::take(&mut *shared.stops.lock().unwrap_or_else(PoisonError::into_inner));
-        stops.extend(interrupt.is_cancelled().then_some(Stopped::Interrupted));
+        stops.extend(self.interrupt.is_cancelled().then_some(Stopped::Interrupted));
         drop(shared);
-        tokio::task::block_in_place(|| writer_thread.join());
-        Ok(stops)
+        tokio::task::block_in_place(|| self.writer_thread.join());
+        stops
     }
 }
 
 impl Shared {
+    pub(crate) fn start(
+        experiment: Arc<Experiment>,
+        engine: Engine,
+        run: &RunFile,
+        lock: &Lock,
+        drive: Drive,
+    ) -> Result<(Arc<Self>, Clients, Ending), Error> {
+        let Drive { limits, clients, committed, interrupt, on_event, .. } = drive;
+        let notify = on_event.clone();
+        let (writer, writer_thread) = Writer::start(run, lock, move || notify(Event::Notice(Notice::FileLocked)))?;
+        let own_limit = |(index, model): (usize, &repeval_core::Model)| match model.provider {
+            _ if clients.iter().all(|(called, _)| *called != index) => 0,
+            Provider::Local => 1,
+            _ => model.concurrency.unwrap_or(u32::MAX).max(1),
+        };
+        let shared = Self {
+            engine,
+            limits,
+            writer,
+            budget: Budget::new(limits.budget_usd, committed),
+            slots: Semaphore::new(limits.concurrency as usize),
+            shares: Shares::new(limits.concurrency, experiment.models.iter().enumerate().map(own_limit).collect()),
+            redactors: clients.iter().filter_map(|(_, client)| client.redactor().cloned()).collect(),
+            stop: interrupt.child_token(),
+            contracts: Contracts::default(),
+            stops: Mutex::default(),
+            experiment,
+            on_event,
+        };
+        Ok((shared.into(), clients, Ending { writer_thread, interrupt }))
+    }
     pub(crate) fn emit(&self, event: Event) {
         (self.on_event)(event);
     }
@@ -149,7 +173,7 @@ impl Shared {
 }
 
 /// The family and contract of a stored trial. Both were checked when the run was frozen.
-pub(crate) fn terms<'a>(
+pub fn terms<'a>(
     experiment: &'a Experiment,
     contracts: &Contracts,
     job: &Job,

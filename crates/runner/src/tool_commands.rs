@@ -14,6 +14,7 @@ use crate::{Error, ReadFile};
 const KEPT_OF_STDERR: u64 = 16 << 10;
 
 /// By the tool's name, each with the cap on its output.
+#[derive(Default)]
 pub(crate) struct ToolCommands(HashMap<String, (Program, u64)>);
 
 impl ToolCommands {

@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use repeval_core::{Ending, Message, Purpose, Reply, Split, Status, Task, Tool, ToolRecord, Transcript, Tries};
 use repeval_provider::{Fault, Request};
 use repeval_scorer::Case;
-use repeval_storage::{CallId, CallStart, Conclusion, Job, Position};
+use repeval_storage::{CallId, CallStart, Conclusion, Job, Position, Subject};
 
 use crate::Event;
 use crate::caller::{Caller, Halt};
@@ -156,9 +156,7 @@ impl Party for Live<'_> {
                     max_output_tokens: self.max_output_tokens,
                 };
                 let start = CallStart {
-                    trial: job.position,
-                    cell: job.cell,
-                    family: job.task.family.clone(),
+                    subject: Subject::Trial { position: job.position, cell: job.cell, family: job.task.family.clone() },
                     purpose: self.purpose,
                     turn,
                     attempt: std::mem::take(&mut self.failed_attempts) + 1,

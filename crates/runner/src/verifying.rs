@@ -1,16 +1,25 @@
-//! A verifier at work: the pure scorer, joined with the verifier's commands.
+//! A verifier at work: the pure scorer, joined with the verifier's commands and what a judge and reviewers said.
 
-use repeval_core::{Condition, Repair, Sandbox, Score, ToolRecord, Transcript, Tries, Verifier};
+use std::collections::{BTreeSet, HashMap};
+
+use repeval_core::{
+    Condition, Family, Layer, Repair, Ruling, Sandbox, Score, Task, ToolRecord, Transcript, Tries, Verifier,
+};
 use repeval_scorer::{Case, Judgement, Scorer};
+use repeval_storage::{RunFile, Scoring};
 use serde_json::json;
 
 use crate::process::Program;
 use crate::verifier_commands::VerifierProcess;
-use crate::{Error, ReadFile};
+use crate::{Error, Hearing, ReadFile};
 
 pub struct Verifying {
     scorer: Scorer,
     commands: Vec<VerifierProcess>,
+    /// The judge's stored replies, and whether its findings count.
+    hearing: Option<(Hearing, bool)>,
+    /// By the trial's id.
+    rulings: HashMap<String, Ruling>,
 }
 
 impl Verifying {
@@ -21,7 +30,39 @@ impl Verifying {
             Ok(VerifierProcess::new(program, entry.layer))
         });
         let commands = commands.collect::<Result<_, Error>>()?;
-        Ok(Self { scorer: Scorer::new(verifier).map_err(|error| Error::Setup(format!("{owner}: {error}")))?, commands })
+        Ok(Self {
+            scorer: Scorer::new(verifier).map_err(|error| Error::Setup(format!("{owner}: {error}")))?,
+            commands,
+            hearing: None,
+            rulings: HashMap::new(),
+        })
+    }
+
+    /// Judges as `scoring` did, but for its reviews, which are of trials that it has scored already.
+    pub fn of_scoring(run: &RunFile, scoring: &Scoring, allow_commands: bool) -> Result<Self, Error> {
+        let verifying = Self::new(scoring.verifier.clone(), &|file| Ok(run.content(file)?), allow_commands)?;
+        match scoring.verifier.judge.as_ref().zip(scoring.basis.judge.as_ref()) {
+            Some((judge, basis)) => Ok(verifying.with_judge(Hearing::load(run, judge)?, basis.validated)),
+            None => Ok(verifying),
+        }
+    }
+
+    pub fn with_judge(self, hearing: Hearing, counts: bool) -> Self {
+        Self { hearing: Some((hearing, counts)), ..self }
+    }
+
+    pub fn with_rulings(self, rulings: HashMap<String, Ruling>) -> Self {
+        Self { rulings, ..self }
+    }
+
+    pub(crate) fn layers(&self, family: &Family, task: &Task) -> BTreeSet<Layer> {
+        let mut layers = self.scorer.layers(family, task);
+        layers.extend(self.hearing_for(family).filter(|(_, counts)| *counts).map(|_| Layer::Semantics));
+        layers
+    }
+
+    fn hearing_for(&self, family: &Family) -> Option<&(Hearing, bool)> {
+        self.scorer.verifier().judge_of(&family.name).and(self.hearing.as_ref())
     }
 
     /// See [`Scorer::without_tasks`].
@@ -39,7 +80,9 @@ impl Verifying {
 
     /// The first try's score, with whether the trial succeeds after repair if its condition has repairs.
     pub(crate) fn score_tries(&self, trial: &str, case: Case<'_>, condition: &Condition, tries: &Tries) -> Score {
-        let first = self.score(trial, case, &tries.first);
+        let mut first = self.judge(trial, case, &tries.first);
+        self.rulings.get(trial).into_iter().for_each(|ruling| first.hear_review(ruling));
+        let first = first.finish();
         let repaired = tries.repaired.as_ref().map(|transcript| self.score(trial, case, transcript));
         let Score { verdicts, findings, .. } = repaired.as_ref().unwrap_or(&first);
         let succeeds = || verdicts.success_but_for(findings, |finding| finding.cause.repair() == Repair::Free);
@@ -63,6 +106,10 @@ impl Verifying {
                 Ok(findings) => judgement.add(findings),
                 Err(reason) => judgement.could_not_check(entry.layer, &command.name(), &reason),
             }
+        }
+        if let Some((hearing, counts)) = self.hearing_for(case.family) {
+            let question = judgement.output().map(|output| hearing.examiner.question(case, output));
+            judgement.hear_judge(question.and_then(|question| hearing.answer(&question)?.ok()), *counts);
         }
         judgement
     }

@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 use crate::expression::{Bindings, Expression, to_cel};
 use crate::{Contract, Scope};
 
+#[derive(Default)]
 pub struct Toolbox {
     tools: Vec<Guarded>,
 }

@@ -2,11 +2,14 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use repeval_core::{Cause, FieldTally, Finding, Layer, Score, Verdict, Verdicts};
+use repeval_core::{Cause, FieldTally, Finding, Layer, Ruling, Score, Verdict, Verdicts};
 use serde_json::Value;
 
 /// A reply of a million wrong items would otherwise store a million findings.
 const MAX_FINDINGS_OF_A_CAUSE: usize = 100;
+
+/// The layers that a reviewer rules on.
+const SUBSTANCE: [Layer; 2] = [Layer::Semantics, Layer::Decision];
 
 pub struct Judgement<'a> {
     pub(crate) tolerate: &'a [Cause],
@@ -20,6 +23,9 @@ pub struct Judgement<'a> {
     pub(crate) breaks_schema: bool,
     pub(crate) fields: FieldTally,
     pub(crate) rules_applied: Vec<&'a str>,
+    judged: Verdict,
+    /// A reviewer has overruled the findings of substance.
+    is_overruled: bool,
 }
 
 impl<'a> Judgement<'a> {
@@ -36,6 +42,8 @@ impl<'a> Judgement<'a> {
             breaks_schema: false,
             fields: FieldTally::new(),
             rules_applied: Vec::new(),
+            judged: Verdict::NotApplicable,
+            is_overruled: false,
         }
     }
 
@@ -65,15 +73,40 @@ impl<'a> Judgement<'a> {
         }
     }
 
+    /// `findings` is `None` without a usable reply. Unless the judge `counts`, they are recorded and fail nothing.
+    pub fn hear_judge(&mut self, findings: Option<&[Finding]>, counts: bool) {
+        self.judged = match findings {
+            None => Verdict::Unscored,
+            Some([]) => Verdict::Pass,
+            Some(_) => Verdict::Fail,
+        };
+        self.applies.extend(counts.then_some(Layer::Semantics));
+        self.unscored.extend((counts && findings.is_none()).then_some(Layer::Semantics));
+        self.add(findings.into_iter().flatten().map(|finding| Finding { tolerated: !counts, ..finding.clone() }));
+    }
+
+    /// The ruling takes the place of the automatic verdicts of substance, whose findings stay on record.
+    pub fn hear_review(&mut self, ruling: &Ruling) {
+        self.applies.insert(Layer::Semantics);
+        self.is_overruled = !matches!(ruling, Ruling::Fail(_));
+        match ruling {
+            Ruling::Pass => self.unscored.retain(|layer| !SUBSTANCE.contains(layer)),
+            Ruling::Fail(notes) => self.add([Finding::new(Cause::Review, "", notes)]),
+            Ruling::Disputed => self.unscored.extend(SUBSTANCE),
+        }
+    }
+
     pub fn finish(mut self) -> Score {
         let mut counts = HashMap::new();
         self.findings.retain(|finding| {
             let count = counts.entry((finding.layer, finding.cause)).or_insert(0);
             *count += 1;
-            *count <= MAX_FINDINGS_OF_A_CAUSE && finding.layer.is_none_or(|layer| self.applies.contains(&layer))
+            *count <= MAX_FINDINGS_OF_A_CAUSE
+                && (finding.cause == Cause::Judge || finding.layer.is_none_or(|layer| self.applies.contains(&layer)))
         });
         for finding in &mut self.findings {
-            finding.tolerated = self.tolerate.contains(&finding.cause);
+            let is_overruled = self.is_overruled && finding.layer.is_some_and(|layer| SUBSTANCE.contains(&layer));
+            finding.tolerated |= is_overruled || self.tolerate.contains(&finding.cause);
         }
         for ((layer, cause), count) in counts.into_iter().filter(|(_, count)| *count > MAX_FINDINGS_OF_A_CAUSE) {
             if let Some(last) =
@@ -98,6 +131,7 @@ impl<'a> Judgement<'a> {
             success_repaired: None,
             stated_decision: self.stated_decision,
             confidence: self.confidence,
+            judged: self.judged,
             output: self.output_text,
             findings: self.findings,
             fields: self.fields,

@@ -5,6 +5,7 @@
 mod contract;
 mod decision;
 mod evidence;
+mod examiner;
 mod expression;
 mod extract;
 mod fields;
@@ -18,6 +19,7 @@ mod shape;
 mod words;
 
 pub use contract::{ASSERTED_FORMATS, Contract, Contracts};
+pub use examiner::{Examiner, Question};
 pub use expression::{Scope, check_expression};
 pub use extract::MAX_REPLY_BYTES;
 pub use gate::{Admission, Deliverable, Toolbox, error_result};

@@ -108,11 +108,19 @@ CREATE TABLE request_base (
   bytes BLOB NOT NULL
 ) STRICT;
 
+-- A model that has been asked about outputs. Its rubric and fields are in the verifier of each scoring that heard it.
+CREATE TABLE judge (
+    hash            TEXT PRIMARY KEY,
+    requested_model TEXT NOT NULL
+) STRICT;
+
 -- A row is committed before its request is sent, and filled in when the call ends.
 CREATE TABLE call (
   id                 INTEGER PRIMARY KEY,
-  trial              INTEGER NOT NULL REFERENCES trial,
-  purpose            TEXT NOT NULL,
+  trial              INTEGER REFERENCES trial,  -- NULL for a judge's call, which has the next two instead
+    judge              TEXT REFERENCES judge,
+    question           TEXT,                      -- a hash of what the judge was asked
+    purpose            TEXT NOT NULL,
   turn               INTEGER NOT NULL CHECK (turn >= 1),
   attempt            INTEGER NOT NULL CHECK (attempt >= 1),
   started_at         TEXT NOT NULL,
@@ -145,7 +153,8 @@ CREATE TABLE call (
   request_tail       INTEGER NOT NULL,
   request_middle     TEXT NOT NULL,
   response           BLOB,
-  CHECK (cost_usd IS NULL OR allowance_usd IS NULL)
+  CHECK ((trial IS NULL) != (judge IS NULL)),
+    CHECK (cost_usd IS NULL OR allowance_usd IS NULL)
 ) STRICT;
 
 CREATE INDEX call_by_trial ON call (trial);
@@ -170,6 +179,25 @@ CREATE TABLE tool_call (
 
 -- What was concluded -----------------------------------------------------------------------------
 
+-- A judge against labels. Only a judge's latest counts.
+CREATE TABLE calibration (
+    id     INTEGER PRIMARY KEY,
+    judge  TEXT NOT NULL,
+    result TEXT NOT NULL  -- JSON
+) STRICT;
+
+-- A later sheet of the same reviewer replaces their verdicts on the same trials.
+CREATE TABLE review (
+    trial       INTEGER NOT NULL REFERENCES trial,
+    reviewer    TEXT NOT NULL,
+    adjudicates INTEGER NOT NULL,
+    kind        TEXT NOT NULL,
+    passes      INTEGER NOT NULL,
+    note        TEXT,
+    imported_at TEXT NOT NULL,
+    PRIMARY KEY (trial, reviewer, adjudicates)
+) STRICT;
+
 -- Scoring 1 is frozen with the run. All others are post hoc.
 CREATE TABLE scoring (
   id             INTEGER PRIMARY KEY,
@@ -179,7 +207,8 @@ CREATE TABLE scoring (
   labels_hash    TEXT NOT NULL,
   scorer_version INTEGER NOT NULL,
   created_at     TEXT NOT NULL,
-  verifier       TEXT NOT NULL          -- JSON
+  verifier       TEXT NOT NULL,         -- JSON
+    basis          TEXT NOT NULL          -- JSON: the judge and the reviews that it has heard
 ) STRICT;
 
 -- Those of scoring 1 are the suite's.
@@ -211,6 +240,7 @@ CREATE TABLE score (
   success_repaired INTEGER,       -- NULL under a condition without repairs
   stated_decision TEXT,
   confidence      REAL,
+    judged          TEXT,           -- the judge's own verdict; NULL where no judge was heard
   findings        TEXT NOT NULL,  -- JSON
   fields          TEXT NOT NULL,  -- JSON: [right, judged] by pointer
   output          TEXT,           -- the JSON in the reply; '' where that is its whole text; NULL where there is none
@@ -242,7 +272,8 @@ SELECT hash, text FROM schema;
 
 CREATE VIEW calls AS
 SELECT trial.id AS trial, cell.model, cell.condition, call.purpose, call.turn, call.attempt, call.state,
-       call.http_status, cell.requested_model, call.returned_model, call.upstream, call.fingerprint, call.request_id,
+       call.http_status, coalesce(cell.requested_model, judge.requested_model) AS requested_model,
+       call.returned_model, call.upstream, call.fingerprint, call.request_id,
        CAST(substr(base.bytes, 1, call.request_head) AS TEXT) || call.request_middle
          || CAST(substr(base.bytes, length(base.bytes) - call.request_tail + 1, call.request_tail) AS TEXT) AS request,
        CAST(call.response AS TEXT) AS response,
@@ -250,8 +281,9 @@ SELECT trial.id AS trial, cell.model, cell.condition, call.purpose, call.turn, c
        call.reasoning_tokens, call.cost_usd, call.allowance_usd, call.started_at, call.latency_ms,
        call.id AS number, trial.position
 FROM call
-JOIN trial ON trial.position = call.trial
-JOIN cell ON cell.id = trial.cell
+LEFT JOIN trial ON trial.position = call.trial
+LEFT JOIN cell ON cell.id = trial.cell
+LEFT JOIN judge ON judge.hash = call.judge
 JOIN request_base AS base ON base.id = call.request_base;
 
 -- One row for each trial under each scoring.
@@ -313,6 +345,11 @@ SELECT trial.id AS trial, tool_call.ordinal, tool_call.turn, tool_call.name, too
        tool_call.gate, tool_call.executed, tool_call.is_error, tool_call.result
 FROM tool_call
 JOIN trial ON trial.position = tool_call.trial;
+
+CREATE VIEW reviews AS
+SELECT trial.id AS trial, review.reviewer, review.kind, review.adjudicates,
+       CASE WHEN review.passes THEN 'pass' ELSE 'fail' END AS verdict, review.note, review.imported_at
+FROM review JOIN trial ON trial.position = review.trial;
 
 CREATE VIEW files AS
 SELECT scoring.name AS scoring, file.path, file.sha256, blob.bytes AS content

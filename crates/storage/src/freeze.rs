@@ -14,7 +14,7 @@ use crate::columns::Json;
 use crate::error::InFile;
 use crate::lock::with_suffix;
 use crate::scorings::{LabelWriter, insert_scoring};
-use crate::{Error, Lock, Result, RunFile, ScoringId, TOOL_VERSION, database, now};
+use crate::{Error, Lock, NewScoring, Result, RunFile, ScoringId, TOOL_VERSION, database, now};
 
 /// Everything that defines a run.
 pub struct Frozen<'a> {
@@ -104,8 +104,10 @@ fn fill(connection: &Connection, suite_folder: &Path, frozen: Frozen<'_>) -> rus
             connection.prepare_cached(sql)?.execute(params![index, condition.name, setup, Json(&prompt.message)])?;
         }
     }
-    let identity = labels.identity(frozen.verifier, frozen.scorer_version);
-    insert_scoring(connection, ScoringId::FROZEN, &frozen.verifier.name, frozen.verifier, &identity, &frozen.files)?;
+    let (verifier, scorer_version) = (frozen.verifier, frozen.scorer_version);
+    let new =
+        NewScoring { name: &verifier.name, verifier, basis: &Default::default(), files: &frozen.files, scorer_version };
+    insert_scoring(connection, ScoringId::FROZEN, new, &labels.identity(new))?;
 
     let mut insert =
         connection.prepare("INSERT INTO trial (id, cell, task, repeat, preflight) VALUES (?, ?, ?, ?, ?)")?;

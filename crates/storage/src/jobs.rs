@@ -190,6 +190,27 @@ impl RunFile {
         self.each(&sql, [scoring.0], read, |(index, task, setup)| visit(index, task, setup.schema.clone()))
     }
 
+    /// Each finished trial that rates are made of, with the labels of `scoring` and what it is judged on.
+    pub fn each_finished<E: From<Error>>(
+        &self,
+        scoring: ScoringId,
+        mut visit: impl FnMut(Job, Tries) -> std::result::Result<(), E>,
+    ) -> std::result::Result<(), E> {
+        let cells = (0..self.experiment.cells.len()).collect();
+        let select = Select { cells, statuses: vec![Status::Replied, Status::Error], phase: Phase::Measured };
+        let (mut reader, mut after) = (JobReader::new(vec![scoring]), Position::default());
+        loop {
+            let jobs = reader.page(self, &select, after, 512)?;
+            let Some(last) = jobs.last() else { return Ok(()) };
+            after = last.position;
+            for job in jobs {
+                let lost = || Error::damaged(self.path(), format!("the reply of trial {} is missing", job.id));
+                let tries = self.tries(&job).ok_or_else(lost)?;
+                visit(job, tries)?;
+            }
+        }
+    }
+
     /// What a finished trial is judged on.
     pub fn tries(&self, job: &Job) -> Option<Tries> {
         let (mode, History { replies, tool_calls, .. }) = (self.experiment.cells[job.cell].output, &job.history);
@@ -242,29 +263,36 @@ fn setup(run: &RunFile, cache: &mut HashMap<i64, Arc<Setup>>, id: i64) -> rusqli
     Ok(setup)
 }
 
+pub(crate) const REPLY_COLUMNS: &str = "input_tokens, output_tokens, cache_read_tokens, cache_write_tokens, \
+    reasoning_tokens, id, stop, raw_stop, malformed, text, tool_calls, echo, returned_model, upstream";
+
+/// From [`REPLY_COLUMNS`]. `None` for a call that brought none.
+pub(crate) fn reply(row: &Row<'_>) -> rusqlite::Result<Option<Reply>> {
+    let Some(stop) = row.maybe_word(6)? else { return Ok(None) };
+    Ok(Some(Reply {
+        usage: usage(row)?,
+        stop,
+        raw_stop: row.get(7)?,
+        malformed: row.get(8)?,
+        text: row.get(9)?,
+        tool_calls: row.maybe_json(10)?.unwrap_or_default(),
+        echo: row.maybe_json(11)?,
+        returned_model: row.get(12)?,
+        upstream: row.get(13)?,
+        ..Reply::default()
+    }))
+}
+
 fn history(run: &RunFile, position: Position) -> rusqlite::Result<History> {
-    let sql = "SELECT input_tokens, output_tokens, cache_read_tokens, cache_write_tokens, reasoning_tokens,
-                      id, stop, raw_stop, malformed, text, tool_calls, echo, returned_model, upstream
-               FROM call WHERE trial = ? ORDER BY id";
+    static SQL: std::sync::LazyLock<String> =
+        std::sync::LazyLock::new(|| format!("SELECT {REPLY_COLUMNS} FROM call WHERE trial = ? ORDER BY id"));
     let mut history = History::default();
-    let mut statement = run.connection.prepare_cached(sql)?;
+    let mut statement = run.connection.prepare_cached(&SQL)?;
     let mut rows = statement.query([position.0])?;
     while let Some(row) = rows.next()? {
-        let Some(stop) = row.maybe_word(6)? else {
+        let Some(reply) = reply(row)? else {
             history.failed_attempts += 1;
             continue;
-        };
-        let reply = Reply {
-            usage: usage(row)?,
-            stop,
-            raw_stop: row.get(7)?,
-            malformed: row.get(8)?,
-            text: row.get(9)?,
-            tool_calls: row.maybe_json(10)?.unwrap_or_default(),
-            echo: row.maybe_json(11)?,
-            returned_model: row.get(12)?,
-            upstream: row.get(13)?,
-            ..Reply::default()
         };
         history.replies.push((CallId(row.get(5)?), reply));
         history.failed_attempts = 0;

@@ -8,6 +8,7 @@ mod error;
 mod freeze;
 mod jobs;
 mod lock;
+mod opinions;
 mod records;
 mod requests;
 mod run_file;
@@ -18,10 +19,11 @@ pub use error::{Error, Result};
 pub use freeze::Frozen;
 pub use jobs::{CallId, History, Job, JobReader, Phase, Position, Select};
 pub use lock::Lock;
+pub use opinions::Review;
 pub use records::{CallRecord, CallSummary, Outcome, TaskContent, TaskFacets, TrialRecord};
 pub use run_file::{Counts, Launch, RunFile};
 pub use scorings::{NewScoring, Scoring, ScoringDraft, ScoringId};
-pub use writer::{CallStart, Conclusion, WriteError, Writer, WriterThread};
+pub use writer::{CallStart, Conclusion, Subject, WriteError, Writer, WriterThread};
 
 fn now() -> String {
     format!("{:.3}", jiff::Timestamp::now())

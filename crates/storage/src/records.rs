@@ -58,6 +58,7 @@ pub struct Outcome {
     pub verdicts: Verdicts,
     pub success_repaired: Option<bool>,
     pub confidence: Option<f64>,
+    pub judged: Verdict,
     pub answer_hash: Option<i64>,
     pub stated_decision: Option<String>,
     pub findings: Vec<Finding>,
@@ -82,7 +83,8 @@ pub struct CallSummary {
 /// A row of the `calls` view.
 #[derive(Clone, Debug, serde::Serialize)]
 pub struct CallRecord {
-    pub trial: String,
+    /// `None` for a judge's call, as are `model` and `condition`.
+    pub trial: Option<String>,
     pub purpose: Purpose,
     pub turn: u32,
     pub attempt: u32,
@@ -96,8 +98,8 @@ pub struct CallRecord {
     pub allowance_usd: Option<Usd>,
     pub started_at: String,
     pub latency_ms: Option<u64>,
-    pub model: String,
-    pub condition: String,
+    pub model: Option<String>,
+    pub condition: Option<String>,
     pub state: String,
     pub stop: Option<Stop>,
     pub input_tokens: Option<u64>,
@@ -119,7 +121,7 @@ pub struct TrialRecord {
 const OUTCOME: &str = "
     SELECT position, trial.id, cell, trial.task, repeat, status, layers,
            structure, semantics, score.decision, protocol, stated_decision, findings, fields, success_repaired,
-           confidence, answer_hash
+           confidence, answer_hash, judged
     FROM trial CROSS JOIN label ON label.scoring = ?1 AND label.task = trial.task
     LEFT JOIN score ON score.scoring = ?1 AND score.trial = position";
 
@@ -150,6 +152,13 @@ impl RunFile {
             })
         };
         self.each(sql, [scoring.0], facets, visit)
+    }
+
+    /// The text of a task's contract under the suite's first condition.
+    pub fn first_schema(&self, task: usize) -> Result<String> {
+        let sql = "SELECT text FROM prompt JOIN setup ON setup.id = prompt.setup JOIN schema ON hash = schema_hash
+               WHERE task = ? ORDER BY prompt.rowid LIMIT 1";
+        Ok(self.all(sql, [task], |row| row.get(0))?.pop().unwrap_or_default())
     }
 
     /// `FAMILY/ID`.
@@ -220,6 +229,7 @@ impl RunFile {
             success_repaired: row.get(14)?,
             confidence: row.get(15)?,
             answer_hash: row.get(16)?,
+            judged: row.maybe_word(17)?.unwrap_or(Verdict::NotApplicable),
             stated_decision: row.get(11)?,
             findings: row.maybe_json(12)?.unwrap_or_default(),
             fields: row.maybe_json(13)?.unwrap_or_default(),
@@ -262,10 +272,9 @@ impl RunFile {
         self.all(&format!("{CALL} WHERE position = ? ORDER BY number"), [trial.0], call_record)
     }
 
-    /// The times of the first and the last call.
+    /// The times of the first and the last call of any trial.
     pub fn call_period(&self) -> Result<Option<(String, String)>> {
-        let sql = "SELECT first.started_at, last.started_at FROM call AS first, call AS last
-                   WHERE first.id = (SELECT min(id) FROM call) AND last.id = (SELECT max(id) FROM call)";
+        let sql = "SELECT min(started_at), max(started_at) FROM call WHERE +trial IS NOT NULL HAVING count(*) > 0";
         Ok(self.all(sql, [], |row| row.try_into())?.pop())
     }
 
@@ -285,8 +294,9 @@ impl RunFile {
 
     /// `jobs` must read with the labels of `scoring`.
     pub fn trial_record(&self, jobs: &mut JobReader, scoring: ScoringId, outcome: Outcome) -> Result<TrialRecord> {
-        let Outcome { position, verdicts, success_repaired, confidence, stated_decision, findings, fields, .. } =
-            outcome;
+        let Outcome {
+            position, verdicts, judged, success_repaired, confidence, stated_decision, findings, fields, ..
+        } = outcome;
         let sql = "SELECT CASE output WHEN '' THEN text ELSE output END FROM score
                    JOIN trial ON position = score.trial LEFT JOIN call ON call.id = final_call WHERE scoring = ? AND score.trial = ?";
         let output = self.all(sql, params![scoring.0, position.0], |row| row.get(0))?.pop().flatten();
@@ -298,7 +308,7 @@ impl RunFile {
             spending.add_call(cost, allowance);
             latency_ms = latency.map(|latency| latency.saturating_add(latency_ms.unwrap_or(0))).or(latency_ms);
         }
-        let score = Score { verdicts, success_repaired, confidence, stated_decision, output, findings, fields };
+        let score = Score { verdicts, judged, success_repaired, confidence, stated_decision, output, findings, fields };
         Ok(TrialRecord { job: jobs.job(self, position)?, score, spending, latency_ms })
     }
 }

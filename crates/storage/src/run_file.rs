@@ -156,10 +156,15 @@ impl RunFile {
         })
     }
 
+    /// All that counts against the run's budget.
     pub fn spending(&self) -> Result<Spending> {
+        self.spending_on("true")
+    }
+
+    pub(crate) fn spending_on(&self, calls: &str) -> Result<Spending> {
         let mut spending = Spending::default();
         self.each(
-            "SELECT cost_usd, allowance_usd FROM call",
+            &format!("SELECT cost_usd, allowance_usd FROM call WHERE {calls}"),
             [],
             |row| Ok((row.money(0)?, row.money(1)?)),
             |(cost, allowance)| {

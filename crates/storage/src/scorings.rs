@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use repeval_core::{FrozenFile, Hasher, Layer, Score, Task, Verifier, Word};
+use repeval_core::{Basis, FrozenFile, Hasher, Layer, Score, Task, Verdict, Verifier, Word};
 use rusqlite::{Connection, Row, Transaction, TransactionBehavior, params};
 
 use crate::columns::{Json, Typed};
@@ -27,6 +27,7 @@ pub struct Scoring {
     pub scorer_version: u32,
     pub created_at: String,
     pub verifier: Verifier,
+    pub basis: Basis,
 }
 
 impl Scoring {
@@ -35,7 +36,9 @@ impl Scoring {
     }
 }
 
+#[derive(Clone, Copy)]
 pub struct NewScoring<'a> {
+    pub basis: &'a Basis,
     pub name: &'a str,
     pub verifier: &'a Verifier,
     pub files: &'a [(FrozenFile, Arc<[u8]>)],
@@ -53,7 +56,8 @@ pub struct ScoringDraft<'a> {
 impl RunFile {
     /// The frozen one first.
     pub fn scorings(&self) -> Result<Vec<Scoring>> {
-        let sql = "SELECT id, name, hash, verifier_hash, labels_hash, scorer_version, created_at, verifier FROM scoring ORDER BY id";
+        let sql = "SELECT id, name, hash, verifier_hash, labels_hash, scorer_version, created_at, verifier, basis
+                   FROM scoring ORDER BY id";
         let scoring = |row: &Row<'_>| {
             Ok(Scoring {
                 id: ScoringId(row.get(0)?),
@@ -64,6 +68,7 @@ impl RunFile {
                 scorer_version: row.get(5)?,
                 created_at: row.get(6)?,
                 verifier: row.json(7)?,
+                basis: row.json(8)?,
             })
         };
         let scorings = self.all(sql, [], scoring)?;
@@ -102,11 +107,10 @@ impl ScoringDraft<'_> {
 
     /// Stores the scoring's identity, unless one of the run's scorings already has it: that one is returned.
     pub fn seal_labels(&self) -> Result<Option<Scoring>> {
-        let NewScoring { name, verifier, files, scorer_version } = self.new;
-        let identity = self.labels.identity(verifier, scorer_version);
+        let identity = self.labels.identity(self.new);
         let twin = self.run.scorings()?.into_iter().find(|scoring| scoring.hash == identity.hash);
         if twin.is_none() {
-            insert_scoring(&self.transaction, self.id(), name, verifier, &identity, files).in_file(self.run.path())?;
+            insert_scoring(&self.transaction, self.id(), self.new, &identity).in_file(self.run.path())?;
         }
         Ok(twin)
     }
@@ -124,7 +128,6 @@ pub(crate) struct Identity {
     hash: String,
     verifier_hash: String,
     labels_hash: String,
-    scorer_version: u32,
 }
 
 /// Stores a scoring's labels, and hashes them as they pass.
@@ -156,11 +159,12 @@ impl LabelWriter {
     }
 
     /// A verifier's name is no part of it, and its commands carry the hashes of their files.
-    pub(crate) fn identity(&self, verifier: &Verifier, scorer_version: u32) -> Identity {
+    pub(crate) fn identity(&self, new: NewScoring<'_>) -> Identity {
+        let NewScoring { verifier, basis, scorer_version, .. } = new;
         let verifier_hash = Hasher::default().json(&Verifier { name: String::new(), ..verifier.clone() }).hex();
         let labels_hash = self.hasher.clone().hex();
-        let hash = Hasher::default().json(&(&verifier_hash, &labels_hash, scorer_version)).hex();
-        Identity { hash, verifier_hash, labels_hash, scorer_version }
+        let hash = Hasher::default().json(&(&verifier_hash, &labels_hash, scorer_version, basis)).hex();
+        Identity { hash, verifier_hash, labels_hash }
     }
 }
 
@@ -176,23 +180,23 @@ pub(crate) fn layer_bit(layer: Layer) -> u8 {
 pub(crate) fn insert_scoring(
     connection: &Connection,
     id: ScoringId,
-    name: &str,
-    verifier: &Verifier,
+    new: NewScoring<'_>,
     identity: &Identity,
-    files: &[(FrozenFile, Arc<[u8]>)],
 ) -> rusqlite::Result<()> {
+    let NewScoring { name, verifier, basis, files, scorer_version } = new;
     connection.execute(
-        "INSERT INTO scoring (id, name, hash, verifier_hash, labels_hash, scorer_version, created_at, verifier)
-         VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+        "INSERT INTO scoring (id, name, hash, verifier_hash, labels_hash, scorer_version, created_at, verifier, basis)
+         VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
         params![
             id.0,
             name,
             identity.hash,
             identity.verifier_hash,
             identity.labels_hash,
-            identity.scorer_version,
+            scorer_version,
             now(),
-            Json(verifier)
+            Json(verifier),
+            Json(basis)
         ],
     )?;
     for (file, bytes) in files {
@@ -215,8 +219,8 @@ pub(crate) fn insert_score(
 ) -> rusqlite::Result<()> {
     let sql = "INSERT OR REPLACE INTO score
                  (scoring, trial, structure, semantics, decision, protocol, success, stated_decision, findings, fields,
-                  success_repaired, confidence, output)
-               VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?12, ?13,
+                  success_repaired, confidence, judged, output)
+               VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?12, ?13, ?14,
                        CASE WHEN ?11 = (SELECT text FROM trial JOIN call ON call.id = final_call WHERE position = ?2)
                             THEN '' ELSE ?11 END)";
     let verdicts = &score.verdicts;
@@ -233,7 +237,8 @@ pub(crate) fn insert_score(
         Json(&score.fields),
         score.output,
         score.success_repaired,
-        score.confidence
+        score.confidence,
+        (score.judged != Verdict::NotApplicable).then(|| score.judged.as_str())
     ];
     connection.prepare_cached(sql)?.execute(row).map(drop)
 }

@@ -25,11 +25,24 @@ const IDLE: Duration = Duration::from_millis(500);
 #[error("{0}")]
 pub struct WriteError(String);
 
+/// What a call is for.
+#[derive(Clone)]
+pub enum Subject {
+    Trial {
+        position: Position,
+        cell: usize,
+        family: String,
+    },
+    /// Both are hashes.
+    Question {
+        judge: String,
+        question: String,
+    },
+}
+
 #[derive(Clone)]
 pub struct CallStart {
-    pub trial: Position,
-    pub cell: usize,
-    pub family: String,
+    pub subject: Subject,
     pub purpose: Purpose,
     pub turn: u32,
     pub attempt: u32,
@@ -180,13 +193,17 @@ fn start_call(
     started_at: &str,
     start: &CallStart,
 ) -> rusqlite::Result<()> {
-    let request = bases.store(connection, &(start.cell, start.family.clone()), &start.request)?;
+    let (kind, trial, judge, question) = match &start.subject {
+        Subject::Trial { position, cell, family } => ((*cell, family.clone()), Some(position.0), None, None),
+        Subject::Question { judge, question } => ((0, judge.clone()), None, Some(judge), Some(question)),
+    };
+    let request = bases.store(connection, &kind, &start.request)?;
     let sql = "INSERT INTO call (id, trial, purpose, turn, attempt, started_at, state, allowance_usd,
-                                 request_base, request_head, request_tail, request_middle)
-               VALUES (?, ?, ?, ?, ?, ?, 'sent', ?, ?, ?, ?, ?)";
+                                 request_base, request_head, request_tail, request_middle, judge, question)
+               VALUES (?, ?, ?, ?, ?, ?, 'sent', ?, ?, ?, ?, ?, ?, ?)";
     let row = params![
         id.0,
-        start.trial.0,
+        trial,
         start.purpose.as_str(),
         start.turn,
         start.attempt,
@@ -195,7 +212,9 @@ fn start_call(
         request.base,
         request.head,
         request.tail,
-        request.middle
+        request.middle,
+        judge,
+        question
     ];
     connection.prepare_cached(sql)?.execute(row).map(drop)
 }

@@ -11,9 +11,9 @@ use repeval_scorer::Contract;
 use crate::files::Files;
 use crate::problem::Place;
 use crate::records::{Records, scalar_text};
-use crate::schemas;
 use crate::templates::Template;
 use crate::toml_items::{Item, Table};
+use crate::{schemas, tasks};
 
 const KEYS: [&str; 10] =
     ["system", "prompt", "schema", "tasks", "tools", "deliver", "messages", "fixtures", "tags", "variants"];
@@ -37,6 +37,12 @@ pub(crate) struct Form {
     pub(crate) preamble: Vec<(Role, Template)>,
     pub(crate) prompt: Template,
     pub(crate) contract: Arc<Contract>,
+}
+
+impl Form {
+    pub(crate) fn templates(&self) -> impl Iterator<Item = &Template> {
+        self.preamble.iter().map(|(_, template)| template).chain([&self.prompt])
+    }
 }
 
 /// Tables that are searched in order for a key: a variant, its family, the defaults.
@@ -94,7 +100,7 @@ fn read_one(
     let offered: Vec<_> =
         layers.get("tools").map(Item::list).unwrap_or_default().into_iter().filter_map(tool_name).collect();
     let offered_tools = || tools.iter().filter(|tool| offered.contains(&tool.spec.name));
-    let records = |item: Item<'_>| Records::split(item.check(files.source(&item.text()?))?, item.log);
+
     let tag = |item: Item<'_>| Some((item.name.to_owned(), scalar_text(&item.json()).or_else(|| item.text())?));
 
     let base = form(item, layers, files);
@@ -108,6 +114,10 @@ fn read_one(
     let form_of = |condition: &Condition| {
         condition.variant.as_deref().and_then(|name| variants.get(name)).unwrap_or(&base).clone()
     };
+    let templates = base.iter().chain(variants.values().flatten()).flat_map(|form| form.templates());
+    let inputs: Vec<_> = templates.flat_map(Template::input_keys).collect();
+    let layout = tasks::layout(base.as_ref().map(|form| form.contract.shape()), &inputs);
+    let records = |item: Item<'_>| Records::read(&item.place(), &item.text()?, files, &layout, item.log);
     FamilySource {
         place: item.place(),
         tags: layers.0.iter().rev().flat_map(|table| table.entries("tags")).filter_map(tag).collect(),

@@ -133,7 +133,11 @@ pub fn decode_text(bytes: &[u8]) -> Result<String, String> {
     }
 }
 
-/// Like [`decode_text`], for a stream. Bytes without a byte-order mark pass through unchanged.
-pub fn decode_stream(source: impl std::io::Read) -> impl std::io::Read {
-    encoding_rs_io::DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(source)
+/// Like [`decode_text`], for data, which older programs save as Windows-1252.
+pub(crate) fn decode_saved(bytes: &[u8]) -> Result<String, String> {
+    decode_text(bytes).or_else(|error| {
+        // Beside sound UTF-8, a stray byte is damage, and reading it all as Windows-1252 would garble the rest.
+        let is_legacy = !bytes.contains(&0) && bytes.utf8_chunks().all(|chunk| chunk.valid().is_ascii());
+        if is_legacy { Ok(encoding_rs::WINDOWS_1252.decode(bytes).0.into_owned()) } else { Err(error) }
+    })
 }

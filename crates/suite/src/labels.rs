@@ -23,7 +23,14 @@ pub fn load_labels(
     allow_others: bool,
 ) -> Result<(HashMap<String, Labels>, Vec<Problem>), Problems> {
     let (log, (files, name)) = (Log::default(), Files::beside(path, true));
-    let records = log.check(&files.place(&name), files.source(&name)).and_then(|source| Records::split(source, &log));
+    let inputs: Vec<_> = stored
+        .iter()
+        .take(1)
+        .filter_map(|(task, _)| task.input.as_object())
+        .flat_map(|input| input.keys().cloned())
+        .collect();
+    let layout = tasks::layout(stored.first().map(|(_, contract)| contract.shape()), &inputs);
+    let records = Records::read(&files.place(&name), &name, &files, &layout, &log);
     let by_id: HashMap<_, _> = stored.iter().map(|entry| (entry.0.id.as_str(), entry)).collect();
     let read = |records: Records| {
         if records.len() == 0 {

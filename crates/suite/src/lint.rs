@@ -106,6 +106,7 @@ pub(crate) fn verifier_pointers(verifier: &Verifier, schemas: &[(&str, &Value)],
             .map(|check| &check.pattern)
             .chain(branches)
             .chain(&verifier.confidence)
+            .chain(verifier.judge_of(family).into_iter().flat_map(|judge| judge.fields()))
             .collect()
     };
     let reaches = |schema: &Value, pattern: &str| {

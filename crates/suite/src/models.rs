@@ -124,7 +124,7 @@ fn read_sampling(table: &Table<'_>, model: &mut Model) {
         table.integer("max_output_tokens", 1..=MAX_OUTPUT_TOKENS).unwrap_or(model.max_output_tokens);
 }
 
-fn read_one(item: Item<'_>, files: &Files, with_defaults: &dyn Fn(Model) -> Model) -> Option<Model> {
+pub(crate) fn read_one(item: Item<'_>, files: &Files, with_defaults: &dyn Fn(Model) -> Model) -> Option<Model> {
     let table = item.table(&KEYS)?;
     let provider = table.require("provider").and_then(Item::word);
     let id = table.require("model").and_then(Item::text);

@@ -49,18 +49,8 @@ fn cell_hashes(experiment: &Experiment) -> Vec<[u8; 32]> {
     let mut hashes = Vec::new();
     for cell in 0..experiment.cells.len() {
         let (model, condition) = (experiment.model_of(cell), experiment.condition_of(cell));
-        let mut params = serde_json::Value::Object(model.params.clone());
-        params.sort_all_objects();
-        let hasher = Hasher::default()
-            .json(&(
-                model.provider,
-                &model.model,
-                &model.base_url,
-                &model.api_version,
-                &model.upstream,
-                &model.revision,
-            ))
-            .json(&(params, &model.headers, &model.temperature, model.max_output_tokens, model.force_tool))
+        let hasher = model
+            .hash_settings(Hasher::default())
             .json(&(experiment.cells[cell].output, &condition.variant, &condition.vars))
             .json(&(condition.repairs > 0).then_some((condition.repairs, &condition.repair_prompt)))
             .json(&experiment.adapts_to(cell).map(|platform| (platform, repeval_schema::rules_date())));

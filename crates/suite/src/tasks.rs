@@ -4,16 +4,22 @@ use std::sync::Arc;
 
 use repeval_core::text::choose_from;
 use repeval_core::{Condition, Label, Labels, Message, Prompt, Role, Setup, Split, Task, Word};
+use repeval_scorer::Shape;
 use serde_json::Value;
 
 use crate::families::FamilySource;
 use crate::files::Files;
 use crate::problem::{Log, Place};
-use crate::records::{Record, scalar_text};
+use crate::records::{Layout, Record, scalar_text};
 use crate::templates::Data;
 
 pub(crate) const KEYS: [&str; 10] =
     ["id", "input", "expect", "decision", "group", "tags", "split", "documents", "tools", "note"];
+
+/// How a table of tasks is read.
+pub(crate) fn layout<'a>(shape: Option<Shape<'a>>, inputs: &'a [String]) -> Layout<'a> {
+    Layout { key: "id", own: &["id", "group", "decision", "split"], shape, inputs }
+}
 
 pub(crate) struct Loaded {
     pub(crate) task: Task,

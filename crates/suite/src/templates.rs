@@ -56,6 +56,16 @@ impl Template {
         unknown.is_empty().then(|| Self { environment, place, uses_input: names.iter().any(|name| name == "input") })
     }
 
+    /// The keys of `input` that it names.
+    pub(crate) fn input_keys(&self) -> Vec<String> {
+        let paths =
+            self.environment.get_template("").into_iter().flat_map(|template| template.undeclared_variables(true));
+        let mut keys: Vec<_> =
+            paths.filter_map(|path| Some(path.strip_prefix("input.")?.split('.').next()?.to_owned())).collect();
+        keys.sort();
+        keys
+    }
+
     /// The error names the template's line.
     pub(crate) fn render(&self, data: &Data) -> Result<String, String> {
         let mut output = Capped(Vec::new());

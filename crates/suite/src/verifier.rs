@@ -14,10 +14,21 @@ use crate::files::{Files, Source};
 use crate::problem::Log;
 use crate::toml_items::{Document, Item, Table};
 use crate::tools::{command, expression};
-use crate::{Contents, Problem, Problems};
+use crate::{Contents, Problem, Problems, judge};
 
-const KEYS: [&str; 10] =
-    ["format", "name", "tolerate", "confidence", "fields", "decisions", "rules", "protocol", "commands", "families"];
+const KEYS: [&str; 11] = [
+    "judge",
+    "format",
+    "name",
+    "tolerate",
+    "confidence",
+    "fields",
+    "decisions",
+    "rules",
+    "protocol",
+    "commands",
+    "families",
+];
 
 pub struct LoadedVerifier {
     pub verifier: Verifier,
@@ -77,6 +88,10 @@ pub(crate) fn read(
         rules: root.list("rules").into_iter().filter_map(|item| reader.rule(item)).collect(),
         commands: root.list("commands").into_iter().filter_map(verifier_command).collect(),
         families: root.entries("families").into_iter().filter_map(family).collect(),
+        judge: root
+            .get("judge")
+            .and_then(|item| item.table(&judge::KEYS))
+            .and_then(|table| judge::read(&table, reader.families(&table), name, files)),
     })
 }
 
@@ -154,6 +169,9 @@ fn layer(table: &Table<'_>) -> Layer {
 
 fn tolerated(item: Item<'_>) -> Option<Cause> {
     let cause: Cause = item.word()?;
+    if matches!(cause, Cause::Judge | Cause::Review) {
+        return item.check(Err(format!("`{cause}` cannot be tolerated; read a scoring without it instead")));
+    }
     item.check(
         cause
             .can_be_tolerated()

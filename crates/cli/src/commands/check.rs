@@ -1,4 +1,3 @@
-use std::io::{self, BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 
 use repeval_core::text::choose_from;
@@ -6,13 +5,11 @@ use repeval_core::{Family, OutputMode, Platform, Transcript, Verifier};
 use repeval_report::Card;
 use repeval_runner::Verifying;
 use repeval_scorer::{Case, Contract};
+use repeval_suite::Outputs;
 
 use crate::console;
 use crate::exit::{Exit, Failure, Outcome};
 use crate::outputs::Line;
-
-/// As large as a response that `run` would accept. The rest of a longer line is passed over.
-const MAX_LINE_BYTES: u64 = 32 << 20;
 
 /// Judge outputs made elsewhere against a schema, offline
 ///
@@ -21,7 +18,7 @@ const MAX_LINE_BYTES: u64 = 32 << 20;
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  repeval check responses.jsonl --schema invoice.schema.json --max-rate 0.05")]
 pub(crate) struct Flags {
-    /// A file of one output a line, or - for stdin
+    /// A file of one output a line, or - for stdin; or a JSON or YAML list, or a CSV, TSV or xlsx table
     #[arg(default_value = "-")]
     file: PathBuf,
     /// The contract
@@ -33,7 +30,8 @@ pub(crate) struct Flags {
     /// Apply the parts of the verifier that are for this family
     #[arg(long, value_name = "NAME", requires = "verifier")]
     family: Option<String>,
-    /// The top-level key that holds each output. A record may also have id, input, expect and decision
+    /// The top-level key or the column that holds each output [default for a table: output]. A record
+    /// may also have id, input, expect and decision
     #[arg(long, value_name = "KEY")]
     field: Option<String>,
     /// Fail only if the failure rate is above this fraction
@@ -61,15 +59,16 @@ pub(crate) fn execute(flags: &Flags) -> Outcome {
     let (contract, warnings) = repeval_suite::load_contract(&flags.schema)?;
     warnings.iter().for_each(console::warn);
     let family = Family { name: flags.family.clone().unwrap_or_default(), ..Family::default() };
-    let verifying = verifying(flags, &contract, &family)?;
+    let Outputs { lines, field } = repeval_suite::load_outputs(&flags.file, flags.field.as_deref(), &contract)?;
+    let verifying = verifying(flags, field.is_some(), &contract, &family)?;
     let verifier = verifying.scorer().verifier();
     let needs_input = verifier.fields_of(&family.name).iter().any(|check| !check.grounded.is_empty());
     let name = if flags.file == Path::new("-") { "stdin".to_owned() } else { flags.file.display().to_string() };
 
     let (mut card, mut has_records, mut first_fault) = (Card::default(), false, None);
-    for (text, number) in lines(&flags.file).map_err(|error| format!("cannot read {name}: {error}"))?.zip(1..) {
-        let text = text.map_err(|error| format!("{name}:{number}: {error}"))?;
-        let mut line = match &flags.field {
+    for line in lines {
+        let (number, text) = line?;
+        let mut line = match &field {
             _ if text.trim().is_empty() => continue,
             None => Line::read(&text, &contract),
             Some(field) => {
@@ -118,13 +117,16 @@ fn render(flags: &Flags, card: &Card, contract: &Contract) -> String {
     document.to_text()
 }
 
-fn verifying(flags: &Flags, contract: &Contract, family: &Family) -> Result<Verifying, Failure> {
+fn verifying(flags: &Flags, has_records: bool, contract: &Contract, family: &Family) -> Result<Verifying, Failure> {
     let Some(path) = &flags.verifier else {
         return Ok(Verifying::new(Verifier::default(), &super::files_in(&Vec::new()), false)?);
     };
     let repeval_suite::LoadedVerifier { mut verifier, files, warnings } = repeval_suite::load_verifier(path, None)?;
     let idle = repeval_suite::idle_checks(&verifier, path, &[(&family.name, &contract.schema().value)]);
     warnings.iter().chain(&idle).for_each(console::warn);
+    if verifier.judge.is_some() {
+        console::warn("the verifier's judge is not heard, since `check` makes no call");
+    }
     let of_rules = verifier
         .rules
         .iter()
@@ -145,7 +147,7 @@ fn verifying(flags: &Flags, contract: &Contract, family: &Family) -> Result<Veri
     }
     let mut fields = verifier.fields_of(&family.name).to_vec();
     for check in &mut fields {
-        let lacks_input = flags.field.is_none() && !std::mem::take(&mut check.grounded).is_empty();
+        let lacks_input = !has_records && !std::mem::take(&mut check.grounded).is_empty();
         if std::mem::take(&mut check.cites_documents) || lacks_input {
             console::warn(format!(
                 "where {} comes from is not checked: the lines do not hold its source",
@@ -155,20 +157,4 @@ fn verifying(flags: &Flags, contract: &Contract, family: &Family) -> Result<Veri
     }
     verifier.families.entry(family.name.clone()).or_default().fields = Some(fields);
     Ok(Verifying::new(verifier, &super::files_in(&files), flags.allow_commands)?.without_tasks())
-}
-
-fn lines(path: &Path) -> io::Result<impl Iterator<Item = io::Result<String>>> {
-    let source: Box<dyn Read> = if path == "-" { Box::new(io::stdin()) } else { Box::new(std::fs::File::open(path)?) };
-    let mut reader = BufReader::with_capacity(256 << 10, repeval_suite::decode_stream(source));
-    let mut next = move || {
-        let mut line = Vec::new();
-        if reader.by_ref().take(MAX_LINE_BYTES).read_until(b'\n', &mut line)? as u64 == MAX_LINE_BYTES
-            && !line.ends_with(b"\n")
-        {
-            reader.skip_until(b'\n')?;
-        }
-        let text = (!line.is_empty()).then(|| String::from_utf8(line)).transpose();
-        text.map_err(|_| io::Error::other("this is not UTF-8 text; save the file as UTF-8"))
-    };
-    Ok(std::iter::from_fn(move || next().transpose()))
 }

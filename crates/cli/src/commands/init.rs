@@ -32,7 +32,7 @@ pub(crate) fn execute(flags: &Flags) -> Outcome {
     // A project's own README is no reason to refuse, and is never replaced.
     let wanted = STARTER.iter().filter(|(name, _)| *name != "README.md" || !flags.dir.join(name).exists());
     write_new(&flags.dir, &wanted.map(|(name, text)| (*name, text.as_bytes())).collect::<Vec<_>>())?;
-    let folder = console::quoted(&flags.dir.to_string_lossy());
+    let folder = console::path(&flags.dir);
     console::say(format!("Wrote a suite to {folder}. Next:\n  repeval validate {folder}\n  repeval run {folder}"));
     Ok(Exit::Done)
 }

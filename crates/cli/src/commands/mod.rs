@@ -4,11 +4,13 @@ pub(crate) mod check;
 pub(crate) mod compare;
 pub(crate) mod export;
 pub(crate) mod init;
+pub(crate) mod judge;
 pub(crate) mod list;
 pub(crate) mod probe;
 pub(crate) mod report;
 pub(crate) mod rescore;
 pub(crate) mod resume;
+pub(crate) mod review;
 pub(crate) mod run;
 pub(crate) mod schema;
 pub(crate) mod show;
@@ -34,12 +36,14 @@ pub(crate) async fn dispatch(command: Command) -> Outcome {
         Command::Show(flags) => show::execute(&flags),
         Command::Check(flags) => check::execute(&flags),
         Command::Schema(flags) => schema::execute(&flags),
+        Command::Judge(flags) => judge::execute(&flags).await,
+        Command::Review(flags) => review::execute(&flags),
         Command::Probe(flags) => probe::execute(&flags).await,
     }
 }
 
 /// Serves the files of commands from those just read from disk.
-fn files_in(contents: &Contents) -> impl Fn(&FrozenFile) -> Result<Vec<u8>, repeval_runner::Error> {
+pub(crate) fn files_in(contents: &Contents) -> impl Fn(&FrozenFile) -> Result<Vec<u8>, repeval_runner::Error> {
     |wanted| {
         let found = contents.iter().find(|(file, _)| file.sha256 == wanted.sha256);
         found

@@ -1,14 +1,14 @@
-use std::collections::HashMap;
 use std::path::PathBuf;
 
+use repeval_core::Verifier;
 use repeval_core::text::choose_from;
-use repeval_core::{Labels, Verifier};
-use repeval_runner::{Rescored, Verifying, rescore};
+use repeval_runner::Hearing;
 use repeval_scorer::Contracts;
-use repeval_storage::{Lock, NewScoring, RunFile, ScoringId};
+use repeval_storage::{Lock, RunFile, ScoringId};
 
 use crate::args::RunName;
 use crate::exit::{Exit, Failure, Outcome};
+use crate::scorings::{self, Addition, Corrected};
 use crate::{console, locate};
 
 /// Judge a run's stored replies again, offline, with a new verifier or corrected labels
@@ -33,60 +33,28 @@ pub(crate) struct Flags {
     allow_commands: bool,
 }
 
-type Corrected = HashMap<String, HashMap<String, Labels>>;
-
 pub(crate) fn execute(flags: &Flags) -> Outcome {
     let run = RunFile::open(&locate::path(&flags.run.run)?)?;
     let lock = Lock::acquire(run.path())?;
     let frozen = locate::find_scoring(&run, None)?;
-    let (verifier, files) = match &flags.verifier {
-        Some(path) => {
-            let loaded = repeval_suite::load_verifier(path, Some(&run.experiment))?;
-            loaded.warnings.iter().for_each(console::warn);
-            (loaded.verifier, loaded.files)
-        }
-        None => (frozen.verifier.clone(), Vec::new()),
-    };
+    let (verifier, files) = scorings::load_verifier(&run, flags.verifier.as_deref(), &frozen)?;
     let corrected = corrected_labels(&run, &flags.labels, &verifier)?;
     if let Some(path) = &flags.verifier {
         check_fit(&run, &verifier, path, &corrected)?;
     }
-    let from_disk = super::files_in(&files);
-    let verifying = Verifying::new(
-        verifier.clone(),
-        &|file| from_disk(file).or_else(|_| Ok(run.content(file)?)),
-        flags.allow_commands,
-    )?;
-
-    let default_name = if flags.verifier.is_some() { &verifier.name } else { "relabelled" };
-    let name = free_name(&run, flags.name.as_deref().unwrap_or(default_name))?;
-    if let Some(taken) = flags.name.as_ref().filter(|wanted| wanted.replace(',', "-") != name) {
-        console::warn(format!("the run already has a scoring named `{taken}`, and a scoring is never replaced"));
-    }
-    let new = NewScoring { name: &name, verifier: &verifier, files: &files, scorer_version: repeval_scorer::VERSION };
-    if let Rescored::Same(twin) = rescore(&run, &lock, new, &verifying, &corrected)? {
-        console::print(&format!(
-            "Nothing changed: the scoring `{}` already has this verifier and these labels.\n",
-            twin.name
-        ))?;
-        return Ok(Exit::Done);
-    }
-    let changes = repeval_report::changes(&run, &frozen, &locate::find_scoring(&run, Some(&name))?)?;
-    console::print(&changes.to_text())?;
-    console::say(format!(
-        "\nTo read it: repeval report {} --scoring {}",
-        console::quoted(&run.path().to_string_lossy()),
-        console::quoted(&name)
-    ));
-    Ok(Exit::Done)
-}
-
-/// `wanted`, with a number after it if a scoring has that name.
-pub(super) fn free_name(run: &RunFile, wanted: &str) -> Result<String, Failure> {
-    // `compare` takes its sides apart at commas.
-    let (taken, wanted) = (run.scorings()?, wanted.replace(',', "-"));
-    let mut names = (1..).map(|ordinal| if ordinal == 1 { wanted.clone() } else { format!("{wanted}-{ordinal}") });
-    Ok(names.find(|name| taken.iter().all(|scoring| scoring.name != *name)).unwrap_or_default())
+    let hearing = verifier.judge.as_ref().map(|judge| Hearing::load(&run, judge)).transpose()?;
+    let addition = Addition {
+        base: &frozen,
+        corrected,
+        verifier: &verifier,
+        files: &files,
+        hearing: hearing.filter(Hearing::has_replies),
+        panel: None,
+        name: flags.name.as_deref(),
+        default_name: if flags.verifier.is_some() { &verifier.name } else { "relabelled" },
+        allow_commands: flags.allow_commands,
+    };
+    addition.apply(&run, &lock).map(|()| Exit::Done)
 }
 
 fn corrected_labels(run: &RunFile, flags: &[String], verifier: &Verifier) -> Result<Corrected, Failure> {
@@ -123,7 +91,12 @@ fn corrected_labels(run: &RunFile, flags: &[String], verifier: &Verifier) -> Res
 }
 
 /// A verifier that lacks a decision which the labels name would fail every such trial, and blame the model.
-fn check_fit(run: &RunFile, verifier: &Verifier, path: &std::path::Path, corrected: &Corrected) -> Result<(), Failure> {
+pub(super) fn check_fit(
+    run: &RunFile,
+    verifier: &Verifier,
+    path: &std::path::Path,
+    corrected: &Corrected,
+) -> Result<(), Failure> {
     let mut schemas = Vec::<(String, std::sync::Arc<repeval_core::Schema>)>::new();
     run.each_task(ScoringId::FROZEN, |_, task, schema| {
         let labels = corrected.get(&task.family).and_then(|labels| labels.get(&task.id)).unwrap_or(&task.labels);

@@ -1,6 +1,6 @@
 use repeval_core::text::count;
 use repeval_runner::{Engine, Rescored, Verifying, rescore};
-use repeval_storage::{Lock, NewScoring, RunFile};
+use repeval_storage::{Lock, NewScoring, RunFile, Scoring};
 
 use crate::args::{LimitFlags, RunName, Trust};
 use crate::exit::{Failure, Outcome};
@@ -53,7 +53,10 @@ pub(crate) async fn execute(flags: &Flags) -> Outcome {
     let access = access::load(&flags.trust.hosts)?;
     let clients = clients::connect(&mut run.experiment.models.clone(), &models, &access, &base_urls).await?;
     score_with_this_version(&run, &lock, flags.trust.allow_commands)?;
-    let verifiers = run.scorings()?.into_iter().map(|scoring| (scoring.id, scoring.verifier)).collect();
+    let verifying = |scoring: &Scoring| {
+        Ok::<_, Failure>((scoring.id, Verifying::of_scoring(&run, scoring, flags.trust.allow_commands)?))
+    };
+    let verifiers = run.scorings()?.iter().map(verifying).collect::<Result<_, _>>()?;
     let engine = Engine::new(&run.experiment, verifiers, &|file| Ok(run.content(file)?), flags.trust.allow_commands)?;
     console::say(format!("Resuming {}", run.path().display()));
     Launching {
@@ -76,10 +79,16 @@ fn score_with_this_version(run: &RunFile, lock: &Lock, allow_commands: bool) -> 
     if frozen.scorer_version == version {
         return Ok(());
     }
-    let name = super::rescore::free_name(run, &format!("{}-scorer-{version}", frozen.name))?;
-    let verifying = Verifying::new(frozen.verifier.clone(), &|file| Ok(run.content(file)?), allow_commands)?;
-    let new = NewScoring { name: &name, verifier: &frozen.verifier, files: &[], scorer_version: version };
-    if let Rescored::Added(_) = rescore(run, lock, new, &verifying, &Default::default())? {
+    let name = crate::scorings::free_name(run, &format!("{}-scorer-{version}", frozen.name))?;
+    let verifying = Verifying::of_scoring(run, &frozen, allow_commands)?;
+    let new = NewScoring {
+        name: &name,
+        verifier: &frozen.verifier,
+        basis: &frozen.basis,
+        files: &[],
+        scorer_version: version,
+    };
+    if let Rescored::Added(_) = rescore(run, lock, new, &verifying, frozen.id, &Default::default())? {
         console::warn(format!(
             "the run was scored by scorer {}, and this is scorer {version}. Its scores stand; the new scoring `{name}` judges every trial alike",
             frozen.scorer_version

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use repeval_core::Schema;
 use repeval_core::text::count;
-use repeval_runner::Engine;
+use repeval_runner::{Engine, Verifying};
 use repeval_scorer::Scorer;
 use repeval_storage::{Frozen, Lock, RunFile, ScoringId};
 use repeval_suite::Suite;
@@ -45,7 +45,9 @@ pub(crate) async fn execute(flags: &Flags) -> Outcome {
     }
     let models = Vec::from_iter(suite.experiment.cells.iter().map(|cell| cell.model).collect::<BTreeSet<_>>());
     let limits = check_limits(&suite.experiment, &models, flags.limits.over(suite.experiment.limits))?;
-    let verifiers = vec![(ScoringId::FROZEN, suite.verifier.clone())];
+    let verifying =
+        Verifying::new(suite.verifier.clone(), &super::files_in(&suite.files()), flags.trust.allow_commands)?;
+    let verifiers = vec![(ScoringId::FROZEN, verifying)];
     let engine =
         Engine::new(&suite.experiment, verifiers, &super::files_in(&suite.files()), flags.trust.allow_commands)?;
     let failures = super::validate::run_fixtures(&suite, flags.trust.allow_commands).await?.failures;

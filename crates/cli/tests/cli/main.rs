@@ -6,6 +6,7 @@ mod compare;
 mod faults;
 mod fit;
 mod fixtures;
+mod judge;
 mod kills;
 mod loading;
 #[cfg(feature = "local")]
@@ -16,8 +17,10 @@ mod repairs;
 mod report;
 mod rescore;
 mod resume;
+mod review;
 mod run;
 mod secrets;
 mod suites;
 mod support;
+mod tables;
 mod tools;

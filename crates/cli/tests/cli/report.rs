@@ -100,7 +100,7 @@ fn every_form_is_the_same_each_time_and_keeps_foreign_text_inert() {
         let text = project.ok(&command).prints(name).stdout;
         assert_eq!(project.ok(&command).stdout, text);
         assert!(text.contains("post") && !text.contains('\u{1b}'), "{format}");
-assert!(["text", "json", "latex"].contains(&format) || !text.contains("<b>x</b>"), "{format}");
+        assert!(["text", "json", "latex"].contains(&format) || !text.contains("<b>x</b>"), "{format}");
     }
     project.ok("report run.db -o report.xml");
     assert!(project.read("report.xml").contains(r#"tests="10" failures="5" errors="1" skipped="0""#));

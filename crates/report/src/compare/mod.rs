@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use indexmap::{IndexMap, IndexSet};
 use repeval_core::text::{choose_from, count};
-use repeval_core::{Cause, Cluster, Status, Verdict, Word};
+use repeval_core::{Cause, Cluster, Status, Verdict};
 use repeval_storage::{RunFile, Scoring, TaskFacets};
 use serde::Serialize;
 
@@ -32,6 +32,8 @@ pub struct Comparison {
     /// Those of them that are the base's. A cell that has gone cannot be shown not to have regressed.
     #[serde(skip)]
     dropped: Vec<String>,
+    /// The standing of any judge that either side has heard.
+    judges: Vec<String>,
     cluster: Cluster,
     pairs: Vec<Pair>,
 }
@@ -119,6 +121,13 @@ impl Comparison {
             warnings: [old.warnings, young.warnings].concat(),
             unpaired,
             dropped,
+            judges: [base, new]
+                .iter()
+                .filter(|side| side.scoring.basis.judge.is_some())
+                .filter_map(|side| crate::standing::of_judge(&side.scoring))
+                .collect::<IndexSet<_>>()
+                .into_iter()
+                .collect(),
             cluster: base.run.experiment.cluster.clone(),
             pairs,
         })
@@ -195,7 +204,7 @@ impl<'a> Loaded<'a> {
             let Some(results) = cells.get_mut(&outcome.cell) else { return Ok(()) };
             pending += u64::from(outcome.status == Status::Pending);
             has_verifier_errors |= outcome.findings.iter().any(|finding| finding.cause == Cause::VerifierError);
-            for metric in Metric::all().filter(|_| outcome.status != Status::Pending) {
+            for metric in Metric::results().filter(|_| outcome.status != Status::Pending) {
                 let verdict = metric.verdict(&outcome, run.experiment.condition_of(outcome.cell).repairs > 0);
                 if verdict != Verdict::NotApplicable {
                     let [passed, n] = results.entry(outcome.task).or_default().entry(metric).or_default();

@@ -69,6 +69,8 @@ fn settings(side: &Side<'_>, cell: usize) -> Value {
         "tools": crate::methods::short(&repeval_core::sha256(json::to_text(&experiment.tools))),
         "verifier": crate::methods::short(&side.scoring.verifier_hash),
         "tolerate": side.scoring.verifier.tolerate,
+        "judge counts": crate::standing::judge_counts(&side.scoring),
+        "reviews": side.scoring.basis.review.as_ref().map(|review| crate::methods::short(&review.hash)),
         "scorer version": side.scoring.scorer_version,
         "repeval version": side.run.tool_version,
     })

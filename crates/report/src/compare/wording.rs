@@ -22,6 +22,7 @@ impl Comparison {
         let mut document =
             Document(self.warnings.iter().map(|warning| Block::Warning(format!("Take care: {warning}."))).collect());
         self.pairs.iter().for_each(|pair| pair.describe(&mut document));
+        self.judges.iter().for_each(|judge| document.paragraph(judge));
         if !self.unpaired.is_empty() {
             document.paragraph(format!("Not compared, for want of a partner: {}.", self.unpaired.join("; ")));
         }

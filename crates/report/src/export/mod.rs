@@ -10,6 +10,7 @@ use repeval_storage::{JobReader, RunFile, Scoring, TrialRecord};
 use serde_json::{Value, json};
 
 use self::sink::Sink;
+pub(crate) use self::sink::{inert, unwrap_io};
 use crate::report::Row;
 use crate::{Dimension, Error, Report};
 
@@ -25,17 +26,21 @@ impl ExportTable {
     /// After the `--by` columns, for the tables that have them.
     fn columns(self) -> &'static str {
         match self {
-            Self::Rates => "metric passed n rate low high clusters errors unscored pending scoring post_hoc",
+            Self::Rates => {
+                "metric passed n rate low high clusters errors unscored pending scoring post_hoc judge_validated \
+                 judge_agreement judge_kappa"
+            }
             Self::Causes => "layer cause path trials rule tolerated scoring post_hoc",
             Self::Fields => "field passed n rate low high clusters scoring post_hoc",
             Self::Cost => {
-                "calls known_usd unknown_calls allowance_usd input_tokens output_tokens repair_calls repair_usd"
+                "calls known_usd unknown_calls allowance_usd input_tokens output_tokens repair_calls repair_usd \
+                 purpose"
             }
             Self::Trials => {
                 "id model condition family task group repeat status stop requested_model returned_model upstream text \
                  input_tokens output_tokens cost_usd latency_ms calls output schema_hash stated_decision tool_calls \
                  executions structure semantics decision protocol success findings known_usd expect expected_decision \
-                 tags error success_repaired output_mode adapted_schema_hash scoring post_hoc"
+                 tags error success_repaired output_mode adapted_schema_hash scoring post_hoc judge"
             }
             Self::Calls => {
                 "trial purpose turn attempt http_status requested_model returned_model request response error cost_usd \
@@ -65,6 +70,12 @@ pub fn export(
     let mut write = |mut row: Value| {
         row["scoring"] = scoring.name.as_str().into();
         row["post_hoc"] = scoring.is_post_hoc().into();
+        if let Some(judge) = &scoring.basis.judge {
+            let found = crate::standing::judge_agreement(scoring);
+            row["judge_validated"] = judge.validated.into();
+            row["judge_agreement"] = json!(found.map(|found| found.rate));
+            row["judge_kappa"] = json!(found.and_then(|found| found.kappa));
+        }
         sink.write(row).map_err(Error::from)
     };
     match (table, report) {
@@ -74,6 +85,11 @@ pub fn export(
                     by_columns.iter().zip(&row.key).for_each(|(column, value)| figures[column] = json!(value));
                     write(figures)?;
                 }
+            }
+            if table == ExportTable::Cost && report.judge_spending.calls > 0 {
+                let mut figures = json!(report.judge_spending);
+                figures["purpose"] = "judge".into();
+                write(figures)?;
             }
         }
         (ExportTable::Calls, None) => run.each_call(|call| write(json!(call)))?,
@@ -106,6 +122,7 @@ fn summary_rows(table: ExportTable, row: &Row) -> Vec<Value> {
 
 fn cost_row(row: &Row) -> Value {
     let mut figures = json!(row.spending);
+    figures["purpose"] = "trial".into();
     figures["input_tokens"] = row.input_tokens.into();
     figures["output_tokens"] = row.output_tokens.into();
     figures["repair_calls"] = row.repairs.calls.into();
@@ -161,6 +178,7 @@ pub(crate) fn trial_row(run: &RunFile, record: &TrialRecord) -> Value {
         "tags": task.tags,
     });
     row["output"] = score.output.as_deref().and_then(|output| serde_json::from_str(output).ok()).unwrap_or_default();
+    row["judge"] = json!(score.judged);
     row["expect"] = task.labels.expect.clone().unwrap_or_default();
     row["tool_calls"] = job.history.tool_calls.iter().map(ToolRecord::to_json).collect();
     row

@@ -16,8 +16,8 @@ const GROUP_BYTES: usize = 16 << 20;
 
 const INTEGERS: &str = "passed n clusters errors unscored pending trials calls unknown_calls repair_calls input_tokens \
     output_tokens repeat latency_ms executions turn attempt http_status";
-const FRACTIONS: &str = "rate low high";
-const BOOLEANS: &str = "post_hoc tolerated success success_repaired";
+const FRACTIONS: &str = "rate low high judge_agreement judge_kappa";
+const BOOLEANS: &str = "judge_validated post_hoc tolerated success success_repaired";
 const JSON: &str = "output expect tool_calls findings tags";
 
 pub(super) struct Parquet<'a> {

@@ -77,14 +77,14 @@ fn csv_cell<'a>(column: &str, value: &'a Value) -> Cow<'a, str> {
 }
 
 /// A spreadsheet runs a cell that starts like a formula. An apostrophe before it makes it text.
-fn inert(text: &str) -> Cow<'_, str> {
+pub(crate) fn inert(text: &str) -> Cow<'_, str> {
     let is_formula =
         text.starts_with(['\t', '\r']) || text.trim_start().starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠']);
     if is_formula { format!("'{text}").into() } else { text.into() }
 }
 
 /// Keeps the kind of the error, so that a closed pipe is known for one.
-fn unwrap_io(error: csv::Error) -> io::Error {
+pub(crate) fn unwrap_io(error: csv::Error) -> io::Error {
     match error.into_kind() {
         csv::ErrorKind::Io(error) => error,
         other => io::Error::other(format!("{other:?}")),

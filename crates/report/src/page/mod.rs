@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use indexmap::IndexSet;
 use repeval_core::text::{count, excerpt};
-use repeval_core::{Status, Verdict, Word};
+use repeval_core::{Status, Verdict};
 use repeval_storage::{JobReader, Outcome, Position, RunFile};
 use serde_json::{Value, json};
 
@@ -78,7 +78,7 @@ impl Listing {
                 outcome.position,
             ));
         }
-        let verdicts: String = Metric::all().map(letter).collect();
+        let verdicts: String = Metric::results().map(letter).collect();
         self.trials.push(json!([outcome.id, row, outcome.cell, outcome.task, outcome.repeat, verdicts, causes]));
     }
 }
@@ -120,7 +120,7 @@ pub(crate) fn render(report: &Report, run: &RunFile) -> Result<String, Error> {
     }
     let experiment = &report.experiment;
     let data = json!({
-        "metrics": Metric::all().collect::<Vec<_>>(),
+        "metrics": Metric::results().collect::<Vec<_>>(),
         "rows": report.rows.iter().map(|row| row_data(row, &mut listing.causes)).collect::<Vec<_>>(),
         "cells": (0..experiment.cells.len()).map(|cell| [&experiment.model_of(cell).name, &experiment.condition_of(cell).name]).collect::<Vec<_>>(),
         "tasks": tasks,
@@ -139,6 +139,7 @@ fn body(report: &Report) -> String {
     head.paragraph(format!("{} {}", report.state(), report.total_cost()));
     head.0.extend(report.warnings().into_iter().map(Block::Warning));
     let mut details = Document::default();
+    report.judged(&mut details);
     report.details(&mut details);
     let title = format!(
         "<header><h1>{}</h1><button id=\"theme\" type=\"button\">Light or dark</button></header>\n",
@@ -157,7 +158,7 @@ fn row_data(row: &crate::report::Row, causes: &mut IndexSet<String>) -> Value {
     json!({
         "labels": row.labels(),
         "trials": row.counts.replied + row.counts.errors,
-        "rates": Metric::all().map(rate).collect::<Vec<_>>(),
+        "rates": Metric::results().map(rate).collect::<Vec<_>>(),
         "causes": row.causes.iter().map(cause).collect::<Vec<_>>(),
     })
 }

@@ -1,4 +1,9 @@
-//! Files of JSON objects: one a line, or one array of them.
+//! Files of records, whatever their format: JSONL, JSON, YAML, CSV, TSV or xlsx.
+
+mod columns;
+mod grid;
+mod spelling;
+mod yaml;
 
 use std::ops::Range;
 
@@ -7,8 +12,29 @@ use repeval_core::text::choose_from;
 use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
-use crate::files::Source;
+pub(crate) use self::columns::Layout;
+use self::grid::Grid;
+use crate::files::{Files, Source, decode_saved};
 use crate::problem::{Log, Place};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Format {
+    Json,
+    Yaml,
+    Delimited,
+    Workbook,
+}
+
+impl Format {
+    pub(crate) fn of(name: &str) -> Self {
+        match name.rsplit('.').next().unwrap_or_default().to_lowercase().as_str() {
+            "yaml" | "yml" => Self::Yaml,
+            "csv" | "tsv" | "tab" => Self::Delimited,
+            "xlsx" | "xlsm" | "xls" | "ods" => Self::Workbook,
+            _ => Self::Json,
+        }
+    }
+}
 
 /// Records stay as text until they are needed, which takes a tenth of the memory.
 pub(crate) struct Records {
@@ -25,7 +51,48 @@ pub(crate) struct Record<'a> {
 }
 
 impl Records {
-    pub(crate) fn split(source: Source, log: &Log) -> Option<Self> {
+    /// By the file's ending. `named_at` is where to report that it cannot be read.
+    pub(crate) fn read(named_at: &Place, name: &str, files: &Files, layout: &Layout<'_>, log: &Log) -> Option<Self> {
+        let (_, bytes) = log.check(named_at, files.freeze(name))?;
+        Self::from_bytes(&bytes, Format::of(name), files.place(name), layout, log)
+    }
+
+    pub(crate) fn from_bytes(
+        bytes: &[u8],
+        format: Format,
+        place: Place,
+        layout: &Layout<'_>,
+        log: &Log,
+    ) -> Option<Self> {
+        let text = || log.check(&place, decode_saved(bytes));
+        let rows = |grid: Grid| {
+            grid.warning.iter().for_each(|warning| log.warn(&place, warning));
+            columns::records(&grid, layout, &place, log)
+        };
+        let records = match format {
+            Format::Json => return Self::split(Source { text: text()?, place }, log),
+            Format::Yaml => yaml::records(&text()?),
+            Format::Delimited => match text()? {
+                blank if blank.trim().is_empty() => Ok(Vec::new()),
+                text => Grid::from_text(&text, layout.key).map(rows),
+            },
+            Format::Workbook => Grid::from_workbook(bytes, layout.key).map(rows),
+        };
+        let (mut text, mut spans) = (String::new(), Vec::new());
+        for (line, record) in records.map_err(|(line, message)| log.error(&place.at(line), message)).ok()? {
+            let start = text.len();
+            text += &record.to_string();
+            spans.push((line, start..text.len()));
+        }
+        Some(Self { source: Source { place, text }, spans })
+    }
+
+    /// Each record's line and its JSON, unread.
+    pub(crate) fn texts(&self) -> impl Iterator<Item = (usize, &str)> {
+        self.spans.iter().map(|(line, span)| (*line, &self.source.text[span.clone()]))
+    }
+
+    fn split(source: Source, log: &Log) -> Option<Self> {
         let text = &source.text;
         let pieces: Vec<&str> = if text.trim_start().starts_with('[') {
             let items = serde_json::from_str::<Vec<&RawValue>>(text);
@@ -57,7 +124,7 @@ impl Records {
         self.spans.len()
     }
 
-    /// `thing` names a record in messages, and `keys` are those that it may have.
+    /// `thing` names a record in messages, and `keys` are those that it may have. With none, it may have any.
     pub(crate) fn get<'a>(&self, index: usize, thing: &str, keys: &[&str], log: &'a Log) -> Option<Record<'a>> {
         let (line, span) = &self.spans[index];
         let place = self.source.place.at(*line);
@@ -77,7 +144,7 @@ impl<'a> Record<'a> {
             log.error(&place, format!("{thing} must be a JSON object, not {}", json::kind(&value)));
             return None;
         };
-        for unknown in fields.keys().filter(|key| !keys.contains(&key.as_str())) {
+        for unknown in fields.keys().filter(|key| !keys.is_empty() && !keys.contains(&key.as_str())) {
             log.error(
                 &place,
                 format!("`{unknown}` is not a key of {thing}: {}", choose_from(unknown, keys.iter().copied())),

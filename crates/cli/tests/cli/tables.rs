@@ -1,0 +1,128 @@
+//! Tasks as people save them: CSV, TSV, xlsx and YAML.
+
+use serde_json::{Value, json};
+
+use crate::support::*;
+
+const CLEAN: &str = "id,text,expect.total,expect.paid,expect.due_date,expect.code,tags.lang\n\
+    007,\"Café; \"\"1,50\"\"\nline two\",1234.5,true,2026-04-13,0042,de\n8, 1.10,0.3,false,2026-04-03,,en\n";
+
+fn project(name: &str, content: impl AsRef<[u8]>) -> (Project, repeval_simulator::Simulator) {
+    let simulator = always_right();
+    let project = Project::new(&simulator, 0);
+    let properties = json!({
+        "total": { "type": "number" }, "paid": { "type": "boolean" }, "due_date": { "type": "string", "format": "date" },
+        "code": { "type": ["string", "null"] }, "lines": { "type": "array" },
+    });
+    project.write("suite/schema.json", json!({ "properties": properties }).to_string());
+    project.edit("suite/suite.toml", "tasks.jsonl", name).write(&format!("suite/{name}"), content);
+    (project, simulator)
+}
+
+/// Each task's id, input, labels and tags.
+fn read(name: &str, content: impl AsRef<[u8]>) -> Value {
+    let (project, _simulator) = project(name, content);
+    project.ok(RUN);
+    let sql = "SELECT json_group_array(json_array(task, json(input), json(expect), json(tags))) FROM (SELECT * FROM trials ORDER BY task)";
+    serde_json::from_str(&project.query::<String>(sql)).unwrap()
+}
+
+#[test]
+fn every_way_of_saving_gives_the_same_tasks() {
+    let expected = json!([
+        ["007", { "text": "Café; \"1,50\"\nline two" }, { "total": 1234.5, "paid": true, "due_date": "2026-04-13", "code": "0042" }, { "lang": "de" }],
+        ["8", { "text": " 1.10" }, { "total": 0.3, "paid": false, "due_date": "2026-04-03" }, { "lang": "en" }],
+    ]);
+    let german = "sep=;\r\nRechnungen;;\r\n\r\n ID ;TEXT;Expect.Total;expect.Paid;expect.Due Date;expect.code;Tags.Lang;\r\n\
+        007;\"Café; \"\"1,50\"\"\r\nline two\";1.234,5 €;TRUE;13.04.2026;0042;de;\r\n;;;;;;;\r\n8; 1.10;0,3;False;3.4.2026;;en\r\n";
+    let tabbed = "id\ttext\texpect.total\texpect.paid\texpect.due_date\texpect.code\ttags.lang\n\
+        007\t\"Café; \"\"1,50\"\"\nline two\"\t$1,234.5\tyes\t04/13/2026\t0042\tde\n8\t 1.10\t.3\t0\t04/03/2026\t\ten";
+    let yaml = "- id: 007\n  input:\n    text: |-\n      Café; \"1,50\"\n      line two\n  tags: &tags {lang: de}\n  \
+        expect: {total: 1234.5, paid: True, due_date: 2026-04-13, code: 0042}\n\
+        - id: 8\n  input: {text: ' 1.10'}\n  tags: {<<: *tags, lang: en}\n  expect: {total: 0.3, paid: false, due_date: 2026-04-03}\n";
+    let utf16: Vec<u8> = format!("\u{feff}{tabbed}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let spelled_out = CLEAN.replace("2026-04-13", "\"April 13th, 2026\"").replace("2026-04-03", "3-Apr-2026");
+    let windows: Vec<u8> = german.chars().map(|c| if c == '€' { 0x80 } else { c as u8 }).collect();
+    for (name, content) in [
+        ("t.csv", CLEAN.as_bytes()),
+        ("bom.csv", format!("\u{feff}{spelled_out}").as_bytes()),
+        ("german.CSV", german.as_bytes()),
+        ("windows.csv", &windows),
+        ("t.tsv", &utf16),
+        ("t.yaml", yaml.as_bytes()),
+        ("t.xlsx", include_bytes!("../files/tasks.xlsx")),
+    ] {
+        assert_eq!(read(name, content), expected, "{name}");
+    }
+}
+
+#[test]
+fn a_cell_may_hold_null_a_list_or_an_operator() {
+    let content = "id,text,expect.code,expect.lines,expect.total\n1,a,NULL,\"[1, 2]\",\"{\"\"$any\"\": [1, 2]}\"";
+    assert_eq!(read("t.csv", content)[0][2], json!({ "code": null, "lines": [1, 2], "total": { "$any": [1, 2] } }));
+}
+
+#[test]
+fn what_could_be_misread_is_refused_with_its_row_and_column() {
+    let laughs: String =
+        (1..12).map(|level| format!("  a{level}: &a{level} [{}]\n", format!("*a{},", level - 1).repeat(9))).collect();
+    for (name, content, message) in [
+        ("t.csv", CLEAN.replace("0.3", "\"1,234\""), "t.csv:4: column `expect.total`: `1,234` is ambiguous"),
+        ("t.csv", "id;text;expect.total\n1;a;1.234".to_owned(), "`1.234` is ambiguous: it may be 1.234 or 1234"),
+        (
+            "t.csv",
+            CLEAN.replace("2026-04-03", "03/04/2026"),
+            "t.csv:4: column `expect.due_date`: `03/04/2026` is ambiguous",
+        ),
+        ("t.csv", CLEAN.replace("2026-04-03", "3/4/26"), "is not a date with a year of four digits"),
+        ("t.csv", CLEAN.replace("0.3", "12%"), "`12%` is not a number"),
+        ("t.csv", CLEAN.replace("false", "perhaps"), "neither true nor false"),
+        ("t.csv", "id,text\n\n\n1,a,b".to_owned(), "t.csv:4: this row has more cells"),
+        ("t.csv", "id,text\n1,\"a\n2,b".to_owned(), "t.csv:2: a quote in this row is never closed"),
+        ("t.csv", "id,text,Text\n1,a,b".to_owned(), "`text` and `Text` mean the same"),
+        ("t.csv", "name,text\n1,a".to_owned(), "no header row has the column `id`"),
+        ("t.csv", "id,text\n1,a\n1,b".to_owned(), "t.csv:3: the id `1` is used twice"),
+        ("t.csv", "id,text,expect.totl\n1,a,1".to_owned(), "did you mean `total`?"),
+        ("t.csv", "id,text\n".to_owned(), "has no tasks"),
+        ("t.xlsx", CLEAN.to_owned(), "not an xlsx workbook"),
+        ("t.yaml", "- id: 1\n  id: 2".to_owned(), "t.yaml:2: the key `id` is given twice"),
+        ("t.yaml", format!("- a0: &a0 {}\n{laughs}", "x".repeat(100_000)), "the aliases expand to over"),
+    ] {
+        project(name, content).0.exits(2, "validate suite").says(message);
+    }
+}
+
+#[test]
+fn check_reads_the_same_outputs_from_any_format() {
+    let project = Project::empty();
+    project.write("schema.json", SCHEMA);
+    let yaml = format!(
+        "- {{id: a, output: {RIGHT}}}\n- {{id: b, output: '{WRONG}', expect: {{team: billing}}}}\n- {{id: c, output: nö}}"
+    );
+    let list = json!([{ "id": "a", "output": RIGHT }, { "id": "b", "output": WRONG, "expect": { "team": "billing" } }, { "id": "c", "output": "nö" }]);
+    let table = format!("ID\tOutput\texpect.Team\r\na\t{RIGHT}\r\nb\t{WRONG}\tbilling\r\nc\tnö");
+    let latin = |text: String| text.chars().map(|c| c as u8).collect::<Vec<_>>();
+    let lines = list.as_array().unwrap().iter().map(|record| format!("{record}\n")).collect();
+    for (name, content) in [
+        ("o.yaml", yaml.into_bytes()),
+        ("o.json", format!("{list:#}").into_bytes()),
+        ("o.tsv", latin(table)),
+        ("o.jsonl", latin(lines)),
+    ] {
+        let card = project
+            .write(name, content)
+            .exits(1, &format!("check {name} --schema schema.json --field output --json"))
+            .json();
+        let failures =
+            card["failures"].as_array().unwrap().iter().map(|one| format!("{} {}", fields(one, "id"), causes(one)[0]));
+        assert_eq!(
+            (fields(&card, "total"), failures.collect::<Vec<_>>().join(" ")),
+            ("3".to_owned(), "b wrong_value c not_json".to_owned()),
+            "{name}"
+        );
+    }
+    project
+        .write("one.json", "{\n  \"team\": \"sales\"\n}")
+        .ok("check one.json --schema schema.json")
+        .prints("1 output: 1 passed");
+}

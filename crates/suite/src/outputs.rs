@@ -1,0 +1,88 @@
+//! The file that `check` judges, as lines.
+
+use std::io::{self, BufRead, BufReader, Read};
+use std::path::Path;
+
+use repeval_scorer::Contract;
+use serde_json::Value;
+use serde_json::value::RawValue;
+
+use crate::files::{Files, decode_saved};
+use crate::problem::Log;
+use crate::records::{Format, Layout, Records};
+
+/// As large as a response that `run` would accept. The rest of a longer line is passed over.
+const MAX_LINE_BYTES: u64 = 32 << 20;
+/// The column of a table that holds the outputs, unless another is named.
+const USUAL_COLUMN: &str = "output";
+
+/// Each with its number. An error names the file and the place.
+type Lines = Box<dyn Iterator<Item = Result<(u64, String), String>>>;
+
+pub struct Outputs {
+    pub lines: Lines,
+    /// The key under which each line, a record, has its output.
+    pub field: Option<String>,
+}
+
+/// `-` is stdin. Lines are streamed; a table, a YAML file or a JSON list is read whole, with a line for each record.
+pub fn load_outputs(path: &Path, field: Option<&str>, contract: &Contract) -> Result<Outputs, String> {
+    let (log, (files, name)) = (Log::default(), Files::beside(path, true));
+    let format = Format::of(&name);
+    let is_table = matches!(format, Format::Delimited | Format::Workbook);
+    let field = field.or(is_table.then_some(USUAL_COLUMN)).map(str::to_owned);
+    let is_list = || {
+        let source = files.source(&name).ok()?;
+        let items: Vec<&RawValue> = serde_json::from_str(&source.text).ok()?;
+        // Where the contract is a list itself, so must each output be.
+        let may_be_output = field.is_none() && contract.shape().declares("array");
+        Some(!may_be_output || items.iter().all(|item| item.get().starts_with('[')))
+    };
+    let is_json = name.to_lowercase().ends_with(".json");
+    if format == Format::Json && !(is_json && is_list() == Some(true)) {
+        let whole = is_json
+            .then(|| files.source(&name).ok())
+            .flatten()
+            .filter(|source| serde_json::from_str::<&RawValue>(&source.text).is_ok());
+        let lines = whole.map_or_else(|| stream(path), |source| Ok(Box::new([Ok((1, source.text))].into_iter())))?;
+        return Ok(Outputs { lines, field });
+    }
+    let key = field.as_deref().unwrap_or(USUAL_COLUMN);
+    let own = [key, "id", "decision", "stop", "finish_reason", "stop_reason"];
+    let layout = Layout { shape: Some(contract.shape()), ..Layout::plain(key, &own) };
+    let records = Records::read(&files.place(&name), &name, &files, &layout, &log);
+    let (records, _) = log.finish(records).map_err(|problems| problems.to_string())?;
+    // In a list of bare outputs, a string is a reply's text.
+    let text = |json: &str| match serde_json::from_str(json) {
+        Ok(Value::String(text)) if field.is_none() && !contract.shape().declares("string") => text,
+        _ => json.to_owned(),
+    };
+    let lines: Vec<_> = records.texts().map(|(line, json)| Ok((line as u64, text(json)))).collect();
+    Ok(Outputs { lines: Box::new(lines.into_iter()), field })
+}
+
+fn stream(path: &Path) -> Result<Lines, String> {
+    let (name, source): (_, Box<dyn Read>) = match path == "-" {
+        true => ("stdin".to_owned(), Box::new(io::stdin())),
+        false => {
+            let file = std::fs::File::open(path).map_err(|error| format!("cannot read {}: {error}", path.display()))?;
+            (path.display().to_string(), Box::new(file))
+        }
+    };
+    let decoded = encoding_rs_io::DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(source);
+    let mut reader = BufReader::with_capacity(256 << 10, decoded);
+    let mut next = move || {
+        let mut line = Vec::new();
+        if reader.by_ref().take(MAX_LINE_BYTES).read_until(b'\n', &mut line)? as u64 == MAX_LINE_BYTES
+            && !line.ends_with(b"\n")
+        {
+            reader.skip_until(b'\n')?;
+        }
+        let text = (!line.is_empty()).then(|| String::from_utf8(line).or_else(|error| decode_saved(error.as_bytes())));
+        text.transpose().map_err(|_| io::Error::other("this is not UTF-8 text; save the file as UTF-8"))
+    };
+    let numbered = std::iter::from_fn(move || next().transpose()).zip(1..);
+    Ok(Box::new(
+        numbered.map(move |(line, number)| Ok((number, line.map_err(|error| format!("{name}:{number}: {error}"))?))),
+    ))
+}

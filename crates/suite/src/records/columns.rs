@@ -1,0 +1,187 @@
+//! Turns a table's rows into records: which column means what, and the type of each label.
+
+use repeval_core::json;
+use repeval_scorer::Shape;
+use serde_json::{Map, Value};
+
+use super::grid::{Cell, Grid, Row, plain};
+use super::spelling::Habits;
+use crate::problem::{Log, Place};
+
+/// How the columns of a table are read. `expect.PATH` and `tags.NAME` are as in a task, and other columns are input.
+#[derive(Clone)]
+pub(crate) struct Layout<'a> {
+    /// The column by which the header is known.
+    pub(crate) key: &'a str,
+    /// Columns that are keys of the record itself.
+    pub(crate) own: &'a [&'a str],
+    /// What gives each label its type.
+    pub(crate) shape: Option<Shape<'a>>,
+    /// The spellings of input keys that templates use.
+    pub(crate) inputs: &'a [String],
+}
+
+impl<'a> Layout<'a> {
+    pub(crate) fn plain(key: &'a str, own: &'a [&'a str]) -> Self {
+        Self { key, own, shape: None, inputs: &[] }
+    }
+}
+
+struct Column<'a> {
+    title: String,
+    /// The keys that lead to its place in the record.
+    path: Vec<String>,
+    role: Role<'a>,
+}
+
+enum Role<'a> {
+    /// Kept exactly as typed, even when empty.
+    Text,
+    Name,
+    Label(Option<Shape<'a>>, Habits),
+}
+
+/// Each with its row's number. A row with a mistake is logged and left out.
+pub(super) fn records(grid: &Grid, layout: &Layout<'_>, place: &Place, log: &Log) -> Vec<(usize, Value)> {
+    let column = |(index, title): (usize, &Cell)| {
+        let cells = || grid.rows.iter().filter_map(move |row| row.cells.get(index));
+        if title.text.trim().is_empty() {
+            if cells().any(|cell| !cell.text.trim().is_empty()) {
+                log.warn(
+                    &place.at(grid.header.number),
+                    format!("column {} has no header, so it is not read", index + 1),
+                );
+            }
+            return None;
+        }
+        let habits = || Habits::of(cells().filter(|cell| !cell.is_typed).map(|cell| &*cell.text), grid.has_semicolons);
+        Some(Column::of(title.text.trim(), layout, habits))
+    };
+    let columns: Vec<_> = grid.header.cells.iter().enumerate().map(column).collect();
+    let named: Vec<_> = columns.iter().flatten().collect();
+    for (index, a) in named.iter().enumerate() {
+        if let Some(b) = named[..index].iter().find(|b| a.path == b.path) {
+            let message = format!("the columns `{}` and `{}` mean the same; rename one", b.title, a.title);
+            log.error(&place.at(grid.header.number), message);
+        }
+    }
+    let read = |row: &Row| Some((row.number, log.check(&place.at(row.number), record(row, &columns))?));
+    grid.rows.iter().filter_map(read).collect()
+}
+
+fn record(row: &Row, columns: &[Option<Column<'_>>]) -> Result<Value, String> {
+    if row.cells.iter().skip(columns.len()).any(|cell| !cell.text.trim().is_empty()) {
+        return Err(format!(
+            "this row has more cells than the header's {}; put quotes around text that holds the separator",
+            columns.len()
+        ));
+    }
+    let (mut record, blank) = (Value::Object(Map::new()), Cell::default());
+    for (index, column) in columns.iter().enumerate().filter_map(|(index, column)| Some((index, column.as_ref()?))) {
+        let cell = row.cells.get(index).unwrap_or(&blank);
+        let in_column = |message: String| format!("column `{}`: {message}", column.title);
+        let value = match &column.role {
+            Role::Text => cell.text.as_str().into(),
+            _ if cell.text.trim().is_empty() => continue,
+            Role::Name => cell.text.trim().into(),
+            Role::Label(shape, habits) => label(cell, shape.as_ref(), *habits).map_err(in_column)?,
+        };
+        put(&mut record, &column.path, value)
+            .ok_or_else(|| in_column("another column fills the same place".to_owned()))?;
+    }
+    Ok(record)
+}
+
+fn put(record: &mut Value, path: &[String], value: Value) -> Option<()> {
+    let (last, parents) = path.split_last()?;
+    let holder = parents.iter().try_fold(record, |holder, key| {
+        Some(holder.as_object_mut()?.entry(key).or_insert_with(|| Value::Object(Map::new())))
+    })?;
+    holder.as_object_mut()?.insert(last.clone(), value).is_none().then_some(())
+}
+
+impl<'a> Column<'a> {
+    fn of(title: &str, layout: &Layout<'a>, habits: impl FnOnce() -> Habits) -> Self {
+        let column = |path: &[&str], role| Self {
+            title: title.to_owned(),
+            path: path.iter().map(|key| (*key).to_owned()).collect(),
+            role,
+        };
+        let (first, rest) = title.split_once('.').unwrap_or((title, ""));
+        if let Some(own) = layout.own.iter().find(|own| plain(own) == plain(title)) {
+            return column(&[own], if *own == layout.key && *own != "id" { Role::Text } else { Role::Name });
+        }
+        match (plain(first).as_str(), rest) {
+            ("expect", _) => {
+                let (mut path, mut shape) = (vec!["expect".to_owned()], layout.shape.clone());
+                for key in rest.split('.').filter(|key| !key.trim().is_empty()).take(json::MAX_DEPTH) {
+                    let known = shape.as_ref().map(Shape::property_names).unwrap_or_default();
+                    let key = spelled_as(key, known.iter().copied()).unwrap_or(key.trim());
+                    shape = shape.map(|shape| shape.property(key));
+                    path.push(key.to_owned());
+                }
+                Self { title: title.to_owned(), path, role: Role::Label(shape, habits()) }
+            }
+            ("tags", name) if !name.is_empty() => column(&["tags", &plain(name)], Role::Name),
+            (first, name) => {
+                let name = if first == "input" && !name.is_empty() { name } else { title };
+                column(
+                    &["input", spelled_as(name, layout.inputs.iter().map(String::as_str)).unwrap_or(&plain(name))],
+                    Role::Text,
+                )
+            }
+        }
+    }
+}
+
+/// The one of `known` that a header stands for.
+fn spelled_as<'a>(given: &str, known: impl Iterator<Item = &'a str> + Clone) -> Option<&'a str> {
+    let loose = |name: &str| plain(name).replace(['_', '-'], "");
+    known.clone().find(|name| *name == given.trim()).or_else(|| known.clone().find(|name| loose(name) == loose(given)))
+}
+
+fn label(cell: &Cell, shape: Option<&Shape<'_>>, habits: Habits) -> Result<Value, String> {
+    let (text, lowered) = (cell.text.trim(), cell.text.trim().to_lowercase());
+    let allows = |sample: Value| shape.is_none_or(|shape| shape.allows_kind_of(&sample));
+    let parsed = json::parse(text).ok().map(|parsed| parsed.value);
+    let is_operator =
+        |value: &Value| value.as_object().is_some_and(|fields| fields.keys().any(|key| key.starts_with('$')));
+    match parsed {
+        _ if shape.is_some_and(|shape| shape.listed_values().iter().any(|listed| *listed == text)) => {
+            return Ok(text.into());
+        }
+        _ if lowered == "null" => return Ok(Value::Null),
+        Some(value) if is_operator(&value) || ((value.is_array() || value.is_object()) && allows(value.clone())) => {
+            return Ok(value);
+        }
+        // Where the schema does not choose, a cell that reads as JSON is that.
+        Some(value @ (Value::Number(_) | Value::Bool(_))) if allows("".into()) && allows(value.clone()) => {
+            return Ok(value);
+        }
+        Some(value @ Value::Number(_)) if cell.is_typed && allows(0.into()) => return Ok(value),
+        _ if text.starts_with("{\"$") => return Err("this operator is not valid JSON".to_owned()),
+        _ => {}
+    }
+    let flag = match lowered.as_str() {
+        "true" => Some(true),
+        "false" => Some(false),
+        _ if allows("".into()) => None,
+        "yes" | "y" | "wahr" | "vrai" => Some(true),
+        "no" | "n" | "falsch" | "faux" => Some(false),
+        "1" | "0" if !allows(0.into()) => Some(lowered == "1"),
+        _ => None,
+    };
+    match flag.filter(|_| allows(true.into())) {
+        Some(flag) => Ok(flag.into()),
+        None if shape.is_some_and(|shape| shape.keyword("format").is_some_and(|format| format == "date")) => {
+            habits.date(text).map(|date| date.to_string().into())
+        }
+        None if allows("".into()) => Ok(text.into()),
+        None if allows(0.into()) => match habits.number(text) {
+            Some(number) => number.map(Value::Number),
+            None => Err(format!("`{text}` is not a number; write one such as 1234.5, or leave the cell empty")),
+        },
+        None if allows(true.into()) => Err(format!("`{text}` is neither true nor false")),
+        None => Err("the schema has a list or an object here; write it as JSON, as in [\"a\", \"b\"]".to_owned()),
+    }
+}
