@@ -98,6 +98,18 @@ def check_page(page: Page, folder: Path) -> None:
     print("The HTML report leads from a failing cell to the raw reply")
 
 
+def check_image(page: Page, folder: Path) -> None:
+    with serve(lambda _path, _body: (200, {"model": "simulated", "choices": [{"message": {"content": "{}"}}]})) as address:
+        (folder / ".env").write_text(f"VLLM_BASE_URL={address}\n")
+        repeval(folder, "run", str(ROOT / "suites" / "invoices"), "--model", "vllm/simulated", "--out", "images.db")
+    repeval(folder, "report", "images.db", "-o", "images.html")
+    page.goto((folder / "images.html").as_uri())
+    page.locator("#grid").get_by_role("button", name="scan, ").first.click()
+    page.locator("#trials td button").first.click()
+    expect(page.get_by_role("img", name="documents/scan.png")).to_have_js_property("naturalWidth", 560)
+    print("The HTML report shows an image beside its answer")
+
+
 def take_screenshots(page: Page, folder: Path, target: Path) -> None:
     repeval(folder, "report", "example.db", "-o", "example.html")
     page.goto((folder / "example.html").as_uri())
@@ -121,7 +133,9 @@ def main() -> None:
         errors: list[str] = []
         page.on("pageerror", lambda error: errors.append(error.message))
         check_page(page, folder)
+        check_image(page, folder)
         if len(sys.argv) > 1:
+            page.screenshot(path=Path(sys.argv[1]) / "image.png")
             take_screenshots(page, folder, Path(sys.argv[1]))
         require(not errors, f"the page's script failed: {errors}")
 

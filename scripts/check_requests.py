@@ -2,6 +2,7 @@
 
 import collections.abc
 import json
+import shutil
 import tempfile
 import types
 import typing
@@ -15,7 +16,7 @@ from groq.types.chat.completion_create_params import CompletionCreateParams as G
 from openai.types.chat.completion_create_params import CompletionCreateParamsNonStreaming
 from openai.types.responses.response_create_params import ResponseCreateParamsNonStreaming
 
-from harness import repeval, require, rows, serve, write_suite
+from harness import ROOT, repeval, require, rows, serve, write_suite
 
 ARGUMENTS = {"id": "d"}
 
@@ -113,10 +114,29 @@ def requests_of(provider: str, address: str, folder: Path) -> list[Any]:
     return [json.loads(call["request"]) for call in rows(folder, f"{provider}.db", "calls")]
 
 
+def requests_with_files_and_functions(provider: str, address: str, folder: Path) -> list[Any]:
+    shutil.copy(ROOT / "suites" / "invoices" / "documents" / "scan.png", folder)
+    (folder / "a.pdf").write_text("%PDF-1.4")
+    task = {
+        "id": "t",
+        "input": {"text": "x"},
+        "messages": [{"role": "user", "content": "a"}, {"role": "assistant", "content": "b"}],
+        "attachments": ["scan.png"] + ([] if provider == "groq" else ["a.pdf"]),
+        "tools": [{"name": "a.b", "description": "d"}],
+    }
+    route = f"[models.m]\nprovider = '{provider}'\nmodel = 'm'\nbase_url = '{address}/v1'\n"
+    write_suite(folder, route + "[conditions.c]\noutput = 'tool_calls'", True, [task])
+    repeval(folder, "run", ".", "--out", f"{provider}-files.db")
+    [call] = rows(folder, f"{provider}-files.db", "calls")
+    require("iVBORw0KGgo" in call["request"], f"{provider}: the image was not sent")
+    return [json.loads(call["request"])]
+
+
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder, serve(answer) as address:
         for provider, check in CHECKS.items():
             bodies = requests_of(provider, address, Path(folder))
+            bodies += requests_with_files_and_functions(provider, address, Path(folder))
             for body in bodies:
                 require(check(body), f"{provider}: the SDK's types refuse {json.dumps(body)}")
             spoiled = json.loads(json.dumps(bodies[0]).replace('"role"', '"roll"'))

@@ -1,6 +1,6 @@
 //! The providers, each as one row of data over one of four wire protocols.
 
-use crate::OutputMode;
+use crate::{MediaType, OutputMode};
 
 word! {
     pub enum Provider {
@@ -55,6 +55,8 @@ pub struct Dialect {
     pub cap_field: &'static str,
     pub modes: &'static [OutputMode],
     pub has_tools: bool,
+    /// The files that its API takes. A model behind it may take fewer.
+    pub media_types: &'static [MediaType],
     /// `None` where it depends on the host or the model.
     pub platform: Option<Platform>,
     /// Whether `upstream` can pin it.
@@ -74,17 +76,24 @@ const CHAT: Dialect = Dialect {
     auth: Auth::Bearer,
     api_version: None,
     cap_field: "max_completion_tokens",
-    modes: &[OutputMode::PromptOnly, OutputMode::JsonObject, OutputMode::JsonSchema, OutputMode::StrictTool],
+    modes: &[
+        OutputMode::PromptOnly,
+        OutputMode::JsonObject,
+        OutputMode::JsonSchema,
+        OutputMode::StrictTool,
+        OutputMode::ToolCalls,
+    ],
     has_tools: true,
+    media_types: &[MediaType::Png, MediaType::Jpeg, MediaType::Webp, MediaType::Gif, MediaType::Pdf],
     platform: None,
     is_gateway: false,
     headers: &[],
     body: None,
 };
 
-const SELF_HOSTED: Dialect = Dialect { key_required: false, cap_field: "max_tokens", ..CHAT };
+const SELF_HOSTED: Dialect = Dialect { key_required: false, cap_field: "max_tokens", media_types: IMAGES, ..CHAT };
 
-const WITHOUT_STRICT_TOOL: &[OutputMode] = &[OutputMode::PromptOnly, OutputMode::JsonObject, OutputMode::JsonSchema];
+const IMAGES: &[MediaType] = &[MediaType::Png, MediaType::Jpeg, MediaType::Webp, MediaType::Gif];
 
 const OPENAI: Dialect = Dialect {
     base_url: Some("https://api.openai.com/v1"),
@@ -114,7 +123,7 @@ impl Provider {
                 // Later versions refuse any temperature.
                 api_version: Some("2023-06-01"),
                 cap_field: "max_tokens",
-                modes: &[OutputMode::PromptOnly, OutputMode::JsonSchema, OutputMode::StrictTool],
+                modes: &[OutputMode::PromptOnly, OutputMode::JsonSchema, OutputMode::StrictTool, OutputMode::ToolCalls],
                 ..CHAT
             },
             Self::Gemini => Dialect {
@@ -126,6 +135,7 @@ impl Provider {
                 platform: Some(Platform::Gemini),
                 auth: Auth::Header("x-goog-api-key"),
                 cap_field: "maxOutputTokens",
+                media_types: &[MediaType::Png, MediaType::Jpeg, MediaType::Webp, MediaType::Pdf],
                 ..CHAT
             },
             Self::Openrouter => Dialect {
@@ -148,12 +158,14 @@ impl Provider {
                 base_url_suffix: "/openai/v1",
                 key_envs: &["GROQ_API_KEY"],
                 platform: Some(Platform::Groq),
+                media_types: IMAGES,
                 ..CHAT
             },
             Self::Nanogpt => Dialect {
                 base_url: Some("https://api.nano-gpt.com/api/v1"),
                 base_url_env: "NANOGPT_BASE_URL",
                 key_envs: &["NANOGPT_API_KEY"],
+                media_types: IMAGES,
                 cap_field: "max_tokens",
                 is_gateway: true,
                 body: Some(r#"{"include_usage":true}"#),
@@ -172,7 +184,7 @@ impl Provider {
                 base_url_env: "OLLAMA_BASE_URL",
                 key_envs: &["OLLAMA_API_KEY"],
                 // It has neither `strict` nor `tool_choice`.
-                modes: WITHOUT_STRICT_TOOL,
+                modes: &[OutputMode::PromptOnly, OutputMode::JsonObject, OutputMode::JsonSchema, OutputMode::ToolCalls],
                 ..SELF_HOSTED
             },
             Self::Vllm => Dialect {
@@ -191,9 +203,15 @@ impl Provider {
             Self::OpenaiCompatible => Dialect {
                 base_url_env: "OPENAI_COMPATIBLE_BASE_URL",
                 key_envs: &["OPENAI_COMPATIBLE_API_KEY"],
+                media_types: CHAT.media_types,
                 ..SELF_HOSTED
             },
-            Self::Local => Dialect { modes: WITHOUT_STRICT_TOOL, has_tools: false, ..SELF_HOSTED },
+            Self::Local => Dialect {
+                modes: &[OutputMode::PromptOnly, OutputMode::JsonObject, OutputMode::JsonSchema],
+                has_tools: false,
+                media_types: &[],
+                ..SELF_HOSTED
+            },
         }
     }
 }

@@ -27,6 +27,15 @@ pub struct Experiment {
     pub exclusions: Vec<Exclusion>,
     pub families: Vec<Family>,
     pub tools: Vec<Tool>,
+    pub skipped_tasks: Vec<SkippedTask>,
+}
+
+/// A task that was left out, as its family allows, because its schema cannot be compiled.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct SkippedTask {
+    pub family: String,
+    pub id: String,
+    pub reason: String,
 }
 
 impl Experiment {
@@ -39,6 +48,13 @@ impl Experiment {
         self.model_of(cell)
             .platform
             .filter(|_| self.condition_of(cell).adapt_schema && self.cells[cell].output.sends_schema())
+    }
+
+    /// In words; `None` if there is none.
+    pub fn describe_skipped(&self) -> Option<String> {
+        let SkippedTask { family, id, reason } = self.skipped_tasks.first()?;
+        let tasks = crate::text::count(self.skipped_tasks.len(), "task");
+        Some(format!("Left out: {tasks} whose schema cannot be compiled, such as {family}/{id}: {reason}"))
     }
 
     pub fn model_of(&self, cell: usize) -> &Model {
@@ -152,7 +168,7 @@ pub enum HeaderValue {
 
 word! {
     /// How output is asked for.
-    pub enum OutputMode { PromptOnly, JsonObject, JsonSchema, StrictTool }
+    pub enum OutputMode { PromptOnly, JsonObject, JsonSchema, StrictTool, ToolCalls }
 }
 
 impl OutputMode {
@@ -198,6 +214,8 @@ pub struct Family {
     pub tools: Vec<String>,
     /// The tool that receives the final output.
     pub deliver: Option<String>,
+    /// A label for a field that the schema lacks is passed over, where it would be a mistake.
+    pub skip_unknown_labels: bool,
 }
 
 /// The unit of the intervals.

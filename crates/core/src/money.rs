@@ -120,10 +120,10 @@ impl Price {
         )
     }
 
-    /// The most that a call can cost: no token is shorter than a byte.
-    pub fn worst_case(&self, request_bytes: u64, max_output_tokens: u64) -> Usd {
+    /// The most that a call can cost.
+    pub fn worst_case(&self, most_input_tokens: u64, max_output_tokens: u64) -> Usd {
         let dearest_input = [self.cache_read, self.cache_write].into_iter().flatten().fold(self.input, Usd::max);
-        per_million(dearest_input.times(request_bytes) + self.output.times(max_output_tokens))
+        per_million(dearest_input.times(most_input_tokens) + self.output.times(max_output_tokens))
     }
 }
 

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
-use crate::{Message, ToolSpec, json, pointer, sha256, text};
+use crate::{Attachment, Function, Message, ToolSpec, json, pointer, sha256, text};
 
 word! {
     #[derive(Default)]
@@ -30,7 +30,18 @@ pub struct Task {
     pub documents: Map<String, Value>,
     /// The family has tools, but this task is not offered them.
     pub tools_withheld: bool,
+    pub extras: Extras,
     pub labels: Labels,
+}
+
+/// What few tasks have.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Extras {
+    /// The task's own earlier turns.
+    pub history: Vec<Message>,
+    pub attachments: Vec<Attachment>,
+    /// Under `tool_calls`, what is offered. `expect` is then the list of wanted calls.
+    pub functions: Vec<Function>,
 }
 
 impl Task {

@@ -16,6 +16,42 @@ pub struct ToolSpec {
     pub parameters: Value,
 }
 
+/// A tool that is offered under `tool_calls`, where calling it is the answer and nothing is executed.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Function {
+    pub spec: ToolSpec,
+    /// Its name in a form that every API takes.
+    pub wire_name: String,
+}
+
+impl Function {
+    const MAX_NAME_BYTES: usize = 64;
+
+    /// A name that needs no change keeps it, and the others keep out of its way.
+    pub fn all(specs: Vec<ToolSpec>) -> Vec<Self> {
+        let legal = |name: &str| {
+            let lead = if name.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_') { "" } else { "_" };
+            let letters = name.chars().map(|c| if c.is_ascii_alphanumeric() || c == '-' { c } else { '_' });
+            lead.chars().chain(letters).take(Self::MAX_NAME_BYTES).collect::<String>()
+        };
+        let mut taken: std::collections::HashSet<_> = specs.iter().map(|spec| spec.name.clone()).collect();
+        let function = |spec: ToolSpec| {
+            let (stem, mut ordinal) = (legal(&spec.name), 1);
+            let mut wire_name = stem.clone();
+            while wire_name != spec.name && !taken.insert(wire_name.clone()) {
+                ordinal += 1;
+                wire_name = format!("{stem:.56}_{ordinal}");
+            }
+            Self { spec, wire_name }
+        };
+        specs.into_iter().map(function).collect()
+    }
+
+    pub fn as_sent(&self) -> ToolSpec {
+        ToolSpec { name: self.wire_name.clone(), ..self.spec.clone() }
+    }
+}
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Tool {
     pub spec: ToolSpec,

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::{ANSWER_TOOL, Cause, OutputMode, ToolRecord, Usage, Usd};
+use crate::{ANSWER_TOOL, Attachment, Cause, OutputMode, ToolRecord, Usage, Usd};
 
 word! {
     pub enum Role { System, User, Assistant, Tool }
@@ -19,6 +19,7 @@ pub struct Message {
 #[serde(rename_all = "snake_case")]
 pub enum Part {
     Text(String),
+    File(Attachment),
     /// An assistant's turn as its provider sent it. Signatures in it must go back unchanged.
     Echo(Value),
     ToolResult {
@@ -32,6 +33,15 @@ pub enum Part {
 impl Message {
     pub fn text(role: Role, text: impl Into<String>) -> Self {
         Self { role, parts: vec![Part::Text(text.into())] }
+    }
+
+    /// A user's turn. The files come first, as the vendors advise.
+    pub fn with_files(files: &[Attachment], text: String) -> Self {
+        Self { role: Role::User, parts: files.iter().cloned().map(Part::File).chain([Part::Text(text)]).collect() }
+    }
+
+    pub fn files(&self) -> impl Iterator<Item = &Attachment> {
+        self.parts.iter().filter_map(|part| if let Part::File(file) = part { Some(file) } else { None })
     }
 
     /// The text parts, joined.
@@ -85,7 +95,7 @@ impl Reply {
         !matches!(self.stop, Stop::Truncated | Stop::Refusal | Stop::Filtered)
     }
 
-    /// The calls that carry the answer under `strict_tool`.
+    /// The calls that carry the answer under `strict_tool`, or are the answer under `tool_calls`.
     pub fn answer_calls(&self, mode: OutputMode) -> impl Iterator<Item = &ToolCall> {
         self.tool_calls.iter().filter(move |call| is_answer(call, mode))
     }
@@ -97,12 +107,15 @@ impl Reply {
 
     /// The text that should hold the output.
     pub fn answer(&self, mode: OutputMode) -> &str {
-        self.answer_calls(mode).next().map_or(&self.text, |call| &call.arguments)
+        self.answer_calls(mode)
+            .next()
+            .filter(|_| mode == OutputMode::StrictTool)
+            .map_or(&self.text, |call| &call.arguments)
     }
 }
 
 fn is_answer(call: &ToolCall, mode: OutputMode) -> bool {
-    mode == OutputMode::StrictTool && call.name == ANSWER_TOOL
+    mode == OutputMode::ToolCalls || (mode == OutputMode::StrictTool && call.name == ANSWER_TOOL)
 }
 
 /// How a trial ended.
@@ -135,8 +148,10 @@ impl Transcript {
     }
     /// Equal for trials whose answers are the same, byte for byte.
     pub fn answer_hash(&self) -> i64 {
-        let answer = if let Ending::Reply(reply) = &self.ending { reply.answer(self.mode) } else { "" };
-        let hash = crate::Hasher::default().bytes(answer).finish();
+        let Ending::Reply(reply) = &self.ending else { return 0 };
+        let hasher = crate::Hasher::default().bytes(reply.answer(self.mode));
+        let calls = reply.tool_calls.iter().filter(|_| self.mode == OutputMode::ToolCalls);
+        let hash = calls.fold(hasher, |hasher, call| hasher.bytes(&call.name).bytes(&call.arguments)).finish();
         i64::from_le_bytes(std::array::from_fn(|index| hash[index]))
     }
 

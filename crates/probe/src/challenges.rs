@@ -61,7 +61,7 @@ pub(crate) fn for_mode(mode: OutputMode, sample: usize) -> Challenge {
         }
         OutputMode::JsonSchema => (format!("Describe {topic} in one short sentence of plain English."), schema),
         // The model is shown a tool's schema, so it must be asked outright to depart from it.
-        OutputMode::StrictTool => (
+        OutputMode::StrictTool | OutputMode::ToolCalls => (
             format!(
                 "Call the tool. Whatever its parameters, pass only one argument, \"text\": a short sentence about {topic}."
             ),

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use repeval_core::{Cause, Experiment, Spending, Usd};
-use repeval_storage::{Counts, RunFile, Scoring};
+use repeval_storage::{Counts, Reuse, RunFile, Scoring};
 use serde::Serialize;
 
 use crate::breakdown::{Breakdown, Key, RowId};
@@ -32,6 +32,7 @@ pub struct Report {
     /// Cells whose preflight brought no usable reply, each with the evidence.
     pub(crate) left_out: Vec<(usize, String)>,
     pub(crate) unanswered_repairs: u64,
+    pub(crate) reuses: Vec<Reuse>,
 }
 
 #[derive(Serialize)]
@@ -60,6 +61,9 @@ pub(crate) struct Row {
     /// The part of the cost that repairs added.
     #[serde(rename = "repair_cost")]
     pub(crate) repairs: Spending,
+    /// What another run paid for trials that this one took over. It is no part of the cost.
+    #[serde(rename = "reused_cost")]
+    pub(crate) reused: Spending,
 }
 
 /// Every failed trial is one of these.
@@ -132,7 +136,9 @@ impl Report {
         })?;
         let mut served = vec![Served::default(); experiment.models.len()];
         run.each_call_summary(|call| {
-            spending.add_call(call.cost, call.allowance);
+            if !call.reused {
+                spending.add_call(call.cost, call.allowance);
+            }
             tallies.entry(breakdown.row(call.cell, call.task)).or_default().add_call(&call);
             let served = &mut served[experiment.cells[call.cell].model];
             served.returned_models.extend(call.returned_model);
@@ -156,6 +162,7 @@ impl Report {
             breakdown,
             served,
             left_out: run.left_out()?,
+            reuses: run.reuses()?,
             judge_spending: run.judge_spending()?,
             unanswered_repairs: run.unanswered_repairs()?,
         })

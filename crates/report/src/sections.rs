@@ -186,7 +186,7 @@ impl Report {
         [Some(legend), standing::of_judge(&self.scoring), reviewed].into_iter().flatten().collect::<Vec<_>>().join(" ")
     }
 
-    /// Exclusions, and the modes that `auto` chose.
+    /// What was left out or reused, and the modes that `auto` chose.
     pub(crate) fn cell_notes(&self) -> Vec<String> {
         let experiment = &self.experiment;
         let excluded = experiment
@@ -197,7 +197,17 @@ impl Report {
             let (model, condition) = (&experiment.models[cell.model].name, &experiment.conditions[cell.condition].name);
             Some(format!("{model} × {condition}: auto chose {}: {}", cell.output, cell.chosen_because.as_ref()?))
         });
-        excluded.chain(chosen).collect()
+        let day = |time: &str| time.chars().take(10).collect::<String>();
+        let reused = self.reuses.iter().map(|reuse| {
+            format!(
+                "Reused: {} of the run {}, whose calls were made from {} to {}.",
+                count(reuse.trials, "trial"),
+                reuse.run,
+                day(&reuse.from),
+                day(&reuse.to)
+            )
+        });
+        excluded.chain(experiment.describe_skipped()).chain(chosen).chain(reused).collect()
     }
 
     fn causes(&self) -> Table {
@@ -225,8 +235,11 @@ impl Report {
     }
 
     pub(crate) fn total_cost(&self) -> String {
-        let (spending, mut repairs) = (&self.spending, repeval_core::Spending::default());
-        self.rows.iter().for_each(|row| repairs += row.repairs);
+        let (spending, [mut repairs, mut reused]) = (&self.spending, [repeval_core::Spending::default(); 2]);
+        for row in &self.rows {
+            repairs += row.repairs;
+            reused += row.reused;
+        }
         let known = spending.known_usd.rounded();
         let unknown = format!("Known cost: {known}. That of {} is unknown", count(spending.unknown_calls, "call"));
         let cost = match (spending.unknown_calls, spending.allowance_usd) {
@@ -245,7 +258,11 @@ impl Report {
                 format!(" Apart from these, {what} {} (cost: {}).", count(spending.calls, "call"), spending.summary())
             })
         };
-        let more: String = [repairs, apart("judging took", &self.judge_spending)].into_iter().flatten().collect();
+        let more: String =
+            [repairs, apart("earlier runs paid for", &reused), apart("judging took", &self.judge_spending)]
+                .into_iter()
+                .flatten()
+                .collect();
         format!("{}. {cost}{more}", count(spending.calls, "call"))
     }
 
@@ -261,11 +278,11 @@ impl Report {
             "p95",
             "p99",
         ]);
-        for row in self.rows.iter().filter(|row| row.spending.calls > 0) {
+        for row in self.rows.iter().filter(|row| row.spending.calls + row.reused.calls > 0) {
             let latency =
                 row.latency_ms.map_or(["-"; 3].map(Cell::from), |ms| [ms.p50, ms.p95, ms.p99].map(Cell::from));
             let counts = [row.spending.calls, row.input_tokens, row.output_tokens].map(Cell::from);
-            let known = if row.spending.unknown_calls == row.spending.calls {
+            let known = if row.spending.unknown_calls == row.spending.calls.max(1) {
                 "unknown".to_owned()
             } else {
                 row.spending.known_usd.rounded()

@@ -78,7 +78,17 @@ pub fn write_sheet(
         };
         let documents =
             task.documents.iter().map(|(id, document)| format!("\n\ndocument {id}: {}", readable(document)));
-        let input = [readable(&task.input)].into_iter().chain(documents).collect();
+        let history = task.extras.history.iter().map(|turn| format!("{}: {}\n", turn.role, turn.joined_text()));
+        let files =
+            task.extras.attachments.iter().map(|file| Ok(format!("\nattached: {}", run.file_name(&file.sha256)?)));
+        let input = history
+            .chain([readable(&task.input)])
+            .chain(documents)
+            .map(Ok)
+            .chain(files)
+            .collect::<Result<_, Error>>()?;
+        let functions: Vec<_> = task.extras.functions.iter().map(|function| &function.spec).collect();
+        let schema = if functions.is_empty() { schema } else { repeval_core::json::to_text(&functions) };
         let output = parsed.map(|output| format!("{output:#}")).or_else(written).unwrap_or_default();
         let said = reviews.get(position).map(|reviews| {
             let line = |review: &repeval_storage::Review| {

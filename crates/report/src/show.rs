@@ -18,6 +18,20 @@ pub fn show_trial(run: &RunFile, scoring: &Scoring, position: Position, raw: boo
         "Task {}/{}, repeat {}; model {}; condition {} ({}).",
         job.task.family, job.task.id, job.repeat, model.name, condition.name, run.experiment.cells[job.cell].output
     ));
+    if let Some((source, started_at)) = job.reused_from.as_ref().zip(record.started_at.as_ref()) {
+        document.paragraph(format!("Reused from the run {source}, where it began at {started_at}."));
+    }
+    for file in &job.task.extras.attachments {
+        document.paragraph(format!(
+            "Attached: {} ({}, {} bytes).",
+            run.file_name(&file.sha256)?,
+            file.media_type,
+            file.bytes
+        ));
+    }
+    for function in job.task.extras.functions.iter().filter(|function| function.wire_name != function.spec.name) {
+        document.paragraph(format!("The tool `{}` was sent as `{}`.", function.spec.name, function.wire_name));
+    }
     conversation(job).into_iter().for_each(|(speaker, text)| verbatim(&mut document, &speaker, text));
 
     let mut labelled =

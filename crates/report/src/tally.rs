@@ -85,6 +85,7 @@ pub(crate) struct Tally {
     forecasts: Vec<Forecast>,
     spending: Spending,
     repairs: Spending,
+    reused: Spending,
     tokens: [u64; 2],
     /// How many replies took each number of milliseconds.
     latencies: BTreeMap<u64, u64>,
@@ -164,8 +165,8 @@ impl Tally {
     }
 
     pub(crate) fn add_call(&mut self, call: &CallSummary) {
-        self.spending.add_call(call.cost, call.allowance);
-        if call.purpose == Purpose::Repair {
+        if call.reused { &mut self.reused } else { &mut self.spending }.add_call(call.cost, call.allowance);
+        if call.purpose == Purpose::Repair && !call.reused {
             self.repairs.add_call(call.cost, call.allowance);
         }
         let usage = call.usage.unwrap_or_default();
@@ -260,7 +261,10 @@ impl Tally {
             latency_ms: Latency::of(&self.latencies),
             input_tokens: self.tokens[0],
             output_tokens: self.tokens[1],
-            cost_per_success: self.spending.known_usd.per(passed).filter(|_| self.spending.unknown_calls == 0),
+            cost_per_success: (self.spending.known_usd + self.reused.known_usd)
+                .per(passed)
+                .filter(|_| self.spending.unknown_calls + self.reused.unknown_calls == 0),
+            reused: self.reused,
             spending: self.spending,
             repairs: self.repairs,
         }

@@ -5,9 +5,9 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
 use rand::RngExt;
-use repeval_core::{CallResult, Model, Reply};
-use repeval_provider::{Client, Fault, FaultKind};
-use repeval_storage::{CallId, CallStart};
+use repeval_core::{CallResult, Model, Purpose, Reply};
+use repeval_provider::{Client, Fault, FaultKind, Request};
+use repeval_storage::{CallId, CallStart, Subject};
 use tokio_util::sync::CancellationToken;
 
 use crate::run::Shared;
@@ -19,6 +19,8 @@ const LONGEST_BACKOFF: Duration = Duration::from_secs(30);
 /// A provider that asks for more is out of quota, and waiting for it is the user's choice.
 const LONGEST_RETRY_AFTER: Duration = Duration::from_secs(120);
 
+const LIKELY_TOKENS_OF_A_FILE: u64 = 2000;
+
 pub(crate) struct Caller {
     pub(crate) shared: Arc<Shared>,
     pub(crate) index: usize,
@@ -28,6 +30,24 @@ pub(crate) struct Caller {
     throttle: Throttle,
     /// The number of the latest call that the provider answered.
     last_answered: AtomicU64,
+}
+
+/// A call that is ready to be made.
+#[derive(Clone)]
+pub(crate) struct Order {
+    pub(crate) start: CallStart,
+    /// For the rate limit, until the reply says.
+    likely_tokens: u64,
+}
+
+impl Order {
+    /// `attempt` is that of the first try.
+    pub(crate) fn new(request: &Request<'_>, subject: Subject, purpose: Purpose, turn: u32, attempt: u32) -> Self {
+        let (body, cap) = (request.encode(), u64::from(request.max_output_tokens));
+        let allowance = request.model.price.map(|price| price.worst_case(request.most_input_tokens(&body), cap));
+        let likely_tokens = body.len() as u64 / 4 + request.files().count() as u64 * LIKELY_TOKENS_OF_A_FILE + cap;
+        Self { start: CallStart { subject, purpose, turn, attempt, request: body, allowance }, likely_tokens }
+    }
 }
 
 /// Why a trial got no reply.
@@ -54,18 +74,12 @@ impl Caller {
         self.last_answered.load(Ordering::Relaxed)
     }
 
-    /// `start` describes the first try.
-    pub(crate) async fn ask(
-        &self,
-        start: CallStart,
-        max_output_tokens: u32,
-        retries: u32,
-    ) -> Result<(CallId, Reply), Halt> {
+    pub(crate) async fn ask(&self, mut order: Order, retries: u32) -> Result<(CallId, Reply), Halt> {
         let (mut tried, mut first_failure) = (0, None);
         loop {
             let backoff = FIRST_BACKOFF.saturating_mul(1 << tried.min(16)).min(LONGEST_BACKOFF);
-            let attempt = CallStart { attempt: start.attempt + tried, ..start.clone() };
-            let (number, fault) = match self.call(attempt, max_output_tokens, backoff).await? {
+
+            let (number, fault) = match self.call(order.clone(), backoff).await? {
                 (_, id, Ok(reply)) => return Ok((id, reply)),
                 (number, _, Err(fault)) => (number, fault),
             };
@@ -82,30 +96,24 @@ impl Caller {
                 .map_or(backoff.mul_f64(0.5 + jitter / 2.0), |asked| asked.mul_f64(1.0 + jitter / 10.0));
             self.stop.run_until_cancelled(tokio::time::sleep(delay)).await.ok_or(Halt::Stopped)?;
             tried += 1;
+            order.start.attempt += 1;
         }
     }
 
     /// One call, on record before it is sent. Its slot is free again only when its outcome is on record too.
-    async fn call(
-        &self,
-        start: CallStart,
-        max_output_tokens: u32,
-        backoff: Duration,
-    ) -> Result<(u64, CallId, Result<Reply, Fault>), Halt> {
+    async fn call(&self, order: Order, backoff: Duration) -> Result<(u64, CallId, Result<Reply, Fault>), Halt> {
         let (shared, price) = (&*self.shared, self.model().price.as_ref());
-        let bytes = start.request.len() as u64;
-        let allowance = price.map(|price| price.worst_case(bytes, max_output_tokens.into()));
+        let (allowance, Order { start, likely_tokens }) = (order.start.allowance, order);
         let turn = async {
-            let pass = self.throttle.admit(bytes / 4 + u64::from(max_output_tokens)).await;
+            let pass = self.throttle.admit(likely_tokens).await;
             (pass, shared.slots.acquire().await, shared.budget.reserve(allowance.unwrap_or_default()).await)
         };
         let turn = self.stop.run_until_cancelled(turn).await.filter(|_| !self.stop.is_cancelled());
         let (pass, _slot, reservation) = turn.ok_or(Halt::Stopped)?;
         let reservation = reservation.map_err(|stopped| shared.halt(stopped))?;
 
-        let request = start.request.clone();
-        let id =
-            shared.writer.start_call(CallStart { allowance, ..start }).await.map_err(|error| shared.halt_on(error))?;
+        let request = shared.with_files(start.request.clone())?;
+        let id = shared.writer.start_call(start).await.map_err(|error| shared.halt_on(error))?;
         let mut exchange = self.client.send(request, Duration::from_secs_f64(shared.limits.timeout_s)).await;
         let cost = exchange.cost(price);
         reservation.settle(cost);

@@ -22,9 +22,9 @@ pub fn worst_case(experiment: &Experiment, cell: usize, task: &Task, prompt: &Pr
         ToolKind::Command { max_output_bytes, .. } => max_output_bytes,
     };
     let offered = experiment.tools.iter().filter(|tool| setup.tools.contains(&tool.spec));
-    let (cap, first) = (u64::from(model.max_output_tokens), request.encode().len() as u64);
+    let (cap, first) = (u64::from(model.max_output_tokens), request.most_input_tokens(&request.encode()));
     let growth = cap + offered.map(result_bytes).sum::<u64>();
-    let turns: u32 = if setup.tools.is_empty() { 1 } else { experiment.max_turns };
+    let turns: u32 = if setup.tools.is_empty() || !task.extras.functions.is_empty() { 1 } else { experiment.max_turns };
     // Each repair may follow a cut-off, and so have twice the room of the try before.
     let tries = (0..=experiment.condition_of(cell).repairs).flat_map(|repair| (0..turns).map(move |_| cap << repair));
     Some(

@@ -48,7 +48,18 @@ pub async fn check_fixture(
     // A fixture says by its own replies how the answer is given, so that it holds under every condition.
     let calls_answer_tool =
         fixture.replies.iter().flat_map(|reply| &reply.tool_calls).any(|call| call.name == ANSWER_TOOL);
-    let mode = if calls_answer_tool { OutputMode::StrictTool } else { OutputMode::PromptOnly };
+    let functions = &case.task.extras.functions;
+    let mode = match calls_answer_tool {
+        _ if !functions.is_empty() => OutputMode::ToolCalls,
+        true => OutputMode::StrictTool,
+        false => OutputMode::PromptOnly,
+    };
+    let mut replies = fixture.replies.clone();
+    for call in replies.iter_mut().flat_map(|reply| &mut reply.tool_calls) {
+        if let Some(function) = functions.iter().find(|function| function.spec.name == call.name) {
+            call.name = function.wire_name.clone();
+        }
+    }
     let rules = Rules {
         case,
         mode,
@@ -57,7 +68,7 @@ pub async fn check_fixture(
         max_turns: experiment.max_turns,
         deliveries: fixture.deliveries,
     };
-    let (mut conversation, mut script) = (Conversation::new(rules, Vec::new()), Scripted(fixture.replies.iter()));
+    let (mut conversation, mut script) = (Conversation::new(rules, Vec::new()), Scripted(replies.iter()));
     let reply = match conversation.converse(&mut script).await {
         Ok(reply) => reply,
         Err(reason) => return FixtureResult { mismatches: vec![reason.to_owned()], ..FixtureResult::default() },

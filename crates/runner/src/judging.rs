@@ -6,10 +6,10 @@ use std::sync::Arc;
 use repeval_core::{Experiment, Finding, Judge, JudgeBasis, Purpose, Status, Transcript};
 use repeval_provider::Request;
 use repeval_scorer::{Case, Contracts, Examiner, Question, Scorer};
-use repeval_storage::{CallStart, Lock, RunFile, ScoringId, Subject};
+use repeval_storage::{Lock, RunFile, ScoringId, Subject};
 use tokio::task::JoinSet;
 
-use crate::caller::{Caller, Halt};
+use crate::caller::{Caller, Halt, Order};
 use crate::outage::HELD_FOR_AN_OUTAGE;
 use crate::run::{Shared, terms};
 use crate::{Drive, Engine, Error, Event, Stopped};
@@ -127,13 +127,6 @@ async fn ask_one(caller: Arc<Caller>, examiner: Arc<Examiner>, question: Questio
         messages: vec![examiner.system(), &question.message],
         max_output_tokens: caller.model().max_output_tokens,
     };
-    let start = CallStart {
-        subject: Subject::Question { judge: examiner.hash.clone(), question: question.hash.clone() },
-        purpose: Purpose::Judge,
-        turn: 1,
-        attempt: 1,
-        request: request.encode(),
-        allowance: None,
-    };
-    caller.ask(start, request.max_output_tokens, caller.shared.limits.retries).await.map(drop)
+    let subject = Subject::Question { judge: examiner.hash.clone(), question: question.hash.clone() };
+    caller.ask(Order::new(&request, subject, Purpose::Judge, 1, 1), caller.shared.limits.retries).await.map(drop)
 }

@@ -3,7 +3,7 @@
 use std::fmt::Display;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use repeval_core::{Experiment, Family, Limits, Provider, Status, Usd};
+use repeval_core::{Attachment, Experiment, Family, Limits, Provider, Status, Usd};
 use repeval_provider::{Client, Redactor};
 use repeval_scorer::{Contract, Contracts, Toolbox};
 use repeval_storage::{Job, Lock, Phase, RunFile, ScoringId, Select, Writer, WriterThread};
@@ -53,6 +53,8 @@ pub(crate) struct Shared {
     pub(crate) redactors: Vec<Redactor>,
     pub(crate) stop: CancellationToken,
     contracts: Contracts,
+    /// For the attachments.
+    run: Mutex<RunFile>,
     stops: Mutex<Vec<Stopped>>,
     on_event: Arc<dyn Fn(Event) + Send + Sync>,
 }
@@ -134,6 +136,7 @@ impl Shared {
             redactors: clients.iter().filter_map(|(_, client)| client.redactor().cloned()).collect(),
             stop: interrupt.child_token(),
             contracts: Contracts::default(),
+            run: run.reopen()?.into(),
             stops: Mutex::default(),
             experiment,
             on_event,
@@ -165,6 +168,12 @@ impl Shared {
 
     pub(crate) fn halt_on(&self, storage_error: impl Display) -> Halt {
         self.halt(Stopped::Storage(storage_error.to_string()))
+    }
+
+    /// A request as it goes out.
+    pub(crate) fn with_files(&self, request: String) -> Result<String, Halt> {
+        let read = |hash: &str| self.run.lock().unwrap_or_else(PoisonError::into_inner).blob(hash);
+        Attachment::fill_in(request, read).map_err(|error| self.halt_on(error))
     }
 
     pub(crate) fn terms(&self, job: &Job) -> Option<(&Family, Arc<Contract>)> {

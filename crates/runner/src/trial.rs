@@ -5,10 +5,10 @@ use std::collections::VecDeque;
 use repeval_core::{Ending, Message, Purpose, Reply, Split, Status, Task, Tool, ToolRecord, Transcript, Tries};
 use repeval_provider::{Fault, Request};
 use repeval_scorer::Case;
-use repeval_storage::{CallId, CallStart, Conclusion, Job, Position, Subject};
+use repeval_storage::{CallId, Conclusion, Job, Position, Subject};
 
 use crate::Event;
-use crate::caller::{Caller, Halt};
+use crate::caller::{Caller, Halt, Order};
 use crate::conversation::{Conversation, Party, Rules};
 use crate::repair::{self, Again};
 use crate::run::Shared;
@@ -155,17 +155,13 @@ impl Party for Live<'_> {
                     messages: job.prompt.messages().chain(later).collect(),
                     max_output_tokens: self.max_output_tokens,
                 };
-                let start = CallStart {
-                    subject: Subject::Trial { position: job.position, cell: job.cell, family: job.task.family.clone() },
-                    purpose: self.purpose,
-                    turn,
-                    attempt: std::mem::take(&mut self.failed_attempts) + 1,
-                    request: request.encode(),
-                    allowance: None,
-                };
+                let subject =
+                    Subject::Trial { position: job.position, cell: job.cell, family: job.task.family.clone() };
+                let order =
+                    Order::new(&request, subject, self.purpose, turn, std::mem::take(&mut self.failed_attempts) + 1);
                 // Only the first call of a trial can be the test of an outage, which is made without retries.
                 let retries = std::mem::replace(&mut self.retries, self.caller.shared.limits.retries);
-                self.caller.ask(start, request.max_output_tokens, retries).await?
+                self.caller.ask(order, retries).await?
             }
         };
         self.last_call = Some(call);

@@ -64,7 +64,9 @@ impl Contract {
         }
         let validator =
             options.build(&schema.value).map_err(|error| match (error.kind(), error.instance_path().as_str()) {
-                (Kind::Referencing(_), _) => format!("{error} (a `$ref` is never fetched from the network)"),
+                (Kind::Referencing(_), _) => format!(
+                    "{error} (a `$ref` may name a file beside the schema, but is never fetched from the network)"
+                ),
                 (_, "") => error.to_string(),
                 (_, path) => format!("at {path}: {error}"),
             })?;

@@ -2,7 +2,7 @@
 
 use std::cell::LazyCell;
 
-use repeval_core::{Cause, FieldCheck, Finding, Source, Task, ToolRecord, json, pointer};
+use repeval_core::{Cause, FieldCheck, Finding, Message, Role, Source, Task, ToolRecord, json, pointer};
 use serde_json::Value;
 
 use crate::words;
@@ -89,6 +89,11 @@ fn source_texts(sources: &[Source], task: &Task, tool_calls: &[ToolRecord]) -> V
     sources
         .iter()
         .flat_map(|source| match source {
+            Source::Input(place) if place.is_empty() => {
+                let said =
+                    task.extras.history.iter().filter(|turn| turn.role != Role::Assistant).map(Message::joined_text);
+                texts_of(&task.input).into_iter().chain(said).collect()
+            }
             Source::Input(place) => task.input.pointer(place).map(texts_of).unwrap_or_default(),
             Source::Tools => results().flat_map(result_texts).collect(),
         })

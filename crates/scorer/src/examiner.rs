@@ -61,11 +61,22 @@ impl Examiner {
 
     /// The output goes without its wrapper and its spacing, which would hint at the condition.
     pub fn question(&self, case: Case<'_>, output: &Value) -> Question {
-        let mut text = format!("Schema:\n{}\n\nInput:\n{}\n\n", case.contract.schema().text, case.task.input);
+        let extras = &case.task.extras;
+        let mut text = match extras.functions.as_slice() {
+            [] => format!("Schema:\n{}\n\n", case.contract.schema().text),
+            functions => format!(
+                "The output lists calls to these functions:\n{}\n\n",
+                json!(functions.iter().map(|function| &function.spec).collect::<Vec<_>>())
+            ),
+        };
+        text.extend(
+            extras.history.iter().map(|turn| format!("Earlier, the {} said:\n{}\n\n", turn.role, turn.joined_text())),
+        );
+        text += &format!("Input:\n{}\n\n", case.task.input);
         if !case.task.documents.is_empty() {
             text += &format!("Documents:\n{}\n\n", json!(case.task.documents));
         }
-        let message = Message::text(Role::User, format!("{text}Output:\n{output}"));
+        let message = Message::with_files(&extras.attachments, format!("{text}Output:\n{output}"));
         Question { hash: Hasher::default().bytes(&self.hash).json(&message).hex(), message }
     }
 

@@ -7,7 +7,7 @@ use repeval_core::{Cause, Compare, FieldCheck, FieldTally, Finding, Label, json,
 use serde_json::Value;
 
 use crate::fields::Comparison;
-use crate::words;
+use crate::{Shape, words};
 
 #[derive(Default)]
 pub(crate) struct Outcome {
@@ -42,6 +42,57 @@ impl Outcome {
 pub(crate) fn compare(label: &Label<'_>, output: &Value, checks: &[FieldCheck]) -> Outcome {
     let root = Place { path: String::new(), field: String::new(), how: Comparison::EXACT.at("", checks), checks };
     root.compare(label, Some(output))
+}
+
+/// Pairs each wanted call with a call to the same function, in any order.
+pub(crate) fn compare_calls(wanted: &[Label<'_>], calls: &[Value], checks: &[FieldCheck]) -> Outcome {
+    let root = Place { path: String::new(), field: String::new(), how: Comparison::EXACT.at("", checks), checks };
+    let name_of = |label: &Label<'_>| match label {
+        Label::Object(fields) => fields.iter().find(|(key, _)| *key == "name").map(|(_, name)| describe(name)),
+        _ => None,
+    };
+    let pairs = root.best_pairs(wanted, calls, &|label, call| name_of(label) == Some(call["name"].to_string()));
+    let mut outcome = Outcome::default();
+    for (position, (label, pair)) in wanted.iter().zip(&pairs).enumerate() {
+        match *pair {
+            Some(index) => outcome.absorb(root.item(index).compare(label, Some(&calls[index]))),
+            None => {
+                let message = format!("no call was made to match {}", excerpt(&describe(label), 160));
+                outcome.findings.push(Finding::new(Cause::MissingCall, "", message));
+                root.item(position).mark_wrong(label, &mut outcome);
+            }
+        }
+    }
+    for (index, call) in calls.iter().enumerate().filter(|(index, _)| !pairs.contains(&Some(*index))) {
+        let repeats = pairs.iter().flatten().any(|paired| json::equal(&calls[*paired], call));
+        let (cause, what) =
+            if repeats { (Cause::RepeatedCall, "repeats another call") } else { (Cause::ExtraCall, "was not wanted") };
+        outcome.findings.push(Finding::new(cause, pointer::child("", index), format!("{} {what}", json::brief(call))));
+    }
+    outcome
+}
+
+/// A label without the fields that the schema lacks. `None` if nothing is left of it.
+pub fn known_part<'a>(label: Label<'a>, shape: &Shape<'_>) -> Option<Label<'a>> {
+    // An item that has no known field must still be there.
+    let items = |items: Vec<Label<'a>>| {
+        let item = |(index, item)| known_part(item, &shape.item(index)).unwrap_or(Label::Object(Vec::new()));
+        items.into_iter().enumerate().map(item).collect()
+    };
+    match label {
+        Label::Object(fields) if !fields.is_empty() => {
+            let known = fields.into_iter().filter(|(key, _)| !shape.lacks(key));
+            let known: Vec<_> =
+                known.filter_map(|(key, label)| Some((key, known_part(label, &shape.property(key))?))).collect();
+            (!known.is_empty()).then_some(Label::Object(known))
+        }
+        Label::List(labels) => Some(Label::List(items(labels))),
+        Label::Contains(labels) => Some(Label::Contains(items(labels))),
+        Label::Any(options) => {
+            options.into_iter().map(|option| known_part(option, shape)).collect::<Option<_>>().map(Label::Any)
+        }
+        whole => Some(whole),
+    }
 }
 
 struct Place<'a> {
@@ -86,7 +137,7 @@ impl Place<'_> {
             (Label::List(labels) | Label::Contains(labels), Some(Value::Array(items))) => {
                 let open = matches!(label, Label::Contains(_));
                 let pairs = if open || self.how.compare == Compare::Set {
-                    self.best_pairs(labels, items)
+                    self.best_pairs(labels, items, &|_, _| true)
                 } else {
                     (0..labels.len()).map(|index| (index < items.len()).then_some(index)).collect()
                 };
@@ -110,13 +161,21 @@ impl Place<'_> {
     }
 
     /// For each label, the item that it is paired with, so that the most match. Items with nothing in common stay apart.
-    fn best_pairs(&self, labels: &[Label<'_>], items: &[Value]) -> Vec<Option<usize>> {
+    fn best_pairs(
+        &self,
+        labels: &[Label<'_>],
+        items: &[Value],
+        may_pair: &dyn Fn(&Label<'_>, &Value) -> bool,
+    ) -> Vec<Option<usize>> {
         if labels.is_empty() {
             return Vec::new();
         }
         let places: Vec<_> = (0..items.len()).map(|index| self.item(index)).collect();
         let weights = Matrix::from_fn(labels.len(), items.len().max(labels.len()), |(label, item)| {
-            items.get(item).map_or(0, |actual| places[item].compare(&labels[label], Some(actual)).weight())
+            items
+                .get(item)
+                .filter(|actual| may_pair(&labels[label], actual))
+                .map_or(0, |actual| places[item].compare(&labels[label], Some(actual)).weight())
         });
         let (_, chosen) = kuhn_munkres(&weights);
         chosen.into_iter().enumerate().map(|(label, item)| (weights[(label, item)] > 0).then_some(item)).collect()

@@ -2,6 +2,7 @@
 //!
 //! Internal to the `repeval` binary: this API may change in any release.
 
+mod calls;
 mod contract;
 mod decision;
 mod evidence;
@@ -24,6 +25,7 @@ pub use expression::{Scope, check_expression};
 pub use extract::MAX_REPLY_BYTES;
 pub use gate::{Admission, Deliverable, Toolbox, error_result};
 pub use judgement::Judgement;
+pub use labels::known_part;
 pub use scorer::{Case, Scorer};
 pub use shape::Shape;
 

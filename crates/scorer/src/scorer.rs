@@ -12,7 +12,7 @@ use serde_json::Value;
 use crate::expression::{Bindings, Expression, to_cel};
 use crate::extract::{Extraction, extract};
 use crate::gate::{Deliverable, summarize};
-use crate::{Contract, Judgement, Scope, decision, evidence, labels, protocol};
+use crate::{Contract, Contracts, Judgement, Scope, calls, decision, evidence, labels, protocol};
 
 /// A verifier, compiled.
 pub struct Scorer {
@@ -20,6 +20,8 @@ pub struct Scorer {
     /// By their source text.
     expressions: HashMap<String, Expression>,
     decision_always_applies: bool,
+    /// Of the functions' parameters.
+    contracts: Contracts,
 }
 
 /// What a transcript is judged against.
@@ -37,7 +39,7 @@ impl Scorer {
         let rules = verifier.rules.iter().flat_map(|rule| rule.when.iter().chain([&rule.assert]));
         let compile = |source: &String| Ok((source.clone(), Expression::compile(source, Scope::Verifier)?));
         let expressions = conditions.chain(rules).map(compile).collect::<Result<_, String>>()?;
-        Ok(Self { verifier, expressions, decision_always_applies: false })
+        Ok(Self { verifier, expressions, decision_always_applies: false, contracts: Contracts::default() })
     }
 
     /// For outputs that come without tasks: each must state some declared decision, and keep to it.
@@ -68,7 +70,9 @@ impl Scorer {
                 task.labels.decision.is_some()
                     || (self.decision_always_applies && !self.verifier.decisions_of(name).is_empty())
             }
-            Layer::Protocol => !family.tools.is_empty() || family.deliver.is_some(),
+            Layer::Protocol => {
+                !family.tools.is_empty() || family.deliver.is_some() || !task.extras.functions.is_empty()
+            }
         };
         Layer::all().filter(applies).collect()
     }
@@ -85,6 +89,10 @@ impl Scorer {
                 return judgement;
             }
         };
+        if transcript.mode == OutputMode::ToolCalls {
+            self.judge_calls(case, reply, &mut judgement);
+            return judgement;
+        }
         // A trial that ended in a call which could not be answered has a fault of protocol, and no output to judge.
         let ends_in_call =
             reply.work_calls(transcript.mode).next().is_some() && reply.answer(transcript.mode).trim().is_empty();
@@ -159,6 +167,46 @@ impl Scorer {
         judgement
     }
 
+    /// Structure is the arguments' shape, protocol is which calls were made, and semantics is the arguments' values.
+    fn judge_calls<'a>(&'a self, case: Case<'_>, reply: &Reply, judgement: &mut Judgement<'a>) {
+        let (output, faults) = calls::read(&reply.tool_calls, &case.task.extras.functions, &self.contracts);
+        judgement.breaks_schema = !faults.is_empty();
+        judgement.add(faults.iter().cloned());
+        if reply.malformed && faults.is_empty() {
+            judgement.add([Finding::new(
+                Cause::SchemaOther,
+                "",
+                "the provider reported a call that it could not read",
+            )]);
+        }
+        let branch = self.stated_branch(case, &output, &[], judgement);
+        self.judge_decision(case, branch, judgement);
+        (judgement.output_text, judgement.output) = (Some(output.to_string()), Some(output));
+        self.judge_content(case, &[], judgement);
+        // One fault counts once, and what was not called, or cannot be read, has no values to judge.
+        let is_counted = |finding: &Finding| {
+            faults.iter().any(|fault| match fault.cause {
+                Cause::UnknownTool => finding.cause == Cause::ExtraCall && finding.path == fault.path,
+                Cause::NotJson => finding.cause == Cause::WrongValue && finding.path == fault.path,
+                _ => false,
+            })
+        };
+        judgement.findings.retain(|finding| !is_counted(finding));
+        if judgement.findings.iter().any(|finding| matches!(finding.cause, Cause::MissingCall | Cause::NotJson)) {
+            judgement.unscored.insert(Layer::Semantics);
+        }
+    }
+
+    fn judge_decision(&self, case: Case<'_>, branch: Option<&Decision>, judgement: &mut Judgement<'_>) {
+        let branches = self.verifier.decisions_of(&case.family.name);
+        let stated = branch.map(|branch| (branch.name.as_str(), branch.refusal));
+        let expected = case.task.labels.decision.as_deref().or(stated.is_none().then_some("any declared decision"));
+        if !judgement.unscored.contains(&Layer::Decision) {
+            judgement.add(expected.and_then(|expected| decision::compare(stated, expected, branches)));
+        }
+        judgement.stated_decision = branch.map(|branch| branch.name.clone());
+    }
+
     /// Also finds the stated decision, since filler is a fault of structure only under its branch.
     fn judge_structure(&self, case: Case<'_>, transcript: &Transcript, reply: &Reply, judgement: &mut Judgement<'_>) {
         let Extraction { output, findings } = find_output(case.contract, reply.answer(transcript.mode));
@@ -188,14 +236,7 @@ impl Scorer {
             let message = "the provider reported that the output broke the schema it was sent";
             judgement.add([Finding::new(Cause::SchemaOther, "", message)]);
         }
-
-        let branches = self.verifier.decisions_of(&case.family.name);
-        let stated = branch.map(|branch| (branch.name.as_str(), branch.refusal));
-        let expected = case.task.labels.decision.as_deref().or(stated.is_none().then_some("any declared decision"));
-        if !judgement.unscored.contains(&Layer::Decision) {
-            judgement.add(expected.and_then(|expected| decision::compare(stated, expected, branches)));
-        }
-        judgement.stated_decision = branch.map(|branch| branch.name.clone());
+        self.judge_decision(case, branch, judgement);
         let confidence = self.verifier.confidence.as_ref().and_then(|field| value.pointer(field)?.as_f64());
         judgement.confidence = confidence.filter(|confidence| (0.0..=1.0).contains(confidence));
         judgement.output_text = Some(output.text.to_owned());
@@ -237,7 +278,18 @@ impl Scorer {
         let checks = self.verifier.fields_of(family);
         match case.task.labels.expect.as_ref().map(Label::parse) {
             Some(Ok(label)) => {
-                let outcome = labels::compare(&label, &output, checks);
+                let label = if case.family.skip_unknown_labels {
+                    labels::known_part(label, &case.contract.shape())
+                } else {
+                    Some(label)
+                };
+                let outcome = match (&label, &output) {
+                    (Some(Label::List(wanted)), Value::Array(calls)) if !case.task.extras.functions.is_empty() => {
+                        labels::compare_calls(wanted, calls, checks)
+                    }
+                    (Some(label), _) => labels::compare(label, &output, checks),
+                    (None, _) => labels::Outcome::default(),
+                };
                 judgement.fields = outcome.tally();
                 judgement.add(outcome.findings);
             }

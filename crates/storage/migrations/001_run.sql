@@ -39,7 +39,8 @@ CREATE TABLE task (
   tags           TEXT NOT NULL,  -- JSON, as are the next two
   input          TEXT NOT NULL,
   documents      TEXT NOT NULL,
-  tools_withheld INTEGER NOT NULL
+  tools_withheld INTEGER NOT NULL,
+    extras         TEXT            -- JSON: its own earlier turns, attachments and functions, if it has any
 ) STRICT;
 
 CREATE TABLE schema (
@@ -83,7 +84,8 @@ CREATE TABLE trial (
   final_call    INTEGER,              -- the call whose reply is judged
   answer_hash   INTEGER,              -- of that reply's answer, to tell whether repeats agree
   repaired_call INTEGER,              -- the last reply, if the model was asked again
-  error_cause   TEXT,
+  reused_from   TEXT,                 -- the run that made its calls, if this one took them over
+    error_cause   TEXT,
   error_message TEXT,                 -- of a trial that replied: why a repair got no reply
   CHECK ((status = 'replied') = (final_call IS NOT NULL)),
   CHECK ((status = 'error') = (error_cause IS NOT NULL))
@@ -124,7 +126,8 @@ CREATE TABLE call (
   turn               INTEGER NOT NULL CHECK (turn >= 1),
   attempt            INTEGER NOT NULL CHECK (attempt >= 1),
   started_at         TEXT NOT NULL,
-  -- 'lost': the process died with the call in flight.
+  reused             INTEGER NOT NULL DEFAULT 0,  -- made and paid for by another run
+    -- 'lost': the process died with the call in flight.
   state              TEXT NOT NULL CHECK (state = 'sent' OR state = 'replied' OR state = 'failed' OR state = 'lost'),
   cost_usd           TEXT,
   allowance_usd      TEXT,  -- the worst case, held while the cost is unknown
@@ -148,6 +151,7 @@ CREATE TABLE call (
   tool_calls         TEXT,  -- JSON
   echo               TEXT,  -- JSON: the assistant's turn, to send back unchanged
   -- The request is the first `request_head` bytes of its base, `request_middle`, and the last `request_tail`.
+    -- It has a mark with the file's hash in place of each attachment's base64.
   request_base       INTEGER NOT NULL REFERENCES request_base,
   request_head       INTEGER NOT NULL,
   request_tail       INTEGER NOT NULL,
@@ -279,6 +283,7 @@ SELECT trial.id AS trial, cell.model, cell.condition, call.purpose, call.turn, c
        CAST(call.response AS TEXT) AS response,
        call.error, call.stop, call.input_tokens, call.output_tokens, call.cache_read_tokens, call.cache_write_tokens,
        call.reasoning_tokens, call.cost_usd, call.allowance_usd, call.started_at, call.latency_ms,
+       CASE WHEN call.reused THEN trial.reused_from END AS reused_from,
        call.id AS number, trial.position
 FROM call
 LEFT JOIN trial ON trial.position = call.trial
@@ -321,7 +326,7 @@ SELECT trial.id, scores.model, scores.condition, scores.family, scores.task, sco
        (SELECT count(*) FROM tool_call WHERE tool_call.trial = trial.position AND executed) AS executions,
        scores.structure, scores.semantics, scores.decision, scores.protocol, scores.success, scores.findings,
        scores.success_repaired, cell.output_mode, adaptation.sent_hash AS adapted_schema_hash,
-       task.input, scores.expect, scores.expected_decision, task.tags, trial.position
+       task.input, scores.expect, scores.expected_decision, task.tags, trial.reused_from, trial.position
 FROM scores
 JOIN trial ON trial.position = scores.position
 JOIN cell ON cell.id = trial.cell

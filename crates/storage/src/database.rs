@@ -75,11 +75,21 @@ pub(crate) fn open(path: &Path) -> Result<Connection> {
                 return Err(error);
             }
             // In a read-only folder SQLite cannot make its shared-memory file.
-            let escaped = path.to_string_lossy().replace('%', "%25").replace('?', "%3f").replace('#', "%23");
+
             let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI;
-            connect(Path::new(&format!("file:{escaped}?immutable=1")), flags)
+            connect(Path::new(&uri(path, "immutable=1")), flags)
         })
         .in_file(path)
+}
+
+/// Attaches a run that has been checked, as `other`, for reading.
+pub(crate) fn attach(connection: &Connection, path: &Path) -> rusqlite::Result<()> {
+    let attach = |parameter| connection.execute("ATTACH ? AS other", [uri(path, parameter)]);
+    attach("mode=rw").or_else(|error| if has_log(path) { Err(error) } else { attach("immutable=1") }).map(drop)
+}
+
+fn uri(path: &Path, parameter: &str) -> String {
+    format!("file:{}?{parameter}", path.to_string_lossy().replace('%', "%25").replace('?', "%3f").replace('#', "%23"))
 }
 
 fn has_log(path: &Path) -> bool {

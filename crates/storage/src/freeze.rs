@@ -29,11 +29,23 @@ pub struct Frozen<'a> {
     pub trials: &'a mut dyn Iterator<Item = PlannedTrial>,
     /// A cell, a contract, and what the cell sends in its place.
     pub adaptations: Vec<(usize, Arc<Schema>, Schema)>,
+    /// Runs, checked already, whose finished trials are taken over.
+    pub reuse: &'a [PathBuf],
 }
 
 impl RunFile {
     /// Creates the run that `lock` is for.
     pub fn create(lock: &Lock, frozen: Frozen<'_>) -> Result<Self> {
+        let folder = path_between(&Path::new(".").join(lock.run().with_file_name("")), frozen.suite_folder);
+        Self::build(lock, |draft| {
+            let connection = database::create(draft)?;
+            fill(&connection, &folder, frozen).in_file(lock.run())?;
+            Ok(connection)
+        })
+    }
+
+    /// `write` fills an empty file that nobody else can see yet.
+    pub(crate) fn build(lock: &Lock, write: impl FnOnce(&Path) -> Result<Connection>) -> Result<Self> {
         let path = lock.run();
         if path.symlink_metadata().is_ok() {
             return Err(Error::Exists(path.to_owned()));
@@ -44,8 +56,8 @@ impl RunFile {
         builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
         let draft = builder.prefix(".freezing-").tempfile_in(&folder).in_file(path)?;
 
-        let connection = database::create(draft.path())?;
-        fill(&connection, &path_between(&folder, frozen.suite_folder), frozen).in_file(path)?;
+        let connection = write(draft.path())?;
+        connection.execute_batch("PRAGMA main.journal_mode = WAL").in_file(path)?;
         connection.close().map_err(|(_, error)| error).in_file(path)?;
         draft.as_file().sync_all().in_file(path)?;
         // The log of a deleted run of this name would be played into the new one.
@@ -83,8 +95,8 @@ fn fill(connection: &Connection, suite_folder: &Path, frozen: Frozen<'_>) -> rus
     let mut dev_tasks = BTreeSet::new();
     let (mut setups, mut labels) = (Setups::default(), LabelWriter::new(ScoringId::FROZEN));
     for (index, task, prompts, layers) in frozen.tasks {
-        let sql = r#"INSERT INTO task (id, family, name, "group", split, tags, input, documents, tools_withheld)
-                     VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)"#;
+        let sql = r#"INSERT INTO task (id, family, name, "group", split, tags, input, documents, tools_withheld, extras)
+                     VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"#;
         connection.prepare_cached(sql)?.execute(params![
             index,
             task.family,
@@ -94,7 +106,8 @@ fn fill(connection: &Connection, suite_folder: &Path, frozen: Frozen<'_>) -> rus
             Json(&task.tags),
             Json(&task.input),
             Json(&task.documents),
-            task.tools_withheld
+            task.tools_withheld,
+            (task.extras != Default::default()).then_some(Json(&task.extras))
         ])?;
         labels.add(connection, index, &task, &layers)?;
         dev_tasks.extend((task.split == Split::Dev).then_some(index));
@@ -114,7 +127,8 @@ fn fill(connection: &Connection, suite_folder: &Path, frozen: Frozen<'_>) -> rus
     for trial in frozen.trials {
         insert.execute(params![trial.id, trial.cell, trial.task, trial.repeat, dev_tasks.contains(&trial.task)])?;
     }
-    connection.execute_batch("COMMIT; PRAGMA journal_mode = WAL")
+    connection.execute_batch("COMMIT")?;
+    frozen.reuse.iter().try_for_each(|source| crate::transfer::take_over(connection, source))
 }
 
 fn insert_schema(connection: &Connection, schema: &Schema) -> rusqlite::Result<usize> {

@@ -27,6 +27,7 @@ pub struct Job {
     pub cell: usize,
     pub repeat: u32,
     pub status: Status,
+    pub reused_from: Option<String>,
     /// With the labels of the reader's first scoring.
     pub task: Task,
     /// Those of its other scorings.
@@ -76,6 +77,8 @@ pub struct JobReader {
 }
 
 const TASK_COLUMNS: &str = r#"family, name, "group", split, tags, input, documents, tools_withheld, expect, decision"#;
+/// Each query of tasks has their `extras` in this column.
+const EXTRAS: usize = 10;
 
 impl JobReader {
     /// Keeps memory flat when every task has a setup of its own.
@@ -126,7 +129,8 @@ impl JobReader {
     fn read(&mut self, run: &RunFile, position: Position) -> rusqlite::Result<Job> {
         static SQL: std::sync::LazyLock<String> = std::sync::LazyLock::new(|| {
             format!(
-                "SELECT {TASK_COLUMNS}, trial.id, cell, repeat, status, final_call, error_cause, error_message, setup, message, task.id, repaired_call
+                "SELECT {TASK_COLUMNS}, extras, cell, repeat, status, final_call, error_cause, error_message, setup, message,
+                        task.id, repaired_call, trial.id, reused_from
                  FROM trial JOIN cell ON cell.id = trial.cell JOIN task ON task.id = trial.task
                  JOIN prompt ON prompt.task = task.id AND prompt.condition = cell.condition
                  JOIN label ON label.task = task.id AND label.scoring = ? WHERE position = ?"
@@ -161,7 +165,8 @@ impl JobReader {
                 adapted_schema: run.experiment.adapts_to(cell).map(adapted).transpose()?,
                 position,
                 task: task(row)?,
-                id: row.get(10)?,
+                id: row.get(21)?,
+                reused_from: row.get(22)?,
                 cell,
                 repeat: row.get(12)?,
                 status: row.word(13)?,
@@ -182,11 +187,11 @@ impl RunFile {
         mut visit: impl FnMut(usize, Task, Arc<Schema>) -> std::result::Result<(), E>,
     ) -> std::result::Result<(), E> {
         let sql = format!(
-            "SELECT {TASK_COLUMNS}, id, (SELECT setup FROM prompt WHERE prompt.task = id) FROM task
+            "SELECT {TASK_COLUMNS}, extras, (SELECT setup FROM prompt WHERE prompt.task = id), id FROM task
              JOIN label ON label.task = id AND label.scoring = ? ORDER BY id"
         );
         let mut setups = HashMap::new();
-        let read = |row: &Row<'_>| Ok((row.get(10)?, task(row)?, setup(self, &mut setups, row.get(11)?)?));
+        let read = |row: &Row<'_>| Ok((row.get(12)?, task(row)?, setup(self, &mut setups, row.get(11)?)?));
         self.each(&sql, [scoring.0], read, |(index, task, setup)| visit(index, task, setup.schema.clone()))
     }
 
@@ -239,6 +244,7 @@ fn task(row: &Row<'_>) -> rusqlite::Result<Task> {
         input: row.json(5)?,
         documents: row.json(6)?,
         tools_withheld: row.get(7)?,
+        extras: row.maybe_json(EXTRAS)?.unwrap_or_default(),
         labels: labels(row, 8)?,
     })
 }

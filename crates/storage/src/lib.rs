@@ -13,6 +13,7 @@ mod records;
 mod requests;
 mod run_file;
 mod scorings;
+mod transfer;
 mod writer;
 
 pub use error::{Error, Result};
@@ -20,7 +21,7 @@ pub use freeze::Frozen;
 pub use jobs::{CallId, History, Job, JobReader, Phase, Position, Select};
 pub use lock::Lock;
 pub use opinions::Review;
-pub use records::{CallRecord, CallSummary, Outcome, TaskContent, TaskFacets, TrialRecord};
+pub use records::{CallRecord, CallSummary, Outcome, Reuse, TaskContent, TaskFacets, TrialRecord};
 pub use run_file::{Counts, Launch, RunFile};
 pub use scorings::{NewScoring, Scoring, ScoringDraft, ScoringId};
 pub use writer::{CallStart, Conclusion, Subject, WriteError, Writer, WriterThread};

@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 use repeval_core::{
-    Cluster, FieldTally, Finding, Purpose, Score, Spending, Split, Status, Stop, Usage, Usd, Verdict, Verdicts,
+    Attachment, Cluster, FieldTally, Finding, Purpose, Score, Spending, Split, Status, Stop, Usage, Usd, Verdict,
+    Verdicts,
 };
 use rusqlite::{Row, params};
 
@@ -72,6 +73,7 @@ pub struct CallSummary {
     pub task: usize,
     pub purpose: Purpose,
     pub replied: bool,
+    pub reused: bool,
     pub usage: Option<Usage>,
     pub cost: Option<Usd>,
     pub allowance: Option<Usd>,
@@ -107,6 +109,17 @@ pub struct CallRecord {
     pub upstream: Option<String>,
     pub fingerprint: Option<String>,
     pub request_id: Option<String>,
+    pub reused_from: Option<String>,
+}
+
+/// The trials that a run took over from one other.
+#[derive(Clone, Debug, serde::Serialize)]
+pub struct Reuse {
+    pub run: String,
+    pub trials: u64,
+    /// The times of their first and last call.
+    pub from: String,
+    pub to: String,
 }
 
 /// All that is known of a trial under one scoring.
@@ -116,6 +129,8 @@ pub struct TrialRecord {
     pub spending: Spending,
     /// Summed over its calls.
     pub latency_ms: Option<u64>,
+    /// When its first call was made.
+    pub started_at: Option<String>,
 }
 
 const OUTCOME: &str = "
@@ -128,7 +143,7 @@ const OUTCOME: &str = "
 const CALL: &str = "
     SELECT trial, purpose, turn, attempt, http_status, requested_model, returned_model, request, response, error,
            cost_usd, allowance_usd, started_at, latency_ms, model, condition, state, stop, input_tokens, output_tokens,
-           upstream, fingerprint, request_id
+           upstream, fingerprint, request_id, reused_from
     FROM calls";
 
 impl RunFile {
@@ -241,7 +256,8 @@ impl RunFile {
         visit: impl FnMut(CallSummary) -> std::result::Result<(), E>,
     ) -> std::result::Result<(), E> {
         let sql = "SELECT input_tokens, output_tokens, cache_read_tokens, cache_write_tokens, reasoning_tokens,
-                          cell, task, purpose, state = 'replied', cost_usd, allowance_usd, latency_ms, returned_model, upstream
+                          cell, task, purpose, state = 'replied', cost_usd, allowance_usd, latency_ms, returned_model, upstream,
+                          reused
                    FROM call CROSS JOIN trial ON position = call.trial";
         let summary = |row: &Row<'_>| {
             Ok(CallSummary {
@@ -250,6 +266,7 @@ impl RunFile {
                 task: row.get(6)?,
                 purpose: row.word(7)?,
                 replied: row.get(8)?,
+                reused: row.get(14)?,
                 cost: row.money(9)?,
                 allowance: row.money(10)?,
                 latency_ms: row.get(11)?,
@@ -260,16 +277,24 @@ impl RunFile {
         self.each(sql, [], summary, visit)
     }
 
-    /// In the order of sending.
+    /// In the order of sending, each request whole, with its attachments.
     pub fn each_call<E: From<Error>>(
         &self,
-        visit: impl FnMut(CallRecord) -> std::result::Result<(), E>,
+        mut visit: impl FnMut(CallRecord) -> std::result::Result<(), E>,
     ) -> std::result::Result<(), E> {
-        self.each(&format!("{CALL} ORDER BY number"), [], call_record, visit)
+        self.each(&format!("{CALL} ORDER BY number"), [], call_record, |call| {
+            visit(CallRecord { request: Attachment::fill_in(call.request, |hash| self.blob(hash))?, ..call })
+        })
     }
 
     pub fn calls_of(&self, trial: Position) -> Result<Vec<CallRecord>> {
         self.all(&format!("{CALL} WHERE position = ? ORDER BY number"), [trial.0], call_record)
+    }
+
+    pub fn reuses(&self) -> Result<Vec<Reuse>> {
+        let sql = "SELECT reused_from, count(DISTINCT position), min(started_at), max(started_at)
+               FROM measured_trial CROSS JOIN call ON call.trial = position WHERE reused_from IS NOT NULL AND reused GROUP BY 1";
+        self.all(sql, [], |row| Ok(Reuse { run: row.get(0)?, trials: row.get(1)?, from: row.get(2)?, to: row.get(3)? }))
     }
 
     /// The times of the first and the last call of any trial.
@@ -300,16 +325,16 @@ impl RunFile {
         let sql = "SELECT CASE output WHEN '' THEN text ELSE output END FROM score
                    JOIN trial ON position = score.trial LEFT JOIN call ON call.id = final_call WHERE scoring = ? AND score.trial = ?";
         let output = self.all(sql, params![scoring.0, position.0], |row| row.get(0))?.pop().flatten();
-        let (mut spending, mut latency_ms) = (Spending::default(), None);
-        let sql = "SELECT cost_usd, allowance_usd, latency_ms FROM call WHERE trial = ?";
-        for (cost, allowance, latency) in
-            self.all(sql, [position.0], |row| Ok((row.money(0)?, row.money(1)?, row.get::<_, Option<u64>>(2)?)))?
-        {
+        let (mut spending, mut latency_ms, mut started_at) = (Spending::default(), None, None);
+        let sql = "SELECT cost_usd, allowance_usd, latency_ms, started_at FROM call WHERE trial = ? ORDER BY id";
+        let call = |row: &Row<'_>| Ok((row.money(0)?, row.money(1)?, row.get::<_, Option<u64>>(2)?, row.get(3)?));
+        for (cost, allowance, latency, started) in self.all(sql, [position.0], call)? {
             spending.add_call(cost, allowance);
+            started_at.get_or_insert(started);
             latency_ms = latency.map(|latency| latency.saturating_add(latency_ms.unwrap_or(0))).or(latency_ms);
         }
         let score = Score { verdicts, judged, success_repaired, confidence, stated_decision, output, findings, fields };
-        Ok(TrialRecord { job: jobs.job(self, position)?, score, spending, latency_ms })
+        Ok(TrialRecord { job: jobs.job(self, position)?, score, spending, latency_ms, started_at })
     }
 }
 
@@ -344,5 +369,6 @@ fn call_record(row: &Row<'_>) -> rusqlite::Result<CallRecord> {
         upstream: row.get(20)?,
         fingerprint: row.get(21)?,
         request_id: row.get(22)?,
+        reused_from: row.get(23)?,
     })
 }

@@ -158,7 +158,7 @@ impl RunFile {
 
     /// All that counts against the run's budget.
     pub fn spending(&self) -> Result<Spending> {
-        self.spending_on("true")
+        self.spending_on("NOT reused")
     }
 
     pub(crate) fn spending_on(&self, calls: &str) -> Result<Spending> {
@@ -216,9 +216,20 @@ impl RunFile {
     }
 
     pub fn content(&self, file: &FrozenFile) -> Result<Vec<u8>> {
-        self.connection
-            .query_row("SELECT bytes FROM blob WHERE sha256 = ?", [&file.sha256], |row| row.get(0))
-            .in_file(&self.path)
+        self.blob(&file.sha256)?
+            .ok_or_else(|| Error::damaged(&self.path, format!("its copy of {} is missing", file.path)))
+    }
+
+    pub fn blob(&self, sha256: &str) -> Result<Option<Vec<u8>>> {
+        Ok(self.all("SELECT bytes FROM blob WHERE sha256 = ?", [sha256], |row| row.get(0))?.pop())
+    }
+
+    /// The path in the suite of a frozen file.
+    pub fn file_name(&self, sha256: &str) -> Result<String> {
+        Ok(self
+            .all("SELECT path FROM file WHERE sha256 = ? LIMIT 1", [sha256], |row| row.get(0))?
+            .pop()
+            .unwrap_or_default())
     }
 
     pub(crate) fn all<T>(

@@ -15,8 +15,20 @@ use crate::templates::Template;
 use crate::toml_items::{Item, Table};
 use crate::{schemas, tasks};
 
-const KEYS: [&str; 10] =
-    ["system", "prompt", "schema", "tasks", "tools", "deliver", "messages", "fixtures", "tags", "variants"];
+const KEYS: [&str; 12] = [
+    "skip_unknown_labels",
+    "skip_invalid_schemas",
+    "system",
+    "prompt",
+    "schema",
+    "tasks",
+    "tools",
+    "deliver",
+    "messages",
+    "fixtures",
+    "tags",
+    "variants",
+];
 
 /// A family as far as it could be loaded.
 pub(crate) struct FamilySource {
@@ -25,6 +37,7 @@ pub(crate) struct FamilySource {
     pub(crate) tags: BTreeMap<String, String>,
     pub(crate) tools: Vec<ToolSpec>,
     pub(crate) serves_documents: bool,
+    pub(crate) skips_invalid_schemas: bool,
     /// One for each condition; `None` where a file of it has a mistake.
     pub(crate) forms: Vec<Option<Rc<Form>>>,
     pub(crate) tasks: Option<Records>,
@@ -36,7 +49,8 @@ pub(crate) struct Form {
     /// The system message and the earlier turns.
     pub(crate) preamble: Vec<(Role, Template)>,
     pub(crate) prompt: Template,
-    pub(crate) contract: Arc<Contract>,
+    /// `None` where each task has its own.
+    pub(crate) contract: Option<Arc<Contract>>,
 }
 
 impl Form {
@@ -116,13 +130,14 @@ fn read_one(
     };
     let templates = base.iter().chain(variants.values().flatten()).flat_map(|form| form.templates());
     let inputs: Vec<_> = templates.flat_map(Template::input_keys).collect();
-    let layout = tasks::layout(base.as_ref().map(|form| form.contract.shape()), &inputs);
+    let layout = tasks::layout(base.as_ref().and_then(|form| Some(form.contract.as_ref()?.shape())), &inputs);
     let records = |item: Item<'_>| Records::read(&item.place(), &item.text()?, files, &layout, item.log);
     FamilySource {
         place: item.place(),
         tags: layers.0.iter().rev().flat_map(|table| table.entries("tags")).filter_map(tag).collect(),
         tools: offered_tools().map(|tool| tool.spec.clone()).collect(),
         serves_documents: offered_tools().any(|tool| matches!(tool.kind, ToolKind::Documents)),
+        skips_invalid_schemas: layers.get("skip_invalid_schemas").and_then(Item::flag).unwrap_or(false),
         forms: conditions.iter().map(form_of).collect(),
         tasks: layers.require("tasks", item).and_then(records),
         fixtures: layers.get("fixtures").and_then(records),
@@ -130,6 +145,7 @@ fn read_one(
             name: item.name.to_owned(),
             deliver: layers.get("deliver").and_then(tool_name),
             tools: offered,
+            skip_unknown_labels: layers.get("skip_unknown_labels").and_then(Item::flag).unwrap_or(false),
         },
     }
 }
@@ -146,11 +162,10 @@ fn form(family: Item<'_>, layers: &Layers<'_>, files: &Files) -> Option<Rc<Form>
     let turns = layers.get("messages").map(Item::list).unwrap_or_default().into_iter().map(turn);
     let preamble: Vec<_> = system.into_iter().chain(turns).collect();
     let prompt = layers.require("prompt", family).and_then(template);
-    let contract =
-        layers.require("schema", family).and_then(|item| schemas::read(&item.place(), &item.text()?, files, item.log));
+    let contract = layers.get("schema").map(|item| schemas::read(&item.place(), &item.text()?, files, item.log));
     Some(Rc::new(Form {
         preamble: preamble.into_iter().collect::<Option<_>>()?,
         prompt: prompt?,
-        contract: contract?.into(),
+        contract: contract.map_or(Some(None), |read| read.map(|contract| Some(contract.into())))?,
     }))
 }

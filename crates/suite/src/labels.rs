@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use repeval_core::text::nearest;
-use repeval_core::{Labels, Task, Verifier};
+use repeval_core::{Family, Labels, Task, Verifier};
 use repeval_scorer::Contract;
 
 use crate::files::Files;
@@ -18,6 +18,7 @@ use crate::{Problem, Problems, lint, tasks};
 /// `stored` has each task with its contract. A run of only some of a suite's tasks sets `allow_others`.
 pub fn load_labels(
     path: &Path,
+    family: &Family,
     stored: &[(Task, Arc<Contract>)],
     verifier: &Verifier,
     allow_others: bool,
@@ -50,8 +51,11 @@ pub fn load_labels(
             if record.take("input").is_some_and(|input| input != task.input && !input.to_string().contains("\"$")) {
                 log.warn(&record.place, "this `input` is not the one that was sent; only the labels are taken");
             }
-            let task = Task { labels: tasks::labels(&mut record, &task.labels), ..task.clone() };
-            lint::labels(&task, &[contract], Some(verifier), &record.place, &log);
+            let mut task = Task { labels: tasks::labels(&mut record, &task.labels), ..task.clone() };
+            if family.skip_unknown_labels {
+                tasks::drop_idle_labels(&mut task.labels, [&**contract.schema()].into_iter());
+            }
+            lint::labels(family, &task, &[contract], Some(verifier), &record.place, &log);
             if corrected.insert(id.clone(), task.labels).is_some() {
                 record.error(format!("the id `{id}` is used twice; keep one"));
             }

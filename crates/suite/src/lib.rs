@@ -2,7 +2,9 @@
 //!
 //! Internal to the `repeval` binary: this API may change in any release.
 
+mod bundle;
 mod conditions;
+mod extras;
 mod families;
 mod files;
 mod fixtures;
@@ -17,6 +19,7 @@ mod problem;
 mod records;
 mod schemas;
 mod suite;
+mod task_checks;
 mod tasks;
 mod templates;
 mod toml_items;

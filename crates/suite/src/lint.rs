@@ -3,14 +3,21 @@
 use std::sync::Arc;
 
 use repeval_core::text::choose_from;
-use repeval_core::{Cause, Family, Label, Layer, Reply, Source, Task, Transcript, Verifier, pointer};
-use repeval_scorer::{Case, Contract, Scorer, Shape};
+use repeval_core::{Cause, Family, Function, Label, Layer, Reply, Source, Task, Transcript, Verifier, pointer};
+use repeval_scorer::{Case, Contract, Scorer, Shape, known_part};
 use serde_json::Value;
 
 use crate::problem::{Log, Place};
 
 /// `contracts` are those that the task is judged by, under its conditions.
-pub(crate) fn labels(task: &Task, contracts: &[&Arc<Contract>], verifier: Option<&Verifier>, place: &Place, log: &Log) {
+pub(crate) fn labels(
+    family: &Family,
+    task: &Task,
+    contracts: &[&Arc<Contract>],
+    verifier: Option<&Verifier>,
+    place: &Place,
+    log: &Log,
+) {
     if let Some((decision, verifier)) = task.labels.decision.as_deref().zip(verifier) {
         let declared = verifier.decisions_of(&task.family).iter().map(|branch| branch.name.as_str());
         if !declared.clone().any(|name| name == decision) {
@@ -19,10 +26,39 @@ pub(crate) fn labels(task: &Task, contracts: &[&Arc<Contract>], verifier: Option
         }
     }
     let Some(Ok(label)) = task.labels.expect.as_ref().map(Label::parse) else { return };
+    if !task.extras.functions.is_empty() {
+        return wanted_calls(&label, &task.extras.functions, &mut |message| log.error(place, message));
+    }
     for contract in contracts {
+        let label =
+            if family.skip_unknown_labels { known_part(label.clone(), &contract.shape()) } else { Some(label.clone()) };
+        let Some(label) = label else { continue };
         unknown_fields(&label, &contract.shape(), "", &mut |message| log.error(place, message));
         for option in 0..most_options(&label) {
             inexpressible(&label, option, contract, &mut |message| log.warn(place, message));
+        }
+    }
+}
+
+fn wanted_calls(label: &Label<'_>, functions: &[Function], report: &mut dyn FnMut(String)) {
+    const FORM: &str = "`expect_calls` must be a list of {\"name\": …, \"arguments\": {…}}, or [] for no call";
+    let Label::List(calls) = label else { return report(FORM.to_owned()) };
+    for call in calls {
+        let Label::Object(fields) = call else { return report(FORM.to_owned()) };
+        let field = |wanted: &str| fields.iter().find(|(key, _)| *key == wanted).map(|(_, label)| label);
+        let is_known = |(key, _): &(&str, _)| ["name", "arguments"].contains(key);
+        let Some(Label::Scalar(Value::String(name))) = field("name").filter(|_| fields.iter().all(is_known)) else {
+            return report(FORM.to_owned());
+        };
+        match (functions.iter().find(|function| function.spec.name == *name), field("arguments")) {
+            (None, _) => report(format!(
+                "`expect_calls` names `{name}`, which is not offered: {}",
+                choose_from(name, functions.iter().map(|function| function.spec.name.as_str()))
+            )),
+            (Some(function), Some(arguments)) => {
+                unknown_fields(arguments, &Shape::of(&function.spec.parameters), "/*/arguments", report)
+            }
+            (Some(_), None) => {}
         }
     }
 }
@@ -114,7 +150,7 @@ pub(crate) fn verifier_pointers(verifier: &Verifier, schemas: &[(&str, &Value)],
             .try_fold(Shape::of(schema), |shape, key| (key == "*" || !shape.lacks(&key)).then(|| shape.step(&key)))
             .is_some()
     };
-    for pattern in schemas.iter().flat_map(|(family, _)| pointers_of(family)) {
+    for pattern in schemas.iter().flat_map(|(family, _)| pointers_of(family)).collect::<indexmap::IndexSet<_>>() {
         if !schemas.iter().any(|(family, schema)| pointers_of(family).contains(&pattern) && reaches(schema, pattern)) {
             log.warn(place, format!("no schema has the field {pattern}, so the verifier's check of it does nothing"));
         }

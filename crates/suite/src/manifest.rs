@@ -59,6 +59,7 @@ pub(crate) fn read(root: &Table<'_>, files: &Files, options: &Options) -> Manife
         conditions,
         exclusions,
         tools,
+        skipped_tasks: Vec::new(),
     };
     check_cells(root, &experiment);
     let verifier = match root.get("verifier") {
@@ -121,6 +122,13 @@ fn check_cells(root: &Table<'_>, experiment: &Experiment) {
         |section, name: &str| root.entries(section).into_iter().find(|item| item.name == name).unwrap_or(root.item);
     if experiment.cells.is_empty() && !experiment.models.is_empty() {
         root.get("exclude").unwrap_or(root.item).error("every cell is excluded, so there is nothing to run");
+    }
+    let by_calls = |condition: &&Condition| condition.output == Some(OutputMode::ToolCalls);
+    if let Some(condition) = experiment.conditions.iter().find(by_calls) {
+        let is_mixed = !experiment.conditions.iter().all(|other| by_calls(&other));
+        if is_mixed || experiment.families.iter().any(|family| family.deliver.is_some()) {
+            item_of("conditions", &condition.name).error("under `tool_calls` the calls are the answer, so it goes with no other output mode and no `deliver`; make it a suite of its own");
+        }
     }
     let with_tools = experiment.families.iter().find(|family| !family.tools.is_empty());
     for cell in 0..experiment.cells.len() {

@@ -2,19 +2,30 @@
 
 use rand::rngs::ChaCha8Rng;
 use rand::{Rng, SeedableRng};
-use repeval_core::{Experiment, Hasher, PlannedTrial, Prompt, Task, hex};
+use repeval_core::{Experiment, Family, Hasher, PlannedTrial, Prompt, Task, Tool, hex};
 
 pub(crate) const MAX_TRIALS: u64 = 50_000_000;
 
 /// A hash of what one task sends under one condition, with its family and id.
 pub(crate) type Fingerprint = [u8; 16];
 
-pub(crate) fn fingerprint(task: &Task, prompt: &Prompt) -> Fingerprint {
+/// What shapes a family's conversations after the first reply: the tools' workings and the limit on turns.
+pub(crate) fn tooling(experiment: &Experiment, family: &Family) -> Vec<u8> {
+    let is_used = |tool: &&Tool| family.tools.iter().chain(&family.deliver).any(|name| *name == tool.spec.name);
+    match experiment.tools.iter().filter(is_used).collect::<Vec<_>>() {
+        none if none.is_empty() => Vec::new(),
+        tools => Hasher::default().json(&(tools, &family.deliver, experiment.max_turns)).finish().into(),
+    }
+}
+
+pub(crate) fn fingerprint(tooling: &[u8], task: &Task, prompt: &Prompt) -> Fingerprint {
     let setup = &prompt.setup;
     let mut documents: Vec<_> = task.documents.iter().collect();
     documents.sort_by_key(|(id, _)| *id);
     let hasher = Hasher::default().bytes(&task.family).bytes(&task.id).json(&setup.preamble).json(&prompt.message);
-    let hash = hasher.bytes(&setup.schema.hash).json(&setup.tools).json(&documents).finish();
+    let hash = hasher.bytes(&setup.schema.hash).json(&setup.tools).json(&documents).bytes(tooling);
+    // A tool's authorization may read what the prompt does not show.
+    let hash = if tooling.is_empty() { hash } else { hash.json(&task.input) }.finish();
     std::array::from_fn(|index| hash[index])
 }
 

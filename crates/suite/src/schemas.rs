@@ -4,9 +4,11 @@ use std::path::Path;
 use std::sync::Arc;
 
 use repeval_core::Schema;
+use repeval_core::text::excerpt;
 use repeval_scorer::{ASSERTED_FORMATS, Contract};
 use serde_json::Value;
 
+use crate::bundle::bundle;
 use crate::files::Files;
 use crate::problem::{Log, Place};
 use crate::records::parse_json;
@@ -27,13 +29,19 @@ pub fn load_contract(path: &Path) -> Result<(Contract, Vec<Problem>), Problems> 
 
 /// `named_at` is where to report that the file cannot be read.
 pub(crate) fn read(named_at: &Place, name: &str, files: &Files, log: &Log) -> Option<Contract> {
-    let source = log.check(named_at, files.source(name))?;
-    let value = parse_json(&source.text).map_err(|(line, message)| log.error(&source.place.at(line), message)).ok()?;
-    compile(value, &source.place, log)
+    let (schema, place) = (Arc::new(Schema::new(parse(named_at, name, files, log)?)), files.place(name));
+    log.check(&place, compile(&schema, &place, log))
 }
 
-pub(crate) fn compile(value: Value, place: &Place, log: &Log) -> Option<Contract> {
-    for (path, schema) in repeval_schema::subschemas(&value) {
+pub(crate) fn parse(named_at: &Place, name: &str, files: &Files, log: &Log) -> Option<Value> {
+    let source = log.check(named_at, files.source(name))?;
+    let value = parse_json(&source.text).map_err(|(line, message)| log.error(&source.place.at(line), message)).ok()?;
+    log.check(&source.place, bundle(value, name, files))
+}
+
+/// Logs its warnings.
+pub(crate) fn compile(whole: &Arc<Schema>, place: &Place, log: &Log) -> Result<Contract, String> {
+    for (path, schema) in repeval_schema::subschemas(&whole.value) {
         for keyword in schema.as_object().into_iter().flat_map(|keywords| keywords.keys()) {
             if let Some(remedy) = mend_keyword(keyword) {
                 log.warn(
@@ -49,8 +57,8 @@ pub(crate) fn compile(value: Value, place: &Place, log: &Log) -> Option<Contract
             );
         }
     }
-    let contract = Contract::compile(Arc::new(Schema::new(value)));
-    log.check(place, contract.map_err(|error| format!("this is not a valid JSON Schema: {error}")))
+    Contract::compile(whole.clone())
+        .map_err(|error| format!("this is not a valid JSON Schema: {}", excerpt(&error, 400)))
 }
 
 /// `None` for a real keyword, and for one that is plainly an annotation.

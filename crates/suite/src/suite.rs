@@ -5,8 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use repeval_core::{
-    Cluster, Experiment, Fixture, Hasher, Limits, Model, OutputMode, PlannedTrial, Prompt, Provider, Schema, Split,
-    Task, Verifier,
+    Experiment, Fixture, Hasher, Limits, Model, PlannedTrial, Prompt, Schema, SkippedTask, Split, Task, Verifier,
 };
 use repeval_scorer::{Case, Contract, Scorer};
 
@@ -17,7 +16,7 @@ use crate::plan::{self, MAX_TRIALS, Selection};
 use crate::problem::{Log, Place};
 use crate::tasks::{self, Loaded};
 use crate::toml_items::Document;
-use crate::{Contents, Problem, Problems, fixtures, lint, models};
+use crate::{Contents, Problem, Problems, fixtures, lint, models, schemas, task_checks};
 
 const MANIFEST: &str = "suite.toml";
 
@@ -43,6 +42,8 @@ pub struct Suite {
     /// The tasks to run, and the dev tasks, as indexes that count through all families.
     planned: Selection,
     dev: Selection,
+    /// The schemas that those tasks have of their own, each with its family's index.
+    own_schemas: Vec<(usize, Arc<Schema>)>,
 }
 
 /// Only a suite's models, chosen as by `--model`, and its limits.
@@ -91,6 +92,7 @@ impl Suite {
             families,
             planned: Selection::default(),
             dev: Selection::default(),
+            own_schemas: Vec::new(),
         };
         let mut first_index = 0;
         for family in 0..suite.families.len() {
@@ -101,16 +103,39 @@ impl Suite {
         Some(suite)
     }
 
-    fn read_family(&mut self, family: usize, first_index: usize, scorer: Option<&Scorer>, advise: bool, log: &Log) {
-        let (family, experiment) = (&self.families[family], &self.experiment);
+    fn read_family(&mut self, number: usize, first_index: usize, scorer: Option<&Scorer>, advise: bool, log: &Log) {
+        let (family, experiment, mut skipped) = (&self.families[number], &self.experiment, Vec::new());
+        let tooling = plan::tooling(experiment, &family.family);
         let Some(records) = &family.tasks else { return };
         let contracts = distinct_contracts(family);
         let (mut ids, mut example, mut taken, mut names_decisions) = (HashMap::new(), None, 0, false);
         for index in 0..records.len() {
             let Some(loaded) = tasks::load(family, index, &experiment.conditions, &self.files, log) else { continue };
-            check_task(&loaded, family, experiment, log);
-            let Loaded { task, place, prompts } = loaded;
-            lint::labels(&task, &contracts, scorer.map(Scorer::verifier), &place, log);
+            let own = match compile_own(&loaded, log) {
+                Ok(own) => own,
+                Err(reason) if family.skips_invalid_schemas => {
+                    skipped.push(SkippedTask { family: loaded.task.family, id: loaded.task.id, reason });
+                    continue;
+                }
+                Err(reason) => {
+                    log.error(
+                        &loaded.place,
+                        format!("{reason}; mend it, or give the family skip_invalid_schemas = true"),
+                    );
+                    continue;
+                }
+            };
+            task_checks::check(&loaded, family, experiment, log);
+            let Loaded { task, place, prompts, own_schema } = loaded;
+            let own = Vec::from_iter(&own);
+            lint::labels(
+                &family.family,
+                &task,
+                if own.is_empty() { &contracts } else { &own },
+                scorer.map(Scorer::verifier),
+                &place,
+                log,
+            );
             if ids.insert(task.id.clone(), first_index + index).is_some() {
                 log.error(&place, format!("the id `{}` is used twice in this family; rename one", task.id));
             }
@@ -118,12 +143,15 @@ impl Suite {
                 let selection = if task.split == Split::Dev { &mut self.dev } else { &mut self.planned };
                 taken += usize::from(task.split == Split::Test);
                 selection.indexes.push(first_index + index);
-                selection.fingerprints.extend(prompts.iter().flatten().map(|prompt| plan::fingerprint(&task, prompt)));
+                selection
+                    .fingerprints
+                    .extend(prompts.iter().flatten().map(|prompt| plan::fingerprint(&tooling, &task, prompt)));
+                self.own_schemas.extend(own_schema.map(|schema| (number, schema)));
             }
             names_decisions |= task.labels.decision.is_some();
             example.get_or_insert(task);
         }
-        if taken == 0 && ids.len() == records.len() {
+        if taken == 0 && ids.len() + skipped.len() == records.len() {
             let wanted = "add a line such as {\"id\": \"t1\", \"input\": {\"text\": \"…\"}}";
             log.error(records.place(), format!("the file has no tasks to run: {wanted}"));
         }
@@ -131,7 +159,9 @@ impl Suite {
             self.fixtures.extend(fixtures::read(records, &ids, &experiment.conditions, log));
         }
         for form in family.forms.iter().flatten().filter(|_| ids.len() > 1) {
-            if !form.prompt.uses_input && !form.preamble.iter().any(|(_, template)| template.uses_input) {
+            let has_more_than_words = example.as_ref().is_some_and(|task: &Task| task.extras != Default::default())
+                || form.contract.is_none();
+            if !has_more_than_words && !form.templates().any(|template| template.uses_input) {
                 log.warn(
                     &form.prompt.place,
                     "no template of the family uses `input`, so every task sends the same words",
@@ -144,6 +174,7 @@ impl Suite {
                 lint::unforced_branches(scorer, Case { family: &family.family, task, contract }, &family.place, log);
             }
         }
+        self.experiment.skipped_tasks.extend(skipped);
     }
 
     fn check_whole(&self, place: &Place, log: &Log) {
@@ -154,7 +185,11 @@ impl Suite {
         let schemas = contracts
             .iter()
             .flat_map(|(name, contracts)| contracts.iter().map(|contract| (*name, &contract.schema().value)));
-        lint::verifier_pointers(&self.verifier, &schemas.collect::<Vec<_>>(), place, log);
+        let own = self
+            .own_schemas
+            .iter()
+            .map(|(family, schema)| (self.families[*family].family.name.as_str(), &schema.value));
+        lint::verifier_pointers(&self.verifier, &schemas.chain(own).collect::<Vec<_>>(), place, log);
         if self.experiment.preflight && self.dev.indexes.is_empty() {
             log.error(place, "`preflight` needs tasks to try: give some \"split\": \"dev\"");
         }
@@ -193,15 +228,23 @@ impl Suite {
 
     /// Each schema that a cell judges by, with the families that use it.
     pub fn schemas_of(&self, cell: usize) -> Vec<(Arc<Schema>, Vec<&str>)> {
-        let mut schemas = Vec::<(Arc<Schema>, Vec<&str>)>::new();
-        for family in &self.families {
-            let Some(form) = &family.forms[self.experiment.cells[cell].condition] else { continue };
-            match schemas.iter_mut().find(|(schema, _)| schema.hash == form.contract.schema().hash) {
-                Some((_, names)) => names.push(&family.family.name),
-                None => schemas.push((form.contract.schema().clone(), vec![&family.family.name])),
-            }
+        let of_family = |(index, family): (usize, &FamilySource)| {
+            Some((
+                index,
+                family.forms[self.experiment.cells[cell].condition].as_ref()?.contract.as_ref()?.schema().clone(),
+            ))
+        };
+        let mut schemas = indexmap::IndexMap::new();
+        for (family, schema) in
+            self.families.iter().enumerate().filter_map(of_family).chain(self.own_schemas.iter().cloned())
+        {
+            let (name, (_, names)) = (
+                self.families[family].family.name.as_str(),
+                schemas.entry(schema.hash.clone()).or_insert((schema, Vec::new())),
+            );
+            names.extend((!names.contains(&name)).then_some(name));
         }
-        schemas
+        schemas.into_values().collect()
     }
 
     pub fn trial_count(&self) -> u64 {
@@ -235,55 +278,20 @@ impl Suite {
 
 fn distinct_contracts(family: &FamilySource) -> Vec<&Arc<Contract>> {
     let mut contracts: Vec<&Arc<Contract>> = Vec::new();
-    for form in family.forms.iter().flatten() {
-        if contracts.iter().all(|known| known.schema().hash != form.contract.schema().hash) {
-            contracts.push(&form.contract);
+    for contract in family.forms.iter().flatten().filter_map(|form| form.contract.as_ref()) {
+        if contracts.iter().all(|known| known.schema().hash != contract.schema().hash) {
+            contracts.push(contract);
         }
     }
     contracts
 }
 
-fn check_task(loaded: &Loaded, family: &FamilySource, experiment: &Experiment, log: &Log) {
-    let Loaded { task, place, prompts } = loaded;
-    if let Cluster::Tag(tag) = &experiment.cluster
-        && task.split == Split::Test
-        && !task.tags.contains_key(tag)
-    {
-        log.error(place, format!("the suite clusters by the tag `{tag}`, which this task lacks; add it under `tags`"));
+/// The task's own schema, if it has one, once that and its functions' parameters are known to compile.
+fn compile_own(loaded: &Loaded, log: &Log) -> Result<Option<Arc<Contract>>, String> {
+    for function in &loaded.task.extras.functions {
+        let parameters = Schema::new(function.spec.parameters.clone()).into();
+        schemas::compile(&parameters, &loaded.place, log)
+            .map_err(|reason| format!("the tool `{}`: {reason}", function.spec.name))?;
     }
-    if !task.documents.is_empty() && !family.serves_documents {
-        log.warn(place, "the task has `documents`, but its family has no tool with kind = \"documents\" to serve them");
-    }
-    let Some(prompts) = prompts else { return };
-    let wants_absence = task.labels.expect.as_ref().is_some_and(|expect| expect.to_string().contains("\"$absent\""));
-    for cell in (0..experiment.cells.len()).filter(|_| wants_absence) {
-        let (schema, platform) =
-            (&prompts[experiment.cells[cell].condition].setup.schema.value, experiment.adapts_to(cell));
-        if platform.is_some_and(|platform| {
-            repeval_schema::fit(schema, platform).iter().any(repeval_schema::Item::requires_a_field)
-        }) {
-            log.warn(
-                place,
-                "the label wants a field absent, but `adapt_schema` makes every field required; allow null instead",
-            );
-        }
-    }
-    for cell in &experiment.cells {
-        let condition = &experiment.conditions[cell.condition];
-        let demands_word = matches!(
-            experiment.models[cell.model].provider,
-            Provider::Openai | Provider::OpenaiResponses | Provider::Azure
-        );
-        let says_json =
-            || prompts[cell.condition].messages().any(|message| message.joined_text().to_lowercase().contains("json"));
-        if cell.output == OutputMode::JsonObject && demands_word && !says_json() {
-            log.warn(
-                &family.place,
-                format!(
-                    "OpenAI refuses `json_object` unless the prompt has the word JSON, and under `{}` it does not",
-                    condition.name
-                ),
-            );
-        }
-    }
+    loaded.own_schema.as_ref().map(|schema| schemas::compile(schema, &loaded.place, log).map(Arc::new)).transpose()
 }

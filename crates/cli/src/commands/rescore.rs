@@ -70,11 +70,8 @@ fn corrected_labels(run: &RunFile, flags: &[String], verifier: &Verifier) -> Res
                 );
             }
         };
-        if run.experiment.family(family).is_none() {
-            return Err(
-                format!("--labels: the run has no family `{family}`: {}", choose_from(family, families())).into()
-            );
-        }
+        let unknown = || format!("--labels: the run has no family `{family}`: {}", choose_from(family, families()));
+        let settings = run.experiment.family(family).ok_or_else(unknown)?;
         let mut stored = Vec::new();
         run.each_task(ScoringId::FROZEN, |_, task, schema| {
             if task.family == family {
@@ -82,8 +79,13 @@ fn corrected_labels(run: &RunFile, flags: &[String], verifier: &Verifier) -> Res
             }
             Ok::<_, Failure>(())
         })?;
-        let (labels, warnings) =
-            repeval_suite::load_labels(path.as_ref(), &stored, verifier, run.experiment.task_limit.is_some())?;
+        let (labels, warnings) = repeval_suite::load_labels(
+            path.as_ref(),
+            settings,
+            &stored,
+            verifier,
+            run.experiment.task_limit.is_some(),
+        )?;
         warnings.iter().for_each(console::warn);
         corrected.entry(family.to_owned()).or_default().extend(labels);
     }

@@ -14,7 +14,7 @@ use crate::args::{LimitFlags, Plan, Trust};
 use crate::exit::{Failure, Outcome};
 use crate::launch::{Launching, check_limits};
 use crate::locate::{EXTENSION, RUNS};
-use crate::{access, clients, console};
+use crate::{access, clients, console, locate};
 
 /// Freeze a suite into a run file, make its calls, score them and report
 #[derive(clap::Args)]
@@ -25,6 +25,9 @@ pub(crate) struct Flags {
     /// The run file to create [default: runs/SUITE-DATE-TIME.db]
     #[arg(long, value_name = "FILE")]
     out: Option<PathBuf>,
+    /// Take over each trial that got its reply in this run and sends the same here. May be repeated
+    #[arg(long, value_name = "RUN")]
+    reuse: Vec<String>,
     #[command(flatten)]
     gates: crate::gates::Gates,
     #[command(flatten)]
@@ -43,6 +46,8 @@ pub(crate) async fn execute(flags: &Flags) -> Outcome {
     if let Some(path) = flags.out.as_ref().filter(|path| path.symlink_metadata().is_ok()) {
         return Err(repeval_storage::Error::Exists(path.clone()).into());
     }
+    let sources = flags.reuse.iter().map(|name| Ok(RunFile::open(&locate::path(name)?)?.path().to_owned()));
+    let sources = sources.collect::<Result<Vec<_>, Failure>>()?;
     let models = Vec::from_iter(suite.experiment.cells.iter().map(|cell| cell.model).collect::<BTreeSet<_>>());
     let limits = check_limits(&suite.experiment, &models, flags.limits.over(suite.experiment.limits))?;
     let verifying =
@@ -59,8 +64,15 @@ pub(crate) async fn execute(flags: &Flags) -> Outcome {
 
     suite.experiment.limits = limits;
     let lock = claim(flags.out.as_deref(), &suite.experiment.name)?;
-    let run = freeze(suite, &lock)?;
+    let run = freeze(suite, &sources, &lock)?;
     console::say(format!("Running {} into {}", count(run.counts()?.total(), "trial"), run.path().display()));
+    match run.reuses()?.iter().map(|reuse| reuse.trials).sum::<u64>() {
+        _ if sources.is_empty() => {}
+        0 => console::warn(
+            "no finished trial of --reuse sends the same as one of these, so every call is made; `repeval compare` lists what differs",
+        ),
+        reused => console::say(format!("Reusing {}, at no cost", count(reused, "trial"))),
+    }
     Launching { run, lock, engine, clients, limits, trust: &flags.trust, gates: &flags.gates, retry_errors: false }
         .drive()
         .await
@@ -89,7 +101,7 @@ fn claim(out: Option<&Path>, suite: &str) -> Result<Lock, Failure> {
 }
 
 /// Takes the suite, whose memory the run then no longer needs.
-fn freeze(suite: Suite, lock: &Lock) -> Result<RunFile, Failure> {
+fn freeze(suite: Suite, reuse: &[PathBuf], lock: &Lock) -> Result<RunFile, Failure> {
     let scorer = Scorer::new(suite.verifier.clone())?;
     let indexes: BTreeSet<_> = suite.planned_tasks().iter().chain(suite.dev_tasks()).copied().collect();
     let mut tasks = indexes.into_iter().map(|index| {
@@ -114,6 +126,7 @@ fn freeze(suite: Suite, lock: &Lock) -> Result<RunFile, Failure> {
         scorer_version: repeval_scorer::VERSION,
         tasks: &mut tasks,
         trials: &mut suite.trials(),
+        reuse,
     };
     Ok(RunFile::create(lock, frozen)?)
 }

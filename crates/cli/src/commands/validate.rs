@@ -12,6 +12,9 @@ use crate::args::Plan;
 use crate::exit::{Exit, Failure, Outcome};
 use crate::{console, fit};
 
+/// A suite may have a schema for each of thousands of tasks.
+const MOST_FITS_SHOWN: usize = 15;
+
 /// Check a suite and run its fixtures; print the plan and its worst-case cost. Uses no network
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  repeval validate suites/starter --model openai/gpt-4.1-mini --repeats 5")]
@@ -40,6 +43,7 @@ pub(crate) async fn execute(flags: &Flags) -> Outcome {
 /// How each schema that is sent fits its platform, where the platform has known rules.
 fn fits(suite: &Suite, document: &mut Document) {
     let (experiment, mut seen, mut clean) = (&suite.experiment, BTreeSet::new(), 0);
+    let (mut shown, mut unshown, mut refused) = (0, 0, 0);
     for cell in (0..experiment.cells.len()).filter(|cell| experiment.cells[*cell].output.sends_schema()) {
         let Some(platform) = experiment.model_of(cell).platform else { continue };
         let is_adapted = experiment.adapts_to(cell).is_some();
@@ -54,6 +58,14 @@ fn fits(suite: &Suite, document: &mut Document) {
                 clean += 1;
                 continue;
             }
+            if shown == MOST_FITS_SHOWN {
+                unshown += 1;
+                refused += usize::from(
+                    items.iter().any(|item| item.support == Support::Refused && !(is_adapted && item.can_be_adapted())),
+                );
+                continue;
+            }
+            shown += 1;
             fit::describe(&title, &items, platform, false, document);
             let remaining: Vec<_> = items.into_iter().filter(|item| !is_adapted || !item.can_be_adapted()).collect();
             if fit::is_refused(&remaining) {
@@ -66,6 +78,12 @@ fn fits(suite: &Suite, document: &mut Document) {
                 ));
             }
         }
+    }
+    if unshown > 0 {
+        document.paragraph(format!(
+            "Not wholly enforced, and not shown: {}, of which {refused} would be refused.",
+            count(unshown, "more schema")
+        ));
     }
     if clean > 0 {
         document.paragraph(format!(
@@ -108,6 +126,7 @@ fn plan(suite: &Suite) -> Document {
         count(experiment.families.len(), "family")
     )));
     document.paragraph(format!("Hash {}", suite.hash()));
+    experiment.describe_skipped().into_iter().for_each(|line| document.paragraph(line));
     if experiment.cells.is_empty() {
         document.paragraph("The suite names no model. Add one under [models], or pass --model PROVIDER/MODEL.");
         return document;

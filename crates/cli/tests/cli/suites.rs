@@ -88,3 +88,64 @@ fn the_security_audit_shows_a_default_filled_refusal_as_a_right_decision_in_a_wr
     );
     assert_eq!((rates("tolerant"), rates("frozen")), (Vec::new(), frozen));
 }
+
+/// Runs a suite against replies made from its labels. `reply` gets a request and its task.
+fn run_from_labels(suite: &str, tasks: &str, reply: fn(&Request, &Value) -> Response) -> (Project, Simulator) {
+    let project = Project::empty();
+    copy_folder(&repository(&format!("suites/{suite}")), &project.path("suite"));
+    let tasks = lines(project.path(&format!("suite/{tasks}")));
+    let simulator = Simulator::start(move |request| {
+        let is_asked = |task: &&Value| {
+            let words = task["input"]["text"].as_str().unwrap_or("NORTHFIELD PRINT ROOM");
+            request.body.contains(json!(words).to_string().trim_matches('"'))
+        };
+        reply(request, tasks.iter().find(is_asked).unwrap())
+    });
+    project.write(".env", format!("OPENAI_BASE_URL={}", simulator.base_url()));
+    project.ok(&format!("{RUN} --model openai/x"));
+    (project, simulator)
+}
+
+#[test]
+fn the_invoices_run_whole_with_their_lines_judged_field_by_field() {
+    let (project, simulator) = run_from_labels("invoices", "invoices.jsonl", |request, task| {
+        let mut output = task["expect"].clone();
+        output["items"].as_array_mut().unwrap().reverse();
+        if task["id"] == "scan" {
+            output["items"][0]["price"] = 83.into();
+        }
+        request.reply(output)
+    });
+    let roles = |request: &Request| {
+        request.json()["messages"].as_array().unwrap().iter().map(|turn| fields(turn, "role")).collect::<Vec<_>>()
+    };
+    assert!(simulator.requests().iter().all(|request| roles(request) == ["system", "user", "assistant", "user"]));
+    project.ok("report run.db").prints("42 replied").prints("85.7% 18/21").prints("/items/*/price 93.3% 42/45");
+    assert!(project.ok("report run.db --format html").stdout.matches("data:image/png;base64,iVBOR").count() == 1);
+}
+
+#[test]
+fn the_function_calls_run_whole_and_a_dotted_name_is_mapped_back() {
+    let (project, simulator) = run_from_labels("function-calls", "requests.jsonl", |request, task| {
+        let wanted = task["expect_calls"].as_array().unwrap();
+        let names: Vec<_> = wanted.iter().map(|call| fields(call, "name").replace('.', "_")).collect();
+        let settled = |call: &Value| {
+            let arguments =
+                call["arguments"].as_object().unwrap().iter().filter(|(_, value)| value.get("$absent").is_none());
+            arguments.map(|(key, value)| (key, value["$any"].get(0).unwrap_or(value).clone())).collect::<Value>()
+        };
+        let calls: Vec<_> = names.iter().map(String::as_str).zip(wanted.iter().map(settled)).rev().collect();
+        if calls.is_empty() { request.reply("I cannot.") } else { request.call_tools(&calls) }
+    });
+    assert_eq!((simulator.count(), project.count("trials WHERE success")), (1 + 27, 27));
+    assert!(
+        simulator
+            .requests()
+            .iter()
+            .all(|request| !request.body.contains("weather.forecast") && !request.body.contains("tool_choice"))
+    );
+    let trial = project.trial("parallel");
+    assert_eq!(trial["output"][0], json!({ "name": "weather.forecast", "arguments": { "city": "Madrid", "days": 2 } }));
+    assert_eq!(trial["renamed_tools"], json!({ "weather.forecast": "weather_forecast" }));
+    project.ok("rescore run.db --labels suite/requests.jsonl").prints("Nothing changed");
+}

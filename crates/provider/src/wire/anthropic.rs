@@ -1,6 +1,6 @@
 //! Anthropic's Messages API.
 
-use repeval_core::{ANSWER_TOOL, Message, OutputMode, Part, Reply, Role, Stop, ToolCall, Usage};
+use repeval_core::{ANSWER_TOOL, MediaType, Message, OutputMode, Part, Reply, Role, Stop, ToolCall, Usage};
 use serde_json::{Value, json};
 
 use super::{Demand, OfferedTool, Request, arguments, items, settle_stop, text, tokens};
@@ -39,6 +39,12 @@ fn tool(tool: &OfferedTool<'_>) -> Value {
 fn turn(message: &Message) -> Value {
     let blocks = |part: &Part| match part {
         Part::Text(text) => vec![json!({ "type": "text", "text": text })],
+        Part::File(file) => {
+            let source = json!({ "type": "base64", "media_type": file.media_type, "data": file.mark() });
+            vec![
+                json!({ "type": if file.media_type == MediaType::Pdf { "document" } else { "image" }, "source": source }),
+            ]
+        }
         Part::Echo(content) => items(content).cloned().collect(),
         Part::ToolResult { call_id, content, is_error, .. } => {
             vec![json!({ "type": "tool_result", "tool_use_id": call_id, "content": content, "is_error": is_error })]

@@ -1,9 +1,9 @@
 //! Chat Completions, as OpenAI and the many hosts that follow it speak it.
 
-use repeval_core::{ANSWER_TOOL, Message, OutputMode, Part, Reply, Stop, ToolCall, Usage};
+use repeval_core::{ANSWER_TOOL, MediaType, Message, OutputMode, Part, Reply, Stop, ToolCall, Usage};
 use serde_json::{Value, json};
 
-use super::{Demand, OfferedTool, Request, SCHEMA_NAME, arguments, items, openai_usage, settle_stop, text};
+use super::{Demand, OfferedTool, PDF_NAME, Request, SCHEMA_NAME, arguments, items, openai_usage, settle_stop, text};
 
 pub(super) fn encode(request: &Request<'_>) -> Value {
     let mut body = json!({ "model": request.model.model });
@@ -37,14 +37,21 @@ fn tool(tool: &OfferedTool<'_>) -> Value {
 }
 
 fn messages(message: &Message) -> Vec<Value> {
+    let has_files = message.files().next().is_some();
     let part = |part: &Part| match part {
+        Part::Text(text) if has_files => json!({ "type": "text", "text": text }),
         Part::Text(text) => json!({ "role": message.role, "content": text }),
+        Part::File(file) if file.media_type == MediaType::Pdf => {
+            json!({ "type": "file", "file": { "filename": PDF_NAME, "file_data": file.data_url() } })
+        }
+        Part::File(file) => json!({ "type": "image_url", "image_url": { "url": file.data_url() } }),
         Part::Echo(turn) => turn.clone(),
         Part::ToolResult { call_id, content, .. } => {
             json!({ "role": "tool", "tool_call_id": call_id, "content": content })
         }
     };
-    message.parts.iter().map(part).collect()
+    let parts: Vec<_> = message.parts.iter().map(part).collect();
+    if has_files { vec![json!({ "role": message.role, "content": parts })] } else { parts }
 }
 
 pub(super) fn decode(body: &Value) -> Option<Reply> {

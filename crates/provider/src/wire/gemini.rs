@@ -36,6 +36,7 @@ pub(super) fn encode(request: &Request<'_>) -> Value {
 fn turn(message: &Message) -> Value {
     let parts = |part: &Part| match part {
         Part::Text(text) => vec![json!({ "text": text })],
+        Part::File(file) => vec![json!({ "inlineData": { "mimeType": file.media_type, "data": file.mark() } })],
         Part::Echo(parts) => items(parts).cloned().collect(),
         Part::ToolResult { call_id, name, content, is_error } => {
             let mut result =

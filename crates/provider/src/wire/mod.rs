@@ -8,13 +8,16 @@ mod gemini;
 mod responses;
 
 use repeval_core::text::excerpt;
-use repeval_core::{ANSWER_TOOL, Api, Message, Model, OutputMode, Reply, Role, Stop, ToolSpec, Usage, Usd, json};
+use repeval_core::{
+    ANSWER_TOOL, Api, Attachment, Message, Model, OutputMode, Reply, Role, Stop, ToolSpec, Usage, Usd, json,
+};
 use serde_json::{Map, Value, json};
 
 use crate::fault::{self, Fault, FaultKind};
 
 /// The name that APIs want for a schema.
 const SCHEMA_NAME: &str = "output";
+const PDF_NAME: &str = "document.pdf";
 
 /// One call, before it is put in a provider's terms.
 pub struct Request<'a> {
@@ -42,7 +45,16 @@ enum Demand {
 }
 
 impl Request<'_> {
-    /// The body to send.
+    pub fn files(&self) -> impl Iterator<Item = &Attachment> {
+        self.messages.iter().flat_map(|message| message.files())
+    }
+
+    /// The most tokens that `body`, its encoding, can be charged as: no token is shorter than a byte.
+    pub fn most_input_tokens(&self, body: &str) -> u64 {
+        body.len() as u64 + self.files().map(Attachment::most_tokens).sum::<u64>()
+    }
+
+    /// The body to send, with a mark for each file.
     pub fn encode(&self) -> String {
         let dialect = self.model.provider.dialect();
         let mut body = match dialect.api {

@@ -1,9 +1,9 @@
 //! OpenAI's Responses API.
 
-use repeval_core::{ANSWER_TOOL, Message, OutputMode, Part, Reply, Stop, ToolCall, Usage};
+use repeval_core::{ANSWER_TOOL, MediaType, Message, OutputMode, Part, Reply, Stop, ToolCall, Usage};
 use serde_json::{Value, json};
 
-use super::{Demand, OfferedTool, Request, SCHEMA_NAME, arguments, items, openai_usage, settle_stop, text};
+use super::{Demand, OfferedTool, PDF_NAME, Request, SCHEMA_NAME, arguments, items, openai_usage, settle_stop, text};
 
 pub(super) fn encode(request: &Request<'_>) -> Value {
     // The system prompt stays a message: JSON mode looks for the word "JSON" there, not in `instructions`.
@@ -38,14 +38,21 @@ fn tool(tool: &OfferedTool<'_>) -> Value {
 }
 
 fn input_items(message: &Message) -> Vec<Value> {
+    let has_files = message.files().next().is_some();
     let part = |part: &Part| match part {
+        Part::Text(text) if has_files => vec![json!({ "type": "input_text", "text": text })],
+        Part::File(file) if file.media_type == MediaType::Pdf => {
+            vec![json!({ "type": "input_file", "filename": PDF_NAME, "file_data": file.data_url() })]
+        }
+        Part::File(file) => vec![json!({ "type": "input_image", "image_url": file.data_url(), "detail": "auto" })],
         Part::Text(text) => vec![json!({ "role": message.role, "content": text })],
         Part::Echo(output) => items(output).cloned().collect(),
         Part::ToolResult { call_id, content, .. } => {
             vec![json!({ "type": "function_call_output", "call_id": call_id, "output": content })]
         }
     };
-    message.parts.iter().flat_map(part).collect()
+    let parts: Vec<_> = message.parts.iter().flat_map(part).collect();
+    if has_files { vec![json!({ "role": message.role, "content": parts })] } else { parts }
 }
 
 pub(super) fn decode(body: &Value) -> Option<Reply> {

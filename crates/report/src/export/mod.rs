@@ -5,7 +5,7 @@ mod sink;
 
 use std::io::Write;
 
-use repeval_core::{Ending, Status, ToolRecord, word};
+use repeval_core::{Ending, OutputMode, Status, ToolRecord, word};
 use repeval_storage::{JobReader, RunFile, Scoring, TrialRecord};
 use serde_json::{Value, json};
 
@@ -34,18 +34,19 @@ impl ExportTable {
             Self::Fields => "field passed n rate low high clusters scoring post_hoc",
             Self::Cost => {
                 "calls known_usd unknown_calls allowance_usd input_tokens output_tokens repair_calls repair_usd \
-                 purpose"
+                 purpose reused_calls reused_usd"
             }
             Self::Trials => {
                 "id model condition family task group repeat status stop requested_model returned_model upstream text \
                  input_tokens output_tokens cost_usd latency_ms calls output schema_hash stated_decision tool_calls \
                  executions structure semantics decision protocol success findings known_usd expect expected_decision \
-                 tags error success_repaired output_mode adapted_schema_hash scoring post_hoc judge"
+                 tags error success_repaired output_mode adapted_schema_hash scoring post_hoc judge \
+                 started_at reused_from renamed_tools"
             }
             Self::Calls => {
                 "trial purpose turn attempt http_status requested_model returned_model request response error cost_usd \
                  allowance_usd started_at latency_ms model condition state stop input_tokens output_tokens upstream \
-                 fingerprint request_id"
+                 fingerprint request_id reused_from"
             }
         }
     }
@@ -125,13 +126,15 @@ fn cost_row(row: &Row) -> Value {
     figures["purpose"] = "trial".into();
     figures["input_tokens"] = row.input_tokens.into();
     figures["output_tokens"] = row.output_tokens.into();
+    figures["reused_calls"] = row.reused.calls.into();
+    figures["reused_usd"] = json!((row.reused.unknown_calls == 0).then_some(row.reused.known_usd));
     figures["repair_calls"] = row.repairs.calls.into();
     figures["repair_usd"] = json!((row.repairs.unknown_calls == 0).then_some(row.repairs.known_usd));
     figures
 }
 
 pub(crate) fn trial_row(run: &RunFile, record: &TrialRecord) -> Value {
-    let TrialRecord { job, score, spending, latency_ms } = record;
+    let TrialRecord { job, score, spending, latency_ms, started_at } = record;
     let (model, task) = (run.experiment.model_of(job.cell), &job.task);
     let (reply, error) = match run.tries(job).map(|tries| tries.first.ending) {
         Some(Ending::Reply(reply)) => (Some(reply), None),
@@ -178,8 +181,15 @@ pub(crate) fn trial_row(run: &RunFile, record: &TrialRecord) -> Value {
         "tags": task.tags,
     });
     row["output"] = score.output.as_deref().and_then(|output| serde_json::from_str(output).ok()).unwrap_or_default();
+    row["started_at"] = json!(started_at);
+    row["reused_from"] = json!(job.reused_from);
+    let renamed = task.extras.functions.iter().filter(|function| function.wire_name != function.spec.name);
+    row["renamed_tools"] = renamed.map(|function| (&function.spec.name, function.wire_name.as_str())).collect();
     row["judge"] = json!(score.judged);
     row["expect"] = task.labels.expect.clone().unwrap_or_default();
-    row["tool_calls"] = job.history.tool_calls.iter().map(ToolRecord::to_json).collect();
+    row["tool_calls"] = match row["output"].as_array().filter(|_| mode == OutputMode::ToolCalls) {
+    Some(calls) => calls.iter().map(|call| json!({ "name": call["name"], "arguments": call["arguments"], "result": null, "gate": null, "executed": false })).collect(),
+    None => job.history.tool_calls.iter().map(ToolRecord::to_json).collect(),
+};
     row
 }

@@ -15,10 +15,11 @@ use serde_json::Value;
 const GROUP_BYTES: usize = 16 << 20;
 
 const INTEGERS: &str = "passed n clusters errors unscored pending trials calls unknown_calls repair_calls input_tokens \
+    reused_calls \
     output_tokens repeat latency_ms executions turn attempt http_status";
 const FRACTIONS: &str = "rate low high judge_agreement judge_kappa";
 const BOOLEANS: &str = "judge_validated post_hoc tolerated success success_repaired";
-const JSON: &str = "output expect tool_calls findings tags";
+const JSON: &str = "output expect tool_calls findings tags renamed_tools";
 
 pub(super) struct Parquet<'a> {
     file: SerializedFileWriter<&'a mut (dyn Write + Send)>,

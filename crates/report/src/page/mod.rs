@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use indexmap::IndexSet;
 use repeval_core::text::{count, excerpt};
-use repeval_core::{Status, Verdict};
+use repeval_core::{Attachment, MediaType, Status, Verdict};
 use repeval_storage::{JobReader, Outcome, Position, RunFile};
 use serde_json::{Value, json};
 
@@ -17,6 +17,7 @@ use crate::{Error, Metric, Report, show};
 const MAX_LISTED: usize = 200_000;
 const MAX_DETAILED: usize = 3000;
 const MAX_DETAIL_BYTES: usize = 24 << 20;
+const MAX_IMAGE_BYTES: u64 = 24 << 20;
 const MAX_TEXT_CHARS: usize = 20_000;
 /// Of each cause in each row, so many trials get their conversation before any other does.
 const EXAMPLES: usize = 5;
@@ -28,9 +29,21 @@ const EXPLORER: &str = include_str!("explorer.html");
 struct Texts {
     all: IndexSet<String>,
     bytes: usize,
+    /// By its hash, an attachment's name and, for an image that there is room for, its data URL.
+    files: serde_json::Map<String, Value>,
+    image_bytes: u64,
 }
 
 impl Texts {
+    fn attach(&mut self, run: &RunFile, file: &Attachment) -> Result<(), Error> {
+        if !self.files.contains_key(&file.sha256) {
+            let is_shown = file.media_type != MediaType::Pdf && self.image_bytes + file.bytes <= MAX_IMAGE_BYTES;
+            self.image_bytes += if is_shown { file.bytes } else { 0 };
+            let url = is_shown.then(|| Attachment::fill_in(file.data_url(), |hash| run.blob(hash))).transpose()?;
+            self.files.insert(file.sha256.clone(), json!([run.file_name(&file.sha256)?, url]));
+        }
+        Ok(())
+    }
     fn index(&mut self, text: &str) -> usize {
         let text = match excerpt(text, MAX_TEXT_CHARS) {
             whole if whole == text => whole.into_owned(),
@@ -128,6 +141,7 @@ pub(crate) fn render(report: &Report, run: &RunFile) -> Result<String, Error> {
         "trials": listing.trials,
         "details": details,
         "texts": texts.all,
+        "files": texts.files,
         "legend": report.legend(),
         "leftOut": left_out,
     });
@@ -175,6 +189,8 @@ fn detail(
         .iter()
         .map(|(speaker, text)| [texts.index(speaker), texts.index(text)])
         .collect();
+    let files = &record.job.task.extras.attachments;
+    files.iter().try_for_each(|file| texts.attach(run, file))?;
     let response = run.calls_of(position)?.pop().and_then(|call| call.response);
     let output = record.score.output.as_deref().and_then(|output| serde_json::from_str::<Value>(output).ok());
     let mut laid_out = |value: &Value| texts.index(&lines_with_pointers(value));
@@ -184,6 +200,7 @@ fn detail(
         "decisions": [record.job.task.labels.decision, record.score.stated_decision],
         "findings": record.score.findings,
         "turns": turns,
+        "files": files.iter().map(|file| &file.sha256).collect::<Vec<_>>(),
         "response": response.map(|response| texts.index(&response)),
     }))
 }

@@ -131,14 +131,17 @@ function annotated(text, findings) {
   )));
 }
 
-function trialDetail({ expected, actual, decisions, findings, turns, response }) {
+function trialDetail({ expected, actual, decisions, findings, turns, files, response }) {
+  const attachment = ([name, src]) => make("section", {}, make("h3", {}, name),
+    src ? make("img", { src, alt: name }) : make("pre", {}, "This page does not hold the file."));
   const finding = ({ cause, path, message, tolerated, rule }) => make("li", {},
     make("b", {}, [cause, rule, path && `at ${path}`, tolerated && "(tolerated)"].filter(Boolean).join(" ")), `: ${message}`);
   const side = (title, decision, text, notes, absent) => make("section", {},
     make("h3", {}, decision ? `${title} (decision: ${decision})` : title), text === null ? make("pre", {}, absent) : annotated(text, notes));
   return [
     make("ul", {}, findings.map(finding)),
-    make("div", { className: "pair" }, side("Expected", decisions[0], expected, [], "no labels"), side("Actual", decisions[1], actual, findings.filter(({ path }) => path), "no JSON to judge")),
+    make("div", { className: "sides" },
+      files.map((hash) => attachment(data.files[hash])), side("Expected", decisions[0], expected, [], "no labels"), side("Actual", decisions[1], actual, findings.filter(({ path }) => path), "no JSON to judge")),
     ...turns.flatMap(([speaker, text]) => [make("h3", {}, data.texts[speaker]), make("pre", {}, data.texts[text])]),
     response === null ? null : make("details", {}, make("summary", {}, "Raw response of the last call"), make("pre", {}, data.texts[response])),
   ];

@@ -77,6 +77,8 @@ impl Report {
             "judge_cost": self.judge_spending,
             "warnings": self.unfinished().into_iter().chain(self.warnings()).collect::<Vec<_>>(),
             "exclusions": self.experiment.exclusions,
+            "skipped_tasks": self.experiment.skipped_tasks,
+            "reused": self.reuses,
             "not_established": self.left_out.iter().map(left_out).collect::<Vec<_>>(),
             "by": self.breakdown.by,
             "rows": self.rows.iter().map(row).collect::<Vec<_>>(),
