@@ -99,7 +99,9 @@ def check_page(page: Page, folder: Path) -> None:
 
 
 def check_image(page: Page, folder: Path) -> None:
-    with serve(lambda _path, _body: (200, {"model": "simulated", "choices": [{"message": {"content": "{}"}}]})) as address:
+    with serve(
+        lambda _path, _body: (200, {"model": "simulated", "choices": [{"message": {"content": "{}"}}]})
+    ) as address:
         (folder / ".env").write_text(f"VLLM_BASE_URL={address}\n")
         repeval(folder, "run", str(ROOT / "suites" / "invoices"), "--model", "vllm/simulated", "--out", "images.db")
     repeval(folder, "report", "images.db", "-o", "images.html")

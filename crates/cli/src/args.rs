@@ -7,7 +7,8 @@ use clap::{Args, Parser, Subcommand, value_parser};
 use repeval_core::{Limits, Usd, Word};
 
 use crate::commands::{
-    check, compare, export, init, judge, list, probe, report, rescore, resume, review, run, schema, show, validate,
+    check, compare, export, init, judge, list, merge, probe, report, rescore, resume, review, run, schema, show,
+    validate,
 };
 
 /// Measures whether a model, behind a given provider, keeps an output contract, and why not when it fails.
@@ -38,6 +39,7 @@ pub(crate) enum Command {
     Probe(probe::Flags),
     Judge(judge::Flags),
     Review(review::Flags),
+    Merge(merge::Flags),
 }
 
 /// Which suite, and which part of it.
@@ -109,6 +111,32 @@ impl LimitFlags {
             timeout_s: self.timeout.unwrap_or(limits.timeout_s).clamp(0.0, Limits::MAX_SECONDS),
             retries: self.retries.unwrap_or(limits.retries).min(Limits::MAX_RETRIES),
             outage_s: self.outage.unwrap_or(limits.outage_s).clamp(0.0, Limits::MAX_SECONDS),
+            ..limits
+        }
+    }
+}
+
+/// These too hold for later resumes.
+#[derive(Args)]
+#[command(next_help_heading = "Batches")]
+pub(crate) struct BatchFlags {
+    /// Send the calls through OpenAI's and Anthropic's batch APIs, at half the price. Results may take a day
+    #[arg(long)]
+    batch: bool,
+    /// At most so many calls in one batch [default: as many as the provider takes]
+    #[arg(long, value_name = "N", requires = "batch", value_parser = value_parser!(u32).range(1..))]
+    batch_size: Option<u32>,
+    /// Make the remaining calls directly. A batch that is still open is given up, and may be charged all the same
+    #[arg(long, conflicts_with = "batch")]
+    no_batch: bool,
+}
+
+impl BatchFlags {
+    pub(crate) fn over(&self, limits: Limits) -> Limits {
+        Limits {
+            batch: (limits.batch || self.batch) && !self.no_batch,
+            batch_size: self.batch_size.or(limits.batch_size),
+            ..limits
         }
     }
 }

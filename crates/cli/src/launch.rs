@@ -39,7 +39,18 @@ pub(crate) fn check_limits(experiment: &Experiment, models: &[usize], mut limits
         )
         .into());
     }
-    if let Some(most) = most_connections().filter(|most| *most < u64::from(limits.concurrency)) {
+    let unbatched = models
+        .iter()
+        .map(|index| &experiment.models[*index])
+        .find(|model| model.provider.dialect().batch_limits.is_none());
+    if let Some(model) = unbatched.filter(|_| limits.batch && !experiment.cells.is_empty()) {
+        return Err(format!(
+            "--batch is for openai, openai-responses and anthropic, and `{}` is of {}; choose models with --model",
+            model.name, model.provider
+        )
+        .into());
+    }
+    if let Some(most) = raise_open_file_limit().filter(|most| *most < u64::from(limits.concurrency)) {
         console::warn(format!(
             "the limit on open files allows a concurrency of {most}, not {}; raise it with `ulimit -n`",
             limits.concurrency
@@ -50,7 +61,7 @@ pub(crate) fn check_limits(experiment: &Experiment, models: &[usize], mut limits
 }
 
 /// Raises the limit on open files as far as it goes, and says how many connections fit under it.
-fn most_connections() -> Option<u64> {
+pub(crate) fn raise_open_file_limit() -> Option<u64> {
     #[cfg(unix)]
     {
         use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
@@ -144,7 +155,12 @@ impl Operation {
         }
         let key_variables =
             endpoints().filter_map(|(index, endpoint)| Some((index, endpoint.key_variable()?.to_owned()))).collect();
-        let wording = Arc::new(Wording { experiment, key_variables });
+        let wording = Arc::new(Wording {
+            experiment,
+            key_variables,
+            is_batched: is_for_trials && limits.batch,
+            shard: run.shard.filter(|_| is_for_trials),
+        });
         let spending = run.spending()?;
         let progress = Arc::new(Progress::new(counts, spending, to_run));
         let interrupt = signals::watch(progress.clone(), again.clone())?;
@@ -163,8 +179,8 @@ impl Operation {
             Err(error @ repeval_storage::Error::Io { .. }) => vec![Stopped::Storage(error.to_string())],
             Err(error) => return Err(error.into()),
         };
-        if is_for_trials && run.experiment.preflight {
-            progress.recount(run.counts()?);
+        if is_for_trials && (run.experiment.preflight || limits.batch) {
+            progress.recount(run.counts()?, run.spending()?);
         }
         progress.finish();
         let has = |is_it: fn(&Stopped) -> bool| stops.iter().any(is_it);

@@ -3,12 +3,12 @@
 use std::path::{Path, PathBuf};
 
 use repeval_core::text::choose_from;
-use repeval_storage::{RunFile, Scoring};
+use repeval_storage::{Lock, RunFile, Scoring};
 
 use crate::exit::Failure;
 
 pub(crate) const RUNS: &str = "runs";
-pub(crate) const EXTENSION: &str = "db";
+const EXTENSION: &str = "db";
 
 /// The files in `folder` that are or should be runs, in order of their names.
 pub(crate) fn run_files(folder: &Path) -> Vec<PathBuf> {
@@ -62,4 +62,27 @@ pub(crate) fn find_scoring(run: &RunFile, name: Option<&str>) -> Result<Scoring,
         )
         .into()
     })
+}
+
+/// Locks the path of the new run.
+pub(crate) fn claim(out: Option<&Path>, suite: &str, shard: Option<repeval_core::Shard>) -> Result<Lock, Failure> {
+    let folder = out.map_or(Path::new(RUNS), |path| path.parent().unwrap_or(Path::new("")));
+    std::fs::create_dir_all(folder)
+        .map_err(|error| format!("cannot create the folder {}: {error}", folder.display()))?;
+    if let Some(path) = out {
+        return Ok(Lock::acquire(path)?);
+    }
+    let name: String = suite.chars().take(40).map(|c| if c.is_alphanumeric() { c } else { '-' }).collect();
+    let stem = format!("{}-{}", name.trim_matches('-'), jiff::Timestamp::now().strftime("%Y%m%d-%H%M%S"));
+    let stem = shard.iter().fold(stem, |stem, shard| format!("{stem}-shard-{}-of-{}", shard.index, shard.count));
+    let mut ordinal = 1;
+    loop {
+        let suffix = if ordinal == 1 { String::new() } else { format!("-{ordinal}") };
+        let path = folder.join(format!("{stem}{suffix}.{EXTENSION}"));
+        match Lock::acquire(&path) {
+            Ok(lock) if !path.exists() => return Ok(lock),
+            Ok(_) | Err(repeval_storage::Error::InUse(_)) => ordinal += 1,
+            Err(error) => return Err(error.into()),
+        }
+    }
 }

@@ -89,9 +89,9 @@ impl Progress {
         self.bar.suspend(|| console::say(message));
     }
 
-    /// For when a cell has been left out, and its trials with it.
-    pub(crate) fn recount(&self, counts: Counts) {
-        self.update(|state| state.counts = counts);
+    /// For when a cell has been left out with its trials, or calls of an earlier launch have ended.
+    pub(crate) fn recount(&self, counts: Counts, spending: Spending) {
+        self.update(|state| (state.counts, state.spending) = (counts, spending));
     }
 
     pub(crate) fn finish(&self) {

@@ -10,6 +10,8 @@ pub(crate) struct Wording {
     pub(crate) experiment: std::sync::Arc<Experiment>,
     /// The variable that each model's key came from.
     pub(crate) key_variables: HashMap<usize, String>,
+    pub(crate) is_batched: bool,
+    pub(crate) shard: Option<repeval_core::Shard>,
 }
 
 impl Wording {
@@ -31,6 +33,12 @@ impl Wording {
                     model.name, condition.name
                 )
             }
+            Notice::Waiting { model, batch, calls } => {
+                format!(
+                    "Waiting for the batch {batch} of `{model}`, with {}. You may stop now; `resume` collects it.",
+                    repeval_core::text::count(*calls, "call")
+                )
+            }
             Notice::FileLocked => {
                 "another program has locked the run file; replies are held until it lets go".to_owned()
             }
@@ -45,8 +53,9 @@ impl Wording {
             }
             Stopped::Budget { budget, committed, next_call } => {
                 return format!(
-                    "Stopped at the budget of {}: {} is spent or held, and the next call could cost {}. Raise it with --budget.",
+                    "Stopped at the budget of {}{}: {} is spent or held, and the next call could cost {}. Raise it with --budget.",
                     budget.rounded(),
+                    self.shard.map_or(String::new(), |shard| format!(", this shard's 1/{} of the whole", shard.count)),
                     committed.rounded(),
                     next_call.rounded()
                 );
@@ -64,7 +73,10 @@ impl Wording {
                     model.provider.dialect().key_envs.first().unwrap_or(&"the model's `api_key_env`")
                 )
             }
-            (FaultKind::UnknownModel, _) => {
+            (FaultKind::UnknownModel | FaultKind::Rejected, _) if self.is_batched => {
+    "Check that the key is of the same account and may use batches; or resume with a lower --batch-size, or --no-batch.".to_owned()
+}
+(FaultKind::UnknownModel, _) => {
                 format!("Check the model id `{}` and the base URL; another id needs a new run.", model.model)
             }
             (FaultKind::QuotaSpent, _) => {

@@ -18,5 +18,6 @@ pub struct CallResult {
     pub reply: Result<Reply, String>,
     /// `None` when unknown.
     pub cost: Option<Usd>,
-    pub latency_ms: u64,
+    /// `None` for a call in a batch.
+    pub latency_ms: Option<u64>,
 }

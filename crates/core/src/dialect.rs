@@ -61,6 +61,8 @@ pub struct Dialect {
     pub platform: Option<Platform>,
     /// Whether `upstream` can pin it.
     pub is_gateway: bool,
+    /// The most calls and bytes in one batch, where it has a batch API.
+    pub batch_limits: Option<(usize, usize)>,
     pub headers: &'static [(&'static str, &'static str)],
     /// A JSON object that is merged into every request.
     pub body: Option<&'static str>,
@@ -87,6 +89,7 @@ const CHAT: Dialect = Dialect {
     media_types: &[MediaType::Png, MediaType::Jpeg, MediaType::Webp, MediaType::Gif, MediaType::Pdf],
     platform: None,
     is_gateway: false,
+    batch_limits: None,
     headers: &[],
     body: None,
 };
@@ -100,6 +103,7 @@ const OPENAI: Dialect = Dialect {
     base_url_env: "OPENAI_BASE_URL",
     key_envs: &["OPENAI_API_KEY"],
     platform: Some(Platform::Openai),
+    batch_limits: Some((50_000, 200_000_000)),
     ..CHAT
 };
 
@@ -119,6 +123,7 @@ impl Provider {
                 base_url_env: "ANTHROPIC_BASE_URL",
                 key_envs: &["ANTHROPIC_API_KEY"],
                 platform: Some(Platform::Anthropic),
+                batch_limits: Some((100_000, 256_000_000)),
                 auth: Auth::Header("x-api-key"),
                 // Later versions refuse any temperature.
                 api_version: Some("2023-06-01"),

@@ -57,6 +57,10 @@ impl Experiment {
         Some(format!("Left out: {tasks} whose schema cannot be compiled, such as {family}/{id}: {reason}"))
     }
 
+    pub fn cells_of(&self, model: usize) -> Vec<usize> {
+        (0..self.cells.len()).filter(|cell| self.cells[*cell].model == model).collect()
+    }
+
     pub fn model_of(&self, cell: usize) -> &Model {
         &self.models[self.cells[cell].model]
     }
@@ -76,6 +80,10 @@ pub struct Limits {
     pub retries: u32,
     /// How long to wait for a provider that answers nothing. At 0, its trials become errors instead.
     pub outage_s: f64,
+    /// Calls go through the providers' batch APIs.
+    pub batch: bool,
+    /// The most calls in one batch, if fewer than the provider takes.
+    pub batch_size: Option<u32>,
 }
 
 impl Limits {
@@ -86,7 +94,40 @@ impl Limits {
 
 impl Default for Limits {
     fn default() -> Self {
-        Self { concurrency: 16, budget_usd: None, timeout_s: 120.0, retries: 4, outage_s: 60.0 }
+        Self {
+            concurrency: 16,
+            budget_usd: None,
+            timeout_s: 120.0,
+            retries: 4,
+            outage_s: 60.0,
+            batch: false,
+            batch_size: None,
+        }
+    }
+}
+
+/// One of `count` equal shares of a plan, counted from 1.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+pub struct Shard {
+    pub index: u32,
+    pub count: u32,
+}
+
+impl FromStr for Shard {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let shard = text
+            .split_once('/')
+            .and_then(|(index, count)| Some(Self { index: index.parse().ok()?, count: count.parse().ok()? }));
+        let shard = shard.filter(|shard| (1..=shard.count).contains(&shard.index) && shard.count <= 100_000);
+        shard.ok_or_else(|| "write I/N, with I from 1 to N and N up to 100000, as in 2/8".to_owned())
+    }
+}
+
+impl fmt::Display for Shard {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{}/{}", self.index, self.count)
     }
 }
 

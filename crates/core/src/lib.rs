@@ -26,7 +26,7 @@ pub use attachment::{Attachment, MediaType};
 pub use call::{CallResult, Purpose};
 pub use dialect::{Api, Auth, Dialect, Platform, Provider};
 pub use experiment::{
-    Cell, Cluster, Condition, Exclusion, Experiment, Family, FrozenFile, HeaderValue, Limits, Model, OutputMode,
+    Cell, Cluster, Condition, Exclusion, Experiment, Family, FrozenFile, HeaderValue, Limits, Model, OutputMode, Shard,
     SkippedTask,
 };
 pub use finding::{Cause, FieldTally, Finding, Layer, Repair, Score, Status, Verdict, Verdicts};

@@ -109,6 +109,16 @@ pub struct Price {
 }
 
 impl Price {
+    /// OpenAI and Anthropic both charge half for a call in a batch.
+    pub fn in_batch(self) -> Self {
+        let half = |price: Usd| Usd(price.0 / Decimal::TWO);
+        Self {
+            input: half(self.input),
+            output: half(self.output),
+            cache_read: self.cache_read.map(half),
+            cache_write: self.cache_write.map(half),
+        }
+    }
     pub fn cost(&self, usage: &Usage) -> Usd {
         let read = usage.cache_read_tokens.min(usage.input_tokens);
         let written = usage.cache_write_tokens.min(usage.input_tokens - read);

@@ -2,10 +2,10 @@
 
 use std::time::{Duration, Instant};
 
-use repeval_core::{Api, Model, Price, Reply, Stop, Usd};
+use repeval_core::{Api, CallResult, Model, Price, Reply, Stop, Usd};
 
 use crate::http::Http;
-use crate::{Endpoint, Fault, FaultKind, Redactor, SetupError, decode};
+use crate::{Batches, Endpoint, Fault, FaultKind, Redactor, SetupError, decode};
 
 pub struct Client {
     api: Api,
@@ -24,7 +24,8 @@ pub struct Exchange {
     pub request_id: Option<String>,
     pub response: Option<Vec<u8>>,
     pub reply: Result<Reply, Fault>,
-    pub latency: Duration,
+    /// `None` for a call in a batch.
+    pub latency: Option<Duration>,
 }
 
 /// As much as a transport got before it finished or failed.
@@ -64,6 +65,15 @@ impl Client {
         }
     }
 
+    /// `None` for the embedded model.
+    pub fn batches(&self, timeout: Duration) -> Option<Batches<'_>> {
+        match &self.transport {
+            Transport::Http(http) => Some(Batches { api: self.api, http, timeout }),
+            #[cfg(feature = "local")]
+            Transport::Local(_) => None,
+        }
+    }
+
     pub fn redactor(&self) -> Option<&Redactor> {
         self.endpoint().map(|endpoint| &endpoint.redactor)
     }
@@ -75,7 +85,7 @@ impl Client {
             #[cfg(feature = "local")]
             Transport::Local(engine) => generate(engine.clone(), body, timeout).await,
         };
-        let latency = started.elapsed();
+        let latency = Some(started.elapsed());
         let reply = match received.fault {
             Some(fault) => Err(fault),
             None => decode(self.api, received.status.unwrap_or(200), &received.body),
@@ -97,6 +107,18 @@ impl Client {
 }
 
 impl Exchange {
+    /// A call of which nothing came back.
+    pub fn failed(fault: Fault) -> Self {
+        Self { http_status: None, request_id: None, response: None, reply: Err(fault), latency: None }
+    }
+
+    /// What is stored of it, and the reply or the fault.
+    pub fn into_result(self, cost: Option<Usd>) -> (CallResult, Result<Reply, Fault>) {
+        let Self { http_status, request_id, response, reply, latency } = self;
+        let (stored, latency_ms) =
+            (reply.clone().map_err(|fault| fault.message), latency.map(|latency| latency.as_millis() as u64));
+        (CallResult { http_status, request_id, response, reply: stored, cost, latency_ms }, reply)
+    }
     /// The provider's figure, else the tokens at `price`, else unknown. A refusal before any generation is free.
     pub fn cost(&self, price: Option<&Price>) -> Option<Usd> {
         let (reported, usage, may_be_billed) = match &self.reply {

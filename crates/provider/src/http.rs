@@ -9,12 +9,12 @@ use crate::client::Received;
 use crate::fault::seconds;
 use crate::{Endpoint, Fault, FaultKind};
 
-const MAX_BODY_BYTES: usize = 32 << 20;
+pub(crate) const MAX_BODY_BYTES: usize = 32 << 20;
 /// What is kept, as evidence, of a body over the cap.
 const KEPT_OF_OVERSIZED: usize = 64 << 10;
 
 pub(crate) struct Http {
-    client: reqwest::Client,
+    pub(crate) client: reqwest::Client,
     pub(crate) endpoint: Endpoint,
 }
 
@@ -70,7 +70,7 @@ impl Http {
         Ok(())
     }
 
-    fn broken(&self, error: reqwest::Error) -> Fault {
+    pub(crate) fn broken(&self, error: reqwest::Error) -> Fault {
         let (kind, what) = match error.is_connect() {
             true => (FaultKind::Unreachable, format!("cannot connect to {}", self.endpoint.base_url())),
             false => (FaultKind::Transient, "the connection broke".to_owned()),

@@ -2,6 +2,7 @@
 //!
 //! Internal to the `repeval` binary: this API may change in any release.
 
+mod batch;
 mod client;
 mod endpoint;
 mod fault;
@@ -10,6 +11,7 @@ mod recorded;
 mod secrets;
 mod wire;
 
+pub use batch::{BatchState, Batches};
 pub use client::{Client, Exchange};
 pub use endpoint::{Access, Endpoint, SetupError};
 pub use fault::{Fault, FaultKind};

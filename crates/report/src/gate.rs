@@ -115,6 +115,7 @@ impl Report {
             (self.verifier_errors() > 0).then(|| "the verifier failed on some trials".to_owned()),
             (gate.metric == Metric::Judge && !crate::standing::judge_counts(&self.scoring))
                 .then(|| "the scoring has no validated judge".to_owned()),
+            self.shard.map(|shard| format!("this is only shard {shard}; merge the shards first")),
             (!self.left_out.is_empty())
                 .then(|| format!("compatibility was not established for {}", count(self.left_out.len(), "cell"))),
         ];

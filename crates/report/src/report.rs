@@ -32,6 +32,7 @@ pub struct Report {
     /// Cells whose preflight brought no usable reply, each with the evidence.
     pub(crate) left_out: Vec<(usize, String)>,
     pub(crate) unanswered_repairs: u64,
+    pub(crate) shard: Option<repeval_core::Shard>,
     pub(crate) reuses: Vec<Reuse>,
 }
 
@@ -162,6 +163,7 @@ impl Report {
             breakdown,
             served,
             left_out: run.left_out()?,
+            shard: run.shard,
             reuses: run.reuses()?,
             judge_spending: run.judge_spending()?,
             unanswered_repairs: run.unanswered_repairs()?,

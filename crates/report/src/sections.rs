@@ -54,12 +54,13 @@ impl Report {
     pub(crate) fn state(&self) -> String {
         let (experiment, counts) = (&self.experiment, &self.counts);
         format!(
-            "Suite {} ({}): {} × {} × {} = {}; {} replied, {}. Scoring: {}{}.",
+            "Suite {} ({}): {} × {} × {} {} {}; {} replied, {}. Scoring: {}{}.",
             experiment.name,
             short(&self.suite_hash),
             count(experiment.cells.len() - self.left_out.len(), "cell"),
             count(self.breakdown.test_tasks, "task"),
             count(experiment.repeats, "repeat"),
+            if self.shard.is_some() { "of which this shard has" } else { "=" },
             count(counts.total(), "trial"),
             counts.replied,
             count(counts.errors, "error"),
@@ -83,6 +84,11 @@ impl Report {
 
     pub(crate) fn warnings(&self) -> Vec<String> {
         let (experiment, mut warnings) = (&self.experiment, Vec::new());
+        warnings.extend(
+            self.shard.map(|shard| {
+                format!("This is only shard {shard} of the plan; `repeval merge` joins it with the others.")
+            }),
+        );
         if self.verifier_errors() > 0 {
             let checks = count(self.verifier_errors(), "check");
             warnings.push(format!(

@@ -55,6 +55,22 @@ impl Budget {
         }
     }
 
+    /// For a call in a batch, whose allowance outlives this launch.
+    pub(crate) fn hold(&self, amount: Usd) -> Result<(), Stopped> {
+        let mut ledger = self.ledger();
+        if let Some(budget) = self.limit.filter(|limit| amount > Usd::ZERO && ledger.committed + amount > *limit) {
+            return Err(Stopped::Budget { budget, committed: ledger.committed, next_call: amount });
+        }
+        ledger.committed += amount;
+        Ok(())
+    }
+
+    /// A call of unknown cost keeps what was held for it.
+    pub(crate) fn settle_held(&self, held: Usd, cost: Option<Usd>) {
+        let mut ledger = self.ledger();
+        ledger.committed = ledger.committed - held + cost.unwrap_or(held);
+    }
+
     fn ledger(&self) -> MutexGuard<'_, Ledger> {
         self.ledger.lock().unwrap_or_else(PoisonError::into_inner)
     }

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
 use rand::RngExt;
-use repeval_core::{CallResult, Model, Purpose, Reply};
+use repeval_core::{Model, Purpose, Reply};
 use repeval_provider::{Client, Fault, FaultKind, Request};
 use repeval_storage::{CallId, CallStart, Subject};
 use tokio_util::sync::CancellationToken;
@@ -58,6 +58,8 @@ pub(crate) enum Halt {
     Failed(Fault),
     /// Every try met a transient fault, from the call numbered `first_failure` on.
     Exhausted { fault: Fault, first_failure: u64 },
+    /// The call is to go in a batch.
+    Deferred(Box<Order>),
 }
 
 impl Caller {
@@ -134,17 +136,10 @@ impl Caller {
             self.last_answered.fetch_max(pass.number, Ordering::Relaxed);
         }
 
-        let result = CallResult {
-            http_status: exchange.http_status,
-            request_id: exchange.request_id,
-            response: exchange.response,
-            reply: exchange.reply.clone().map_err(|fault| fault.message),
-            cost,
-            latency_ms: exchange.latency.as_millis() as u64,
-        };
+        let (result, reply) = exchange.into_result(cost);
         shared.writer.end_call(id, result).await.map_err(|error| shared.halt_on(error))?;
         shared.emit(Event::CallEnded { cost, allowance: allowance.filter(|_| cost.is_none()) });
-        Ok((pass.number, id, exchange.reply))
+        Ok((pass.number, id, reply))
     }
 
     /// Stops the model at once if no other call to it could do better.

@@ -32,6 +32,12 @@ pub enum Notice {
         cell: usize,
         evidence: String,
     },
+    /// A batch that the provider has not finished.
+    Waiting {
+        model: String,
+        batch: String,
+        calls: usize,
+    },
     /// Another program holds a write lock on the run file.
     FileLocked,
 }

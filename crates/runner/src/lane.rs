@@ -11,7 +11,7 @@ use tokio::time::Instant;
 
 use crate::caller::Caller;
 use crate::outage::{Release, Watch};
-use crate::trial::{self, Ended, Finished};
+use crate::trial::{self, Advanced, Ended, Finished, NextCall};
 use crate::{Event, Notice, Stopped};
 
 const PAGE: usize = 64;
@@ -122,7 +122,12 @@ impl Lane {
 
     fn start(&mut self, job: Job, retries: u32) {
         let caller = self.caller.clone();
-        self.running.spawn(async move { trial::converse(&caller, job, retries).await });
+        self.running.spawn(async move {
+            match trial::converse(&caller, job, NextCall::Made { retries }).await? {
+                Advanced::Ended(ended) => Some(*ended),
+                Advanced::Waits(_) => None,
+            }
+        });
     }
 
     fn take_in(&mut self, ended: Option<Ended>) {

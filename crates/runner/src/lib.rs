@@ -2,6 +2,7 @@
 //!
 //! Internal to the `repeval` binary: this API may change in any release.
 
+mod batch;
 mod budget;
 mod caller;
 mod conversation;

@@ -11,6 +11,7 @@ use tokio::sync::Semaphore;
 use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
 
+use crate::batch::Rounds;
 use crate::budget::Budget;
 use crate::caller::{Caller, Halt};
 use crate::lane::Lane;
@@ -74,12 +75,18 @@ impl Engine {
     }
 
     /// Returns why trials were left unrun: empty when none was.
-    pub async fn drive(self, run: &RunFile, lock: &Lock, drive: Drive) -> Result<Vec<Stopped>, Error> {
+    pub async fn drive(self, run: &RunFile, lock: &Lock, mut drive: Drive) -> Result<Vec<Stopped>, Error> {
         let statuses = if drive.retry_errors { vec![Status::Pending, Status::Error] } else { vec![Status::Pending] };
         let experiment = run.experiment.clone();
-        let (shared, clients, ending) = Shared::start(experiment.clone(), self, run, lock, drive)?;
+        let (shared, clients, ending) =
+            Shared::start(as_operated(run, &mut drive.limits).into(), self, run, lock, drive)?;
+        if shared.limits.batch {
+            let callers = clients.into_iter().map(|(model, client)| Caller::new(shared.clone(), model, client).into());
+            Rounds::new(run, shared.clone(), callers.collect(), statuses).drive().await;
+            return Ok(ending.finish(shared));
+        }
         let lane = |(model, client)| {
-            let cells = (0..experiment.cells.len()).filter(|cell| experiment.cells[*cell].model == model).collect();
+            let cells = experiment.cells_of(model);
             Ok(Lane::new(
                 Caller::new(shared.clone(), model, client),
                 run.reopen()?,
@@ -91,6 +98,19 @@ impl Engine {
 
         Ok(ending.finish(shared))
     }
+}
+
+/// A shard has its share of the budget and the rate limits, and calls in a batch have their lower price.
+fn as_operated(run: &RunFile, limits: &mut Limits) -> Experiment {
+    let (mut experiment, shards) = ((*run.experiment).clone(), run.shard.map_or(1, |shard| shard.count));
+    limits.budget_usd = limits.budget_usd.and_then(|budget| budget.per(shards.into()));
+    for model in &mut experiment.models {
+        for rate in [&mut model.requests_per_minute, &mut model.tokens_per_minute, &mut model.concurrency] {
+            *rate = rate.map(|rate| (rate / shards).max(1));
+        }
+        model.price = model.price.map(|price| if limits.batch { price.in_batch() } else { price });
+    }
+    experiment
 }
 
 /// What is left to do when the last call has ended.

@@ -29,10 +29,26 @@ pub(crate) struct Exhaustion {
     pub(crate) first_failure: u64,
 }
 
+/// What becomes of a trial's next call.
+pub(crate) enum NextCall {
+    Made {
+        retries: u32,
+    },
+    /// It is handed back, to go in a batch.
+    Deferred,
+    /// It went in a batch, and failed there.
+    Failed(Fault),
+}
+
+pub(crate) enum Advanced {
+    Ended(Box<Ended>),
+    Waits(Box<Order>),
+}
+
 struct Live<'a> {
     caller: &'a Caller,
     job: &'a Job,
-    retries: u32,
+    next_call: NextCall,
     stored: VecDeque<(CallId, Reply)>,
     failed_attempts: u32,
     purpose: Purpose,
@@ -41,7 +57,7 @@ struct Live<'a> {
 }
 
 /// `None` when the run or the model has stopped, and the trial stays as it was.
-pub(crate) async fn converse(caller: &Caller, mut job: Job, retries: u32) -> Option<Ended> {
+pub(crate) async fn converse(caller: &Caller, mut job: Job, next_call: NextCall) -> Option<Advanced> {
     let (shared, history) = (&*caller.shared, std::mem::take(&mut job.history));
     let (family, contract) = shared.terms(&job)?;
     let (case, scorer) = (Case { family, task: &job.task, contract: &contract }, shared.engine.scorings[0].1.scorer());
@@ -59,7 +75,7 @@ pub(crate) async fn converse(caller: &Caller, mut job: Job, retries: u32) -> Opt
     let mut live = Live {
         caller,
         job: &job,
-        retries,
+        next_call,
         stored: history.replies.into(),
         failed_attempts: history.failed_attempts,
         purpose: if is_preflight { Purpose::Preflight } else { Purpose::Trial },
@@ -87,6 +103,7 @@ pub(crate) async fn converse(caller: &Caller, mut job: Job, retries: u32) -> Opt
     let (fault, exhaustion) = match halt {
         None => (None, None),
         Some(Halt::Stopped) => return None,
+        Some(Halt::Deferred(order)) => return Some(Advanced::Waits(order)),
         Some(Halt::Failed(fault)) => (Some(fault), None),
         Some(Halt::Exhausted { fault, first_failure }) => {
             (Some(fault.clone()), Some(Exhaustion { fault, first_failure }))
@@ -106,7 +123,7 @@ pub(crate) async fn converse(caller: &Caller, mut job: Job, retries: u32) -> Opt
             (Conclusion::Error { cause: kind.cause(), message }, Tries { first, repaired: None })
         }
     };
-    Some((Finished { job, conclusion, tries }, exhaustion))
+    Some(Advanced::Ended((Finished { job, conclusion, tries }, exhaustion).into()))
 }
 
 impl Finished {
@@ -160,8 +177,12 @@ impl Party for Live<'_> {
                 let order =
                     Order::new(&request, subject, self.purpose, turn, std::mem::take(&mut self.failed_attempts) + 1);
                 // Only the first call of a trial can be the test of an outage, which is made without retries.
-                let retries = std::mem::replace(&mut self.retries, self.caller.shared.limits.retries);
-                self.caller.ask(order, retries).await?
+                let later_calls = NextCall::Made { retries: self.caller.shared.limits.retries };
+                match std::mem::replace(&mut self.next_call, later_calls) {
+                    NextCall::Made { retries } => self.caller.ask(order, retries).await?,
+                    NextCall::Deferred => return Err(Halt::Deferred(order.into())),
+                    NextCall::Failed(fault) => return Err(Halt::Failed(fault)),
+                }
             }
         };
         self.last_call = Some(call);

@@ -72,6 +72,11 @@ impl Response {
         self
     }
 
+    /// Its status and its body.
+    pub fn into_json(self) -> (u16, Value) {
+        (self.status, serde_json::from_slice(&self.body).unwrap_or_default())
+    }
+
     /// Sets one top-level field of a JSON body.
     pub fn with(mut self, field: &str, value: Value) -> Self {
         let mut body: Value = serde_json::from_slice(&self.body).unwrap_or_default();

@@ -14,7 +14,9 @@ CREATE TABLE run (
   suite_folder TEXT NOT NULL,  -- as seen from this file's folder; only to tell whether the suite has changed
   tool_version TEXT NOT NULL,
   created_at   TEXT NOT NULL,
-  experiment   TEXT NOT NULL   -- JSON: models, conditions, cells, families, tools and limits
+  shard        INTEGER NOT NULL DEFAULT 1,  -- each shard holds the whole plan, and runs its share
+    shards       INTEGER NOT NULL DEFAULT 1 CHECK (shard BETWEEN 1 AND shards),
+    experiment   TEXT NOT NULL   -- JSON: models, conditions, cells, families, tools and limits
 ) STRICT;
 
 CREATE TABLE blob (
@@ -110,6 +112,14 @@ CREATE TABLE request_base (
   bytes BLOB NOT NULL
 ) STRICT;
 
+-- A row is committed, with its calls, before the batch is submitted. It is open while any of them is 'sent'.
+CREATE TABLE batch (
+    token       TEXT PRIMARY KEY,  -- random; each call's `custom_id` starts with it
+    model       INTEGER NOT NULL,  -- indexes the experiment's models
+    created_at  TEXT NOT NULL,
+    provider_id TEXT               -- NULL until the provider is known to have it
+) STRICT;
+
 -- A model that has been asked about outputs. Its rubric and fields are in the verifier of each scoring that heard it.
 CREATE TABLE judge (
     hash            TEXT PRIMARY KEY,
@@ -126,7 +136,8 @@ CREATE TABLE call (
   turn               INTEGER NOT NULL CHECK (turn >= 1),
   attempt            INTEGER NOT NULL CHECK (attempt >= 1),
   started_at         TEXT NOT NULL,
-  reused             INTEGER NOT NULL DEFAULT 0,  -- made and paid for by another run
+  batch              TEXT REFERENCES batch,
+    reused             INTEGER NOT NULL DEFAULT 0,  -- made and paid for by another run
     -- 'lost': the process died with the call in flight.
   state              TEXT NOT NULL CHECK (state = 'sent' OR state = 'replied' OR state = 'failed' OR state = 'lost'),
   cost_usd           TEXT,
@@ -269,7 +280,8 @@ HAVING total(trial.status = 'pending') = 0
 
 -- The trials that rates are made of. Like the tables, this may change between versions.
 CREATE VIEW measured_trial AS
-SELECT * FROM trial WHERE NOT preflight AND cell NOT IN (SELECT cell FROM left_out_cells);
+SELECT * FROM trial WHERE NOT preflight AND cell NOT IN (SELECT cell FROM left_out_cells)
+  AND (position - 1) % (SELECT shards FROM run) = (SELECT shard - 1 FROM run);
 
 CREATE VIEW schemas AS
 SELECT hash, text FROM schema;
@@ -284,6 +296,7 @@ SELECT trial.id AS trial, cell.model, cell.condition, call.purpose, call.turn, c
        call.error, call.stop, call.input_tokens, call.output_tokens, call.cache_read_tokens, call.cache_write_tokens,
        call.reasoning_tokens, call.cost_usd, call.allowance_usd, call.started_at, call.latency_ms,
        CASE WHEN call.reused THEN trial.reused_from END AS reused_from,
+       (SELECT provider_id FROM batch WHERE token = call.batch) AS batch,
        call.id AS number, trial.position
 FROM call
 LEFT JOIN trial ON trial.position = call.trial

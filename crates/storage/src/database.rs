@@ -34,6 +34,13 @@ pub(crate) fn create(path: &Path) -> Result<Connection> {
     Ok(connection)
 }
 
+/// A copy of a run that nobody else can see yet.
+pub(crate) fn open_draft(path: &Path) -> Result<Connection> {
+    let connection = Connection::open(path).in_file(path)?;
+    connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_TRIGGER, false).in_file(path)?;
+    Ok(connection)
+}
+
 /// Opens a run after checking that it is one, of a format that this version knows, and whole.
 pub(crate) fn open_checked(path: &Path) -> Result<Connection> {
     let size = check_header(path)?;

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use repeval_core::{
-    Experiment, FrozenFile, Hasher, Layer, PlannedTrial, Prompt, Schema, Setup, Split, Task, Verifier, Word,
+    Experiment, FrozenFile, Hasher, Layer, PlannedTrial, Prompt, Schema, Setup, Shard, Split, Task, Verifier, Word,
 };
 use rusqlite::{Connection, params};
 
@@ -31,6 +31,7 @@ pub struct Frozen<'a> {
     pub adaptations: Vec<(usize, Arc<Schema>, Schema)>,
     /// Runs, checked already, whose finished trials are taken over.
     pub reuse: &'a [PathBuf],
+    pub shard: Option<Shard>,
 }
 
 impl RunFile {
@@ -76,6 +77,9 @@ fn fill(connection: &Connection, suite_folder: &Path, frozen: Frozen<'_>) -> rus
         "INSERT INTO run (id, name, suite_hash, suite_folder, tool_version, created_at, experiment) VALUES (1, ?, ?, ?, ?, ?, ?)",
         params![experiment.name, frozen.suite_hash, suite_folder.to_string_lossy(), TOOL_VERSION, now(), Json(experiment)],
     )?;
+    if let Some(Shard { index, count }) = frozen.shard {
+        connection.execute("UPDATE run SET shard = ?, shards = ?", [index, count])?;
+    }
     for cell in 0..experiment.cells.len() {
         let (model, condition) = (experiment.model_of(cell), experiment.condition_of(cell));
         connection.execute(

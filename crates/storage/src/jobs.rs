@@ -19,6 +19,12 @@ pub struct Position(pub(crate) i64);
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct CallId(pub(crate) i64);
 
+impl std::fmt::Display for CallId {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.0.fmt(formatter)
+    }
+}
+
 /// One trial, as far as it has come.
 #[derive(Debug)]
 pub struct Job {

@@ -2,12 +2,14 @@
 //!
 //! Internal to the `repeval` binary: this API may change in any release.
 
+mod batches;
 mod columns;
 mod database;
 mod error;
 mod freeze;
 mod jobs;
 mod lock;
+mod merge;
 mod opinions;
 mod records;
 mod requests;
@@ -16,6 +18,7 @@ mod scorings;
 mod transfer;
 mod writer;
 
+pub use batches::{OpenBatch, QueuedCall};
 pub use error::{Error, Result};
 pub use freeze::Frozen;
 pub use jobs::{CallId, History, Job, JobReader, Phase, Position, Select};

@@ -208,9 +208,7 @@ impl RunFile {
         visit: impl FnMut(Outcome) -> std::result::Result<(), E>,
     ) -> std::result::Result<(), E> {
         self.each(
-            &format!(
-                "{OUTCOME} WHERE NOT preflight AND cell NOT IN (SELECT cell FROM left_out_cells) ORDER BY position"
-            ),
+            &format!("{} ORDER BY position", OUTCOME.replace("FROM trial", "FROM measured_trial AS trial")),
             [scoring.0],
             |row| self.read_outcome(row),
             visit,

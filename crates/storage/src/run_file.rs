@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use repeval_core::{Experiment, FrozenFile, Limits, Spending, Status, sha256};
+use repeval_core::{Experiment, FrozenFile, Limits, Shard, Spending, Status, sha256};
 use rusqlite::{Connection, OptionalExtension, Params, Row, params};
 
 use crate::columns::{Json, Typed};
@@ -18,6 +18,8 @@ pub struct RunFile {
     pub suite_hash: String,
     pub tool_version: String,
     pub created_at: String,
+    /// The share of the plan that this file runs, unless that is all of it.
+    pub shard: Option<Shard>,
     suite_folder: PathBuf,
 }
 
@@ -87,6 +89,8 @@ impl RunFile {
             return Err(Error::damaged(path, "a cell names a model or condition that the run lacks"));
         }
         let suite_folder = path.with_file_name("").join(folder);
+        let (index, count) =
+            connection.query_row("SELECT shard, shards FROM run", [], |row| row.try_into()).in_file(path)?;
         Ok(Self {
             connection,
             path: path.to_owned(),
@@ -94,6 +98,7 @@ impl RunFile {
             suite_hash,
             tool_version,
             created_at,
+            shard: (count > 1).then_some(Shard { index, count }),
             suite_folder,
         })
     }
@@ -128,7 +133,8 @@ impl RunFile {
     /// The indexes of the models that have pending trials or, if those count, errors.
     pub fn models_with_work(&self, errors_count: bool) -> Result<Vec<usize>> {
         let sql = "SELECT cell FROM measured_trial WHERE status = 'pending' OR (?1 AND error_message IS NOT NULL)
-                   UNION SELECT cell FROM trial WHERE preflight AND (status = 'pending' OR (?1 AND status = 'error'))";
+                   UNION SELECT cell FROM trial WHERE preflight AND (status = 'pending' OR (?1 AND status = 'error'))
+                   UNION SELECT cell FROM call CROSS JOIN trial ON position = call.trial WHERE state = 'sent' AND batch IS NOT NULL";
         let cells = self.all(sql, [errors_count], |row| row.index(0, self.experiment.cells.len()))?;
         let models: std::collections::BTreeSet<_> =
             cells.into_iter().map(|cell| self.experiment.cells[cell].model).collect();
@@ -181,7 +187,8 @@ impl RunFile {
         self.connection.query_row(sql, [], launch).optional().in_file(&self.path)
     }
 
-    /// Records a launch. Calls still in flight were cut off by a crash: they become lost, and their number is returned.
+    /// Records a launch. Calls still in flight become lost, and their number is returned. Those in batches are kept if
+    /// the launch will collect them.
     pub fn begin_launch(&self, _lock: &Lock, launch: &Launch) -> Result<usize> {
         let record = || {
             let transaction = self.connection.unchecked_transaction()?;
@@ -189,8 +196,8 @@ impl RunFile {
                 "INSERT INTO launch (started_at, tool_version, limits, base_urls) VALUES (?, ?, ?, ?)",
                 params![now(), TOOL_VERSION, Json(&launch.limits), Json(&launch.base_urls)],
             )?;
-            let sql = "UPDATE call SET state = 'lost', error = 'lost: the run ended while this call was in flight' WHERE state = 'sent'";
-            let lost = transaction.execute(sql, [])?;
+            let sql = "UPDATE call SET state = 'lost', error = 'lost: the run ended while this call was in flight' WHERE state = 'sent' AND (batch IS NULL OR NOT ?)";
+            let lost = transaction.execute(sql, [launch.limits.batch])?;
             transaction.commit().map(|()| lost)
         };
         record().in_file(&self.path)

@@ -55,7 +55,8 @@ pub(crate) fn take_over(connection: &Connection, source: &Path) -> rusqlite::Res
         connection.execute_batch(
             "INSERT OR IGNORE INTO pair SELECT theirs.position, ours.position
              FROM main.trial AS ours JOIN other.trial AS theirs ON theirs.id = ours.id AND theirs.preflight = ours.preflight
-             WHERE theirs.status = 'replied' AND ours.reused_from IS NULL",
+             WHERE theirs.status = 'replied' AND ours.reused_from IS NULL
+               AND (ours.preflight OR (SELECT (ours.position - 1) % shards = shard - 1 FROM main.run))",
         )?;
         connection.execute(
             "UPDATE main.trial SET reused_from = coalesce(source.reused_from, ?)

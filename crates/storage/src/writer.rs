@@ -16,7 +16,7 @@ use crate::requests::Bases;
 use crate::scorings::insert_score;
 use crate::{CallId, Lock, Position, Result, RunFile, ScoringId, database, now};
 
-const MAX_BATCH: usize = 2048;
+const MAX_WRITES_A_COMMIT: usize = 2048;
 /// After so long without a write, the log is folded into the run file.
 const IDLE: Duration = Duration::from_millis(500);
 
@@ -59,6 +59,8 @@ pub enum Conclusion {
 enum Write {
     StartCall { id: CallId, started_at: String, start: CallStart },
     EndCall { id: CallId, result: Box<CallResult> },
+    StartBatch { token: String, model: usize, started_at: String, calls: Vec<(CallId, CallStart)> },
+    ConfirmBatch { token: String, provider_id: String },
     ToolCall { trial: Position, ordinal: usize, record: Box<ToolRecord> },
     EndTrial { trial: Position, conclusion: Conclusion, scores: Vec<(ScoringId, Score)> },
 }
@@ -99,8 +101,21 @@ impl Writer {
     }
 
     pub async fn start_call(&self, start: CallStart) -> std::result::Result<CallId, WriteError> {
-        let id = CallId(self.next_call.fetch_add(1, Ordering::Relaxed));
+        let id = self.new_call();
         self.write(Write::StartCall { id, started_at: now(), start }).await.map(|()| id)
+    }
+
+    /// The id of a call that is still to be put on record.
+    pub fn new_call(&self) -> CallId {
+        CallId(self.next_call.fetch_add(1, Ordering::Relaxed))
+    }
+
+    pub async fn start_batch(&self, token: &str, model: usize, calls: Vec<(CallId, CallStart)>) -> Committed {
+        self.write(Write::StartBatch { token: token.to_owned(), model, started_at: now(), calls }).await
+    }
+
+    pub async fn confirm_batch(&self, token: &str, provider_id: &str) -> Committed {
+        self.write(Write::ConfirmBatch { token: token.to_owned(), provider_id: provider_id.to_owned() }).await
     }
 
     pub async fn end_call(&self, id: CallId, result: CallResult) -> Committed {
@@ -147,7 +162,7 @@ impl Thread {
                     continue;
                 }
             };
-            let batch: Vec<_> = [first].into_iter().chain(queued.try_iter().take(MAX_BATCH)).collect();
+            let batch: Vec<_> = [first].into_iter().chain(queued.try_iter().take(MAX_WRITES_A_COMMIT)).collect();
             let committed = self.commit_when_free(&batch, on_blocked);
             for (_, done) in batch {
                 let _ = done.send(committed.clone());
@@ -175,8 +190,18 @@ impl Thread {
         for (write, _) in batch {
             match write {
                 Write::StartCall { id, started_at, start } => {
-                    start_call(&transaction, &mut self.bases, *id, started_at, start)
+                    start_call(&transaction, &mut self.bases, *id, started_at, start, None)
                 }
+                Write::StartBatch { token, model, started_at, calls } => {
+                    let sql = "INSERT INTO batch (token, model, created_at) VALUES (?, ?, ?)";
+                    transaction.execute(sql, params![token, model, started_at])?;
+                    calls.iter().try_for_each(|(id, start)| {
+                        start_call(&transaction, &mut self.bases, *id, started_at, start, Some(token))
+                    })
+                }
+                Write::ConfirmBatch { token, provider_id } => transaction
+                    .execute("UPDATE batch SET provider_id = ? WHERE token = ?", [provider_id, token])
+                    .map(drop),
                 Write::EndCall { id, result } => end_call(&transaction, *id, result),
                 Write::ToolCall { trial, ordinal, record } => tool_call(&transaction, *trial, *ordinal, record),
                 Write::EndTrial { trial, conclusion, scores } => end_trial(&transaction, *trial, conclusion, scores),
@@ -192,6 +217,7 @@ fn start_call(
     id: CallId,
     started_at: &str,
     start: &CallStart,
+    batch: Option<&str>,
 ) -> rusqlite::Result<()> {
     let (kind, trial, judge, question) = match &start.subject {
         Subject::Trial { position, cell, family } => ((*cell, family.clone()), Some(position.0), None, None),
@@ -199,8 +225,8 @@ fn start_call(
     };
     let request = bases.store(connection, &kind, &start.request)?;
     let sql = "INSERT INTO call (id, trial, purpose, turn, attempt, started_at, state, allowance_usd,
-                                 request_base, request_head, request_tail, request_middle, judge, question)
-               VALUES (?, ?, ?, ?, ?, ?, 'sent', ?, ?, ?, ?, ?, ?, ?)";
+                                 request_base, request_head, request_tail, request_middle, judge, question, batch)
+               VALUES (?, ?, ?, ?, ?, ?, 'sent', ?, ?, ?, ?, ?, ?, ?, ?)";
     let row = params![
         id.0,
         trial,
@@ -214,7 +240,8 @@ fn start_call(
         request.tail,
         request.middle,
         judge,
-        question
+        question,
+        batch
     ];
     connection.prepare_cached(sql)?.execute(row).map(drop)
 }

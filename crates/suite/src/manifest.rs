@@ -82,6 +82,7 @@ pub(crate) fn limits(root: &Table<'_>) -> Limits {
         timeout_s: table.get("timeout_s").and_then(|timeout| timeout.seconds(false)).unwrap_or(defaults.timeout_s),
         retries: table.integer("retries", 0..=Limits::MAX_RETRIES).unwrap_or(defaults.retries),
         outage_s: table.get("outage_s").and_then(|outage| outage.seconds(true)).unwrap_or(defaults.outage_s),
+        ..defaults
     }
 }
 

@@ -6,6 +6,7 @@ pub(crate) mod export;
 pub(crate) mod init;
 pub(crate) mod judge;
 pub(crate) mod list;
+pub(crate) mod merge;
 pub(crate) mod probe;
 pub(crate) mod report;
 pub(crate) mod rescore;
@@ -38,6 +39,7 @@ pub(crate) async fn dispatch(command: Command) -> Outcome {
         Command::Schema(flags) => schema::execute(&flags),
         Command::Judge(flags) => judge::execute(&flags).await,
         Command::Review(flags) => review::execute(&flags),
+        Command::Merge(flags) => merge::execute(&flags),
         Command::Probe(flags) => probe::execute(&flags).await,
     }
 }

@@ -21,6 +21,8 @@ pub(crate) struct Flags {
     #[command(flatten)]
     limits: LimitFlags,
     #[command(flatten)]
+    batches: crate::args::BatchFlags,
+    #[command(flatten)]
     trust: Trust,
 }
 
@@ -49,7 +51,7 @@ pub(crate) async fn execute(flags: &Flags) -> Outcome {
     let (earlier_limits, base_urls) = run
         .last_launch()?
         .map_or((run.experiment.limits, Default::default()), |launch| (launch.limits, launch.base_urls));
-    let limits = check_limits(&run.experiment, &models, flags.limits.over(earlier_limits))?;
+    let limits = check_limits(&run.experiment, &models, flags.batches.over(flags.limits.over(earlier_limits)))?;
     let access = access::load(&flags.trust.hosts)?;
     let clients = clients::connect(&mut run.experiment.models.clone(), &models, &access, &base_urls).await?;
     score_with_this_version(&run, &lock, flags.trust.allow_commands)?;

@@ -1,10 +1,10 @@
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use std::sync::Arc;
 
-use repeval_core::Schema;
 use repeval_core::text::count;
+use repeval_core::{Schema, Shard};
 use repeval_runner::{Engine, Verifying};
 use repeval_scorer::Scorer;
 use repeval_storage::{Frozen, Lock, RunFile, ScoringId};
@@ -13,7 +13,7 @@ use repeval_suite::Suite;
 use crate::args::{LimitFlags, Plan, Trust};
 use crate::exit::{Failure, Outcome};
 use crate::launch::{Launching, check_limits};
-use crate::locate::{EXTENSION, RUNS};
+
 use crate::{access, clients, console, locate};
 
 /// Freeze a suite into a run file, make its calls, score them and report
@@ -28,10 +28,15 @@ pub(crate) struct Flags {
     /// Take over each trial that got its reply in this run and sends the same here. May be repeated
     #[arg(long, value_name = "RUN")]
     reuse: Vec<String>,
+    /// Run only share I of N, counted from 1, with that share of the budget and the rate limits. `merge` joins them
+    #[arg(long, value_name = "I/N")]
+    shard: Option<Shard>,
     #[command(flatten)]
     gates: crate::gates::Gates,
     #[command(flatten)]
     limits: LimitFlags,
+    #[command(flatten)]
+    batches: crate::args::BatchFlags,
     #[command(flatten)]
     trust: Trust,
 }
@@ -49,7 +54,8 @@ pub(crate) async fn execute(flags: &Flags) -> Outcome {
     let sources = flags.reuse.iter().map(|name| Ok(RunFile::open(&locate::path(name)?)?.path().to_owned()));
     let sources = sources.collect::<Result<Vec<_>, Failure>>()?;
     let models = Vec::from_iter(suite.experiment.cells.iter().map(|cell| cell.model).collect::<BTreeSet<_>>());
-    let limits = check_limits(&suite.experiment, &models, flags.limits.over(suite.experiment.limits))?;
+    let limits =
+        check_limits(&suite.experiment, &models, flags.batches.over(flags.limits.over(suite.experiment.limits)))?;
     let verifying =
         Verifying::new(suite.verifier.clone(), &super::files_in(&suite.files()), flags.trust.allow_commands)?;
     let verifiers = vec![(ScoringId::FROZEN, verifying)];
@@ -63,8 +69,8 @@ pub(crate) async fn execute(flags: &Flags) -> Outcome {
     let clients = clients::connect(&mut suite.experiment.models, &models, &access, &BTreeMap::new()).await?;
 
     suite.experiment.limits = limits;
-    let lock = claim(flags.out.as_deref(), &suite.experiment.name)?;
-    let run = freeze(suite, &sources, &lock)?;
+    let lock = locate::claim(flags.out.as_deref(), &suite.experiment.name, flags.shard)?;
+    let run = freeze(suite, &sources, flags.shard, &lock)?;
     console::say(format!("Running {} into {}", count(run.counts()?.total(), "trial"), run.path().display()));
     match run.reuses()?.iter().map(|reuse| reuse.trials).sum::<u64>() {
         _ if sources.is_empty() => {}
@@ -78,30 +84,8 @@ pub(crate) async fn execute(flags: &Flags) -> Outcome {
         .await
 }
 
-/// Locks the path of the new run.
-fn claim(out: Option<&Path>, suite: &str) -> Result<Lock, Failure> {
-    let folder = out.map_or(Path::new(RUNS), |path| path.parent().unwrap_or(Path::new("")));
-    std::fs::create_dir_all(folder)
-        .map_err(|error| format!("cannot create the folder {}: {error}", folder.display()))?;
-    if let Some(path) = out {
-        return Ok(Lock::acquire(path)?);
-    }
-    let name: String = suite.chars().take(40).map(|c| if c.is_alphanumeric() { c } else { '-' }).collect();
-    let stem = format!("{}-{}", name.trim_matches('-'), jiff::Timestamp::now().strftime("%Y%m%d-%H%M%S"));
-    let mut ordinal = 1;
-    loop {
-        let suffix = if ordinal == 1 { String::new() } else { format!("-{ordinal}") };
-        let path = folder.join(format!("{stem}{suffix}.{EXTENSION}"));
-        match Lock::acquire(&path) {
-            Ok(lock) if !path.exists() => return Ok(lock),
-            Ok(_) | Err(repeval_storage::Error::InUse(_)) => ordinal += 1,
-            Err(error) => return Err(error.into()),
-        }
-    }
-}
-
 /// Takes the suite, whose memory the run then no longer needs.
-fn freeze(suite: Suite, reuse: &[PathBuf], lock: &Lock) -> Result<RunFile, Failure> {
+fn freeze(suite: Suite, reuse: &[PathBuf], shard: Option<Shard>, lock: &Lock) -> Result<RunFile, Failure> {
     let scorer = Scorer::new(suite.verifier.clone())?;
     let indexes: BTreeSet<_> = suite.planned_tasks().iter().chain(suite.dev_tasks()).copied().collect();
     let mut tasks = indexes.into_iter().map(|index| {
@@ -127,6 +111,7 @@ fn freeze(suite: Suite, reuse: &[PathBuf], lock: &Lock) -> Result<RunFile, Failu
         tasks: &mut tasks,
         trials: &mut suite.trials(),
         reuse,
+        shard,
     };
     Ok(RunFile::create(lock, frozen)?)
 }

@@ -1,5 +1,6 @@
 //! The real binary, with real SQLite and real HTTP on loopback.
 
+mod batches;
 mod budget;
 mod check;
 mod compare;
@@ -21,6 +22,7 @@ mod reuse;
 mod review;
 mod run;
 mod secrets;
+mod shards;
 mod suites;
 mod support;
 mod tables;

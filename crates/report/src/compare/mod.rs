@@ -216,6 +216,7 @@ impl<'a> Loaded<'a> {
         warnings.extend(
             (pending > 0).then(|| format!("the {role} side is unfinished, with {} pending", count(pending, "trial"))),
         );
+        warnings.extend(run.shard.map(|shard| format!("the {role} side is only shard {shard}")));
         warnings.extend(has_verifier_errors.then(|| format!("the verifier of the {role} side failed on some trials")));
         Ok(Self { side, tasks, cells, warnings })
     }

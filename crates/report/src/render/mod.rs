@@ -72,6 +72,7 @@ impl Report {
                 "review": scoring.basis.review,
             },
             "finished": self.counts.pending == 0,
+            "shard": self.shard,
             "counts": self.counts,
             "cost": self.spending,
             "judge_cost": self.judge_spending,
