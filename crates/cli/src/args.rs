@@ -7,8 +7,8 @@ use clap::{Args, Parser, Subcommand, value_parser};
 use repeval_core::{Limits, Usd, Word};
 
 use crate::commands::{
-    check, compare, export, init, judge, list, merge, probe, report, rescore, resume, review, run, schema, show,
-    validate,
+    check, compare, completions, export, init, judge, list, merge, probe, report, rescore, resume, review, run, schema,
+    show, validate,
 };
 
 /// Measures whether a model, behind a given provider, keeps an output contract, and why not when it fails.
@@ -40,6 +40,7 @@ pub(crate) enum Command {
     Judge(judge::Flags),
     Review(review::Flags),
     Merge(merge::Flags),
+    Completions(completions::Flags),
 }
 
 /// Which suite, and which part of it.

@@ -24,6 +24,10 @@ use clap::Parser;
 
 use crate::exit::{Exit, Failure};
 
+/// Most of a trial's work is small allocations, often freed on another thread.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 const FOR_GOOD: std::time::Duration = std::time::Duration::from_secs(365 * 86_400);
 
 fn main() -> ExitCode {

@@ -193,6 +193,8 @@ pub struct Score {
     pub judged: Verdict,
     /// The JSON found in the reply, exactly as written there.
     pub output: Option<String>,
+    /// It is known to be the reply's whole text, and so need not be stored again.
+    pub output_is_reply: bool,
     pub findings: Vec<Finding>,
     pub fields: FieldTally,
 }

@@ -41,7 +41,8 @@ pub fn parse(text: &str) -> Result<Parsed, ParseError> {
     let kept_keys = check_limits(&value, 0)?;
     let mut duplicates = Vec::new();
     // The second pass is slow, so it runs only when a key was lost in the first.
-    if kept_keys != unquoted(text).filter(|(_, byte)| *byte == b':').count() {
+    let colons = text.bytes().filter(|byte| *byte == b':').count();
+    if kept_keys != colons && kept_keys != unquoted(text).filter(|(_, byte)| *byte == b':').count() {
         if text.contains(r#""$serde_json::private::"#) {
             // The parser would read such an object as a number.
             return Err(ParseError::Syntax(serde::de::Error::custom("it has a key that the parser reserves")));

@@ -1,15 +1,17 @@
 //! JSON pointers (RFC 6901), and patterns in which `*` stands for any key or index.
 
-use std::fmt::Display;
+use std::fmt::{Display, Write};
 
 use serde_json::Value;
 
 pub fn child(parent: &str, key: impl Display) -> String {
-    let key = key.to_string();
-    if key.contains(['~', '/']) {
-        return format!("{parent}/{}", key.replace('~', "~0").replace('/', "~1"));
+    let mut path = String::with_capacity(parent.len() + 24);
+    let _ = write!(path, "{parent}/{key}");
+    if path[parent.len() + 1..].contains(['~', '/']) {
+        let key = path.split_off(parent.len() + 1);
+        path += &key.replace('~', "~0").replace('/', "~1");
     }
-    format!("{parent}/{key}")
+    path
 }
 
 /// The unescaped keys of a pointer.

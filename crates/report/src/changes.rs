@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use repeval_core::text::count;
-use repeval_storage::{Outcome, RunFile, Scoring};
+use repeval_storage::{Detail, Outcome, RunFile, Scoring};
 
 use crate::document::{Block, Document, Table};
 use crate::tally::Fault;
@@ -12,14 +12,24 @@ use crate::{Error, Metric, Report};
 const EXAMPLES: usize = 3;
 
 pub fn changes(run: &RunFile, before: &Scoring, after: &Scoring) -> Result<Document, Error> {
-    let (old, new) = (Report::compute(run, before, &[])?, Report::compute(run, after, &[])?);
+    let other = run.reopen()?;
+    let (old, new) = std::thread::scope(|scope| {
+        let old = scope.spawn(move || {
+            let flipped = other.flipped(before.id, after.id)?;
+            Ok::<_, Error>((Report::compute_in(Detail::Verdicts, &other, before, &[])?, flipped))
+        });
+        let new = Report::compute_in(Detail::Verdicts, run, after, &[]);
+        (old.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), new)
+    });
+    let ((old, flipped), new) = (old?, new?);
     let mut document = Document::default();
     document.paragraph(format!(
         "Added the post hoc scoring `{}`. The frozen scoring, `{}`, is untouched and stays the default.",
         after.name, before.name
     ));
-    for warning in new.warnings() {
-        document.push(Block::Warning(warning));
+    document.0.extend(new.unfinished().map(Block::Warning));
+    if run.has_verifier_errors(after.id)? {
+        document.push(Block::Warning("The verifier failed on some checks (verifier_error), which is not the model's fault. The report names them.".to_owned()));
     }
 
     crate::standing::of_judge(after).into_iter().for_each(|line| document.paragraph(line));
@@ -38,20 +48,15 @@ pub fn changes(run: &RunFile, before: &Scoring, after: &Scoring) -> Result<Docum
     new.judged(&mut document);
     // By whether the trial now passes, and the cause that came or went.
     let mut flips = BTreeMap::<(bool, String), (u64, Vec<String>)>::new();
-    let mut flipped = 0_u64;
-    run.each_outcome(after.id, |new| {
-        let old = run.outcome(before.id, new.position)?;
+    for position in &flipped {
+        let new = run.outcome(after.id, *position)?;
         let passes = new.verdicts.success();
-        if old.verdicts.success() != passes {
-            flipped += 1;
-            for cause in failing_causes(if passes { &old } else { &new }) {
-                let (trials, examples) = flips.entry((passes, cause)).or_default();
-                *trials += 1;
-                examples.extend((examples.len() < EXAMPLES).then(|| new.id.chars().take(8).collect()));
-            }
+        for cause in if passes { failing_causes(&run.outcome(before.id, *position)?) } else { failing_causes(&new) } {
+            let (trials, examples) = flips.entry((passes, cause)).or_default();
+            *trials += 1;
+            examples.extend((examples.len() < EXAMPLES).then(|| new.id.chars().take(8).collect()));
         }
-        Ok::<_, Error>(())
-    })?;
+    }
     let mut table = Table::new(["change"]).texts(["cause"]).figures(["trials"]).texts(["examples"]);
     for ((passes, cause), (trials, examples)) in flips.into_iter().rev() {
         table.row(
@@ -59,8 +64,8 @@ pub fn changes(run: &RunFile, before: &Scoring, after: &Scoring) -> Result<Docum
             [cause.into(), trials.into(), examples.join(" ").into()],
         );
     }
-    document.section(format!("{} flipped", count(flipped, "trial")), table);
-    if flipped == 0 {
+    document.section(format!("{} flipped", count(flipped.len(), "trial")), table);
+    if flipped.is_empty() {
         document.paragraph("No trial flipped between success and failure.");
     }
     Ok(document)

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use repeval_core::{Cause, Experiment, Spending, Usd};
-use repeval_storage::{Counts, Reuse, RunFile, Scoring};
+use repeval_storage::{CallSummary, Counts, Detail, Reuse, RunFile, Scoring};
 use serde::Serialize;
 
 use crate::breakdown::{Breakdown, Key, RowId};
@@ -122,10 +122,20 @@ pub(crate) struct Served {
 
 impl Report {
     pub fn compute(run: &RunFile, scoring: &Scoring, by: &[crate::Dimension]) -> Result<Self, Error> {
+        Self::compute_in(Detail::Findings, run, scoring, by)
+    }
+
+    /// With only the verdicts, it has the rates and nothing of causes or calls.
+    pub(crate) fn compute_in(
+        detail: Detail,
+        run: &RunFile,
+        scoring: &Scoring,
+        by: &[crate::Dimension],
+    ) -> Result<Self, Error> {
         let (experiment, breakdown) = (&run.experiment, Breakdown::new(run, scoring.id, by)?);
         let mut tallies = BTreeMap::<RowId, Tally>::new();
         let (mut counts, mut spending) = (Counts::default(), Spending::default());
-        run.each_outcome(scoring.id, |outcome| {
+        run.each_outcome_in(detail, scoring.id, |outcome| {
             counts.add(outcome.status);
             let has_repairs = experiment.condition_of(outcome.cell).repairs > 0;
             tallies.entry(breakdown.row(outcome.cell, outcome.task)).or_default().add_trial(
@@ -136,7 +146,16 @@ impl Report {
             Ok::<_, Error>(())
         })?;
         let mut served = vec![Served::default(); experiment.models.len()];
-        run.each_call_summary(|call| {
+        let is_whole = detail == Detail::Findings;
+        let mut period = None::<(String, String)>;
+        let add_call = |call: CallSummary| {
+            let (first, last) = period.get_or_insert_with(|| (call.started_at.clone(), String::new()));
+            if call.started_at < *first {
+                first.clone_from(&call.started_at);
+            }
+            if call.started_at > *last {
+                last.clone_from(&call.started_at);
+            }
             if !call.reused {
                 spending.add_call(call.cost, call.allowance);
             }
@@ -145,13 +164,14 @@ impl Report {
             served.returned_models.extend(call.returned_model);
             served.upstreams.extend(call.upstream);
             Ok::<_, Error>(())
-        })?;
+        };
+        is_whole.then(|| run.each_call_summary(add_call)).transpose()?;
         Ok(Self {
             run: run.name(),
             experiment: experiment.clone(),
             suite_hash: run.suite_hash.clone(),
             tool_version: run.tool_version.clone(),
-            period: run.call_period()?,
+            period,
             scoring: scoring.clone(),
             counts,
             spending,
@@ -164,9 +184,9 @@ impl Report {
             served,
             left_out: run.left_out()?,
             shard: run.shard,
-            reuses: run.reuses()?,
+            reuses: if is_whole { run.reuses()? } else { Vec::new() },
             judge_spending: run.judge_spending()?,
-            unanswered_repairs: run.unanswered_repairs()?,
+            unanswered_repairs: if is_whole { run.unanswered_repairs()? } else { 0 },
         })
     }
 

@@ -46,7 +46,7 @@ impl Order {
         let (body, cap) = (request.encode(), u64::from(request.max_output_tokens));
         let allowance = request.model.price.map(|price| price.worst_case(request.most_input_tokens(&body), cap));
         let likely_tokens = body.len() as u64 / 4 + request.files().count() as u64 * LIKELY_TOKENS_OF_A_FILE + cap;
-        Self { start: CallStart { subject, purpose, turn, attempt, request: body, allowance }, likely_tokens }
+        Self { start: CallStart { subject, purpose, turn, attempt, request: body.into(), allowance }, likely_tokens }
     }
 }
 
@@ -114,9 +114,10 @@ impl Caller {
         let (pass, _slot, reservation) = turn.ok_or(Halt::Stopped)?;
         let reservation = reservation.map_err(|stopped| shared.halt(stopped))?;
 
-        let request = shared.with_files(start.request.clone())?;
+        let request = shared.with_files(start.request.to_string())?;
         let id = shared.writer.start_call(start).await.map_err(|error| shared.halt_on(error))?;
-        let mut exchange = self.client.send(request, Duration::from_secs_f64(shared.limits.timeout_s)).await;
+        // Boxed, so that the trial's future stays small: it is moved several times on its way to the runtime.
+        let mut exchange = Box::pin(self.client.send(request, Duration::from_secs_f64(shared.limits.timeout_s))).await;
         let cost = exchange.cost(price);
         reservation.settle(cost);
         if let Err(fault) = &mut exchange.reply {

@@ -14,7 +14,8 @@ use crate::outage::{Release, Watch};
 use crate::trial::{self, Advanced, Ended, Finished, NextCall};
 use crate::{Event, Notice, Stopped};
 
-const PAGE: usize = 64;
+/// Each commit empties a reader's cache, so that a page of trials starts cold.
+const PAGE: usize = 128;
 /// Scoring may lag behind the calls by this many trials before it holds them up.
 const MAX_UNSCORED: usize = 256;
 const FIRST_PAUSE: Duration = Duration::from_millis(250);

@@ -36,7 +36,10 @@ pub fn rescore(
     }
 
     let (id, contracts) = (draft.id(), Contracts::default());
-    run.each_finished(id, |job, tries| {
+    run.each_finished(base, |mut job, tries| {
+        if let Some(labels) = corrected.get(&job.task.family).and_then(|labels| labels.get(&job.task.id)) {
+            job.task.labels = labels.clone();
+        }
         let (family, contract) = terms(&run.experiment, &contracts, &job)?;
         let (case, condition) =
             (Case { family, task: &job.task, contract: &contract }, run.experiment.condition_of(job.cell));

@@ -19,6 +19,7 @@ pub struct Judgement<'a> {
     pub(crate) stated_decision: Option<String>,
     pub(crate) confidence: Option<f64>,
     pub(crate) output_text: Option<String>,
+    pub(crate) output_is_reply: bool,
     pub(crate) output: Option<Value>,
     pub(crate) breaks_schema: bool,
     pub(crate) fields: FieldTally,
@@ -38,6 +39,7 @@ impl<'a> Judgement<'a> {
             stated_decision: None,
             confidence: None,
             output_text: None,
+            output_is_reply: false,
             output: None,
             breaks_schema: false,
             fields: FieldTally::new(),
@@ -133,6 +135,7 @@ impl<'a> Judgement<'a> {
             confidence: self.confidence,
             judged: self.judged,
             output: self.output_text,
+            output_is_reply: self.output_is_reply,
             findings: self.findings,
             fields: self.fields,
         }

@@ -240,6 +240,7 @@ impl Scorer {
         let confidence = self.verifier.confidence.as_ref().and_then(|field| value.pointer(field)?.as_f64());
         judgement.confidence = confidence.filter(|confidence| (0.0..=1.0).contains(confidence));
         judgement.output_text = Some(output.text.to_owned());
+        judgement.output_is_reply = output.text == reply.text;
         judgement.output = Some(value);
     }
 

@@ -66,14 +66,24 @@ CREATE TABLE setup (
   tools       TEXT NOT NULL   -- JSON
 ) STRICT;
 
+-- A whole message or request, whose start and end others share.
+CREATE TABLE base (
+    id    INTEGER PRIMARY KEY,
+    bytes BLOB NOT NULL
+) STRICT;
+
 -- Templates are rendered when the run is frozen, so that no later version can word a prompt differently.
 CREATE TABLE prompt (
   task      INTEGER NOT NULL REFERENCES task,
   condition TEXT NOT NULL,
   setup     INTEGER NOT NULL REFERENCES setup,
-  message   TEXT NOT NULL,  -- JSON: the last user message
+  -- The text of the last user message, stored as a call's request is.
+    base      INTEGER NOT NULL REFERENCES base,
+    head      INTEGER NOT NULL,
+    tail      INTEGER NOT NULL,
+    middle    TEXT NOT NULL,
   PRIMARY KEY (task, condition)
-) STRICT;
+) STRICT, WITHOUT ROWID;
 
 CREATE TABLE trial (
   position      INTEGER PRIMARY KEY,  -- in the shuffled order
@@ -106,11 +116,7 @@ CREATE TABLE launch (
   base_urls    TEXT NOT NULL   -- JSON, by model
 ) STRICT;
 
--- A whole request, whose start and end other requests share.
-CREATE TABLE request_base (
-  id    INTEGER PRIMARY KEY,
-  bytes BLOB NOT NULL
-) STRICT;
+
 
 -- A row is committed, with its calls, before the batch is submitted. It is open while any of them is 'sent'.
 CREATE TABLE batch (
@@ -163,7 +169,7 @@ CREATE TABLE call (
   echo               TEXT,  -- JSON: the assistant's turn, to send back unchanged
   -- The request is the first `request_head` bytes of its base, `request_middle`, and the last `request_tail`.
     -- It has a mark with the file's hash in place of each attachment's base64.
-  request_base       INTEGER NOT NULL REFERENCES request_base,
+  request_base       INTEGER NOT NULL REFERENCES base,
   request_head       INTEGER NOT NULL,
   request_tail       INTEGER NOT NULL,
   request_middle     TEXT NOT NULL,
@@ -302,7 +308,7 @@ FROM call
 LEFT JOIN trial ON trial.position = call.trial
 LEFT JOIN cell ON cell.id = trial.cell
 LEFT JOIN judge ON judge.hash = call.judge
-JOIN request_base AS base ON base.id = call.request_base;
+JOIN base ON base.id = call.request_base;
 
 -- One row for each trial under each scoring.
 CREATE VIEW scores AS

@@ -20,10 +20,21 @@ const MIGRATIONS: [M<'static>; 1] = [M::up(include_str!("../migrations/001_run.s
 const APPLICATION_ID: u32 = 0x7245_766c;
 
 /// Reading every page of a larger file would delay each command; there, damage shows when it is met.
-const CHECKED_UP_TO_BYTES: u64 = 64 << 20;
+const CHECKED_UP_TO_BYTES: u64 = 16 << 20;
+
+/// By default SQLite counts its memory, under one lock that every thread takes for every allocation.
+fn configure() {
+    static ONCE: std::sync::Once = std::sync::Once::new();
+    // SAFETY: the option takes one int, and every connection is opened after this, so no other thread is in SQLite.
+    #[allow(unsafe_code)]
+    ONCE.call_once(|| unsafe {
+        rusqlite::ffi::sqlite3_config(rusqlite::ffi::SQLITE_CONFIG_MEMSTATUS, 0);
+    });
+}
 
 /// Makes the tables in a new, empty file that nobody else can see yet.
 pub(crate) fn create(path: &Path) -> Result<Connection> {
+    configure();
     let mut connection = Connection::open(path).in_file(path)?;
     let settings =
         format!("PRAGMA application_id = {APPLICATION_ID}; PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF");
@@ -64,14 +75,18 @@ pub(crate) fn open_checked(path: &Path) -> Result<Connection> {
 
 /// A further connection to a run that has been checked.
 pub(crate) fn open(path: &Path) -> Result<Connection> {
+    configure();
     let connect = |name: &Path, flags| {
         let connection = Connection::open_with_flags(name, flags | OpenFlags::SQLITE_OPEN_NO_MUTEX)?;
         connection.busy_timeout(Duration::from_secs(5))?;
         connection.set_prepared_statement_cache_capacity(32);
+        // Otherwise SQLite plans a statement again for each new value that is bound to it.
+        connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
         // A run file may come from a stranger, who could have added triggers.
         connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_TRIGGER, false)?;
         connection.set_db_config(DbConfig::SQLITE_DBCONFIG_DEFENSIVE, true)?;
-        connection.execute_batch("PRAGMA synchronous = FULL")?;
+        // Each key that is written was just read from the file, so checking it again would only cost time.
+        connection.execute_batch("PRAGMA synchronous = FULL; PRAGMA foreign_keys = OFF")?;
         Ok(connection)
     };
     // Even readers open for writing where they may: the last to close then folds the log in and removes it.

@@ -11,6 +11,7 @@ use repeval_core::{
 use rusqlite::{Connection, params};
 
 use crate::columns::Json;
+use crate::differences::{Bases, Difference};
 use crate::error::InFile;
 use crate::lock::with_suffix;
 use crate::scorings::{LabelWriter, insert_scoring};
@@ -96,7 +97,7 @@ fn fill(connection: &Connection, suite_folder: &Path, frozen: Frozen<'_>) -> rus
         )?;
     }
 
-    let mut dev_tasks = BTreeSet::new();
+    let (mut dev_tasks, mut bases) = (BTreeSet::new(), Bases::default());
     let (mut setups, mut labels) = (Setups::default(), LabelWriter::new(ScoringId::FROZEN));
     for (index, task, prompts, layers) in frozen.tasks {
         let sql = r#"INSERT INTO task (id, family, name, "group", split, tags, input, documents, tools_withheld, extras)
@@ -115,10 +116,14 @@ fn fill(connection: &Connection, suite_folder: &Path, frozen: Frozen<'_>) -> rus
         ])?;
         labels.add(connection, index, &task, &layers)?;
         dev_tasks.extend((task.split == Split::Dev).then_some(index));
-        for (condition, prompt) in experiment.conditions.iter().zip(&prompts) {
+        for (number, (condition, prompt)) in experiment.conditions.iter().zip(&prompts).enumerate() {
             let setup = setups.id(connection, &prompt.setup)?;
-            let sql = "INSERT INTO prompt (task, condition, setup, message) VALUES (?, ?, ?, ?)";
-            connection.prepare_cached(sql)?.execute(params![index, condition.name, setup, Json(&prompt.message)])?;
+            let message = prompt.message.joined_text();
+            let Difference { base, head, middle, tail } =
+                bases.store(connection, &(number, task.family.clone()), &message)?;
+            let sql =
+                "INSERT INTO prompt (task, condition, setup, base, head, tail, middle) VALUES (?, ?, ?, ?, ?, ?, ?)";
+            connection.prepare_cached(sql)?.execute(params![index, condition.name, setup, base, head, tail, middle])?;
         }
     }
     let (verifier, scorer_version) = (frozen.verifier, frozen.scorer_version);

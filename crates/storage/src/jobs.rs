@@ -4,11 +4,12 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use repeval_core::{
-    Ending, Labels, Prompt, Reply, Schema, Setup, Status, Task, ToolCall, ToolRecord, Transcript, Tries, Usage,
+    Ending, Labels, Message, Prompt, Reply, Schema, Setup, Status, Task, ToolCall, ToolRecord, Transcript, Tries, Usage,
 };
 use rusqlite::{Row, params};
 
-use crate::columns::{Json, Typed};
+use crate::columns::Typed;
+use crate::differences::Difference;
 use crate::error::InFile;
 use crate::{Error, Result, RunFile, ScoringId};
 
@@ -80,6 +81,7 @@ pub enum Phase {
 pub struct JobReader {
     scorings: Vec<ScoringId>,
     setups: HashMap<i64, Arc<Setup>>,
+    reads_prompts: bool,
 }
 
 const TASK_COLUMNS: &str = r#"family, name, "group", split, tags, input, documents, tools_withheld, expect, decision"#;
@@ -89,100 +91,116 @@ const EXTRAS: usize = 10;
 impl JobReader {
     /// Keeps memory flat when every task has a setup of its own.
     const CACHED_SETUPS: usize = 256;
-    /// A page ends early once its replies add up to this.
+    /// A page ends early once its inputs and replies add up to this.
     const PAGE_BYTES: usize = 4 << 20;
 
     pub fn new(scorings: Vec<ScoringId>) -> Self {
-        Self { scorings, setups: HashMap::new() }
+        Self { scorings, setups: HashMap::new(), reads_prompts: true }
+    }
+
+    /// For judging and exporting, which need no more than the setup: each prompt's last message is left empty.
+    pub fn without_prompts(scoring: ScoringId) -> Self {
+        Self { reads_prompts: false, ..Self::new(vec![scoring]) }
     }
 
     /// Up to `limit` trials after `after`. Empty at the end.
     pub fn page(&mut self, run: &RunFile, select: &Select, after: Position, limit: usize) -> Result<Vec<Job>> {
-        let trials = match select.phase {
-            Phase::Preflight => "trial INDEXED BY trial_in_preflight WHERE preflight AND",
-            Phase::Measured => "measured_trial WHERE",
+        let (trials, only) = match select.phase {
+            Phase::Preflight => ("trial INDEXED BY trial_in_preflight", "AND preflight"),
+            Phase::Measured => ("measured_trial AS trial", ""),
         };
-        let sql = &format!(
-            "SELECT position FROM {trials} position > ?
-               AND (status IN (SELECT value FROM json_each(?2)) OR (error_message IS NOT NULL AND ?2 LIKE '%error%')) AND cell IN (SELECT value FROM json_each(?))
-             ORDER BY position LIMIT ?"
+        let sql = format!(
+            "{} WHERE position > ?2 AND (status IN ({statuses}) {unanswered}) AND +trial.cell IN ({cells}) {only} ORDER BY position LIMIT ?3",
+            query(trials),
+            statuses = select.statuses.iter().map(|status| format!("'{status}'")).collect::<Vec<_>>().join(", "),
+            unanswered = if select.statuses.contains(&Status::Error) { "OR error_message IS NOT NULL" } else { "" },
+            cells = select.cells.iter().map(usize::to_string).collect::<Vec<_>>().join(", "),
         );
-        // One read lock for the page, and none between pages, so that the log can be folded in.
-        let _reading = run
-            .connection
-            .is_autocommit()
-            .then(|| run.connection.unchecked_transaction())
-            .transpose()
-            .in_file(run.path())?;
-        let (mut jobs, mut bytes) = (Vec::new(), 0);
-        for position in
-            run.all(sql, params![after.0, Json(&select.statuses), Json(&select.cells), limit], |row| row.get(0))?
-        {
-            let job = self.job(run, Position(position))?;
-            bytes += job.history.replies.iter().map(|(_, reply)| reply.text.len()).sum::<usize>();
-            jobs.push(job);
-            if bytes > Self::PAGE_BYTES {
-                break;
+        // The page holds one read lock, and none is held between pages, so that the log can be folded in.
+        let mut read = || {
+            let mut statement = run.connection.prepare_cached(&sql)?;
+            let mut rows = statement.query(params![self.scoring().0, after.0, limit])?;
+            let (mut jobs, mut bytes) = (Vec::new(), 0);
+            while let Some(row) = rows.next()?.filter(|_| bytes <= Self::PAGE_BYTES) {
+                let job = self.read(run, row)?;
+                bytes += job.history.replies.iter().map(|(_, reply)| reply.text.len()).sum::<usize>();
+                bytes += row.get_ref(5)?.as_bytes()?.len() + row.get_ref(6)?.as_bytes()?.len();
+                jobs.push(job);
             }
-        }
-        Ok(jobs)
+            Ok::<_, rusqlite::Error>(jobs)
+        };
+        read().in_file(run.path())
+    }
+
+    fn scoring(&self) -> ScoringId {
+        self.scorings.first().copied().unwrap_or(ScoringId::FROZEN)
     }
 
     pub fn job(&mut self, run: &RunFile, position: Position) -> Result<Job> {
-        self.read(run, position).in_file(run.path())
+        static SQL: std::sync::LazyLock<String> = std::sync::LazyLock::new(|| query("trial") + " WHERE position = ?2");
+        let parameters = [self.scoring().0, position.0];
+        run.connection
+            .prepare_cached(&SQL)
+            .and_then(|mut statement| statement.query_row(parameters, |row| self.read(run, row)))
+            .in_file(run.path())
     }
 
-    fn read(&mut self, run: &RunFile, position: Position) -> rusqlite::Result<Job> {
-        static SQL: std::sync::LazyLock<String> = std::sync::LazyLock::new(|| {
-            format!(
-                "SELECT {TASK_COLUMNS}, extras, cell, repeat, status, final_call, error_cause, error_message, setup, message,
-                        task.id, repaired_call, trial.id, reused_from
-                 FROM trial JOIN cell ON cell.id = trial.cell JOIN task ON task.id = trial.task
-                 JOIN prompt ON prompt.task = task.id AND prompt.condition = cell.condition
-                 JOIN label ON label.task = task.id AND label.scoring = ? WHERE position = ?"
-            )
-        });
-        let Self { scorings, setups } = self;
-        let connection = &run.connection;
-        let first = scorings.first().unwrap_or(&ScoringId::FROZEN);
-        connection.prepare_cached(&SQL)?.query_row([first.0, position.0], |row| {
-            let other_labels = |scoring: &ScoringId| {
-                let mut statement =
-                    connection.prepare_cached("SELECT expect, decision FROM label WHERE scoring = ? AND task = ?")?;
-                statement.query_row([scoring.0, row.get(19)?], |row| labels(row, 0))
-            };
-            let ending = match (row.get::<_, Option<i64>>(14)?, row.maybe_word(15)?) {
-                (Some(call), _) => Some(StoredEnding::Reply {
-                    call: CallId(call),
-                    repaired_call: row.get::<_, Option<_>>(20)?.map(CallId),
-                }),
-                (_, Some(cause)) => Some(StoredEnding::Error(Ending::Error { cause, message: row.get(16)? })),
-                _ => None,
-            };
-            let (cell, setup) = (row.index(11, run.experiment.cells.len())?, setup(run, setups, row.get(17)?)?);
-            let adapted = |_| {
-                let sql =
-                    "SELECT text FROM adaptation JOIN schema ON hash = sent_hash WHERE cell = ? AND schema_hash = ?";
-                connection
-                    .prepare_cached(sql)?
-                    .query_row(params![cell, setup.schema.hash], |row| Ok(Schema::new(row.json(0)?).into()))
-            };
-            Ok(Job {
-                adapted_schema: run.experiment.adapts_to(cell).map(adapted).transpose()?,
-                position,
-                task: task(row)?,
-                id: row.get(21)?,
-                reused_from: row.get(22)?,
-                cell,
-                repeat: row.get(12)?,
-                status: row.word(13)?,
-                ending,
-                prompt: Prompt { setup, message: row.json(18)? },
-                other_labels: scorings.iter().skip(1).map(other_labels).collect::<rusqlite::Result<_>>()?,
-                history: history(run, position)?,
-            })
+    /// From a row of [`query`].
+    fn read(&mut self, run: &RunFile, row: &Row<'_>) -> rusqlite::Result<Job> {
+        let (Self { scorings, setups, reads_prompts }, connection) = (self, &run.connection);
+        let (position, task) = (Position(row.get(26)?), task(row)?);
+        let other_labels = |scoring: &ScoringId| {
+            let mut statement =
+                connection.prepare_cached("SELECT expect, decision FROM label WHERE scoring = ? AND task = ?")?;
+            statement.query_row([scoring.0, row.get(19)?], |row| labels(row, 0))
+        };
+        let ending = match (row.get::<_, Option<i64>>(14)?, row.maybe_word(15)?) {
+            (Some(call), _) => Some(StoredEnding::Reply {
+                call: CallId(call),
+                repaired_call: row.get::<_, Option<_>>(20)?.map(CallId),
+            }),
+            (_, Some(cause)) => Some(StoredEnding::Error(Ending::Error { cause, message: row.get(16)? })),
+            _ => None,
+        };
+        let (cell, setup) = (row.index(11, run.experiment.cells.len())?, setup(run, setups, row.get(17)?)?);
+        let adapted = |_| {
+            let sql = "SELECT text FROM adaptation JOIN schema ON hash = sent_hash WHERE cell = ? AND schema_hash = ?";
+            connection
+                .prepare_cached(sql)?
+                .query_row(params![cell, setup.schema.hash], |row| Ok(Schema::new(row.json(0)?).into()))
+        };
+        Ok(Job {
+            adapted_schema: run.experiment.adapts_to(cell).map(adapted).transpose()?,
+            position,
+            id: row.get(21)?,
+            reused_from: row.get(22)?,
+            cell,
+            repeat: row.get(12)?,
+            status: row.word(13)?,
+            ending,
+            prompt: Prompt {
+                setup,
+                message: Message::with_files(
+                    &task.extras.attachments,
+                    if *reads_prompts { prompt_text(run, row)? } else { String::new() },
+                ),
+            },
+            task,
+            other_labels: scorings.iter().skip(1).map(other_labels).collect::<rusqlite::Result<_>>()?,
+            history: history(run, position)?,
         })
     }
+}
+
+/// With the scoring as its first parameter.
+fn query(trials: &str) -> String {
+    format!(
+        "SELECT {TASK_COLUMNS}, extras, cell, repeat, status, final_call, error_cause, error_message, setup, middle,
+                task.id, repaired_call, trial.id, reused_from, prompt.base, head, tail, position
+         FROM {trials} CROSS JOIN cell ON cell.id = trial.cell CROSS JOIN task ON task.id = trial.task
+         CROSS JOIN prompt ON prompt.task = task.id AND prompt.condition = cell.condition
+         CROSS JOIN label ON label.task = task.id AND label.scoring = ?1"
+    )
 }
 
 impl RunFile {
@@ -207,17 +225,29 @@ impl RunFile {
         scoring: ScoringId,
         mut visit: impl FnMut(Job, Tries) -> std::result::Result<(), E>,
     ) -> std::result::Result<(), E> {
+        // Reading takes about as long as judging, so it has a thread and a connection of its own.
+        let (run, (sender, pages)) = (self.reopen()?, std::sync::mpsc::sync_channel(1));
+        std::thread::scope(|scope| {
+            let reading = scope.spawn(move || run.send_finished(scoring, &sender));
+            pages.into_iter().flatten().try_for_each(|(job, tries)| visit(job, tries))?;
+            Ok(reading.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?)
+        })
+    }
+
+    fn send_finished(&self, scoring: ScoringId, pages: &std::sync::mpsc::SyncSender<Vec<(Job, Tries)>>) -> Result<()> {
         let cells = (0..self.experiment.cells.len()).collect();
         let select = Select { cells, statuses: vec![Status::Replied, Status::Error], phase: Phase::Measured };
-        let (mut reader, mut after) = (JobReader::new(vec![scoring]), Position::default());
+        let (mut reader, mut after) = (JobReader::without_prompts(scoring), Position::default());
+        let with_tries = |job: Job| match self.tries(&job) {
+            Some(tries) => Ok((job, tries)),
+            None => Err(Error::damaged(self.path(), format!("the reply of trial {} is missing", job.id))),
+        };
         loop {
             let jobs = reader.page(self, &select, after, 512)?;
             let Some(last) = jobs.last() else { return Ok(()) };
             after = last.position;
-            for job in jobs {
-                let lost = || Error::damaged(self.path(), format!("the reply of trial {} is missing", job.id));
-                let tries = self.tries(&job).ok_or_else(lost)?;
-                visit(job, tries)?;
+            if pages.send(jobs.into_iter().map(with_tries).collect::<Result<_>>()?).is_err() {
+                return Ok(());
             }
         }
     }
@@ -253,6 +283,14 @@ fn task(row: &Row<'_>) -> rusqlite::Result<Task> {
         extras: row.maybe_json(EXTRAS)?.unwrap_or_default(),
         labels: labels(row, 8)?,
     })
+}
+
+fn prompt_text(run: &RunFile, row: &Row<'_>) -> rusqlite::Result<String> {
+    let stored =
+        Difference { base: row.get(23)?, head: row.get(24)?, tail: row.get(25)?, middle: row.get_ref(18)?.as_str()? };
+    let mut statement = run.connection.prepare_cached("SELECT bytes FROM base WHERE id = ?")?;
+    let text = statement.query_row([stored.base], |base| Ok(stored.apply(base.get_ref(0)?.as_bytes()?)))?;
+    text.and_then(|text| String::from_utf8(text).ok()).ok_or(rusqlite::types::FromSqlError::InvalidType.into())
 }
 
 fn labels(row: &Row<'_>, first: usize) -> rusqlite::Result<Labels> {
@@ -309,7 +347,9 @@ fn history(run: &RunFile, position: Position) -> rusqlite::Result<History> {
         history.replies.push((CallId(row.get(5)?), reply));
         history.failed_attempts = 0;
     }
-    if !history.replies.is_empty() {
+    let may_have_called =
+        !run.experiment.tools.is_empty() || history.replies.iter().any(|(_, reply)| !reply.tool_calls.is_empty());
+    if may_have_called && !history.replies.is_empty() {
         history.tool_calls = tool_calls(run, position)?;
     }
     Ok(history)

@@ -46,6 +46,13 @@ pub struct TaskContent {
     pub schema: u64,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Detail {
+    /// Findings and fields are left empty, which halves the time.
+    Verdicts,
+    Findings,
+}
+
 /// A trial under one scoring, without its text.
 #[derive(Clone, Debug)]
 pub struct Outcome {
@@ -72,6 +79,7 @@ pub struct CallSummary {
     pub cell: usize,
     pub task: usize,
     pub purpose: Purpose,
+    pub started_at: String,
     pub replied: bool,
     pub reused: bool,
     pub usage: Option<Usage>,
@@ -134,11 +142,12 @@ pub struct TrialRecord {
 }
 
 const OUTCOME: &str = "
-    SELECT position, trial.id, cell, trial.task, repeat, status, layers,
-           structure, semantics, score.decision, protocol, stated_decision, findings, fields, success_repaired,
-           confidence, answer_hash, judged
-    FROM trial CROSS JOIN label ON label.scoring = ?1 AND label.task = trial.task
-    LEFT JOIN score ON score.scoring = ?1 AND score.trial = position";
+    SELECT position, trial.id, cell, trial.task, repeat, status,
+           CASE WHEN structure IS NULL THEN (SELECT layers FROM label WHERE scoring = ?1 AND task = trial.task) ELSE 0 END,
+           structure, semantics, decision, protocol, stated_decision,
+           CASE WHEN ?2 THEN nullif(findings, '[]') END, CASE WHEN ?2 THEN fields END, success_repaired, confidence,
+           answer_hash, judged
+    FROM trial LEFT JOIN score ON score.scoring = ?1 AND score.trial = position";
 
 const CALL: &str = "
     SELECT trial, purpose, turn, attempt, http_status, requested_model, returned_model, request, response, error,
@@ -172,8 +181,9 @@ impl RunFile {
     /// The text of a task's contract under the suite's first condition.
     pub fn first_schema(&self, task: usize) -> Result<String> {
         let sql = "SELECT text FROM prompt JOIN setup ON setup.id = prompt.setup JOIN schema ON hash = schema_hash
-               WHERE task = ? ORDER BY prompt.rowid LIMIT 1";
-        Ok(self.all(sql, [task], |row| row.get(0))?.pop().unwrap_or_default())
+               WHERE task = ? AND condition = ?";
+        let first = self.experiment.conditions.first().map(|condition| &condition.name);
+        Ok(self.all(sql, params![task, first], |row| row.get(0))?.pop().unwrap_or_default())
     }
 
     /// `FAMILY/ID`.
@@ -186,10 +196,11 @@ impl RunFile {
 
     /// By the task's index. The hashes are comparable only within one process.
     pub fn task_contents(&self, scoring: ScoringId, condition: &str) -> Result<BTreeMap<usize, TaskContent>> {
-        let sql = "SELECT task.id, input || documents, coalesce(expect, '') || coalesce(decision, ''),
-                          preamble || message || tools, schema_hash
+        let sql = "SELECT task.id, input || documents || coalesce(extras, ''), coalesce(expect, '') || coalesce(decision, ''),
+                          preamble || tools || CAST(substr(bytes, 1, head) AS TEXT) || middle || CAST(substr(bytes, length(bytes) - tail + 1, tail) AS TEXT),
+                          schema_hash
                    FROM task JOIN label ON label.task = task.id AND label.scoring = ?
-                   JOIN prompt ON prompt.task = task.id AND prompt.condition = ? JOIN setup ON setup.id = prompt.setup";
+                   JOIN prompt ON prompt.task = task.id AND prompt.condition = ? JOIN setup ON setup.id = prompt.setup JOIN base ON base.id = prompt.base";
         let content = |row: &Row<'_>| {
             let hash = |index| {
                 Ok::<_, rusqlite::Error>(
@@ -207,17 +218,39 @@ impl RunFile {
         scoring: ScoringId,
         visit: impl FnMut(Outcome) -> std::result::Result<(), E>,
     ) -> std::result::Result<(), E> {
+        self.each_outcome_in(Detail::Findings, scoring, visit)
+    }
+
+    pub fn has_verifier_errors(&self, scoring: ScoringId) -> Result<bool> {
+        let sql = r#"SELECT 1 FROM score WHERE scoring = ? AND NOT success AND instr(findings, '"cause":"verifier_error"') LIMIT 1"#;
+        Ok(!self.all(sql, [scoring.0], |_| Ok(()))?.is_empty())
+    }
+
+    /// The trials that are a success under one of two scorings and not under the other.
+    pub fn flipped(&self, a: ScoringId, b: ScoringId) -> Result<Vec<Position>> {
+        let sql =
+            "SELECT new.trial FROM score AS new CROSS JOIN score AS old ON old.scoring = ? AND old.trial = new.trial
+               WHERE new.scoring = ? AND old.success != new.success";
+        self.all(sql, [a.0, b.0], |row| row.get(0).map(Position))
+    }
+
+    pub fn each_outcome_in<E: From<Error>>(
+        &self,
+        detail: Detail,
+        scoring: ScoringId,
+        visit: impl FnMut(Outcome) -> std::result::Result<(), E>,
+    ) -> std::result::Result<(), E> {
         self.each(
             &format!("{} ORDER BY position", OUTCOME.replace("FROM trial", "FROM measured_trial AS trial")),
-            [scoring.0],
+            params![scoring.0, detail == Detail::Findings],
             |row| self.read_outcome(row),
             visit,
         )
     }
 
     pub fn outcome(&self, scoring: ScoringId, position: Position) -> Result<Outcome> {
-        let found =
-            self.all(&format!("{OUTCOME} WHERE position = ?2"), [scoring.0, position.0], |row| self.read_outcome(row))?;
+        let found = self
+            .all(&format!("{OUTCOME} WHERE position = ?3"), [scoring.0, 1, position.0], |row| self.read_outcome(row))?;
         found.into_iter().next().ok_or_else(|| Error::damaged(self.path(), "a trial has no labels"))
     }
 
@@ -255,7 +288,7 @@ impl RunFile {
     ) -> std::result::Result<(), E> {
         let sql = "SELECT input_tokens, output_tokens, cache_read_tokens, cache_write_tokens, reasoning_tokens,
                           cell, task, purpose, state = 'replied', cost_usd, allowance_usd, latency_ms, returned_model, upstream,
-                          reused
+                          reused, started_at
                    FROM call CROSS JOIN trial ON position = call.trial";
         let summary = |row: &Row<'_>| {
             Ok(CallSummary {
@@ -265,6 +298,7 @@ impl RunFile {
                 purpose: row.word(7)?,
                 replied: row.get(8)?,
                 reused: row.get(14)?,
+                started_at: row.get(15)?,
                 cost: row.money(9)?,
                 allowance: row.money(10)?,
                 latency_ms: row.get(11)?,
@@ -293,12 +327,6 @@ impl RunFile {
         let sql = "SELECT reused_from, count(DISTINCT position), min(started_at), max(started_at)
                FROM measured_trial CROSS JOIN call ON call.trial = position WHERE reused_from IS NOT NULL AND reused GROUP BY 1";
         self.all(sql, [], |row| Ok(Reuse { run: row.get(0)?, trials: row.get(1)?, from: row.get(2)?, to: row.get(3)? }))
-    }
-
-    /// The times of the first and the last call of any trial.
-    pub fn call_period(&self) -> Result<Option<(String, String)>> {
-        let sql = "SELECT min(started_at), max(started_at) FROM call WHERE +trial IS NOT NULL HAVING count(*) > 0";
-        Ok(self.all(sql, [], |row| row.try_into())?.pop())
     }
 
     /// Trials whose id starts with `name`, or else those of the task `name` or `FAMILY/name`.
@@ -331,7 +359,17 @@ impl RunFile {
             started_at.get_or_insert(started);
             latency_ms = latency.map(|latency| latency.saturating_add(latency_ms.unwrap_or(0))).or(latency_ms);
         }
-        let score = Score { verdicts, judged, success_repaired, confidence, stated_decision, output, findings, fields };
+        let score = Score {
+            output_is_reply: false,
+            verdicts,
+            judged,
+            success_repaired,
+            confidence,
+            stated_decision,
+            output,
+            findings,
+            fields,
+        };
         Ok(TrialRecord { job: jobs.job(self, position)?, score, spending, latency_ms, started_at })
     }
 }

@@ -143,6 +143,9 @@ impl RunFile {
 
     /// Trials that have a first reply, and whose repair got none.
     pub fn unanswered_repairs(&self) -> Result<u64> {
+        if self.experiment.conditions.iter().all(|condition| condition.repairs == 0) {
+            return Ok(0);
+        }
         let sql = "SELECT count(*) FROM measured_trial WHERE status = 'replied' AND error_message IS NOT NULL";
         self.connection.query_row(sql, [], |row| row.get(0)).in_file(&self.path)
     }

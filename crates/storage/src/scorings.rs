@@ -81,8 +81,7 @@ impl RunFile {
     pub fn draft_scoring<'a>(&'a self, _lock: &Lock, new: NewScoring<'a>) -> Result<ScoringDraft<'a>> {
         let begin = || {
             let transaction = Transaction::new_unchecked(&self.connection, TransactionBehavior::Immediate)?;
-            // The scoring's own row comes last, when its hash is known.
-            transaction.pragma_update(None, "defer_foreign_keys", true)?;
+
             let id = transaction.query_row("SELECT max(id) + 1 FROM scoring", [], |row| row.get(0))?;
             Ok::<_, rusqlite::Error>(ScoringDraft {
                 run: self,
@@ -220,9 +219,7 @@ pub(crate) fn insert_score(
     let sql = "INSERT OR REPLACE INTO score
                  (scoring, trial, structure, semantics, decision, protocol, success, stated_decision, findings, fields,
                   success_repaired, confidence, judged, output)
-               VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?12, ?13, ?14,
-                       CASE WHEN ?11 = (SELECT text FROM trial JOIN call ON call.id = final_call WHERE position = ?2)
-                            THEN '' ELSE ?11 END)";
+               VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?12, ?13, ?14, ?11)";
     let verdicts = &score.verdicts;
     let row = params![
         scoring.0,
@@ -235,7 +232,7 @@ pub(crate) fn insert_score(
         score.stated_decision,
         Json(&score.findings),
         Json(&score.fields),
-        score.output,
+        score.output.as_ref().map(|output| if score.output_is_reply { "" } else { output }),
         score.success_repaired,
         score.confidence,
         (score.judged != Verdict::NotApplicable).then(|| score.judged.as_str())

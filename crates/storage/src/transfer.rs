@@ -27,11 +27,10 @@ pub(crate) fn with_other(
 
 /// Of the trials in `pair`. Returns what was added to each call's id.
 pub(crate) fn copy_calls(connection: &Connection, as_reused: bool) -> rusqlite::Result<i64> {
-    let sql =
-        "SELECT (SELECT coalesce(max(id), 0) FROM main.call), (SELECT coalesce(max(id), 0) FROM main.request_base)";
+    let sql = "SELECT (SELECT coalesce(max(id), 0) FROM main.call), (SELECT coalesce(max(id), 0) FROM main.base)";
     let (calls, bases): (i64, i64) = connection.query_row(sql, [], |row| row.try_into())?;
     connection.execute(
-        "INSERT INTO main.request_base (id, bytes) SELECT id + ?, bytes FROM other.request_base
+        "INSERT INTO main.base (id, bytes) SELECT id + ?, bytes FROM other.base
          WHERE id IN (SELECT request_base FROM other.call JOIN pair ON theirs = trial)",
         [bases],
     )?;

@@ -11,12 +11,14 @@ use rusqlite::{Connection, ErrorCode, TransactionBehavior, params};
 use tokio::sync::oneshot;
 
 use crate::columns::{Json, Money};
+use crate::differences::Bases;
 use crate::error::InFile;
-use crate::requests::Bases;
 use crate::scorings::insert_score;
 use crate::{CallId, Lock, Position, Result, RunFile, ScoringId, database, now};
 
 const MAX_WRITES_A_COMMIT: usize = 2048;
+/// Folding the log in holds up every call, and a page that was written many times is copied once.
+const PAGES_BETWEEN_CHECKPOINTS: u32 = 8192;
 /// After so long without a write, the log is folded into the run file.
 const IDLE: Duration = Duration::from_millis(500);
 
@@ -46,7 +48,7 @@ pub struct CallStart {
     pub purpose: Purpose,
     pub turn: u32,
     pub attempt: u32,
-    pub request: String,
+    pub request: Arc<str>,
     pub allowance: Option<Usd>,
 }
 
@@ -91,6 +93,7 @@ impl Writer {
     pub fn start(run: &RunFile, _lock: &Lock, on_blocked: impl Fn() + Send + 'static) -> Result<(Self, WriterThread)> {
         let path = run.path().to_owned();
         let connection = database::open(&path)?;
+        connection.pragma_update(None, "wal_autocheckpoint", PAGES_BETWEEN_CHECKPOINTS).in_file(&path)?;
         let next_call =
             connection.query_row("SELECT coalesce(max(id), 0) + 1 FROM call", [], |row| row.get(0)).in_file(&path)?;
         let (queue, queued) = mpsc::channel();
@@ -162,8 +165,10 @@ impl Thread {
                     continue;
                 }
             };
+
             let batch: Vec<_> = [first].into_iter().chain(queued.try_iter().take(MAX_WRITES_A_COMMIT)).collect();
             let committed = self.commit_when_free(&batch, on_blocked);
+
             for (_, done) in batch {
                 let _ = done.send(committed.clone());
             }

@@ -22,7 +22,12 @@ pub(crate) fn fingerprint(tooling: &[u8], task: &Task, prompt: &Prompt) -> Finge
     let setup = &prompt.setup;
     let mut documents: Vec<_> = task.documents.iter().collect();
     documents.sort_by_key(|(id, _)| *id);
-    let hasher = Hasher::default().bytes(&task.family).bytes(&task.id).json(&setup.preamble).json(&prompt.message);
+    let hasher = Hasher::default()
+        .bytes(&task.family)
+        .bytes(&task.id)
+        .json(&setup.preamble)
+        .bytes(prompt.message.joined_text())
+        .json(&task.extras.attachments);
     let hash = hasher.bytes(&setup.schema.hash).json(&setup.tools).json(&documents).bytes(tooling);
     // A tool's authorization may read what the prompt does not show.
     let hash = if tooling.is_empty() { hash } else { hash.json(&task.input) }.finish();

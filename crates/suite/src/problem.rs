@@ -78,6 +78,8 @@ impl std::error::Error for Problems {}
 pub(crate) struct Log {
     errors: RefCell<Gathered>,
     warnings: RefCell<Gathered>,
+    /// Repeats included.
+    logged: std::cell::Cell<usize>,
 }
 
 #[derive(Default)]
@@ -111,11 +113,20 @@ impl Gathered {
 
 impl Log {
     pub(crate) fn error(&self, place: &Place, message: impl Into<String>) {
+        self.logged.update(|count| count + 1);
         self.errors.borrow_mut().add(place, message.into());
     }
 
     pub(crate) fn warn(&self, place: &Place, message: impl Into<String>) {
+        self.logged.update(|count| count + 1);
         self.warnings.borrow_mut().add(place, message.into());
+    }
+
+    /// Whether `check` logs nothing.
+    pub(crate) fn is_silent_on(&self, check: impl FnOnce()) -> bool {
+        let before = self.logged.get();
+        check();
+        self.logged.get() == before
     }
 
     /// The value, or `None` with its error logged.

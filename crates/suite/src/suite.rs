@@ -19,6 +19,8 @@ use crate::toml_items::Document;
 use crate::{Contents, Problem, Problems, fixtures, lint, models, schemas, task_checks};
 
 const MANIFEST: &str = "suite.toml";
+/// A large family often has few distinct labels, and each needs checking only once.
+const REMEMBERED_LABELS: usize = 32;
 
 /// The flags that change the plan, or what may be read.
 #[derive(Clone, Debug, Default)]
@@ -105,7 +107,7 @@ impl Suite {
 
     fn read_family(&mut self, number: usize, first_index: usize, scorer: Option<&Scorer>, advise: bool, log: &Log) {
         let (family, experiment, mut skipped) = (&self.families[number], &self.experiment, Vec::new());
-        let tooling = plan::tooling(experiment, &family.family);
+        let (tooling, mut sound_labels) = (plan::tooling(experiment, &family.family), Vec::new());
         let Some(records) = &family.tasks else { return };
         let contracts = distinct_contracts(family);
         let (mut ids, mut example, mut taken, mut names_decisions) = (HashMap::new(), None, 0, false);
@@ -128,14 +130,16 @@ impl Suite {
             task_checks::check(&loaded, family, experiment, log);
             let Loaded { task, place, prompts, own_schema } = loaded;
             let own = Vec::from_iter(&own);
-            lint::labels(
-                &family.family,
-                &task,
-                if own.is_empty() { &contracts } else { &own },
-                scorer.map(Scorer::verifier),
-                &place,
-                log,
-            );
+            let lint =
+                |contracts| lint::labels(&family.family, &task, contracts, scorer.map(Scorer::verifier), &place, log);
+            if !own.is_empty() {
+                lint(&own);
+            } else if !sound_labels.contains(&task.labels)
+                && log.is_silent_on(|| lint(&contracts))
+                && sound_labels.len() < REMEMBERED_LABELS
+            {
+                sound_labels.push(task.labels.clone());
+            }
             if ids.insert(task.id.clone(), first_index + index).is_some() {
                 log.error(&place, format!("the id `{}` is used twice in this family; rename one", task.id));
             }

@@ -37,7 +37,13 @@ pub(crate) const KEYS: [&str; 14] = [
 
 /// How a table of tasks is read.
 pub(crate) fn layout<'a>(shape: Option<Shape<'a>>, inputs: &'a [String]) -> Layout<'a> {
-    Layout { key: "id", own: &["id", "group", "decision", "split", "attachments"], shape, inputs }
+    Layout {
+        key: "id",
+        own: &["id", "group", "decision", "split", "attachments"],
+        shape,
+        inputs,
+        fields_are_labels: false,
+    }
 }
 
 pub(crate) struct Loaded {

@@ -75,7 +75,7 @@ impl Template {
             .and_then(|template| template.render_captured_to(&data.0, &mut output).map(drop));
         rendered
             .map_err(|error| format!("{}: {}", self.place.at(error.line().unwrap_or(1)), self.explain(&error, data)))?;
-        Ok(String::from_utf8_lossy(&output.0).into_owned())
+        String::from_utf8(output.0).map_err(|error| error.to_string())
     }
 
     fn explain(&self, error: &Error, data: &Data) -> String {

@@ -2,6 +2,7 @@
 
 pub(crate) mod check;
 pub(crate) mod compare;
+pub(crate) mod completions;
 pub(crate) mod export;
 pub(crate) mod init;
 pub(crate) mod judge;
@@ -40,6 +41,7 @@ pub(crate) async fn dispatch(command: Command) -> Outcome {
         Command::Judge(flags) => judge::execute(&flags).await,
         Command::Review(flags) => review::execute(&flags),
         Command::Merge(flags) => merge::execute(&flags),
+        Command::Completions(flags) => completions::execute(&flags),
         Command::Probe(flags) => probe::execute(&flags).await,
     }
 }

@@ -44,6 +44,9 @@ enum Action {
         #[arg(long)]
         json: bool,
     },
+    /// Print the JSON Schema of suite.toml or verifier.toml, for an editor
+    #[command(after_help = "Example:\n  repeval schema of suite > suite.toml.schema.json")]
+    Of { file: OwnFile },
     /// Write a starting matrix of fixtures: valid outputs, and outputs with one thing changed
     #[command(after_help = "Example:\n  repeval schema fixtures ticket.schema.json -o fixtures.jsonl")]
     Fixtures {
@@ -57,8 +60,21 @@ enum Action {
     },
 }
 
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum OwnFile {
+    Suite,
+    Verifier,
+}
+
 pub(crate) fn execute(flags: &Flags) -> Outcome {
     match &flags.action {
+        Action::Of { file } => {
+            let schema = match file {
+                OwnFile::Suite => include_str!("../../schemas/suite.schema.json"),
+                OwnFile::Verifier => include_str!("../../schemas/verifier.schema.json"),
+            };
+            console::print(schema).map(|()| Exit::Done)
+        }
         Action::Fit { schema, platform, output, json } => fit_to(schema, *platform, output.as_deref(), *json),
         Action::Tighten { sent, contract, json } => tighten(sent, contract, *json),
         Action::Fixtures { schema, task, output } => fixtures(schema, task.as_deref(), output.as_deref()),

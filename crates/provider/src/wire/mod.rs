@@ -137,7 +137,7 @@ fn merge(body: &mut Value, extra: &Map<String, Value>) {
 
 /// Reads a response. An error that is really the model's outcome, such as a blocked prompt, comes back as a reply.
 pub fn decode(api: Api, status: u16, body: &[u8]) -> Result<Reply, Fault> {
-    let text = String::from_utf8_lossy(body);
+    let text = str::from_utf8(body).map_or_else(|_| String::from_utf8_lossy(body), Into::into);
     let text = text.trim_start_matches('\u{feff}').trim();
     match serde_json::from_str(text).or_else(|_| serde_json::from_str(&json::mend_surrogates(text))) {
         Ok(body) => decode_value(api, status, &body),

@@ -95,7 +95,7 @@ pub fn export(
         }
         (ExportTable::Calls, None) => run.each_call(|call| write(json!(call)))?,
         (_, None) => {
-            let mut jobs = JobReader::new(vec![scoring.id]);
+            let mut jobs = JobReader::without_prompts(scoring.id);
             run.each_outcome(scoring.id, |outcome| {
                 write(trial_row(run, &run.trial_record(&mut jobs, scoring.id, outcome)?))
             })?;

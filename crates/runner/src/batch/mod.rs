@@ -127,7 +127,7 @@ impl<'a> Rounds<'a> {
             for Order { start, .. } in
                 self.advance(caller, jobs.into_iter().map(|job| (job, NextCall::Deferred)).collect()).await
             {
-                let (id, Ok(body)) = (shared.writer.new_call(), shared.with_files(start.request.clone())) else {
+                let (id, Ok(body)) = (shared.writer.new_call(), shared.with_files(start.request.to_string())) else {
                     break;
                 };
                 if let Err(stopped) = shared.budget.hold(start.allowance.unwrap_or_default()) {

@@ -19,11 +19,13 @@ pub(crate) struct Layout<'a> {
     pub(crate) shape: Option<Shape<'a>>,
     /// The spellings of input keys that templates use.
     pub(crate) inputs: &'a [String],
+    /// A column that is named like a field of the schema is its label, even without `expect.`.
+    pub(crate) fields_are_labels: bool,
 }
 
 impl<'a> Layout<'a> {
     pub(crate) fn plain(key: &'a str, own: &'a [&'a str]) -> Self {
-        Self { key, own, shape: None, inputs: &[] }
+        Self { key, own, shape: None, inputs: &[], fields_are_labels: false }
     }
 }
 
@@ -111,6 +113,14 @@ impl<'a> Column<'a> {
         if let Some(own) = layout.own.iter().find(|own| plain(own) == plain(title)) {
             return column(&[own], if *own == layout.key && *own != "id" { Role::Text } else { Role::Name });
         }
+        let fields = layout
+            .shape
+            .iter()
+            .filter(|_| layout.fields_are_labels)
+            .flat_map(Shape::property_names)
+            .collect::<Vec<_>>();
+        let is_field = spelled_as(first, fields.iter().copied()).is_some();
+        let (first, rest) = if is_field { ("expect", title) } else { (first, rest) };
         match (plain(first).as_str(), rest) {
             ("expect", _) => {
                 let (mut path, mut shape) = (vec!["expect".to_owned()], layout.shape.clone());

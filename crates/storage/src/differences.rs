@@ -1,4 +1,4 @@
-//! Stores each request as its difference from an earlier one, in a form that plain SQL can put back together.
+//! Stores each request or prompt as its difference from an earlier one, in a form that plain SQL can put back together.
 
 use std::collections::HashMap;
 
@@ -19,6 +19,13 @@ pub(crate) struct Difference<'a> {
     pub(crate) tail: usize,
 }
 
+impl Difference<'_> {
+    /// `None` if it does not fit its base.
+    pub(crate) fn apply(&self, base: &[u8]) -> Option<Vec<u8>> {
+        Some([base.get(..self.head)?, self.middle.as_bytes(), base.get(base.len().checked_sub(self.tail)?..)?].concat())
+    }
+}
+
 #[derive(Default)]
 pub(crate) struct Bases {
     by_kind: HashMap<Kind, (i64, String)>,
@@ -33,9 +40,8 @@ impl Bases {
         request: &'a str,
     ) -> rusqlite::Result<Difference<'a>> {
         if let Some((base, text)) = self.by_kind.get(kind) {
-            let shared = |pairs: &mut dyn Iterator<Item = (u8, u8)>| pairs.take_while(|(a, b)| a == b).count();
-            let head = request.floor_char_boundary(shared(&mut request.bytes().zip(text.bytes())));
-            let tail = shared(&mut request[head..].bytes().rev().zip(text.bytes().rev()));
+            let head = request.floor_char_boundary(shared_start(request.as_bytes(), text.as_bytes()));
+            let tail = shared_end(&request.as_bytes()[head..], text.as_bytes());
             let end = request.ceil_char_boundary(request.len() - tail);
             if end - head <= LONGEST_MIDDLE {
                 return Ok(Difference { base: *base, head, middle: &request[head..end], tail: request.len() - end });
@@ -44,9 +50,7 @@ impl Bases {
         let hash = Hasher::default().bytes(request).finish();
         let base = match self.by_hash.get(&hash) {
             Some(base) => *base,
-            None => connection
-                .prepare_cached("INSERT INTO request_base (bytes) VALUES (?)")?
-                .insert([request.as_bytes()])?,
+            None => connection.prepare_cached("INSERT INTO base (bytes) VALUES (?)")?.insert([request.as_bytes()])?,
         };
         if self.by_hash.len() == REMEMBERED {
             self.by_hash.clear();
@@ -55,4 +59,17 @@ impl Bases {
         self.by_kind.entry(kind.clone()).or_insert_with(|| (base, request.to_owned()));
         Ok(Difference { base, head: request.len(), middle: "", tail: 0 })
     }
+}
+
+/// Whole blocks are compared first, which is many times faster than byte by byte.
+const BLOCK: usize = 32;
+
+fn shared_start(a: &[u8], b: &[u8]) -> usize {
+    let whole = BLOCK * a.chunks_exact(BLOCK).zip(b.chunks_exact(BLOCK)).take_while(|(a, b)| a == b).count();
+    whole + a[whole..].iter().zip(&b[whole..]).take_while(|(a, b)| a == b).count()
+}
+
+fn shared_end(a: &[u8], b: &[u8]) -> usize {
+    let whole = BLOCK * a.rchunks_exact(BLOCK).zip(b.rchunks_exact(BLOCK)).take_while(|(a, b)| a == b).count();
+    whole + a.iter().rev().zip(b.iter().rev()).skip(whole).take_while(|(a, b)| a == b).count()
 }
