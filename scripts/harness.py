@@ -16,11 +16,13 @@ BINARY = Path(os.environ.get("CARGO_TARGET_DIR", ROOT / "target")).resolve() / "
 Script = Callable[[str, Any], tuple[int, Any]]
 
 
-def repeval(folder: Path, *arguments: str, codes: tuple[int, ...] = (0,)) -> subprocess.CompletedProcess[str]:
+def repeval(
+    folder: Path, *arguments: str, codes: tuple[int, ...] = (0,), binary: Path = BINARY
+) -> subprocess.CompletedProcess[str]:
     """Runs the binary in `folder`, with none of this machine's keys or base URLs."""
     environment = {name: value for name, value in os.environ.items() if not name.endswith(("_KEY", "_BASE_URL"))}
     done = subprocess.run(
-        [BINARY, *arguments], cwd=folder, env=environment, capture_output=True, text=True, check=False
+        [binary, *arguments], cwd=folder, env=environment, capture_output=True, text=True, check=False
     )
     require(done.returncode in codes, f"repeval {' '.join(arguments)} exited with {done.returncode}:\n{done.stderr}")
     return done

@@ -7,6 +7,7 @@ mod compare;
 mod docs;
 mod faults;
 mod first_steps;
+mod formats;
 mod fit;
 mod fixtures;
 mod judge;
