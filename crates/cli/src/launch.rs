@@ -159,7 +159,7 @@ impl Operation {
             experiment,
             key_variables,
             is_batched: is_for_trials && limits.batch,
-            shard: run.shard.filter(|_| is_for_trials),
+            shard: run.shard,
         });
         let spending = run.spending()?;
         let progress = Arc::new(Progress::new(counts, spending, to_run));

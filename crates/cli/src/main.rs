@@ -14,6 +14,7 @@ mod launch;
 mod locate;
 mod outputs;
 mod progress;
+mod reuse;
 mod scorings;
 mod signals;
 mod stops;

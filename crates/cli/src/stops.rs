@@ -39,6 +39,9 @@ impl Wording {
                     repeval_core::text::count(*calls, "call")
                 )
             }
+            Notice::Unconfirmed { model } => format!(
+                "A batch of `{model}` may or may not have arrived; looking for it before anything is sent again"
+            ),
             Notice::FileLocked => {
                 "another program has locked the run file; replies are held until it lets go".to_owned()
             }

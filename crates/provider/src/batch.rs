@@ -62,9 +62,11 @@ impl<'a> Batches<'a> {
         } else {
             let lines = Part::text({ items }.join("\n") + "\n").file_name(format!("{token}.jsonl"));
             let form = Form::new().text("purpose", "batch").part("file", lines);
-            let file = id_of(
-                &self.fetch(self.request(Method::POST, self.url(&["files"])).multipart(form), UPLOAD_TIMEOUT).await?,
-            )?;
+            let uploaded =
+                self.fetch(self.request(Method::POST, self.url(&["files"])).multipart(form), UPLOAD_TIMEOUT).await;
+            // A file alone starts nothing.
+            let file =
+                uploaded.and_then(|file| id_of(&file)).map_err(|fault| Fault { may_be_billed: false, ..fault })?;
             json::to_text(
                 &json!({ "input_file_id": file, "endpoint": self.route(), "completion_window": "24h", "metadata": { "repeval": token } }),
             )

@@ -55,6 +55,11 @@ impl Budget {
         }
     }
 
+    /// `None` without a limit.
+    pub(crate) fn left(&self) -> Option<Usd> {
+        Some(self.limit? - self.ledger().committed)
+    }
+
     /// For a call in a batch, whose allowance outlives this launch.
     pub(crate) fn hold(&self, amount: Usd) -> Result<(), Stopped> {
         let mut ledger = self.ledger();

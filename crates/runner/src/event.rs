@@ -38,6 +38,10 @@ pub enum Notice {
         batch: String,
         calls: usize,
     },
+    /// A batch was sent, and no answer said whether it arrived.
+    Unconfirmed {
+        model: String,
+    },
     /// Another program holds a write lock on the run file.
     FileLocked,
 }

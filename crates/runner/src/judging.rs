@@ -83,8 +83,7 @@ impl Hearing {
         drive: Drive,
     ) -> Result<Vec<Stopped>, Error> {
         run.add_judge(lock, &self.examiner.hash, &self.examiner.judge().model.model)?;
-        let (shared, clients, ending) =
-            Shared::start(self.experiment(run).into(), Engine::default(), run, lock, drive)?;
+        let (shared, clients, ending) = Shared::start(self.experiment(run), Engine::default(), run, lock, drive)?;
         if let Some((index, client)) = clients.into_iter().next() {
             ask_all(Caller::new(shared.clone(), index, client).into(), &self.examiner, questions).await;
         }

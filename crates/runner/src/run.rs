@@ -3,7 +3,7 @@
 use std::fmt::Display;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use repeval_core::{Attachment, Experiment, Family, Limits, Provider, Status, Usd};
+use repeval_core::{Attachment, Experiment, Family, Limits, Price, Provider, Shard, Status, Usd};
 use repeval_provider::{Client, Redactor};
 use repeval_scorer::{Contract, Contracts, Toolbox};
 use repeval_storage::{Job, Lock, Phase, RunFile, ScoringId, Select, Writer, WriterThread};
@@ -75,11 +75,10 @@ impl Engine {
     }
 
     /// Returns why trials were left unrun: empty when none was.
-    pub async fn drive(self, run: &RunFile, lock: &Lock, mut drive: Drive) -> Result<Vec<Stopped>, Error> {
+    pub async fn drive(self, run: &RunFile, lock: &Lock, drive: Drive) -> Result<Vec<Stopped>, Error> {
         let statuses = if drive.retry_errors { vec![Status::Pending, Status::Error] } else { vec![Status::Pending] };
         let experiment = run.experiment.clone();
-        let (shared, clients, ending) =
-            Shared::start(as_operated(run, &mut drive.limits).into(), self, run, lock, drive)?;
+        let (shared, clients, ending) = Shared::start(priced(&experiment, drive.limits), self, run, lock, drive)?;
         if shared.limits.batch {
             let callers = clients.into_iter().map(|(model, client)| Caller::new(shared.clone(), model, client).into());
             Rounds::new(run, shared.clone(), callers.collect(), statuses).drive().await;
@@ -100,17 +99,21 @@ impl Engine {
     }
 }
 
-/// A shard has its share of the budget and the rate limits, and calls in a batch have their lower price.
-fn as_operated(run: &RunFile, limits: &mut Limits) -> Experiment {
-    let (mut experiment, shards) = ((*run.experiment).clone(), run.shard.map_or(1, |shard| shard.count));
-    limits.budget_usd = limits.budget_usd.and_then(|budget| budget.per(shards.into()));
-    for model in &mut experiment.models {
-        for rate in [&mut model.requests_per_minute, &mut model.tokens_per_minute, &mut model.concurrency] {
-            *rate = rate.map(|rate| (rate / shards).max(1));
-        }
-        model.price = model.price.map(|price| if limits.batch { price.in_batch() } else { price });
+fn priced(experiment: &Experiment, limits: Limits) -> Experiment {
+    let mut experiment = experiment.clone();
+    for model in experiment.models.iter_mut().filter(|_| limits.batch) {
+        model.price = model.price.map(Price::in_batch);
     }
     experiment
+}
+
+fn take_share(shard: Shard, experiment: &mut Experiment, limits: &mut Limits) {
+    limits.budget_usd = limits.budget_usd.and_then(|budget| budget.per(shard.count.into()));
+    for model in &mut experiment.models {
+        for limit in [&mut model.requests_per_minute, &mut model.tokens_per_minute, &mut model.concurrency] {
+            *limit = limit.map(|limit| (limit / shard.count).max(1));
+        }
+    }
 }
 
 /// What is left to do when the last call has ended.
@@ -132,13 +135,14 @@ impl Ending {
 
 impl Shared {
     pub(crate) fn start(
-        experiment: Arc<Experiment>,
+        mut experiment: Experiment,
         engine: Engine,
         run: &RunFile,
         lock: &Lock,
         drive: Drive,
     ) -> Result<(Arc<Self>, Clients, Ending), Error> {
-        let Drive { limits, clients, committed, interrupt, on_event, .. } = drive;
+        let Drive { mut limits, clients, committed, interrupt, on_event, .. } = drive;
+        run.shard.into_iter().for_each(|shard| take_share(shard, &mut experiment, &mut limits));
         let notify = on_event.clone();
         let (writer, writer_thread) = Writer::start(run, lock, move || notify(Event::Notice(Notice::FileLocked)))?;
         let own_limit = |(index, model): (usize, &repeval_core::Model)| match model.provider {
@@ -158,7 +162,7 @@ impl Shared {
             contracts: Contracts::default(),
             run: run.reopen()?.into(),
             stops: Mutex::default(),
-            experiment,
+            experiment: experiment.into(),
             on_event,
         };
         Ok((shared.into(), clients, Ending { writer_thread, interrupt }))

@@ -34,19 +34,26 @@ impl RunFile {
     }
 }
 
-/// Every shard pays for a preflight of its own. All those calls are kept, and the first reply stands.
+/// Every shard pays for a preflight of its own. All those calls are kept, and one that a cell passed stands.
 fn take_share(connection: &Connection) -> rusqlite::Result<()> {
     connection.execute_batch(
         "INSERT INTO pair SELECT position, position FROM other.trial, other.run WHERE preflight OR (position - 1) % shards = shard - 1",
     )?;
     let offset = copy_calls(connection, false)?;
+    connection.execute_batch(
+        "DELETE FROM pair WHERE theirs IN (
+         SELECT shard.position FROM other.trial AS shard JOIN main.trial AS merged USING (position)
+         WHERE shard.preflight AND merged.status != 'pending' AND (
+             shard.cell IN (SELECT cell FROM other.left_out_cells)
+             OR shard.cell IN (SELECT cell FROM other.trial WHERE preflight AND status = 'pending')))",
+    )?;
     connection.execute(
         "UPDATE main.trial SET status = shard.status, final_call = shard.final_call + ?1, answer_hash = shard.answer_hash,
              repaired_call = shard.repaired_call + ?1, reused_from = shard.reused_from, error_cause = shard.error_cause,
              error_message = shard.error_message
          FROM pair JOIN other.trial AS shard ON shard.position = theirs
-         WHERE ours = trial.position AND trial.status != 'replied' AND (shard.status != 'pending' OR NOT shard.preflight)",
+         WHERE ours = trial.position",
         [offset],
     )?;
-    connection.execute_batch("INSERT OR IGNORE INTO main.score SELECT score.* FROM other.score JOIN pair ON theirs = trial WHERE scoring = 1")
+    connection.execute_batch("INSERT OR REPLACE INTO main.score SELECT score.* FROM other.score JOIN pair ON theirs = trial WHERE scoring = 1")
 }

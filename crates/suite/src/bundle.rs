@@ -32,8 +32,9 @@ pub(crate) fn bundle(schema: Value, origin: &str, files: &Files) -> Result<Value
     while let Some(Target { file, fragment, name }) = bundler.targets.get(next).cloned() {
         let whole =
             parse_json(&files.source(&file)?.text).map_err(|(line, message)| format!("{file}:{line}: {message}"))?;
-        let mut definition = whole
+        let mut definition = unwrapped(whole.clone())
             .pointer(&fragment)
+            .or(whole.pointer(&fragment))
             .cloned()
             .ok_or_else(|| format!("a `$ref` points at #{fragment} in {file}, where there is nothing"))?;
         definition.as_object_mut().into_iter().for_each(|keywords| {

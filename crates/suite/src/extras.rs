@@ -24,6 +24,7 @@ pub(crate) fn history(task: &mut Record<'_>) -> Vec<Message> {
 pub(crate) fn attachments(task: &mut Record<'_>, files: &Files) -> Vec<Attachment> {
     let listed = match task.take("attachments") {
         Some(Value::Array(items)) => items,
+        Some(Value::String(cell)) if !files.exists(&cell) => cell.split(';').map(|path| path.trim().into()).collect(),
         one => one.into_iter().collect(),
     };
     let attachment = |item: Value| {

@@ -7,10 +7,11 @@ use std::sync::Arc;
 use repeval_core::text::nearest;
 use repeval_core::{Family, Labels, Task, Verifier};
 use repeval_scorer::Contract;
+use serde_json::{Value, json};
 
 use crate::files::Files;
 use crate::problem::Log;
-use crate::records::Records;
+use crate::records::{Layout, Records};
 use crate::{Problem, Problems, lint, tasks};
 
 /// Reads a task file, or one with only `id`, `expect` and `decision`, for the tasks of one family.
@@ -30,11 +31,14 @@ pub fn load_labels(
         .filter_map(|(task, _)| task.input.as_object())
         .flat_map(|input| input.keys().cloned())
         .collect();
-    let layout = tasks::layout(stored.first().map(|(_, contract)| contract.shape()), &inputs);
+    let layout = Layout {
+        fields_are_labels: true,
+        ..tasks::layout(stored.first().map(|(_, contract)| contract.shape()), &inputs)
+    };
     let records = Records::read(&files.place(&name), &name, &files, &layout, &log);
     let by_id: HashMap<_, _> = stored.iter().map(|entry| (entry.0.id.as_str(), entry)).collect();
     let read = |records: Records| {
-        if records.len() == 0 {
+        if records.len() == 0 && records.is_whole {
             log.error(records.place(), "the file has no labels");
         }
         let mut corrected = HashMap::new();
@@ -51,9 +55,19 @@ pub fn load_labels(
             if record.take("input").is_some_and(|input| input != task.input && !input.to_string().contains("\"$")) {
                 log.warn(&record.place, "this `input` is not the one that was sent; only the labels are taken");
             }
-            let mut task = Task { labels: tasks::labels(&mut record, &task.labels), ..task.clone() };
-            if family.skip_unknown_labels {
-                tasks::drop_idle_labels(&mut task.labels, [&**contract.schema()].into_iter());
+            let mut labels = tasks::labels(
+                &mut record,
+                &Labels {
+                    expect: task.labels.expect.clone().filter(|_| records.label_columns.is_none()),
+                    ..task.labels.clone()
+                },
+            );
+            if let Some(columns) = &records.label_columns {
+                labels.expect = with_columns(task.labels.expect.clone(), columns, labels.expect.as_ref());
+            }
+            let mut task = Task { labels, ..task.clone() };
+            if family.skip_unknown_labels && tasks::has_only_unknown_labels(&task.labels, contract.schema()) {
+                task.labels.expect = None;
             }
             lint::labels(family, &task, &[contract], Some(verifier), &record.place, &log);
             if corrected.insert(id.clone(), task.labels).is_some() {
@@ -64,4 +78,19 @@ pub fn load_labels(
     };
     let corrected = records.map(read);
     log.finish(corrected)
+}
+
+/// A table replaces only the labels that it has columns for, and an empty cell takes one away.
+fn with_columns(kept: Option<Value>, columns: &[Vec<String>], row: Option<&Value>) -> Option<Value> {
+    columns.iter().fold(kept, |labels, path| replaced(labels, path, row))
+}
+
+fn replaced(labels: Option<Value>, path: &[String], row: Option<&Value>) -> Option<Value> {
+    let Some((key, rest)) = path.split_first() else { return row.cloned() };
+    let mut labels = labels.filter(Value::is_object).unwrap_or(json!({}));
+    match replaced(labels.get(key).cloned(), rest, row.and_then(|row| row.get(key))) {
+        Some(label) => labels[key] = label,
+        None => drop(labels.as_object_mut()?.shift_remove(key)),
+    }
+    Some(labels).filter(|labels| *labels != json!({}))
 }

@@ -23,6 +23,7 @@ pub struct Outputs {
     pub lines: Lines,
     /// The key under which each line, a record, has its output.
     pub field: Option<String>,
+    pub warnings: Vec<crate::Problem>,
 }
 
 /// `-` is stdin. Lines are streamed; a table, a YAML file or a JSON list is read whole, with a line for each record.
@@ -45,20 +46,20 @@ pub fn load_outputs(path: &Path, field: Option<&str>, contract: &Contract) -> Re
             .flatten()
             .filter(|source| serde_json::from_str::<&RawValue>(&source.text).is_ok());
         let lines = whole.map_or_else(|| stream(path), |source| Ok(Box::new([Ok((1, source.text))].into_iter())))?;
-        return Ok(Outputs { lines, field });
+        return Ok(Outputs { lines, field, warnings: Vec::new() });
     }
     let key = field.as_deref().unwrap_or(USUAL_COLUMN);
     let own = [key, "id", "decision", "stop", "finish_reason", "stop_reason"];
     let layout = Layout { shape: Some(contract.shape()), ..Layout::plain(key, &own) };
     let records = Records::read(&files.place(&name), &name, &files, &layout, &log);
-    let (records, _) = log.finish(records).map_err(|problems| problems.to_string())?;
+    let (records, warnings) = log.finish(records).map_err(|problems| problems.to_string())?;
     // In a list of bare outputs, a string is a reply's text.
     let text = |json: &str| match serde_json::from_str(json) {
         Ok(Value::String(text)) if field.is_none() && !contract.shape().declares("string") => text,
         _ => json.to_owned(),
     };
     let lines: Vec<_> = records.texts().map(|(line, json)| Ok((line as u64, text(json)))).collect();
-    Ok(Outputs { lines: Box::new(lines.into_iter()), field })
+    Ok(Outputs { lines: Box::new(lines.into_iter()), field, warnings })
 }
 
 fn stream(path: &Path) -> Result<Lines, String> {

@@ -2,7 +2,7 @@
 
 use rand::rngs::ChaCha8Rng;
 use rand::{Rng, SeedableRng};
-use repeval_core::{Experiment, Family, Hasher, PlannedTrial, Prompt, Task, Tool, hex};
+use repeval_core::{Experiment, Family, Hasher, Layer, PlannedTrial, Prompt, Task, Tool, Verifier, hex};
 
 pub(crate) const MAX_TRIALS: u64 = 50_000_000;
 
@@ -44,11 +44,12 @@ pub(crate) struct Selection {
 
 pub(crate) fn trials<'a>(
     experiment: &'a Experiment,
+    verifier: &Verifier,
     selection: &'a Selection,
     repeats: u32,
-) -> impl Iterator<Item = PlannedTrial> + 'a {
+) -> impl Iterator<Item = PlannedTrial> + use<'a> {
     let Selection { indexes: tasks, fingerprints } = selection;
-    let (cells, repeats) = (cell_hashes(experiment), repeats as usize);
+    let (cells, repeats) = (cell_hashes(experiment, verifier), repeats as usize);
     shuffled(tasks.len() * cells.len() * repeats, experiment.seed).into_iter().map(move |number| {
         let number = number as usize;
         let (task, cell, repeat) =
@@ -61,14 +62,23 @@ pub(crate) fn trials<'a>(
 }
 
 /// What each cell sends. Names, prices and rate limits are no part of it.
-fn cell_hashes(experiment: &Experiment) -> Vec<[u8; 32]> {
+fn cell_hashes(experiment: &Experiment, verifier: &Verifier) -> Vec<[u8; 32]> {
+    // A repair quotes the faults of structure, so what decides those is part of what is sent.
+    let rules: Vec<_> = verifier.rules.iter().filter(|rule| rule.layer == Layer::Structure).collect();
+    let branches: Vec<_> = experiment
+        .families
+        .iter()
+        .map(|family| verifier.decisions_of(&family.name))
+        .filter(|own| !own.is_empty())
+        .collect();
+    let faults = (&verifier.tolerate, rules, branches);
     let mut hashes = Vec::new();
     for cell in 0..experiment.cells.len() {
         let (model, condition) = (experiment.model_of(cell), experiment.condition_of(cell));
         let hasher = model
             .hash_settings(Hasher::default())
             .json(&(experiment.cells[cell].output, &condition.variant, &condition.vars))
-            .json(&(condition.repairs > 0).then_some((condition.repairs, &condition.repair_prompt)))
+            .json(&(condition.repairs > 0).then_some((condition.repairs, &condition.repair_prompt, &faults)))
             .json(&experiment.adapts_to(cell).map(|platform| (platform, repeval_schema::rules_date())));
         let hash = hasher.clone().finish();
         // Two cells that send the same, as in a test of noise, differ only by their names.

@@ -155,8 +155,9 @@ impl Suite {
             names_decisions |= task.labels.decision.is_some();
             example.get_or_insert(task);
         }
-        if taken == 0 && ids.len() + skipped.len() == records.len() {
-            let wanted = "add a line such as {\"id\": \"t1\", \"input\": {\"text\": \"…\"}}";
+        if taken == 0 && records.is_whole && ids.len() + skipped.len() == records.len() {
+            let line = "add a line such as {\"id\": \"t1\", \"input\": {\"text\": \"…\"}}";
+            let wanted = if records.label_columns.is_some() { "add a row" } else { line };
             log.error(records.place(), format!("the file has no tasks to run: {wanted}"));
         }
         if let Some(records) = &family.fixtures {
@@ -272,8 +273,9 @@ impl Suite {
     /// In the order of running, the preflight first.
     pub fn trials(&self) -> impl Iterator<Item = PlannedTrial> {
         let experiment = &self.experiment;
-        plan::trials(experiment, &self.dev, experiment.preflight.into()).chain(plan::trials(
+        plan::trials(experiment, &self.verifier, &self.dev, experiment.preflight.into()).chain(plan::trials(
             experiment,
+            &self.verifier,
             &self.planned,
             experiment.repeats,
         ))

@@ -11,7 +11,7 @@ use crate::records::{Format, Layout, Records};
 use crate::{Problems, tasks};
 
 pub struct Survey {
-    /// The keys of `input` that every task has. Empty where it is no object.
+    /// The keys of `input` that every task has, but for notes. Empty where it is no object.
     pub inputs: Vec<String>,
     /// Where columns that are named like the schema's fields were taken as labels: those fields, and the tasks as JSONL.
     pub converted: Option<(Vec<String>, String)>,
@@ -28,7 +28,12 @@ pub fn survey_tasks(path: &Path, contract: &Contract) -> Result<Survey, Problems
     };
     let inputs = |tasks: &[Value]| {
         let shared = tasks.iter().take(1).flat_map(|first| keys(first, "input"));
-        shared.filter(|key| tasks.iter().all(|task| task["input"].get(key).is_some())).collect::<Vec<_>>()
+        shared
+            .filter(|key| {
+                !["note", "notes", "comment", "comments"].contains(&key.as_str())
+                    && tasks.iter().all(|task| task["input"].get(key).is_some())
+            })
+            .collect::<Vec<_>>()
     };
     let layout = tasks::layout(Some(contract.shape()), &[]);
     let survey = read(&layout).and_then(|plain| {

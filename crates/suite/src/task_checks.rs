@@ -19,6 +19,11 @@ pub(crate) fn check(loaded: &Loaded, family: &FamilySource, experiment: &Experim
             log.error(place, message);
         }
     }
+    if task.input.as_object().is_some_and(|input| !input.is_empty() && input.values().all(|value| value == ""))
+        && task.extras == Default::default()
+    {
+        log.warn(place, "all of this task's input is empty; if the row is a total or a footnote, take it out");
+    }
     if let Cluster::Tag(tag) = &experiment.cluster
         && task.split == Split::Test
         && !task.tags.contains_key(tag)

@@ -64,6 +64,10 @@ pub(crate) fn load(
 ) -> Option<Loaded> {
     let mut record = family.tasks.as_ref()?.get(index, "a task", &KEYS, log)?;
     let id = record.require("id").name("id");
+    if family.tasks.as_ref()?.label_columns.is_some() && !record.has("input") {
+        record.error("the table has no column of input; add one, such as `text`");
+        return None;
+    }
     let input = record.require("input").take("input").and_then(|input| record.check(resolve_input(input, files)));
     let mut tags = family.tags.clone();
     for (name, value) in record.object("tags") {
@@ -132,18 +136,26 @@ pub(crate) fn load(
     let prompts: Vec<_> = family.forms.iter().zip(conditions).map(prompt).collect();
     let prompts: Option<Vec<_>> = prompts.into_iter().collect();
     if let Some(prompts) = prompts.as_ref().filter(|_| family.family.skip_unknown_labels) {
-        drop_idle_labels(&mut task.labels, prompts.iter().map(|prompt| &*prompt.setup.schema));
+        let is_idle: Vec<_> =
+            prompts.iter().map(|prompt| has_only_unknown_labels(&task.labels, &prompt.setup.schema)).collect();
+        match conditions.iter().zip(&is_idle).find(|(_, is_idle)| **is_idle) {
+    Some(_) if !is_idle.contains(&false) => task.labels.expect = None,
+    Some((condition, _)) => record.error(format!(
+        "under `{}` the schema has none of this task's labelled fields, so any answer would pass there; label one that it has",
+        condition.name
+    )),
+    None => {}
+}
     }
     Some(Loaded { task, place: record.place, own_schema, prompts })
 }
 
 /// Where every label is skipped, nothing is judged, and that must not count as a pass.
-pub(crate) fn drop_idle_labels<'a>(labels: &mut Labels, mut schemas: impl Iterator<Item = &'a Schema>) {
-    labels.expect.take_if(|expect| {
-        !schemas.any(|schema| {
-            Label::parse(expect).is_ok_and(|label| known_part(label, &Shape::of(&schema.value)).is_some())
-        })
-    });
+pub(crate) fn has_only_unknown_labels(labels: &Labels, schema: &Schema) -> bool {
+    labels
+        .expect
+        .iter()
+        .any(|expect| Label::parse(expect).is_ok_and(|label| known_part(label, &Shape::of(&schema.value)).is_none()))
 }
 
 /// The record's labels, with `kept` standing for those that it does not mention.

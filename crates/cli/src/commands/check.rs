@@ -59,7 +59,9 @@ pub(crate) fn execute(flags: &Flags) -> Outcome {
     let (contract, warnings) = repeval_suite::load_contract(&flags.schema)?;
     warnings.iter().for_each(console::warn);
     let family = Family { name: flags.family.clone().unwrap_or_default(), ..Family::default() };
-    let Outputs { lines, field } = repeval_suite::load_outputs(&flags.file, flags.field.as_deref(), &contract)?;
+    let Outputs { lines, field, warnings } =
+        repeval_suite::load_outputs(&flags.file, flags.field.as_deref(), &contract)?;
+    warnings.iter().for_each(console::warn);
     let verifying = verifying(flags, field.is_some(), &contract, &family)?;
     let verifier = verifying.scorer().verifier();
     let needs_input = verifier.fields_of(&family.name).iter().any(|check| !check.grounded.is_empty());

@@ -60,6 +60,13 @@ pub(crate) fn execute(flags: &Flags) -> Outcome {
         .map_err(|problems| format!("the suite was written to {folder}, but must be mended there: {problems}"))?;
     suite.warnings.iter().for_each(console::warn);
     console::say(format!("Wrote a suite of {} to {folder}.", count(suite.planned_tasks().len(), "task")));
+    if flags.tasks.is_some()
+        && suite.planned_tasks().iter().all(|index| suite.task(*index).0.labels == Default::default())
+    {
+        console::warn(
+            "no task has a label, so only structure will be judged; a column of labels is named expect.FIELD",
+        );
+    }
     if flags.schema.is_some() {
         console::say("Say in its system.md what the model is to do.");
     }
@@ -97,6 +104,9 @@ fn own_suite(flags: &Flags, schema: &Path) -> Result<Named, Failure> {
             (place(Some(path), name_of(path), bytes), inputs)
         }
     };
+    if !inputs.is_empty() {
+        console::say(format!("The prompt shows the model: {}", inputs.join(", ")));
+    }
     let folder = std::path::absolute(&flags.dir).unwrap_or_default();
     let name = folder.file_name().map_or("suite".into(), |name| name.to_string_lossy());
     let manifest = format!("format = 1\nname = {}\n{OWN_MANIFEST}schema = {schema}\ntasks = {tasks}\n", json!(name));

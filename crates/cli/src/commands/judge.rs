@@ -3,7 +3,7 @@ use std::path::PathBuf;
 
 use repeval_core::text::count;
 use repeval_core::{Calibration, Judge, Verifier};
-use repeval_report::{Rated, agreement, describe_calibration};
+use repeval_report::{Panel, Rated, agreement, describe_calibration};
 use repeval_runner::Hearing;
 use repeval_scorer::{Question, Scorer};
 use repeval_storage::{Counts, Lock, RunFile, Scoring};
@@ -60,7 +60,7 @@ struct Common {
     /// The verifier that declares the judge [default: that of --scoring]
     #[arg(long, value_name = "FILE")]
     verifier: Option<PathBuf>,
-    /// The scoring to start from, for its labels and its verifier [default: the frozen one]
+    /// The scoring to start from, for its labels, its verifier and its reviews [default: the frozen one]
     #[arg(long, value_name = "NAME")]
     scoring: Option<String>,
     #[command(flatten)]
@@ -171,13 +171,14 @@ async fn judge(court: &Court<'_>, flags: &Flags) -> Outcome {
             count(unanswered, "question")
         ));
     }
+    let panel = court.base.basis.review.as_ref().map(|_| Panel::load(run)).transpose()?;
     let addition = Addition {
         base: &court.base,
         corrected: HashMap::new(),
         verifier: &court.verifier,
         files: &court.files,
         hearing: Some(hearing),
-        panel: None,
+        panel: panel.as_ref(),
         name: flags.name.as_deref(),
         default_name: "judged",
         allow_commands,

@@ -131,10 +131,13 @@ fn export(flags: &Export) -> Outcome {
 fn import(flags: &Import) -> Outcome {
     let run = RunFile::open(&locate::path(&flags.run.run)?)?;
     let (lock, base) = (Lock::acquire(run.path())?, locate::find_scoring(&run, flags.scoring.as_deref())?);
-    let reviewer = Reviewer { name: flags.reviewer.trim().to_owned(), kind: flags.kind, adjudicates: flags.adjudicate };
-    if let Some(known) =
-        Panel::load(&run)?.reviewers().iter().find(|known| known.name == reviewer.name && known.kind != reviewer.kind)
-    {
+    let known = Panel::load(&run)?
+        .reviewers()
+        .into_iter()
+        .find(|known| known.name.to_lowercase() == flags.reviewer.trim().to_lowercase());
+    let name = known.as_ref().map_or(flags.reviewer.trim(), |known| &known.name).to_owned();
+    let reviewer = Reviewer { name, kind: flags.kind, adjudicates: flags.adjudicate };
+    if let Some(known) = known.filter(|known| known.kind != reviewer.kind) {
         return Err(format!(
             "`{}` has reviewed this run as a {}; give the same --kind, or another name",
             known.name, known.kind

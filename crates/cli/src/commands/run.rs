@@ -51,8 +51,7 @@ pub(crate) async fn execute(flags: &Flags) -> Outcome {
     if let Some(path) = flags.out.as_ref().filter(|path| path.symlink_metadata().is_ok()) {
         return Err(repeval_storage::Error::Exists(path.clone()).into());
     }
-    let sources = flags.reuse.iter().map(|name| Ok(RunFile::open(&locate::path(name)?)?.path().to_owned()));
-    let sources = sources.collect::<Result<Vec<_>, Failure>>()?;
+    let sources = flags.reuse.iter().map(|name| crate::reuse::Source::open(name)).collect::<Result<Vec<_>, _>>()?;
     let models = Vec::from_iter(suite.experiment.cells.iter().map(|cell| cell.model).collect::<BTreeSet<_>>());
     let limits =
         check_limits(&suite.experiment, &models, flags.batches.over(flags.limits.over(suite.experiment.limits)))?;
@@ -69,6 +68,8 @@ pub(crate) async fn execute(flags: &Flags) -> Outcome {
     let clients = clients::connect(&mut suite.experiment.models, &models, &access, &BTreeMap::new()).await?;
 
     suite.experiment.limits = limits;
+    let sources =
+        sources.into_iter().map(|source| source.check(&suite.experiment, &clients)).collect::<Result<Vec<_>, _>>()?;
     let lock = locate::claim(flags.out.as_deref(), &suite.experiment.name, flags.shard)?;
     let run = freeze(suite, &sources, flags.shard, &lock)?;
     console::say(format!("Running {} into {}", count(run.counts()?.total(), "trial"), run.path().display()));

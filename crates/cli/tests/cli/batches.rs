@@ -168,8 +168,34 @@ fn a_submission_that_did_not_arrive_costs_nothing_and_is_made_again() {
     });
     let project = project("anthropic", &simulator, 2);
     project.exits(3, BATCH).says("2 trials pending");
-    project.ok("resume run.db").prints("6 calls. Cost: $0.02.");
+    project.ok("resume run.db --outage 0.5").prints("6 calls. Cost: $0.02.");
     assert_eq!(vendor.sizes(), [2]);
+}
+
+#[test]
+fn a_batch_that_is_listed_late_is_not_submitted_again() {
+    let (vendor, looks) = (Vendor::default(), Mutex::new(0..3));
+    vendor.loses_an_answer.store(true, Ordering::SeqCst);
+    let inner = vendor.clone();
+    let simulator =
+        Simulator::start(move |request| match request.path.contains('?') && looks.lock().unwrap().next().is_some() {
+            true => Response::json(200, &json!({ "data": [] })),
+            false => inner.answer(request, by_parity),
+        });
+    project("openai", &simulator, 2).ok(BATCH).says("looking for it").prints("2 calls. Cost: $0.02.");
+    assert_eq!(vendor.sizes(), [2]);
+}
+
+#[test]
+fn models_share_a_tight_budget() {
+    let simulator = Vendor::default().serve(by_parity);
+    let project = Project::new(&simulator, 20);
+    project.manifest("", &["a", "b"].map(|name| model_of("openai", name, &simulator, PRICE)).concat());
+    project.exits(3, &format!("{BATCH} --budget 0.16"));
+    assert_eq!(
+        ["a", "b"].map(|name| project.count(&format!("trials WHERE model = '{name}' AND status = 'replied'"))),
+        [8, 7]
+    );
 }
 
 #[test]

@@ -9,7 +9,9 @@ use crate::support::*;
 #[test]
 fn a_contract_and_a_sheet_become_a_suite_that_runs_without_showing_its_labels() {
     let simulator = always_right();
-    for (header, tasks_file) in [("expect.team", "sheet.csv"), ("Team", "tasks.jsonl")] {
+    for (header, tasks_file) in
+        [("expect.team", "sheet.csv"), ("Team", "tasks.jsonl"), ("Expected team", "tasks.jsonl")]
+    {
         let project = Project::empty();
         project.write("tool.json", format!(r#"{{"name": "route", "input_schema": {SCHEMA}}}"#));
         project.write(
@@ -22,6 +24,10 @@ fn a_contract_and_a_sheet_become_a_suite_that_runs_without_showing_its_labels() 
         project.ok("run mine --model vllm/x --out run.db").prints("50.0% 3/6");
         let request = simulator.requests().into_iter().rfind(|request| request.body.contains("Quote")).unwrap().json();
         assert_eq!(request["messages"][1]["content"], "subject: Quote\nbody_(raw): Ten seats");
+        project
+            .edit("sheet.csv", "sales", "billing")
+            .ok("rescore run.db --labels sheet.csv")
+            .prints("6 trials flipped");
         project.exits(2, "init mine --schema tool.json").says("already exists");
         project.ok("init --schema tool.json").says("1 task");
     }

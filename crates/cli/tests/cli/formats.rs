@@ -21,11 +21,16 @@ fn a_run_of_format_1_exports_all_that_it_did() {
         for (column, value) in then.as_object().unwrap() {
             // The last digits of an interval depend on the machine's mathematics library.
             let is_close = now[column].as_f64().zip(value.as_f64()).is_some_and(|(a, b)| (a - b).abs() < 1e-9);
-            assert!(is_close || now.get(column) == Some(value), "{table}: {column} was {value}, and is {}", now[column]);
+            assert!(
+                is_close || now.get(column) == Some(value),
+                "{table}: {column} was {value}, and is {}",
+                now[column]
+            );
         }
     }
     assert!(tables.len() == 8 && tables.values().all(|rows| rows.len() == 0));
-    let views = ["trials", "calls", "scores", "findings", "tool_calls", "reviews", "files", "schemas", "left_out_cells"];
+    let views =
+        ["trials", "calls", "scores", "findings", "tool_calls", "reviews", "files", "schemas", "left_out_cells"];
     assert_eq!(views.map(|view| project.count(view)), [15, 24, 45, 43, 3, 9, 7, 2, 0]);
 }
 

@@ -149,3 +149,14 @@ fn mistakes_are_named_and_a_model_that_judges_itself_is_warned_of() {
     project.edit("v.toml", "j-id", "vendor/m-id").ok(JUDGE).says("the same model as `m`");
     project.edit("v.toml", "inferred = ['/about']", "").exits(2, JUDGE).says("covers no field");
 }
+
+#[test]
+fn judging_on_top_of_reviews_keeps_them() {
+    let judge = Simulator::start(good_judge);
+    let project = judged_by(&judge);
+    project.write("s.csv", crate::review::filled(&project.ok("review export run.db").stdout, |_| "fail"));
+    project.ok("review import run.db s.csv --reviewer ann --kind model");
+    project.ok("review import run.db s.csv --reviewer Ann --kind model").prints("Nothing changed");
+    project.ok(&format!("{JUDGE} --scoring reviewed"));
+    assert_eq!(rate(&project, "judged", "success"), "0 40 0 false null");
+}

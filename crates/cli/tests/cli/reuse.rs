@@ -71,3 +71,19 @@ fn a_change_reuses_nothing_that_it_touches_and_an_error_is_asked_again() {
         project.edit(&file, to, from);
     }
 }
+
+#[test]
+fn replies_of_another_host_and_repairs_under_another_verifier_are_not_reused() {
+    let simulator = always_right();
+    let project = Project::new(&simulator, 2);
+    project
+        .write("suite/v.toml", "format = 1")
+        .manifest("verifier = 'v.toml'", "[conditions.c]\noutput = 'prompt_only'\nrepairs = 1");
+    project
+        .write(".env", format!("VLLM_BASE_URL={}", simulator.base_url()))
+        .ok("run suite --model vllm/x --out first.db");
+    let again = "run suite --model vllm/x --reuse first.db";
+    project.edit(".env", "127.0.0.1", "localhost").exits(2, again).says("use the same address");
+    project.edit(".env", "localhost", "127.0.0.1").ok(again).says("Reusing 2 trials");
+    project.write("suite/v.toml", "format = 1\ntolerate = ['code_fence']").ok(again).says("every call is made");
+}

@@ -99,3 +99,22 @@ fn a_shard_has_its_share_of_the_budget_and_of_the_limits() {
     project.exits(3, &format!("{RUN} --shard 2/4 --budget 0.2")).says("budget of $0.05, this shard's 1/4");
     assert_eq!((simulator.count(), simulator.most_in_flight()), (5, 1));
 }
+
+#[test]
+fn a_cell_that_passed_any_shards_preflight_keeps_its_trials() {
+    for failing in [0, 1] {
+        let simulator =
+            Simulator::start(move |request| request.reply(if request.number == failing * 3 { "" } else { RIGHT }));
+        let project = Project::new(&simulator, 5);
+        project.manifest("preflight = true", &model("m", &simulator, "")).edit(
+            "suite/tasks.jsonl",
+            r#""id":"t0""#,
+            r#""id":"t0","split":"dev""#,
+        );
+        for index in [1, 2] {
+            project.ok(&format!("run suite --shard {index}/2 --out s{index}.db"));
+        }
+        project.ok("merge s1.db s2.db --out run.db").prints("2 of 4 trials pending");
+        project.ok("resume run.db").prints("100% 4/4").prints("6 calls");
+    }
+}

@@ -74,7 +74,9 @@ fn what_could_be_misread_is_refused_with_its_row_and_column() {
             CLEAN.replace("2026-04-03", "03/04/2026"),
             "t.csv:4: column `expect.due_date`: `03/04/2026` is ambiguous",
         ),
-        ("t.csv", CLEAN.replace("2026-04-03", "3/4/26"), "is not a date with a year of four digits"),
+        ("t.csv", CLEAN.replace("2026-04-03", "3/4/26"), "is not a real date with a year of four digits"),
+        ("t.csv", CLEAN.replace("0042", "None"), "`None` is ambiguous"),
+        ("t.csv", "id,expect.total\n1,2".to_owned(), "no column of input"),
         ("t.csv", CLEAN.replace("0.3", "12%"), "`12%` is not a number"),
         ("t.csv", CLEAN.replace("false", "perhaps"), "neither true nor false"),
         ("t.csv", "id,text\n\n\n1,a,b".to_owned(), "t.csv:4: this row has more cells"),
@@ -90,6 +92,35 @@ fn what_could_be_misread_is_refused_with_its_row_and_column() {
     ] {
         project(name, content).0.exits(2, "validate suite").says(message);
     }
+}
+
+#[test]
+fn a_workbook_is_read_as_it_shows_and_what_it_does_not_hold_is_refused() {
+    let expected = json!([["007", { "text": "15%" }, { "total": 0.15, "code": "00501" }, {}], ["8", { "text": "26:00:00" }, null, {}]]);
+    assert_eq!(read("t.xlsx", include_bytes!("../files/formatted.xlsx")), expected);
+    project("t.xlsx", include_bytes!("../files/merged.xlsx"))
+        .0
+        .exits(2, RUN)
+        .says("t.xlsx:2: column `expect.code`: this cell is merged");
+    project("t.xlsx", include_bytes!("../files/uncomputed.xlsx"))
+        .0
+        .exits(2, RUN)
+        .says("t.xlsx:2: column `expect.total`: the formula has no");
+}
+
+#[test]
+fn a_column_that_looks_like_labels_and_a_row_without_input_are_warned_of() {
+    let (project, _simulator) = project("t.csv", "id,text,Expected Total\n1,a,2\nSum,,");
+    project.ok("validate suite").says("name it `expect.total`").says("t.csv:3: all of this task's input is empty");
+}
+
+#[test]
+fn a_table_corrects_only_the_labels_that_it_has_columns_for() {
+    let (project, _simulator) = project("t.csv", CLEAN);
+    project.ok(RUN);
+    project.write("l.csv", "id,expect.total,expect.paid\n8,2,").ok("rescore run.db --labels l.csv");
+    let labels: String = project.query("SELECT expect FROM scores WHERE post_hoc AND task = '8'");
+    assert_eq!(labels, r#"{"total":2,"due_date":"2026-04-03"}"#);
 }
 
 #[test]

@@ -84,6 +84,10 @@ fn one_task_file_serves_several_schemas_where_unknown_labels_are_skipped() {
     project.manifest("", &format!("skip_unknown_labels = true\n{}", model("m", &simulator, ""))).ok(RUN);
     assert_eq!(["t0", "t1", "t2"].map(|task| fields(&project.trial(task), "semantics")), ["pass", "fail", "n/a"]);
     project.ok("rescore run.db --labels suite/tasks.jsonl").prints("Nothing changed");
+    project.write("suite/mood.json", r#"{"properties": {"mood": {}}}"#);
+    let conditions = "[conditions.a]\noutput = 'prompt_only'\n[conditions.b]\noutput = 'prompt_only'\nvariant = 'v'";
+    project.manifest("", &format!("skip_unknown_labels = true\nvariants.v.schema = 'mood.json'\n{conditions}"));
+    project.exits(2, "validate suite").says("tasks.jsonl:3: under `a` the schema has none");
 }
 
 #[test]
@@ -138,6 +142,10 @@ fn a_schema_is_taken_out_of_its_wrapper_and_joined_with_the_files_that_it_refers
             .write("suite/schema.json", wrapped.to_string())
             .exits(1, "check out.jsonl --schema suite/schema.json");
         checked.prints("1 passed, 1 failed").prints("enum_value at /team");
+        project
+            .write("outer.json", r#"{"$ref": "suite/schema.json"}"#)
+            .exits(1, "check out.jsonl --schema outer.json")
+            .prints("1 passed");
     }
     project.manifest("", &model("m", &simulator, "[conditions.c]\noutput = 'json_schema'")).ok(RUN);
     let definitions = json!({ "Team": { "$ref": "#/$defs/Name" }, "Name": { "enum": ["sales"] } });

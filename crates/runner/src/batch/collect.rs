@@ -1,6 +1,6 @@
 //! Waits for the batches that are open, and stores their results.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -27,7 +27,7 @@ enum Setback {
 
 /// Growing pauses, and a limit on how long a provider may fail.
 struct Patience<'a> {
-    caller: &'a Caller,
+    caller: &'a Arc<Caller>,
     pause: Duration,
     failing_since: Option<Instant>,
 }
@@ -76,39 +76,62 @@ impl Rounds<'_> {
 
     async fn collect(&mut self, caller: &Arc<Caller>, api: Batches<'_>, batch: &OpenBatch) -> Result<()> {
         let mut patience = Patience { caller, pause: FIRST_PAUSE, failing_since: None };
-        let (mut candidates, mut fault) = (batch.provider_id.clone().map(|id| vec![id]), None);
-        while candidates.is_none() {
-            if !patience.wait(fault.take()).await {
-                return Ok(());
-            }
-            candidates =
-                api.find(&batch.token, batch.created_at, batch.calls).await.map_err(|met| fault = Some(met)).ok();
+        if let Some(id) = &batch.provider_id {
+            return self.collect_from(&mut patience, api, batch, id).await.map(drop);
         }
-        for id in candidates.unwrap_or_default() {
-            let otherwise = loop {
-                let fault = match self.take_results(caller, api, &batch.token, &id).await {
-                    Ok(Some(otherwise)) => break otherwise,
-                    Ok(None) => None,
-                    Err(Setback::Provider(fault)) => Some(fault),
-                    Err(Setback::Storage(error)) => return Err(error),
-                };
-                if !patience.wait(fault).await {
+        // A provider may take a while to list what it has accepted.
+        let (deadline, mut tried, mut fault) =
+            (Instant::now() + Duration::from_secs_f64(self.shared.limits.outage_s), HashSet::new(), None);
+        self.shared.emit(Event::Notice(Notice::Unconfirmed { model: caller.model().name.clone() }));
+        while patience.wait(fault.take()).await {
+            let is_last_look = Instant::now() >= deadline;
+            let Ok(found) =
+                api.find(&batch.token, batch.created_at, batch.calls).await.map_err(|met| fault = Some(met))
+            else {
+                continue;
+            };
+            for id in found.into_iter().filter(|id| tried.insert(id.clone())).collect::<Vec<_>>() {
+                if self.collect_from(&mut patience, api, batch, &id).await? {
                     return Ok(());
                 }
-            };
-            let missing = self.run.queued_calls(&batch.token)?;
-            if batch.provider_id.is_some() || missing.len() < batch.calls {
+            }
+            if is_last_look {
                 return self
-                    .store(
+                    .release(
                         caller,
-                        missing.into_iter().map(|call| (call, Exchange::failed(otherwise.clone()))).collect(),
-                        true,
+                        &batch.token,
+                        Fault::new(FaultKind::Unreachable, "its batch never reached the provider"),
                     )
                     .await;
             }
         }
-        self.release(caller, &batch.token, Fault::new(FaultKind::Unreachable, "its batch never reached the provider"))
-            .await
+        Ok(())
+    }
+
+    /// Waits for the provider's batch `id` to end. Returns false if it proves to be another's.
+    async fn collect_from(
+        &mut self,
+        patience: &mut Patience<'_>,
+        api: Batches<'_>,
+        batch: &OpenBatch,
+        id: &str,
+    ) -> Result<bool> {
+        let caller = patience.caller;
+        let otherwise = loop {
+            let fault = match self.take_results(caller, api, &batch.token, id).await {
+                Ok(Some(otherwise)) => break otherwise,
+                Ok(None) => None,
+                Err(Setback::Provider(fault)) => Some(fault),
+                Err(Setback::Storage(error)) => return Err(error),
+            };
+            if !patience.wait(fault).await {
+                return Ok(true);
+            }
+        };
+        let missing = self.run.queued_calls(&batch.token)?;
+        let is_ours = batch.provider_id.is_some() || missing.len() < batch.calls;
+        let failed = missing.into_iter().filter(|_| is_ours).map(|call| (call, Exchange::failed(otherwise.clone())));
+        self.store(caller, failed.collect(), true).await.map(|()| is_ours)
     }
 
     /// `None` while the batch runs. Then, what became of the calls that its results lack.

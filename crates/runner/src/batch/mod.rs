@@ -9,7 +9,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use rand::RngExt;
-use repeval_core::{Status, hex};
+use repeval_core::{Status, Usd, hex};
 use repeval_provider::{Batches, Fault};
 use repeval_storage::{CallId, CallStart, Job, JobReader, Phase, Position, Result, RunFile, Select};
 
@@ -96,8 +96,10 @@ impl<'a> Rounds<'a> {
         while !self.shared.stop.is_cancelled() {
             self.collect_open_batches().await?;
             let mut has_submitted = false;
-            for caller in self.callers.clone() {
-                has_submitted |= self.submit_next_calls(&caller, phase).await?;
+            for (before, caller) in self.callers.clone().iter().enumerate() {
+                // Models share what is left, so that a run which stops at its budget has trials of each.
+                let share = self.shared.budget.left().and_then(|left| left.per((self.callers.len() - before) as u64));
+                has_submitted |= self.submit_next_calls(caller, phase, share).await?;
             }
             // Results free what was held for them, so the budget is spent only when nothing at all fits.
             match (has_submitted, self.shortfall.take()) {
@@ -110,7 +112,7 @@ impl<'a> Rounds<'a> {
     }
 
     /// Returns whether any call was put in a batch.
-    async fn submit_next_calls(&mut self, caller: &Arc<Caller>, phase: Phase) -> Result<bool> {
+    async fn submit_next_calls(&mut self, caller: &Arc<Caller>, phase: Phase, share: Option<Usd>) -> Result<bool> {
         let shared = self.shared.clone();
         let Some((api, (most_calls, most_bytes))) = batches(caller).zip(caller.model().provider.dialect().batch_limits)
         else {
@@ -119,7 +121,8 @@ impl<'a> Rounds<'a> {
         let limits = (shared.limits.batch_size.map_or(most_calls, |size| most_calls.min(size as usize)), most_bytes);
         let select = Select { cells: shared.experiment.cells_of(caller.index), statuses: self.statuses.clone(), phase };
         let (mut draft, mut after, mut has_calls) = (Draft::new(), Position::default(), false);
-        while self.shortfall.is_none() && !caller.stop.is_cancelled() {
+        let mut held = Usd::ZERO;
+        'filling: while !caller.stop.is_cancelled() {
             let mut jobs = self.reader.page(self.run, &select, after, shared.limits.concurrency as usize)?;
             let Some(last) = jobs.last() else { break };
             after = last.position;
@@ -130,9 +133,13 @@ impl<'a> Rounds<'a> {
                 let (id, Ok(body)) = (shared.writer.new_call(), shared.with_files(start.request.to_string())) else {
                     break;
                 };
+                held += start.allowance.unwrap_or_default();
+                if has_calls && share.is_some_and(|share| held > share) {
+                    break 'filling;
+                }
                 if let Err(stopped) = shared.budget.hold(start.allowance.unwrap_or_default()) {
                     self.shortfall = Some(stopped);
-                    break;
+                    break 'filling;
                 }
                 let mut item = api.item(&custom_id(&draft.token, id), &body);
                 if !draft.has_room(&item, limits) {
@@ -165,9 +172,18 @@ impl<'a> Rounds<'a> {
                 self.failed_submissions = 0;
                 let _ = shared.writer.confirm_batch(&token, &id).await.map_err(|error| shared.halt_on(error));
             }
-            // It may have arrived all the same. Collecting looks for it, and frees its calls if it did not.
+            // Unless the fault shows that it did not, it may have arrived all the same. Collecting then looks for it.
             Err(fault) if fault.kind.is_transient() => {
                 self.failed_submissions += 1;
+                if !fault.may_be_billed {
+                    self.release(caller, &token, fault.clone()).await?;
+                    caller
+                        .stop
+                        .run_until_cancelled(tokio::time::sleep(
+                            fault.retry_after.unwrap_or(Duration::from_secs(1 << self.failed_submissions.min(5))),
+                        ))
+                        .await;
+                }
                 if self.failed_submissions > shared.limits.retries {
                     caller.stop_model(Stopped::Outage { model: caller.index, fault });
                 }

@@ -19,13 +19,25 @@ pub(crate) struct Layout<'a> {
     pub(crate) shape: Option<Shape<'a>>,
     /// The spellings of input keys that templates use.
     pub(crate) inputs: &'a [String],
-    /// A column that is named like a field of the schema is its label, even without `expect.`.
+    /// A column that is named like a field of the schema, and is none of `inputs`, is its label even without `expect.`.
     pub(crate) fields_are_labels: bool,
 }
 
 impl<'a> Layout<'a> {
     pub(crate) fn plain(key: &'a str, own: &'a [&'a str]) -> Self {
         Self { key, own, shape: None, inputs: &[], fields_are_labels: false }
+    }
+
+    fn field(&self, name: &str) -> Option<&'a str> {
+        spelled_as(name, self.shape.as_ref()?.property_names().into_iter())
+    }
+
+    /// The field that a header such as `Expected team` or `team (gold)` names.
+    fn marked_field(&self, title: &str) -> Option<&'a str> {
+        let letters = title.to_lowercase().replace(|c: char| !c.is_alphanumeric(), "");
+        let marked =
+            LABEL_WORDS.iter().find_map(|word| self.field(letters.strip_prefix(word).or(letters.strip_suffix(word))?));
+        marked.filter(|_| self.field(title).is_none())
     }
 }
 
@@ -43,8 +55,17 @@ enum Role<'a> {
     Label(Option<Shape<'a>>, Habits),
 }
 
-/// Each with its row's number. A row with a mistake is logged and left out.
-pub(super) fn records(grid: &Grid, layout: &Layout<'_>, place: &Place, log: &Log) -> Vec<(usize, Value)> {
+/// Words that people put beside a field's name to mark a column of labels.
+const LABEL_WORDS: [&str; 8] = ["expected", "expect", "correct", "gold", "true", "label", "right", "target"];
+
+/// Each record with its row's number, and the places in `expect` that columns fill. A row with a mistake is logged and
+/// left out.
+pub(super) fn records(
+    grid: &Grid,
+    layout: &Layout<'_>,
+    place: &Place,
+    log: &Log,
+) -> (Vec<(usize, Value)>, Vec<Vec<String>>) {
     let column = |(index, title): (usize, &Cell)| {
         let cells = || grid.rows.iter().filter_map(move |row| row.cells.get(index));
         if title.text.trim().is_empty() {
@@ -56,42 +77,55 @@ pub(super) fn records(grid: &Grid, layout: &Layout<'_>, place: &Place, log: &Log
             }
             return None;
         }
-        let habits = || Habits::of(cells().filter(|cell| !cell.is_typed).map(|cell| &*cell.text), grid.has_semicolons);
+        let habits =
+            || Habits::of(cells().filter(|cell| cell.number.is_none()).map(|cell| &*cell.text), grid.has_semicolons);
         Some(Column::of(title.text.trim(), layout, habits))
     };
     let columns: Vec<_> = grid.header.cells.iter().enumerate().map(column).collect();
     let named: Vec<_> = columns.iter().flatten().collect();
     for (index, a) in named.iter().enumerate() {
+        if let Some(field) = layout.marked_field(&a.title).filter(|_| a.path[0] == "input") {
+            log.warn(
+                &place.at(grid.header.number),
+                format!("the column `{}` is read as input; if it holds labels, name it `expect.{field}`", a.title),
+            );
+        }
         if let Some(b) = named[..index].iter().find(|b| a.path == b.path) {
             let message = format!("the columns `{}` and `{}` mean the same; rename one", b.title, a.title);
             log.error(&place.at(grid.header.number), message);
         }
     }
-    let read = |row: &Row| Some((row.number, log.check(&place.at(row.number), record(row, &columns))?));
-    grid.rows.iter().filter_map(read).collect()
+    let read =
+        |row: &Row| Some((row.number, record(row, &columns, &|message| log.error(&place.at(row.number), message))?));
+    let labels =
+        named.iter().filter(|column| matches!(column.role, Role::Label(..))).map(|column| column.path[1..].to_vec());
+    (grid.rows.iter().filter_map(read).collect(), labels.collect())
 }
 
-fn record(row: &Row, columns: &[Option<Column<'_>>]) -> Result<Value, String> {
+fn record(row: &Row, columns: &[Option<Column<'_>>], report: &dyn Fn(String)) -> Option<Value> {
     if row.cells.iter().skip(columns.len()).any(|cell| !cell.text.trim().is_empty()) {
-        return Err(format!(
+        report(format!(
             "this row has more cells than the header's {}; put quotes around text that holds the separator",
             columns.len()
         ));
+        return None;
     }
-    let (mut record, blank) = (Value::Object(Map::new()), Cell::default());
+    let (mut record, blank, mut is_sound) = (Value::Object(Map::new()), Cell::default(), true);
     for (index, column) in columns.iter().enumerate().filter_map(|(index, column)| Some((index, column.as_ref()?))) {
         let cell = row.cells.get(index).unwrap_or(&blank);
-        let in_column = |message: String| format!("column `{}`: {message}", column.title);
         let value = match &column.role {
-            Role::Text => cell.text.as_str().into(),
+            Role::Text => Ok(cell.text.as_str().into()),
             _ if cell.text.trim().is_empty() => continue,
-            Role::Name => cell.text.trim().into(),
-            Role::Label(shape, habits) => label(cell, shape.as_ref(), *habits).map_err(in_column)?,
+            Role::Name => Ok(cell.text.trim().into()),
+            Role::Label(shape, habits) => label(cell, shape.as_ref(), *habits),
         };
-        put(&mut record, &column.path, value)
-            .ok_or_else(|| in_column("another column fills the same place".to_owned()))?;
+        let taken = || "another column fills the same place".to_owned();
+        if let Err(message) = value.and_then(|value| put(&mut record, &column.path, value).ok_or_else(taken)) {
+            report(format!("column `{}`: {message}", column.title));
+            is_sound = false;
+        }
     }
-    Ok(record)
+    is_sound.then_some(record)
 }
 
 fn put(record: &mut Value, path: &[String], value: Value) -> Option<()> {
@@ -113,14 +147,11 @@ impl<'a> Column<'a> {
         if let Some(own) = layout.own.iter().find(|own| plain(own) == plain(title)) {
             return column(&[own], if *own == layout.key && *own != "id" { Role::Text } else { Role::Name });
         }
-        let fields = layout
-            .shape
-            .iter()
-            .filter(|_| layout.fields_are_labels)
-            .flat_map(Shape::property_names)
-            .collect::<Vec<_>>();
-        let is_field = spelled_as(first, fields.iter().copied()).is_some();
-        let (first, rest) = if is_field { ("expect", title) } else { (first, rest) };
+        let may_be_label = layout.fields_are_labels
+            && plain(first) != "expect"
+            && spelled_as(title, layout.inputs.iter().map(String::as_str)).is_none();
+        let field = layout.field(first).map(|_| title).or(layout.marked_field(title)).filter(|_| may_be_label);
+        let (first, rest) = field.map_or((first, rest), |field| ("expect", field));
         match (plain(first).as_str(), rest) {
             ("expect", _) => {
                 let (mut path, mut shape) = (vec!["expect".to_owned()], layout.shape.clone());
@@ -164,11 +195,20 @@ fn label(cell: &Cell, shape: Option<&Shape<'_>>, habits: Habits) -> Result<Value
         Some(value) if is_operator(&value) || ((value.is_array() || value.is_object()) && allows(value.clone())) => {
             return Ok(value);
         }
+        _ if lowered == "none" && shape.is_some_and(|shape| shape.declares("null")) => {
+            return Err(format!(
+                "`{text}` is ambiguous: write null for no value, or \"{text}\" in quotes for the word"
+            ));
+        }
+        Some(Value::String(word)) if word.eq_ignore_ascii_case("none") || word.eq_ignore_ascii_case("null") => {
+            return Ok(word.into());
+        }
+        _ if cell.number.is_some() && allows(0.into()) => return Ok(cell.number.clone().into()),
         // Where the schema does not choose, a cell that reads as JSON is that.
         Some(value @ (Value::Number(_) | Value::Bool(_))) if allows("".into()) && allows(value.clone()) => {
             return Ok(value);
         }
-        Some(value @ Value::Number(_)) if cell.is_typed && allows(0.into()) => return Ok(value),
+
         _ if text.starts_with("{\"$") => return Err("this operator is not valid JSON".to_owned()),
         _ => {}
     }

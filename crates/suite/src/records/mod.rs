@@ -3,6 +3,7 @@
 mod columns;
 mod grid;
 mod spelling;
+mod workbook;
 mod yaml;
 
 use std::ops::Range;
@@ -41,6 +42,10 @@ pub(crate) struct Records {
     source: Source,
     /// Each record's first line, and its bytes.
     spans: Vec<(usize, Range<usize>)>,
+    /// Of a table: for each column of labels, the keys that lead to it in `expect`.
+    pub(crate) label_columns: Option<Vec<Vec<String>>>,
+    /// Every record that the file has is here: none was left out for a mistake.
+    pub(crate) is_whole: bool,
 }
 
 /// One object, whose keys are taken out as they are read.
@@ -65,18 +70,21 @@ impl Records {
         log: &Log,
     ) -> Option<Self> {
         let text = || log.check(&place, decode_saved(bytes));
-        let rows = |grid: Grid| {
+        let (mut label_columns, mut is_whole) = (None, true);
+        let mut rows = |grid: Grid| {
             grid.warning.iter().for_each(|warning| log.warn(&place, warning));
-            columns::records(&grid, layout, &place, log)
+            let (records, labels) = columns::records(&grid, layout, &place, log);
+            (label_columns, is_whole) = (Some(labels), records.len() == grid.rows.len());
+            records
         };
         let records = match format {
             Format::Json => return Self::split(Source { text: text()?, place }, log),
             Format::Yaml => yaml::records(&text()?),
             Format::Delimited => match text()? {
                 blank if blank.trim().is_empty() => Ok(Vec::new()),
-                text => Grid::from_text(&text, layout.key).map(rows),
+                text => Grid::from_text(&text, layout.key).map(&mut rows),
             },
-            Format::Workbook => Grid::from_workbook(bytes, layout.key).map(rows),
+            Format::Workbook => workbook::read(bytes, layout.key).map(rows),
         };
         let (mut text, mut spans) = (String::new(), Vec::new());
         for (line, record) in records.map_err(|(line, message)| log.error(&place.at(line), message)).ok()? {
@@ -84,7 +92,7 @@ impl Records {
             text += &record.to_string();
             spans.push((line, start..text.len()));
         }
-        Some(Self { source: Source { place, text }, spans })
+        Some(Self { source: Source { place, text }, spans, label_columns, is_whole })
     }
 
     /// Each record's line and its JSON, unread.
@@ -113,7 +121,7 @@ impl Records {
             (line, start..start + piece.len())
         };
         let spans = pieces.into_iter().map(span).collect();
-        Some(Self { source, spans })
+        Some(Self { source, spans, label_columns: None, is_whole: true })
     }
 
     pub(crate) fn place(&self) -> &Place {

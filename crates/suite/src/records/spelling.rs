@@ -78,9 +78,9 @@ impl Habits {
                 (false, true) => Ok(b),
                 _ => Err(format!("`{text}` is ambiguous: it may be {a} or {b}; write it in that form")),
             },
-            [a, b] => a
-                .or(b)
-                .ok_or_else(|| format!("`{text}` is not a date with a year of four digits; write it as 2026-12-31")),
+            [a, b] => a.or(b).ok_or_else(|| {
+                format!("`{text}` is not a real date with a year of four digits; write it as 2026-12-31")
+            }),
         }
     }
 }
