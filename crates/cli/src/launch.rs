@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use repeval_core::text::count;
-use repeval_core::{Experiment, Limits};
+use repeval_core::{Experiment, Limits, Spending};
 use repeval_provider::Client;
 use repeval_report::Report;
 use repeval_runner::{Drive, Engine, Event, Stopped};
@@ -24,6 +24,8 @@ pub(crate) struct Launching<'a> {
     pub(crate) limits: Limits,
     pub(crate) trust: &'a Trust,
     pub(crate) gates: &'a Gates,
+    pub(crate) counts: Counts,
+    pub(crate) spending: Spending,
     pub(crate) retry_errors: bool,
 }
 
@@ -79,10 +81,10 @@ pub(crate) fn raise_open_file_limit() -> Option<u64> {
 
 impl Launching<'_> {
     pub(crate) async fn drive(self) -> Outcome {
-        let Self { run, lock, engine, clients, limits, trust, gates, retry_errors } = self;
+        let Self { run, lock, engine, clients, limits, trust, gates, counts, spending, retry_errors } = self;
         let resume = format!("repeval resume {}{}", console::path(run.path()), trust.words());
-        let counts = run.counts()?;
         let operation = Operation {
+            spending,
             experiment: run.experiment.clone(),
             clients,
             limits,
@@ -114,6 +116,7 @@ pub(crate) struct Operation {
     pub(crate) clients: Vec<(usize, Client)>,
     pub(crate) limits: Limits,
     pub(crate) counts: Counts,
+    pub(crate) spending: Spending,
     pub(crate) to_run: u64,
     pub(crate) retry_errors: bool,
     /// The command that goes on from where this stops.
@@ -146,7 +149,7 @@ impl Operation {
         lock: &Lock,
         work: impl AsyncFnOnce(Drive) -> Result<Vec<Stopped>, repeval_runner::Error>,
     ) -> Result<Option<Halt>, Failure> {
-        let Self { experiment, clients, limits, counts, to_run, retry_errors, again } = self;
+        let Self { experiment, clients, limits, counts, spending, to_run, retry_errors, again } = self;
         let endpoints = || clients.iter().filter_map(|(index, client)| Some((*index, client.endpoint()?)));
         let is_for_trials = !experiment.cells.is_empty();
         let mut base_urls = run.last_launch()?.map(|launch| launch.base_urls).unwrap_or_default();
@@ -161,7 +164,7 @@ impl Operation {
             is_batched: is_for_trials && limits.batch,
             shard: run.shard,
         });
-        let spending = run.spending()?;
+
         let progress = Arc::new(Progress::new(counts, spending, to_run));
         let interrupt = signals::watch(progress.clone(), again.clone())?;
         let stops = match run.begin_launch(lock, &Launch { limits, base_urls }) {

@@ -159,7 +159,7 @@ pub struct Model {
 }
 
 impl Model {
-    pub const DEFAULT_MAX_OUTPUT_TOKENS: u32 = 2048;
+    const DEFAULT_MAX_OUTPUT_TOKENS: u32 = 2048;
 
     /// A model with every setting at its default.
     pub fn new(name: &str, provider: Provider, model: &str) -> Self {

@@ -14,7 +14,7 @@ use crate::pointer;
 /// The deepest nesting of lists and objects that is read.
 pub const MAX_DEPTH: usize = 100;
 /// The most digits, and the largest exponent, of a number. Exact arithmetic on more would stall.
-pub const MAX_DIGITS: usize = 1000;
+const MAX_DIGITS: usize = 1000;
 
 #[derive(Debug, thiserror::Error)]
 pub enum ParseError {

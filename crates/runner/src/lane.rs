@@ -29,7 +29,7 @@ pub(crate) struct Lane {
     /// `None` once every trial has been read.
     read_up_to: Option<Position>,
     queue: VecDeque<Job>,
-    running: JoinSet<Option<Ended>>,
+    running: JoinSet<Option<Box<Ended>>>,
     scoring: JoinSet<()>,
     watch: Watch,
 }
@@ -123,16 +123,17 @@ impl Lane {
 
     fn start(&mut self, job: Job, retries: u32) {
         let caller = self.caller.clone();
-        self.running.spawn(async move {
+        // Boxed, so that the runtime moves a pointer about and not kilobytes.
+        self.running.spawn(Box::pin(async move {
             match trial::converse(&caller, job, NextCall::Made { retries }).await? {
-                Advanced::Ended(ended) => Some(*ended),
+                Advanced::Ended(ended) => Some(ended),
                 Advanced::Waits(_) => None,
             }
-        });
+        }));
     }
 
-    fn take_in(&mut self, ended: Option<Ended>) {
-        match ended {
+    fn take_in(&mut self, ended: Option<Box<Ended>>) {
+        match ended.map(|ended| *ended) {
             // A trial that was an error already has nothing to lose.
             Some((trial, Some(exhaustion))) if !trial.is_retry() && self.caller.shared.limits.outage_s > 0.0 => {
                 self.watch.hold(trial, exhaustion);
@@ -144,7 +145,7 @@ impl Lane {
 
     fn conclude(&mut self, trial: Finished) {
         let shared = self.caller.shared.clone();
-        self.scoring.spawn(async move { trial.conclude(&shared).await });
+        self.scoring.spawn(Box::pin(async move { trial.conclude(&shared).await }));
     }
 
     fn release_held(&mut self, after_outage: bool) -> Result<()> {

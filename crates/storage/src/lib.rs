@@ -3,6 +3,7 @@
 //! Internal to the `repeval` binary: this API may change in any release.
 
 mod batches;
+mod calls;
 mod columns;
 mod database;
 mod differences;
@@ -12,21 +13,24 @@ mod jobs;
 mod lock;
 mod merge;
 mod opinions;
-mod records;
+mod outcomes;
 mod run_file;
 mod scorings;
+mod tasks;
 mod transfer;
 mod writer;
 
 pub use batches::{OpenBatch, QueuedCall};
+pub use calls::{CallRecord, CallSummary, Reuse};
 pub use error::{Error, Result};
 pub use freeze::Frozen;
 pub use jobs::{CallId, History, Job, JobReader, Phase, Position, Select};
 pub use lock::Lock;
 pub use opinions::Review;
-pub use records::{CallRecord, CallSummary, Detail, Outcome, Reuse, TaskContent, TaskFacets, TrialRecord};
+pub use outcomes::{Detail, Outcome, TrialRecord};
 pub use run_file::{Counts, Launch, RunFile};
 pub use scorings::{NewScoring, Scoring, ScoringDraft, ScoringId};
+pub use tasks::{TaskContent, TaskFacets};
 pub use writer::{CallStart, Conclusion, Subject, WriteError, Writer, WriterThread};
 
 fn now() -> String {

@@ -133,6 +133,7 @@ impl<'a> Court<'a> {
             limits,
             counts: Counts { pending: to_run, ..Counts::default() },
             to_run,
+            spending: run.spending()?,
             retry_errors: false,
             again: "give the same command again".to_owned(),
         };

@@ -36,9 +36,13 @@ pub(crate) async fn execute(flags: &Flags) -> Outcome {
             changed.join(", ")
         ));
     }
-    let models = run.models_with_work(flags.retry_errors)?;
+    // Adding up a million calls takes a second, so it goes on beside the rest.
+    let other = run.reopen()?;
+    let spending = tokio::task::spawn_blocking(move || other.spending());
+    let (models, counts) = (run.models_with_work(flags.retry_errors)?, run.counts()?);
+    let spending = spending.await.map_err(|error| Failure::Fault(error.to_string()))??;
     if models.is_empty() {
-        let errors = run.counts()?.errors;
+        let errors = counts.errors;
         let hint = if errors > 0 {
             format!(" To try its {} again, pass --retry-errors.", count(errors, "error"))
         } else {
@@ -62,6 +66,8 @@ pub(crate) async fn execute(flags: &Flags) -> Outcome {
     let engine = Engine::new(&run.experiment, verifiers, &|file| Ok(run.content(file)?), flags.trust.allow_commands)?;
     console::say(format!("Resuming {}", run.path().display()));
     Launching {
+        counts,
+        spending,
         run,
         lock,
         engine,

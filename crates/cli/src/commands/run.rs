@@ -80,9 +80,20 @@ pub(crate) async fn execute(flags: &Flags) -> Outcome {
         ),
         reused => console::say(format!("Reusing {}, at no cost", count(reused, "trial"))),
     }
-    Launching { run, lock, engine, clients, limits, trust: &flags.trust, gates: &flags.gates, retry_errors: false }
-        .drive()
-        .await
+    Launching {
+        counts: run.counts()?,
+        spending: run.spending()?,
+        run,
+        lock,
+        engine,
+        clients,
+        limits,
+        trust: &flags.trust,
+        gates: &flags.gates,
+        retry_errors: false,
+    }
+    .drive()
+    .await
 }
 
 /// Takes the suite, whose memory the run then no longer needs.

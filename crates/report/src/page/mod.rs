@@ -1,8 +1,9 @@
 //! The HTML report: the figures, and enough of the trials to go from any figure to the replies behind it.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use indexmap::IndexSet;
+use repeval_core::json::to_text;
 use repeval_core::text::{count, excerpt};
 use repeval_core::{Attachment, MediaType, Status, Verdict};
 use repeval_storage::{JobReader, Outcome, Position, RunFile};
@@ -58,7 +59,9 @@ impl Texts {
 
 #[derive(Default)]
 struct Listing {
-    trials: Vec<Value>,
+    /// As JSON, each followed by a comma: a tree of values would take ten times the memory.
+    trials: String,
+    listed: usize,
     /// How much each trial needs its details, the most first, with its index in `trials`.
     wanted: Vec<(u8, usize, Position)>,
     causes: IndexSet<String>,
@@ -87,28 +90,30 @@ impl Listing {
         if outcome.status != Status::Pending {
             self.wanted.push((
                 u8::from(!is_example) + u8::from(outcome.verdicts.success()),
-                self.trials.len(),
+                self.listed,
                 outcome.position,
             ));
         }
         let verdicts: String = Metric::results().map(letter).collect();
-        self.trials.push(json!([outcome.id, row, outcome.cell, outcome.task, outcome.repeat, verdicts, causes]));
+        self.trials += &to_text(&(&outcome.id, row, outcome.cell, outcome.task, outcome.repeat, verdicts, causes));
+        self.trials.push(',');
+        self.listed += 1;
     }
 }
 
 pub(crate) fn render(report: &Report, run: &RunFile) -> Result<String, Error> {
     let (mut listing, mut used_tasks) = (Listing::default(), BTreeSet::new());
     run.each_outcome(report.scoring.id, |outcome| {
-        if listing.trials.len() < MAX_LISTED {
+        if listing.listed < MAX_LISTED {
             listing.add(report, &outcome);
             used_tasks.insert(outcome.task);
         }
         Ok::<_, Error>(())
     })?;
-    let mut tasks = serde_json::Map::new();
+    let mut tasks = BTreeMap::new();
     run.each_task_facets(report.scoring.id, |task| {
         let name = if report.experiment.families.len() > 1 { format!("{}/{}", task.family, task.id) } else { task.id };
-        tasks.extend(used_tasks.contains(&task.index).then(|| (task.index.to_string(), name.into())));
+        tasks.extend(used_tasks.contains(&task.index).then_some((task.index, name)));
         Ok::<_, Error>(())
     })?;
 
@@ -122,7 +127,7 @@ pub(crate) fn render(report: &Report, run: &RunFile) -> Result<String, Error> {
     }
 
     let mut left_out = Vec::new();
-    if (listing.trials.len() as u64) < report.counts.total() {
+    if (listing.listed as u64) < report.counts.total() {
         left_out.push(format!(
             "The grid and the list cover the first {MAX_LISTED} trials, in their shuffled order; the rates cover all."
         ));
@@ -136,15 +141,17 @@ pub(crate) fn render(report: &Report, run: &RunFile) -> Result<String, Error> {
         "metrics": Metric::results().collect::<Vec<_>>(),
         "rows": report.rows.iter().map(|row| row_data(row, &mut listing.causes)).collect::<Vec<_>>(),
         "cells": (0..experiment.cells.len()).map(|cell| [&experiment.model_of(cell).name, &experiment.condition_of(cell).name]).collect::<Vec<_>>(),
-        "tasks": tasks,
+
         "causes": listing.causes,
-        "trials": listing.trials,
+
         "details": details,
         "texts": texts.all,
         "files": texts.files,
         "legend": report.legend(),
         "leftOut": left_out,
     });
+    let (trials, tasks) = (listing.trials.trim_end_matches(','), to_text(&tasks));
+    let data = format!(r#"{{"trials":[{trials}],"tasks":{tasks},{}"#, &data.to_string()[1..]);
     Ok(html::page(&format!("{} · repeval", report.run), &body(report), Some(&data)))
 }
 

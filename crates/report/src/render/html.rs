@@ -7,11 +7,11 @@ use crate::document::{Block, ColumnKind, Document, Table};
 const STYLE: &str = include_str!("../page/style.css");
 const SCRIPT: &str = include_str!("../page/script.js");
 
-/// With `data`, the page gets the script that explores it.
-pub(crate) fn page(title: &str, body: &str, data: Option<&serde_json::Value>) -> String {
+/// With `data`, which is JSON, the page gets the script that explores it.
+pub(crate) fn page(title: &str, body: &str, data: Option<&str>) -> String {
     // With every `<` escaped, no text in the data can close its element.
     let script = data.map_or(String::new(), |data| {
-        let data = data.to_string().replace('<', r"\u003c");
+        let data = data.replace('<', r"\u003c");
         format!("<script id=\"data\" type=\"application/json\">{data}</script>\n<script>\n{SCRIPT}</script>\n")
     });
     format!(

@@ -1,0 +1,100 @@
+//! Reads what reports need to know of a run's tasks.
+
+use std::collections::BTreeMap;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+
+use repeval_core::{Cluster, Split};
+use rusqlite::{Row, params};
+
+use crate::columns::Typed;
+use crate::{Error, Result, RunFile, ScoringId};
+
+/// What rates can be broken down by.
+#[derive(Clone, Debug)]
+pub struct TaskFacets {
+    pub index: usize,
+    pub family: String,
+    pub id: String,
+    pub group: Option<String>,
+    pub split: Split,
+    pub tags: BTreeMap<String, String>,
+    pub expected_decision: Option<String>,
+}
+
+impl TaskFacets {
+    /// The name of the task's cluster; `None` where each task is its own.
+    pub fn cluster(&self, by: &Cluster) -> Option<&str> {
+        match by {
+            Cluster::Task => None,
+            Cluster::Family => Some(&self.family),
+            Cluster::Tag(name) => self.tags.get(name).map(String::as_str),
+        }
+    }
+}
+
+/// Hashes of what a task is made of under one condition and scoring, to tell what changed between two runs.
+#[derive(Clone, Copy, Debug)]
+pub struct TaskContent {
+    pub input: u64,
+    pub labels: u64,
+    pub prompt: u64,
+    pub schema: u64,
+}
+
+impl RunFile {
+    /// In order of their indexes.
+    pub fn each_task_facets<E: From<Error>>(
+        &self,
+        scoring: ScoringId,
+        visit: impl FnMut(TaskFacets) -> std::result::Result<(), E>,
+    ) -> std::result::Result<(), E> {
+        let sql = r#"SELECT id, family, name, "group", split, tags, decision FROM task
+                     JOIN label ON label.task = id AND label.scoring = ? ORDER BY id"#;
+        let facets = |row: &Row<'_>| {
+            Ok(TaskFacets {
+                index: row.get(0)?,
+                family: row.get(1)?,
+                id: row.get(2)?,
+                group: row.get(3)?,
+                split: row.word(4)?,
+                tags: row.json(5)?,
+                expected_decision: row.get(6)?,
+            })
+        };
+        self.each(sql, [scoring.0], facets, visit)
+    }
+
+    /// The text of a task's contract under the suite's first condition.
+    pub fn first_schema(&self, task: usize) -> Result<String> {
+        let sql = "SELECT text FROM prompt JOIN setup ON setup.id = prompt.setup JOIN schema ON hash = schema_hash
+               WHERE task = ? AND condition = ?";
+        let first = self.experiment.conditions.first().map(|condition| &condition.name);
+        Ok(self.all(sql, params![task, first], |row| row.get(0))?.pop().unwrap_or_default())
+    }
+
+    /// `FAMILY/ID`.
+    pub fn task_name(&self, index: usize) -> Result<String> {
+        Ok(self
+            .all("SELECT family || '/' || name FROM task WHERE id = ?", [index], |row| row.get(0))?
+            .pop()
+            .unwrap_or_default())
+    }
+
+    /// By the task's index. The hashes are comparable only within one process.
+    pub fn task_contents(&self, scoring: ScoringId, condition: &str) -> Result<BTreeMap<usize, TaskContent>> {
+        let sql = "SELECT task.id, input || documents || coalesce(extras, ''), coalesce(expect, '') || coalesce(decision, ''),
+                          preamble || tools || CAST(substr(bytes, 1, head) AS TEXT) || middle || CAST(substr(bytes, length(bytes) - tail + 1, tail) AS TEXT),
+                          schema_hash
+                   FROM task JOIN label ON label.task = task.id AND label.scoring = ?
+                   JOIN prompt ON prompt.task = task.id AND prompt.condition = ? JOIN setup ON setup.id = prompt.setup JOIN base ON base.id = prompt.base";
+        let content = |row: &Row<'_>| {
+            let hash = |index| {
+                Ok::<_, rusqlite::Error>(
+                    BuildHasherDefault::<DefaultHasher>::new().hash_one(row.get_ref(index)?.as_bytes()?),
+                )
+            };
+            Ok((row.get(0)?, TaskContent { input: hash(1)?, labels: hash(2)?, prompt: hash(3)?, schema: hash(4)? }))
+        };
+        Ok(self.all(sql, params![scoring.0, condition], content)?.into_iter().collect())
+    }
+}
