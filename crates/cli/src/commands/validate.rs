@@ -13,7 +13,7 @@ use crate::exit::{Exit, Failure, Outcome};
 use crate::{console, fit};
 
 /// A suite may have a schema for each of thousands of tasks.
-const MOST_FITS_SHOWN: usize = 15;
+const MOST_FITS_SHOWN: usize = 20;
 
 /// Check a suite and run its fixtures; print the plan and its worst-case cost. Uses no network
 #[derive(clap::Args)]
@@ -43,14 +43,14 @@ pub(crate) async fn execute(flags: &Flags) -> Outcome {
 /// How each schema that is sent fits its platform, where the platform has known rules.
 fn fits(suite: &Suite, document: &mut Document) {
     let (experiment, mut seen, mut clean) = (&suite.experiment, BTreeSet::new(), 0);
-    let (mut shown, mut unshown, mut refused) = (0, 0, 0);
+    let (mut unshown, mut refused) = (0, 0);
     for cell in (0..experiment.cells.len()).filter(|cell| experiment.cells[*cell].output.sends_schema()) {
         let Some(platform) = experiment.model_of(cell).platform else { continue };
         let is_adapted = experiment.adapts_to(cell).is_some();
-        for (schema, families) in suite
-            .schemas_of(cell)
-            .into_iter()
-            .filter(|(schema, _)| seen.insert((platform, schema.hash.clone(), is_adapted)))
+        let schemas = suite.schemas_of(cell);
+        let are_too_many = schemas.len() > MOST_FITS_SHOWN;
+        for (schema, families) in
+            schemas.into_iter().filter(|(schema, _)| seen.insert((platform, schema.hash.clone(), is_adapted)))
         {
             let (items, title) =
                 (repeval_schema::fit(&schema.value, platform), format!("The schema of {}", families.join(", ")));
@@ -58,14 +58,13 @@ fn fits(suite: &Suite, document: &mut Document) {
                 clean += 1;
                 continue;
             }
-            if shown == MOST_FITS_SHOWN {
+            if are_too_many {
                 unshown += 1;
                 refused += usize::from(
                     items.iter().any(|item| item.support == Support::Refused && !(is_adapted && item.can_be_adapted())),
                 );
                 continue;
             }
-            shown += 1;
             fit::describe(&title, &items, platform, false, document);
             let remaining: Vec<_> = items.into_iter().filter(|item| !is_adapted || !item.can_be_adapted()).collect();
             if fit::is_refused(&remaining) {
@@ -81,8 +80,8 @@ fn fits(suite: &Suite, document: &mut Document) {
     }
     if unshown > 0 {
         document.paragraph(format!(
-            "Not wholly enforced, and not shown: {}, of which {refused} would be refused.",
-            count(unshown, "more schema")
+            "Not wholly enforced: {}, of which {refused} would be refused. `repeval schema fit` says why, for any one.",
+            count(unshown, "schema")
         ));
     }
     if clean > 0 {
