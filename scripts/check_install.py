@@ -9,7 +9,6 @@ from pathlib import Path
 
 from harness import ROOT, repeval, require, serve
 
-QUICK = ["--quiet", "--locked", "--no-default-features"]
 REPLY = {"model": "simulated", "choices": [{"message": {"content": '{"team": "billing", "customer": null}'}}]}
 
 
@@ -23,20 +22,31 @@ def check(way: str, binary: Path, folder: Path) -> None:
     print(f"{way}: {repeval(folder, '--version', binary=binary).stdout.strip()} runs init and run")
 
 
+def build_package(scratch: Path, target: Path) -> Path:
+    """Builds once from the unpacked archives. Cargo's own verifying would rebuild the dependencies for every crate."""
+    flags = ["--quiet", "--target-dir", str(target)]
+    package = ["cargo", "package", *flags, "--locked", "--no-verify", "--allow-dirty", "--workspace"]
+    subprocess.run([*package, "--exclude", "repeval-simulator"], cwd=ROOT, check=True)
+    folders = {}
+    for archive in (target / "package").glob("*.crate"):
+        subprocess.run(["tar", "-xzf", archive], cwd=scratch, check=True)
+        folders[archive.stem.rsplit("-", 1)[0]] = scratch / archive.stem
+    command = folders.pop("repeval")
+    siblings = [f'--config=patch.crates-io.{name}.path="{folder}"' for name, folder in folders.items()]
+    binary = target / "debug" / "repeval"
+    binary.unlink(missing_ok=True)
+    subprocess.run(["cargo", "build", *flags, "--no-default-features", *siblings], cwd=command, check=True)
+    return binary
+
+
 def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
-        # A new folder each time, or packages of an unchanged version are verified against stale siblings.
-        target = ["--target-dir", str(scratch / "target")]
-        install = ["cargo", "install", *QUICK, *target, "--debug", "--root", name, "--git", ROOT.as_uri(), "repeval"]
-        subprocess.run(install, cwd=scratch, check=True)
+        target = scratch / "target"
+        flags = ["--quiet", "--locked", "--no-default-features", "--debug", "--target-dir", str(target), "--root", name]
+        subprocess.run(["cargo", "install", *flags, "--git", ROOT.as_uri(), "repeval"], cwd=scratch, check=True)
         check("cargo install --git", scratch / "bin" / "repeval", scratch / "from-git")
-
-        (scratch / "target" / "debug" / "repeval").unlink(missing_ok=True)
-        package = ["cargo", "package", *QUICK, *target, "--workspace", "--exclude", "repeval-simulator"]
-        subprocess.run([*package, "--allow-dirty"], cwd=ROOT, check=True)
-        [binary] = (scratch / "target").glob("**/debug/repeval")
-        check("cargo package", binary, scratch / "from-package")
+        check("cargo package", build_package(scratch, target), scratch / "from-package")
 
 
 if __name__ == "__main__":
