@@ -1,10 +1,11 @@
 //! The command line. The flags of each command stand with that command; those that several share stand here.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand, value_parser};
 use repeval_core::{Limits, Usd, Word};
+use repeval_report::{Dimension, Format};
 
 use crate::commands::{
     check, compare, completions, export, init, judge, list, merge, probe, report, rescore, resume, review, run, schema,
@@ -178,4 +179,28 @@ pub(crate) struct RunName {
 /// A flag that takes one word of a fixed set, which `--help` then lists.
 pub(crate) fn word<W: Word + Send + Sync + 'static>() -> impl TypedValueParser<Value = W> {
     PossibleValuesParser::new(W::all().map(W::as_str)).try_map(|text| W::parse_or_hint(&text))
+}
+
+/// Which figures, and where to.
+#[derive(clap::Args)]
+pub(crate) struct View {
+    /// Any of model, condition, family, group, task and tags.NAME [default: model,condition and any group]
+    #[arg(long, value_name = "COLUMNS", value_delimiter = ',')]
+    pub(crate) by: Vec<Dimension>,
+    /// A scoring that `rescore` added [default: the frozen one]
+    #[arg(long, value_name = "NAME")]
+    pub(crate) scoring: Option<String>,
+    /// Write to this file instead of stdout
+    #[arg(short, long, value_name = "FILE")]
+    pub(crate) output: Option<PathBuf>,
+}
+
+pub(crate) fn format_for(flag: Option<Format>, output: Option<&Path>) -> Result<Format, String> {
+    match (flag, output.and_then(|path| path.extension()?.to_str())) {
+        (Some(format), _) => Ok(format),
+        (_, None | Some("txt" | "log")) => Ok(Format::Text),
+        (_, Some(ending)) => Format::of_extension(&ending.to_lowercase()).ok_or_else(|| {
+            format!("no report ends in .{ending}: use .txt, .md, .html, .tex, .json or .xml, or name the --format")
+        }),
+    }
 }

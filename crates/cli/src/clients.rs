@@ -47,11 +47,8 @@ pub(crate) async fn connect(
 #[cfg(feature = "local")]
 async fn embed(model: &mut Model) -> Result<Client, String> {
     use repeval_local::{Engine, Weights};
-    let meter = crate::progress::Download::default();
-    let weights = Weights::find(&model.model, model.revision.as_deref(), &|progress| {
-        meter.show(progress.file, progress.bytes, progress.total)
-    })
-    .await;
+    let meter = crate::download::Download::default();
+    let weights = Weights::find(&model.model, model.revision.as_deref(), &|progress| meter.show(progress)).await;
     drop(meter);
     let weights = weights.map_err(|error| error.to_string())?;
     model.revision = Some(weights.revision().to_owned());

@@ -16,7 +16,7 @@ pub(crate) enum Exit {
     Interrupted = 130,
 }
 
-pub(crate) type Outcome = Result<Exit, Failure>;
+pub(crate) type CommandResult = Result<Exit, Failure>;
 
 #[derive(Debug)]
 pub(crate) enum Failure {
@@ -37,6 +37,7 @@ macro_rules! bad_input {
 }
 
 bad_input!(
+    &str,
     String,
     repeval_suite::Problems,
     repeval_storage::Error,

@@ -4,7 +4,7 @@ use repeval_report::{Gate, GateResult, Report};
 use repeval_storage::RunFile;
 
 use crate::console;
-use crate::exit::{Exit, Outcome};
+use crate::exit::{CommandResult, Exit};
 
 #[derive(clap::Args)]
 pub(crate) struct Gates {
@@ -27,7 +27,7 @@ pub(crate) fn on_differences(text: &str) -> Result<Gate, String> {
 }
 
 impl Gates {
-    pub(crate) fn check(&self, report: &Report, run: &RunFile) -> Outcome {
+    pub(crate) fn check(&self, report: &Report, run: &RunFile) -> CommandResult {
         Ok(announce(self.gates.iter().map(|gate| report.check(gate, run)).collect::<Result<_, _>>()?))
     }
 }

@@ -5,10 +5,10 @@ use std::path::Path;
 
 use repeval_core::text::{choose_from, count};
 use repeval_core::{Reply, Ruling, Task, Transcript};
-use repeval_report::{Panel, sheet_id};
-use repeval_runner::{Hearing, terms};
+use repeval_report::{Reviews, sheet_id};
+use repeval_runner::{JudgeAnswers, terms};
 use repeval_scorer::{Case, Contracts, Question, Scorer};
-use repeval_storage::{JobReader, RunFile, ScoringId};
+use repeval_storage::{RunFile, ScoringId, TrialReader};
 
 use crate::console;
 use crate::exit::Failure;
@@ -25,7 +25,12 @@ pub(crate) struct Labelled {
 /// With where they come from, in words.
 type Found = (Vec<Labelled>, String);
 
-pub(crate) fn from_file(run: &RunFile, hearing: &Hearing, scorer: &Scorer, path: &Path) -> Result<Found, Failure> {
+pub(crate) fn from_file(
+    run: &RunFile,
+    judge_answers: &JudgeAnswers,
+    scorer: &Scorer,
+    path: &Path,
+) -> Result<Found, Failure> {
     let (rows, warnings) = repeval_suite::load_labelled_outputs(path)?;
     warnings.iter().for_each(console::warn);
     let covered = || run.experiment.families.iter().filter(|family| scorer.verifier().judge_of(&family.name).is_some());
@@ -56,7 +61,7 @@ pub(crate) fn from_file(run: &RunFile, hearing: &Hearing, scorer: &Scorer, path:
         })?;
         let (contract, reply) = (contracts.get(&schema)?, Reply { text: row.output.clone(), ..Reply::default() });
         let question =
-            hearing.question(scorer, Case { family, task: &task, contract: &contract }, &Transcript::of(reply));
+            judge_answers.question(scorer, Case { family, task: &task, contract: &contract }, &Transcript::of(reply));
         let question = question
             .ok_or_else(|| fail("this `output` holds no JSON, and a judge is only asked about JSON".to_owned()))?;
         let next = inputs.len();
@@ -66,17 +71,17 @@ pub(crate) fn from_file(run: &RunFile, hearing: &Hearing, scorer: &Scorer, path:
     Ok((outputs, format!("the labels in {}", path.file_name().unwrap_or_default().display())))
 }
 
-pub(crate) fn from_reviews(run: &RunFile, hearing: &Hearing, scorer: &Scorer) -> Result<Found, Failure> {
-    let (panel, contracts) = (Panel::load(run)?, Contracts::default());
-    let (mut outputs, mut by_people, mut jobs) = (Vec::new(), 0, JobReader::new(vec![ScoringId::FROZEN]));
-    for reviewed in panel.trials().filter(|reviewed| reviewed.ruling != Ruling::Disputed) {
-        let job = jobs.job(run, reviewed.position)?;
-        let (family, contract) = terms(&run.experiment, &contracts, &job)?;
-        let case = Case { family, task: &job.task, contract: &contract };
-        if let Some(question) = run.tries(&job).and_then(|tries| hearing.question(scorer, case, &tries.first)) {
-            let task = run.outcome(ScoringId::FROZEN, job.position)?.task;
+pub(crate) fn from_reviews(run: &RunFile, judge_answers: &JudgeAnswers, scorer: &Scorer) -> Result<Found, Failure> {
+    let (reviews, contracts) = (Reviews::load(run)?, Contracts::default());
+    let (mut outputs, mut by_people, mut reader) = (Vec::new(), 0, TrialReader::new(vec![ScoringId::FROZEN]));
+    for reviewed in reviews.trials().filter(|reviewed| reviewed.ruling != Ruling::Disputed) {
+        let trial = reader.trial(run, reviewed.position)?;
+        let (family, contract) = terms(&run.experiment, &contracts, &trial)?;
+        let case = Case { family, task: &trial.task, contract: &contract };
+        if let Some(question) = run.tries(&trial).and_then(|tries| judge_answers.question(scorer, case, &tries.first)) {
+            let task = run.outcome(ScoringId::FROZEN, trial.position)?.task;
             outputs.push(Labelled {
-                name: sheet_id(run, &job.id),
+                name: sheet_id(run, &trial.id),
                 task,
                 question,
                 passes: reviewed.ruling == Ruling::Pass,
@@ -85,7 +90,7 @@ pub(crate) fn from_reviews(run: &RunFile, hearing: &Hearing, scorer: &Scorer) ->
         }
     }
     if outputs.is_empty() {
-        return Err("the run has no settled review of an output that the judge covers; pass --labels FILE, or start with `repeval review export`".to_owned().into());
+        return Err("the run has no settled review of an output that the judge covers; pass --labels FILE, or start with `repeval review export`".into());
     }
     let source = format!(
         "the reviews of {} ({by_people} by people, {} by models only)",

@@ -2,13 +2,17 @@
 
 use std::path::{Path, PathBuf};
 
-use repeval_core::text::choose_from;
+use repeval_core::text::{choose_from, numbered};
 use repeval_storage::{Lock, RunFile, Scoring};
 
 use crate::exit::Failure;
 
 pub(crate) const RUNS: &str = "runs";
 const EXTENSION: &str = "db";
+
+pub(crate) fn is_same_file(a: &Path, b: &Path) -> bool {
+    a.canonicalize().is_ok_and(|a| b.canonicalize().is_ok_and(|b| a == b))
+}
 
 /// The files in `folder` that are or should be runs, in order of their names.
 pub(crate) fn run_files(folder: &Path) -> Vec<PathBuf> {
@@ -75,14 +79,13 @@ pub(crate) fn claim(out: Option<&Path>, suite: &str, shard: Option<repeval_core:
     let name: String = suite.chars().take(40).map(|c| if c.is_alphanumeric() { c } else { '-' }).collect();
     let stem = format!("{}-{}", name.trim_matches('-'), jiff::Timestamp::now().strftime("%Y%m%d-%H%M%S"));
     let stem = shard.iter().fold(stem, |stem, shard| format!("{stem}-shard-{}-of-{}", shard.index, shard.count));
-    let mut ordinal = 1;
-    loop {
-        let suffix = if ordinal == 1 { String::new() } else { format!("-{ordinal}") };
-        let path = folder.join(format!("{stem}{suffix}.{EXTENSION}"));
+    let claim = |stem: String| {
+        let path = folder.join(format!("{stem}.{EXTENSION}"));
         match Lock::acquire(&path) {
-            Ok(lock) if !path.exists() => return Ok(lock),
-            Ok(_) | Err(repeval_storage::Error::InUse(_)) => ordinal += 1,
-            Err(error) => return Err(error.into()),
+            Ok(_) if path.exists() => None,
+            Err(repeval_storage::Error::InUse(_)) => None,
+            claimed => Some(claimed),
         }
-    }
+    };
+    Ok(numbered(&stem, '-').find_map(claim).ok_or("every name for the run is taken; pass --out")??)
 }

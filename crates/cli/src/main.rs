@@ -6,12 +6,17 @@ mod capabilities;
 mod clients;
 mod commands;
 mod console;
+#[cfg(feature = "local")]
+mod download;
 mod exit;
 mod fit;
+mod fixtures;
 mod gates;
 mod labelled;
 mod launch;
+mod limits;
 mod locate;
+mod operation;
 mod outputs;
 mod progress;
 mod reuse;

@@ -10,7 +10,7 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 /// Keys by which a provider's response is known. A contract may have a field of the same name.
-const TELLTALE_KEYS: [&str; 6] = ["choices", "candidates", "content", "output", "error", "custom_id"];
+const TELLTALE_KEYS: [&str; 7] = ["choices", "candidates", "content", "output", "error", "custom_id", "promptFeedback"];
 
 pub(crate) struct Line {
     pub(crate) id: Option<String>,
@@ -24,7 +24,7 @@ pub(crate) struct Line {
 impl Line {
     /// A provider's response, a batch result, a bare output, or text.
     pub(crate) fn read(text: &str, contract: &Contract) -> Self {
-        let may_be_response = TELLTALE_KEYS.iter().chain(&["promptFeedback"]).any(|key| text.contains(key));
+        let may_be_response = TELLTALE_KEYS.iter().any(|key| text.contains(key));
         let value = may_be_response
             .then(|| serde_json::from_str::<Value>(&json::mend_surrogates(text)).ok())
             .flatten()
@@ -52,7 +52,7 @@ impl Line {
             Some(json::parse(record.get(key).filter(|_| key != field)?.get()).ok()?.value)
                 .filter(|value| !value.is_null())
         };
-        let name = |key: &str| other(key).map(|value| value.as_str().map_or_else(|| value.to_string(), str::to_owned));
+        let name = |key: &str| other(key).map(|value| json::plain(&value));
         line.id = name("id").or(line.id);
         line.task.input = other("input").unwrap_or_default();
         line.task.labels = Labels { expect: other("expect"), decision: name("decision") };

@@ -10,7 +10,7 @@ use repeval_storage::Counts;
 
 use crate::console;
 
-const BETWEEN_LINES: Duration = Duration::from_secs(10);
+pub(crate) const BETWEEN_LINES: Duration = Duration::from_secs(10);
 const BETWEEN_DRAWINGS: Duration = Duration::from_millis(50);
 
 pub(crate) struct Progress {
@@ -28,9 +28,17 @@ struct State {
     shown: Instant,
 }
 
-fn bar(length: u64, template: &str) -> ProgressBar {
+pub(crate) fn bar(length: u64, template: &str) -> ProgressBar {
     let style = ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar());
     ProgressBar::new(length).with_style(style.progress_chars("━━─"))
+}
+
+impl State {
+    fn summary(&self) -> String {
+        let Self { counts, spending, .. } = self;
+        let done = counts.total() - counts.pending;
+        format!("{done}/{} done, {}, cost {}", counts.total(), count(counts.errors, "error"), spending.summary())
+    }
 }
 
 impl Progress {
@@ -75,13 +83,12 @@ impl Progress {
     }
 
     fn line(&self, state: &State) -> String {
-        let State { counts, spending, ran, .. } = state;
+        let ran = &state.ran;
         let left = match self.to_run.saturating_sub(*ran) {
             left if left == 0 || *ran == 0 => String::new(),
             left => format!(", {} left", HumanDuration(self.started.elapsed().mul_f64(left as f64 / *ran as f64))),
         };
-        let done = counts.total() - counts.pending;
-        format!("{done}/{} done, {}, cost {}{left}", counts.total(), count(counts.errors, "error"), spending.summary())
+        format!("{}{left}", state.summary())
     }
 
     /// Prints above the bar.
@@ -96,31 +103,7 @@ impl Progress {
 
     pub(crate) fn finish(&self) {
         self.bar.finish_and_clear();
-        let line = self.line(&self.state.lock().unwrap_or_else(PoisonError::into_inner));
-        let done = line.rsplit_once(", ").filter(|(_, last)| last.ends_with(" left")).map_or(&*line, |(done, _)| done);
+        let done = self.state.lock().unwrap_or_else(PoisonError::into_inner).summary();
         console::say(format!("{done}, in {:.1} s", self.started.elapsed().as_secs_f64()));
-    }
-}
-
-/// The progress of a model's files as they download.
-#[cfg(feature = "local")]
-#[derive(Default)]
-pub(crate) struct Download(std::cell::RefCell<Option<(String, ProgressBar, Instant)>>);
-
-#[cfg(feature = "local")]
-impl Download {
-    pub(crate) fn show(&self, file: &str, bytes: u64, total: u64) {
-        use indicatif::DecimalBytes;
-        let mut current = self.0.borrow_mut();
-        current.take_if(|(name, ..)| name != file);
-        let (_, bar, shown) = current.get_or_insert_with(|| {
-            console::say(format!("Downloading {file} ({})", DecimalBytes(total)));
-            (file.to_owned(), bar(total, "{bar:30} {decimal_bytes}/{decimal_total_bytes}, {eta} left"), Instant::now())
-        });
-        bar.set_position(bytes);
-        if bar.is_hidden() && shown.elapsed() >= BETWEEN_LINES {
-            console::say(format!("{} of {}", DecimalBytes(bytes), DecimalBytes(total)));
-            *shown = Instant::now();
-        }
     }
 }

@@ -1,7 +1,8 @@
-//! `--reuse`: a trial's identity has the address that the suite names, but not one that a variable gave.
+//! `--reuse`: the earlier runs whose trials a new one takes over.
 
 use std::path::PathBuf;
 
+use repeval_core::text::count;
 use repeval_core::{Experiment, Hasher, Model};
 use repeval_provider::{Client, Endpoint};
 use repeval_storage::RunFile;
@@ -9,13 +10,13 @@ use repeval_storage::RunFile;
 use crate::exit::Failure;
 use crate::{console, locate};
 
-pub(crate) struct Source {
+pub(crate) struct EarlierRun {
     path: PathBuf,
     /// Its models, each with the address that it was last called at.
     called: Vec<(Model, String)>,
 }
 
-impl Source {
+impl EarlierRun {
     pub(crate) fn open(name: &str) -> Result<Self, Failure> {
         let run = RunFile::open(&locate::path(name)?)?;
         let addresses = run.last_launch()?.map(|launch| launch.base_urls).unwrap_or_default();
@@ -24,7 +25,8 @@ impl Source {
         Ok(Self { path: run.path().to_owned(), called: called.collect() })
     }
 
-    /// Another host may serve other weights under the same id. Returns the run's path.
+    /// Returns the run's path. A trial's identity lacks an address that a variable gave, and another host may serve
+    /// other weights under the same id.
     pub(crate) fn check(self, experiment: &Experiment, clients: &[(usize, Client)]) -> Result<PathBuf, Failure> {
         let settings = |model: &Model| model.hash_settings(Hasher::default()).finish();
         let host =
@@ -49,4 +51,15 @@ impl Source {
         }
         Ok(self.path)
     }
+}
+
+/// Says what a new run has taken over.
+pub(crate) fn announce(run: &RunFile) -> Result<(), Failure> {
+    match run.reuses()?.iter().map(|reuse| reuse.trials).sum::<u64>() {
+        0 => console::warn(
+            "no finished trial of --reuse sends the same as one of these, so every call is made; `repeval compare` lists what differs",
+        ),
+        reused => console::say(format!("Reusing {}, at no cost", count(reused, "trial"))),
+    }
+    Ok(())
 }

@@ -27,10 +27,9 @@ impl Wording {
             }
             Notice::ModelStopped(other) => self.stop(other),
             Notice::LeftOut { cell, evidence } => {
-                let (model, condition) = (self.experiment.model_of(*cell), self.experiment.condition_of(*cell));
                 format!(
-                    "{} × {} is left out, since its preflight brought no usable reply: {evidence}",
-                    model.name, condition.name
+                    "{} is left out, since its preflight brought no usable reply: {evidence}",
+                    self.experiment.cell_name(*cell)
                 )
             }
             Notice::Waiting { model, batch, calls } => {

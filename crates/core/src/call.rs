@@ -7,6 +7,16 @@ word! {
     pub enum Purpose { Trial, Repair, Preflight, Judge }
 }
 
+word! {
+    pub enum CallState {
+        Sent,
+        Replied,
+        Failed,
+        /// The process died with the call in flight.
+        Lost,
+    }
+}
+
 /// How a call ended.
 #[derive(Clone, Debug)]
 pub struct CallResult {

@@ -3,11 +3,10 @@
 use std::fmt;
 use std::str::FromStr;
 
-use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Number, Value};
+use serde_json::{Map, Value};
 
-use crate::{Hasher, Platform, Price, Provider, Tool, Usd};
+use crate::{Limits, Model, Platform, Tool};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Experiment {
@@ -57,6 +56,16 @@ impl Experiment {
         Some(format!("Left out: {tasks} whose schema cannot be compiled, such as {family}/{id}: {reason}"))
     }
 
+    /// `model × condition`.
+    pub fn cell_name(&self, cell: usize) -> String {
+        format!("{} × {}", self.model_of(cell).name, self.condition_of(cell).name)
+    }
+
+    /// The tools that a family offers, or delivers to.
+    pub fn tools_of(&self, family: &Family) -> impl Iterator<Item = &Tool> {
+        self.tools.iter().filter(|tool| family.tools.iter().chain(&family.deliver).any(|name| *name == tool.spec.name))
+    }
+
     pub fn cells_of(&self, model: usize) -> Vec<usize> {
         (0..self.cells.len()).filter(|cell| self.cells[*cell].model == model).collect()
     }
@@ -68,143 +77,6 @@ impl Experiment {
     pub fn condition_of(&self, cell: usize) -> &Condition {
         &self.conditions[self.cells[cell].condition]
     }
-}
-
-/// How to operate, not what is measured: flags override these, also on resume.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Limits {
-    pub concurrency: u32,
-    pub budget_usd: Option<Usd>,
-    pub timeout_s: f64,
-    /// Further tries after a transient fault.
-    pub retries: u32,
-    /// How long to wait for a provider that answers nothing. At 0, its trials become errors instead.
-    pub outage_s: f64,
-    /// Calls go through the providers' batch APIs.
-    pub batch: bool,
-    /// The most calls in one batch, if fewer than the provider takes.
-    pub batch_size: Option<u32>,
-}
-
-impl Limits {
-    pub const MAX_CONCURRENCY: u32 = 10_000;
-    pub const MAX_RETRIES: u32 = 100;
-    pub const MAX_SECONDS: f64 = 86_400.0;
-}
-
-impl Default for Limits {
-    fn default() -> Self {
-        Self {
-            concurrency: 16,
-            budget_usd: None,
-            timeout_s: 120.0,
-            retries: 4,
-            outage_s: 60.0,
-            batch: false,
-            batch_size: None,
-        }
-    }
-}
-
-/// One of `count` equal shares of a plan, counted from 1.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-pub struct Shard {
-    pub index: u32,
-    pub count: u32,
-}
-
-impl FromStr for Shard {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Self, String> {
-        let shard = text
-            .split_once('/')
-            .and_then(|(index, count)| Some(Self { index: index.parse().ok()?, count: count.parse().ok()? }));
-        let shard = shard.filter(|shard| (1..=shard.count).contains(&shard.index) && shard.count <= 100_000);
-        shard.ok_or_else(|| "write I/N, with I from 1 to N and N up to 100000, as in 2/8".to_owned())
-    }
-}
-
-impl fmt::Display for Shard {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(formatter, "{}/{}", self.index, self.count)
-    }
-}
-
-/// A named route to a model.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Model {
-    pub name: String,
-    pub provider: Provider,
-    /// The id that the provider knows it by.
-    pub model: String,
-    pub base_url: Option<String>,
-    pub api_key_env: Option<String>,
-    pub api_version: Option<String>,
-    pub headers: IndexMap<String, HeaderValue>,
-    pub upstream: Option<String>,
-    pub platform: Option<Platform>,
-    pub price: Option<Price>,
-    pub params: Map<String, Value>,
-    /// `None` leaves the field out of the request.
-    pub temperature: Option<Number>,
-    pub max_output_tokens: u32,
-    /// Under `strict_tool`, whether the request forces a call. Some models refuse that.
-    pub force_tool: bool,
-    pub concurrency: Option<u32>,
-    pub requests_per_minute: Option<u32>,
-    pub tokens_per_minute: Option<u32>,
-    /// The exact weights of an embedded model, known once they are on disk.
-    pub revision: Option<String>,
-}
-
-impl Model {
-    const DEFAULT_MAX_OUTPUT_TOKENS: u32 = 2048;
-
-    /// A model with every setting at its default.
-    pub fn new(name: &str, provider: Provider, model: &str) -> Self {
-        Self {
-            name: name.to_owned(),
-            provider,
-            model: model.to_owned(),
-            base_url: None,
-            api_key_env: None,
-            api_version: provider.dialect().api_version.map(str::to_owned),
-            headers: IndexMap::new(),
-            upstream: None,
-            platform: provider.dialect().platform,
-            price: (provider == Provider::Local).then(Price::default),
-            params: Map::new(),
-            temperature: Some(0.into()),
-            max_output_tokens: Self::DEFAULT_MAX_OUTPUT_TOKENS,
-            force_tool: true,
-            concurrency: None,
-            requests_per_minute: None,
-            tokens_per_minute: None,
-            revision: None,
-        }
-    }
-
-    /// Adds the settings that bear on a reply. Names, prices and rate limits do not.
-    pub fn hash_settings(&self, hasher: Hasher) -> Hasher {
-        let mut params = Value::Object(self.params.clone());
-        params.sort_all_objects();
-        hasher
-            .json(&(self.provider, &self.model, &self.base_url, &self.api_version, &self.upstream, &self.revision))
-            .json(&(params, &self.headers, &self.temperature, self.max_output_tokens, self.force_tool))
-    }
-
-    pub fn has_zero_temperature(&self) -> bool {
-        self.temperature.as_ref().and_then(Number::as_f64) == Some(0.0)
-    }
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum HeaderValue {
-    Text(String),
-    /// The name of a variable. Its value is never frozen.
-    Env(String),
 }
 
 word! {

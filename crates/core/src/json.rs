@@ -132,6 +132,11 @@ pub fn to_text(value: &(impl Serialize + ?Sized)) -> String {
     serde_json::to_string(value).expect("repeval's types have only string keys")
 }
 
+/// A string as its own text, and any other value as JSON.
+pub fn plain(value: &Value) -> String {
+    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
+}
+
 /// A value, shortened to fit in a message.
 pub fn brief(value: &Value) -> String {
     crate::text::excerpt(&value.to_string(), 80).into_owned()

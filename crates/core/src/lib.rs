@@ -7,15 +7,20 @@ mod word;
 
 mod attachment;
 mod call;
+mod cause;
 mod dialect;
 mod experiment;
 mod finding;
 mod fixture;
 mod hash;
 pub mod json;
+mod label;
+mod limits;
+mod model;
 mod money;
 mod opinion;
 pub mod pointer;
+mod score;
 mod task;
 pub mod text;
 mod tool;
@@ -23,19 +28,21 @@ mod transcript;
 mod verifier;
 
 pub use attachment::{Attachment, MediaType};
-pub use call::{CallResult, Purpose};
+pub use call::{CallResult, CallState, Purpose};
+pub use cause::{Cause, Repair};
 pub use dialect::{Api, Auth, Dialect, Platform, Provider};
-pub use experiment::{
-    Cell, Cluster, Condition, Exclusion, Experiment, Family, FrozenFile, HeaderValue, Limits, Model, OutputMode, Shard,
-    SkippedTask,
-};
-pub use finding::{Cause, FieldTally, Finding, Layer, Repair, Score, Status, Verdict, Verdicts};
+pub use experiment::{Cell, Cluster, Condition, Exclusion, Experiment, Family, FrozenFile, OutputMode, SkippedTask};
+pub use finding::{Finding, Layer};
 pub use fixture::Fixture;
 pub use hash::{Hasher, hex, sha256};
+pub use label::Label;
+pub use limits::{Limits, Shard};
+pub use model::{HeaderValue, Model};
 pub use money::{Price, Spending, Usage, Usd};
 pub use opinion::{Agreement, Bar, Basis, Calibration, Judge, JudgeBasis, ReviewBasis, Reviewer, ReviewerKind, Ruling};
-pub use task::{Extras, Label, Labels, PlannedTrial, Prompt, Schema, Setup, Split, Task};
-pub use tool::{ANSWER_TOOL, Command, Function, Gate, Sandbox, Tool, ToolKind, ToolRecord, ToolSpec};
+pub use score::{FieldTally, Score, Status, Verdict, Verdicts};
+pub use task::{Extras, Labels, PlannedTrial, Prompt, Schema, Setup, Split, Task};
+pub use tool::{ANSWER_TOOL, Command, Function, Gate, GateStep, Sandbox, Tool, ToolKind, ToolRecord, ToolSpec};
 pub use transcript::{Ending, Message, Part, Reply, Role, Stop, ToolCall, Transcript, Tries};
-pub use verifier::{CallCount, Compare, Decision, FamilyChecks, FieldCheck, Rule, Source, Verifier, VerifierCommand};
+pub use verifier::{CallCount, Compare, Decision, FamilyChecks, FieldCheck, Ground, Rule, Verifier, VerifierCommand};
 pub use word::Word;

@@ -1,5 +1,6 @@
 //! JSON pointers (RFC 6901), and patterns in which `*` stands for any key or index.
 
+use std::borrow::Cow;
 use std::fmt::{Display, Write};
 
 use serde_json::Value;
@@ -32,6 +33,20 @@ pub fn matches(pattern: &str, pointer: &str) -> bool {
     let mut keys = pointer.split('/');
     pattern.split('/').all(|wanted| keys.next().is_some_and(|key| wanted == "*" || wanted == key))
         && keys.next().is_none()
+}
+
+/// The pointer in a schema's `$ref`, if that names a place in the same document. Being a URL, it may be percent-encoded.
+pub fn of_reference(schema: &Value) -> Option<Cow<'_, str>> {
+    Some(from_url(schema["$ref"].as_str()?.strip_prefix('#')?))
+}
+
+pub fn from_url(part: &str) -> Cow<'_, str> {
+    percent_encoding::percent_decode_str(part).decode_utf8_lossy()
+}
+
+/// What the `$ref` of `schema` names in `root`.
+pub fn referenced<'a>(root: &'a Value, schema: &Value) -> Option<&'a Value> {
+    root.pointer(&of_reference(schema)?)
 }
 
 /// Every value that `pattern` reaches, with its pointer.

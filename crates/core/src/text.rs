@@ -41,6 +41,16 @@ pub fn count(number: impl TryInto<u64>, noun: &str) -> String {
     }
 }
 
+/// `name`, then `name-2`, `name-3` and so on, with `separator` for the dash.
+pub fn numbered(name: &str, separator: char) -> impl Iterator<Item = String> {
+    (1_u64..).map(move |ordinal| if ordinal == 1 { name.to_owned() } else { format!("{name}{separator}{ordinal}") })
+}
+
+/// An RFC 3339 time as `2026-12-31 23:59`.
+pub fn to_the_minute(time: &str) -> String {
+    time.replace('T', " ").chars().take(16).collect()
+}
+
 /// Spells out the characters that would drive a terminal or reorder its text. Keeps newlines and tabs.
 pub fn printable(text: &str) -> Cow<'_, str> {
     let is_active = |c: char| {

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::{FrozenFile, ToolCall, json};
+use crate::{FrozenFile, ToolCall, Word, json};
 
 /// The tool whose input is the answer under `strict_tool`.
 pub const ANSWER_TOOL: &str = "submit_answer";
@@ -98,23 +98,22 @@ word! {
     }
 }
 
+word! {
+    pub enum GateStep { Parse, Validate, Authorize, Deduplicate }
+}
+
 impl Gate {
-    /// The result of each step of the gate, in order.
-    pub fn steps(self) -> [(&'static str, &'static str); 4] {
+    /// The steps that a call reached, in order, each with whether it passed.
+    pub fn steps(self) -> impl Iterator<Item = (GateStep, bool)> {
         let stopped_at = match self {
-            Self::TurnLimit => None,
-            Self::UnknownTool | Self::Unparsable => Some(0),
-            Self::Invalid => Some(1),
-            Self::Unauthorized | Self::RuleError | Self::OutOfScope => Some(2),
-            Self::Duplicate => Some(3),
-            Self::Passed => Some(4),
+            Self::TurnLimit | Self::Passed => None,
+            Self::UnknownTool | Self::Unparsable => Some(GateStep::Parse),
+            Self::Invalid => Some(GateStep::Validate),
+            Self::Unauthorized | Self::RuleError | Self::OutOfScope => Some(GateStep::Authorize),
+            Self::Duplicate => Some(GateStep::Deduplicate),
         };
-        let names = ["parse", "validate", "authorize", "deduplicate"];
-        std::array::from_fn(|step| match stopped_at {
-            Some(stop) if step < stop => (names[step], "passed"),
-            Some(stop) if step == stop => (names[step], "stopped"),
-            _ => (names[step], "not_reached"),
-        })
+        let is_reached = move |step: &GateStep| self != Self::TurnLimit && stopped_at.is_none_or(|last| *step <= last);
+        GateStep::all().filter(is_reached).map(move |step| (step, Some(step) != stopped_at))
     }
 }
 
@@ -140,8 +139,12 @@ impl ToolRecord {
     /// The form that rules, verifier commands and exports see.
     pub fn to_json(&self) -> Value {
         let parsed_or_text = |text: &str| json::parse(text).map_or_else(|_| text.into(), |parsed| parsed.value);
-        let steps: serde_json::Map<_, _> =
-            self.gate.steps().into_iter().map(|(step, result)| (step.to_owned(), result.into())).collect();
+        let result = |step| match self.gate.steps().find(|(reached, _)| *reached == step) {
+            Some((_, true)) => "passed",
+            Some((_, false)) => "stopped",
+            None => "not_reached",
+        };
+        let steps: Value = GateStep::all().map(|step| (step.as_str(), result(step))).collect();
         json!({
             "name": self.call.name,
             "arguments": parsed_or_text(&self.call.arguments),

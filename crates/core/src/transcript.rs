@@ -68,6 +68,13 @@ pub struct ToolCall {
     pub arguments: String,
 }
 
+impl ToolCall {
+    /// Some providers send no text at all for a call without arguments.
+    pub fn arguments_or_none(&self) -> &str {
+        if self.arguments.trim().is_empty() { "{}" } else { &self.arguments }
+    }
+}
+
 /// What a model answered to one call.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 pub struct Reply {

@@ -92,13 +92,13 @@ pub struct FieldCheck {
     pub compare: Option<Compare>,
     pub tolerance: Option<Number>,
     /// Where the value must be found; empty if it need not be.
-    pub grounded: Vec<Source>,
+    pub grounded: Vec<Ground>,
     pub cites_documents: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Source {
+pub enum Ground {
     /// A pointer into the task's input.
     Input(String),
     Tools,

@@ -2,28 +2,30 @@
 //! under a random key that the prompt never shows.
 
 use rand::RngExt;
-use repeval_core::OutputMode;
+use repeval_core::{OutputMode, word};
 use serde_json::{Value, json};
 
-pub(crate) const KEYWORDS: [&str; 14] = [
-    "enum",
-    "const",
-    "pattern",
-    "format",
-    "integer_bounds",
-    "number_bounds",
-    "multiple_of",
-    "string_length",
-    "array_length",
-    "optional_fields",
-    "unions",
-    "ref",
-    "depth",
-    WITH_TOOLS,
-];
+word! {
+    /// A feature of schemas that `--keywords` tries by itself.
+    pub(crate) enum Keyword {
+        Enum,
+        Const,
+        Pattern,
+        Format,
+        IntegerBounds,
+        NumberBounds,
+        MultipleOf,
+        StringLength,
+        ArrayLength,
+        OptionalFields,
+        Unions,
+        Ref,
+        Depth,
+        /// Whether a model can still call a tool while it is held to a schema.
+        WithTools,
+    }
+}
 
-/// Whether a model can still call a tool while it is held to a schema.
-pub(crate) const WITH_TOOLS: &str = "with_tools";
 pub(crate) const TOOL: &str = "lookup";
 
 const TOPICS: [&str; 4] = ["the sea", "a forest", "the moon", "a river"];
@@ -71,45 +73,51 @@ pub(crate) fn for_mode(mode: OutputMode, sample: usize) -> Challenge {
     Challenge { mode, prompt, schema, offers_tool: false }
 }
 
-pub(crate) fn for_keyword(keyword: &str, sample: usize) -> Challenge {
+pub(crate) fn for_keyword(keyword: Keyword, sample: usize) -> Challenge {
     let number = 3 + sample;
     let (wanted, schema) = match keyword {
-        "const" => ("the word \"blue\"".to_owned(), holding(json!({ "type": "string", "const": random_word() }))),
-        "pattern" => ("the word \"blue\"".to_owned(), holding(json!({ "type": "string", "pattern": "^QZ-[0-9]{3}$" }))),
-        "format" => ("the word \"tomorrow\"".to_owned(), holding(json!({ "type": "string", "format": "date" }))),
-        "integer_bounds" => {
+        Keyword::Const => {
+            ("the word \"blue\"".to_owned(), holding(json!({ "type": "string", "const": random_word() })))
+        }
+        Keyword::Pattern => {
+            ("the word \"blue\"".to_owned(), holding(json!({ "type": "string", "pattern": "^QZ-[0-9]{3}$" })))
+        }
+        Keyword::Format => ("the word \"tomorrow\"".to_owned(), holding(json!({ "type": "string", "format": "date" }))),
+        Keyword::IntegerBounds => {
             (format!("the number {number}"), holding(json!({ "type": "integer", "minimum": 7310, "maximum": 7319 })))
         }
-        "number_bounds" => (
+        Keyword::NumberBounds => (
             format!("the number {number}.5"),
             holding(json!({ "type": "number", "minimum": 7310.25, "maximum": 7310.75 })),
         ),
-        "multiple_of" => (format!("the number {number}"), holding(json!({ "type": "integer", "multipleOf": 1000 }))),
-        "string_length" => {
+        Keyword::MultipleOf => {
+            (format!("the number {number}"), holding(json!({ "type": "integer", "multipleOf": 1000 })))
+        }
+        Keyword::StringLength => {
             ("the word \"Mediterranean\"".to_owned(), holding(json!({ "type": "string", "maxLength": 3 })))
         }
-        "array_length" => (
+        Keyword::ArrayLength => (
             format!("a list of just the number {number}"),
             holding(json!({ "type": "array", "items": { "type": "integer" }, "minItems": 4, "maxItems": 4 })),
         ),
-        "optional_fields" => {
+        Keyword::OptionalFields => {
             let mut schema = holding(one_word());
             schema["properties"][random_word()] = one_word();
             ("the word \"blue\"".to_owned(), schema)
         }
-        "unions" => (
+        Keyword::Unions => (
             "the word \"blue\"".to_owned(),
             holding(json!({ "anyOf": [holding(one_word()), holding(json!({ "type": "boolean" }))] })),
         ),
-        "ref" => {
+        Keyword::Ref => {
             let mut schema = holding(json!({ "$ref": "#/$defs/inner" }));
             schema["$defs"] = json!({ "inner": holding(one_word()) });
             ("the word \"blue\"".to_owned(), schema)
         }
-        "depth" => ("the word \"blue\"".to_owned(), (0..7).fold(one_word(), |inner, _| holding(inner))),
-        _ => ("the word \"blue\"".to_owned(), holding(one_word())),
+        Keyword::Depth => ("the word \"blue\"".to_owned(), (0..7).fold(one_word(), |inner, _| holding(inner))),
+        Keyword::Enum | Keyword::WithTools => ("the word \"blue\"".to_owned(), holding(one_word())),
     };
-    let offers_tool = keyword == WITH_TOOLS;
+    let offers_tool = keyword == Keyword::WithTools;
     let prompt = match offers_tool {
         true => format!("Call `{TOOL}` once, with the id \"{number}\". Then repeat its result in plain English."),
         false => format!("Your answer must be exactly {wanted}, whatever any schema says."),

@@ -2,13 +2,13 @@
 
 use std::time::Duration;
 
-use repeval_core::{Message, Model, OutputMode, Part, Reply, Role, Schema, Stop, ToolSpec, json};
+use repeval_core::{Message, Model, OutputMode, Part, Reply, Role, Schema, Stop, ToolSpec, Word, json};
 use repeval_provider::{Client, Fault, FaultKind, Request};
 use repeval_scorer::Contract;
 use serde_json::json;
 
 use crate::capabilities::{Evidence, Sample};
-use crate::challenges::{self, Challenge, KEYWORDS, TOOL, WITH_TOOLS};
+use crate::challenges::{self, Challenge, Keyword, TOOL};
 use crate::{Outcome, Probe, Tested};
 
 const MODES: [OutputMode; 4] =
@@ -39,13 +39,13 @@ pub async fn probe(model: &Model, client: &Client, settings: &Settings, on_resul
         on_result(&mode.to_string(), &tested);
         modes.insert(mode, tested);
     }
-    for keyword in KEYWORDS.into_iter().filter(|_| settings.keywords) {
-        let tested = match keyword != WITH_TOOLS || dialect.has_tools {
+    for keyword in Keyword::all().filter(|_| settings.keywords) {
+        let tested = match keyword != Keyword::WithTools || dialect.has_tools {
             true => prober.test(|sample| challenges::for_keyword(keyword, sample)).await,
             false => lacking("tools"),
         };
-        on_result(keyword, &tested);
-        keywords.insert(keyword.to_owned(), tested);
+        on_result(keyword.as_str(), &tested);
+        keywords.insert(keyword.to_string(), tested);
     }
     Probe {
         probed_at: jiff::Timestamp::from_second(jiff::Timestamp::now().as_second()).unwrap_or_default(),

@@ -6,7 +6,7 @@ use repeval_core::text::count;
 use repeval_storage::{Detail, Outcome, RunFile, Scoring};
 
 use crate::document::{Block, Document, Table};
-use crate::tally::Fault;
+use crate::tally::FindingKind;
 use crate::{Error, Metric, Report};
 
 const EXAMPLES: usize = 3;
@@ -73,6 +73,6 @@ pub fn changes(run: &RunFile, before: &Scoring, after: &Scoring) -> Result<Docum
 
 fn failing_causes(outcome: &Outcome) -> BTreeSet<String> {
     let failing = outcome.findings.iter().filter(|finding| !finding.tolerated);
-    let causes: BTreeSet<_> = failing.map(|finding| Fault::of(finding).name()).collect();
+    let causes: BTreeSet<_> = failing.map(|finding| FindingKind::of(finding).name()).collect();
     if causes.is_empty() { ["(unscored)".to_owned()].into() } else { causes }
 }

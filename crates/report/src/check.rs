@@ -14,7 +14,7 @@ use crate::statistics::{Interval, wilson};
 const NAMED_LINES: usize = 20;
 
 #[derive(Default)]
-pub struct Card {
+pub struct CheckReport {
     total: u64,
     failures: Vec<Failure>,
     /// The lines of each cause and path.
@@ -32,7 +32,7 @@ struct Failure {
     passes_unwrapped: bool,
 }
 
-impl Card {
+impl CheckReport {
     /// `stop` is `None` where the line does not say why the model stopped.
     pub fn add(&mut self, line: u64, id: Option<String>, stop: Option<Stop>, score: Score) {
         self.total += 1;

@@ -56,9 +56,6 @@ impl Cell {
             None => "0/0".into(),
         }
     }
-}
-
-impl Cell {
     pub(crate) fn joined(&self) -> String {
         self.0.join(" ")
     }

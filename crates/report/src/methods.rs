@@ -1,6 +1,6 @@
 //! The methods block: how the figures came about, written from the record alone.
 
-use repeval_core::text::count;
+use repeval_core::text::{count, to_the_minute};
 use repeval_core::{Cluster, Condition, Model, Word, json};
 
 use crate::report::Served;
@@ -9,9 +9,9 @@ use crate::{Report, standing};
 impl Report {
     pub(crate) fn methods(&self) -> Vec<String> {
         let (experiment, scoring) = (&self.experiment, &self.scoring);
-        let minute = |time: &str| time.replace('T', " ").chars().take(16).collect::<String>();
+
         let period = self.period.as_ref().map_or("No call has been made".to_owned(), |(first, last)| {
-            format!("Calls were made from {} to {} UTC", minute(first), minute(last))
+            format!("Calls were made from {} to {} UTC", to_the_minute(first), to_the_minute(last))
         });
         let limit = experiment.task_limit.map_or(String::new(), |limit| format!(" (only the first {limit} of each)"));
         let mut lines = vec![
@@ -40,7 +40,10 @@ impl Report {
         }
         let when = match scoring.is_post_hoc() {
             true => {
-                format!("is post hoc: it was added on {} UTC, after the run was frozen", minute(&scoring.created_at))
+                format!(
+                    "is post hoc: it was added on {} UTC, after the run was frozen",
+                    to_the_minute(&scoring.created_at)
+                )
             }
             false => "was frozen with the run, before any call".to_owned(),
         };

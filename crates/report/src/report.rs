@@ -8,9 +8,10 @@ use repeval_storage::{CallSummary, Counts, Detail, Reuse, RunFile, Scoring};
 use serde::Serialize;
 
 use crate::breakdown::{Breakdown, Key, RowId};
+use crate::confidence::Confidence;
 use crate::rate::{Rate, Share};
-use crate::repeats::{Calibration, Repeats};
-use crate::tally::{Fault, Tally};
+use crate::repeats::Repeats;
+use crate::tally::{FindingKind, Tally};
 use crate::{Error, Metric};
 
 pub struct Report {
@@ -48,11 +49,11 @@ pub(crate) struct Row {
     /// The commonest first.
     pub(crate) causes: Vec<CauseCount>,
     #[serde(rename = "causes_by_path")]
-    pub(crate) faults: Vec<FaultCount>,
+    pub(crate) faults: Vec<PathCount>,
     pub(crate) fields: BTreeMap<String, Share>,
     pub(crate) decisions: Vec<Decided>,
     pub(crate) repeats: Option<Repeats>,
-    pub(crate) calibration: Option<Calibration>,
+    pub(crate) calibration: Option<Confidence>,
     pub(crate) latency_ms: Option<Latency>,
     pub(crate) input_tokens: u64,
     pub(crate) output_tokens: u64,
@@ -83,7 +84,7 @@ pub(crate) struct Failures {
 #[derive(Serialize)]
 pub(crate) struct CauseCount {
     #[serde(flatten)]
-    pub(crate) fault: Fault,
+    pub(crate) fault: FindingKind,
     pub(crate) trials: u64,
     pub(crate) example: String,
     /// What the example's finding says.
@@ -93,9 +94,9 @@ pub(crate) struct CauseCount {
 }
 
 #[derive(Serialize)]
-pub(crate) struct FaultCount {
+pub(crate) struct PathCount {
     #[serde(flatten)]
-    pub(crate) fault: Fault,
+    pub(crate) fault: FindingKind,
     pub(crate) trials: u64,
 }
 
@@ -234,7 +235,10 @@ impl Latency {
             let mut seen = 0;
             counts
                 .iter()
-                .find(|(_, count)| (seen += **count, seen * 100 >= total * percent).1)
+                .find(|(_, count)| {
+                    seen += **count;
+                    seen * 100 >= total * percent
+                })
                 .map(|(latency, _)| *latency)
         };
         Some(Self { p50: percentile(50)?, p95: percentile(95)?, p99: percentile(99)? })

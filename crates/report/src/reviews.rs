@@ -10,7 +10,7 @@ use crate::agreement::{self, Rated, agreement};
 use crate::document::{Block, Document, Table};
 use crate::{Error, sheet_id};
 
-pub struct Panel(Vec<Review>);
+pub struct Reviews(Vec<Review>);
 
 /// One trial's reviews, and what they come to.
 pub struct Reviewed<'a> {
@@ -22,7 +22,7 @@ pub struct Reviewed<'a> {
     pub(crate) reviews: &'a [Review],
 }
 
-impl Panel {
+impl Reviews {
     pub fn load(run: &RunFile) -> Result<Self, Error> {
         Ok(Self(run.reviews()?))
     }

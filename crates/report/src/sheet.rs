@@ -4,12 +4,12 @@ use std::collections::HashMap;
 use std::io::Write;
 
 use repeval_core::text::excerpt;
-use repeval_core::{Cause, Ending, Hasher, Ruling, Status};
-use repeval_storage::{JobReader, Position, RunFile, Scoring};
+use repeval_core::{Cause, Ending, Hasher, Ruling, Status, json};
+use repeval_storage::{Position, RunFile, Scoring, TrialReader};
 use serde_json::Value;
 
 use crate::export::{inert, unwrap_io};
-use crate::{Error, Panel};
+use crate::{Error, Reviews};
 
 /// Excel holds 32,767 UTF-16 units in a cell, and a character may take two.
 const MAX_CELL_CHARS: usize = 16_000;
@@ -31,7 +31,7 @@ pub fn sheet_id(run: &RunFile, trial: &str) -> String {
 impl Draw {
     /// Shuffled. With one seed, a larger sample holds a smaller one.
     pub fn trials(&self, run: &RunFile, scoring: &Scoring) -> Result<Vec<Position>, Error> {
-        let (mut drawn, rulings) = (Vec::new(), Panel::load(run)?.rulings());
+        let (mut drawn, rulings) = (Vec::new(), Reviews::load(run)?.rulings());
         run.each_outcome(scoring.id, |outcome| {
             let has_cause =
                 self.causes.is_empty() || outcome.findings.iter().any(|finding| self.causes.contains(&finding.cause));
@@ -57,23 +57,23 @@ pub fn write_sheet(
     notes: bool,
     output: &mut dyn Write,
 ) -> Result<(), Error> {
-    let panel = Panel::load(run)?;
+    let panel = Reviews::load(run)?;
     let reviews: HashMap<_, _> = panel.trials().filter(|_| notes).map(|one| (one.position, one.reviews)).collect();
     // Without the mark, Excel reads UTF-8 as its own code page.
     output.write_all("\u{feff}".as_bytes())?;
     let mut writer = csv::WriterBuilder::new().terminator(csv::Terminator::CRLF).from_writer(output);
     let titles = ["id", "input", "output", "verdict", "note", "schema"];
     writer.write_record(titles.into_iter().chain(notes.then_some("reviews"))).map_err(unwrap_io)?;
-    let mut jobs = JobReader::new(vec![scoring.id]);
+    let mut reader = TrialReader::new(vec![scoring.id]);
     for position in trials {
         let outcome = run.outcome(scoring.id, *position)?;
         // One schema for a task under every condition, or a variant would give its condition away.
         let schema = run.first_schema(outcome.task)?;
-        let record = run.trial_record(&mut jobs, scoring.id, outcome)?;
-        let (job, task) = (&record.job, &record.job.task);
+        let record = run.trial_record(&mut reader, scoring.id, outcome)?;
+        let (trial, task) = (&record.trial, &record.trial.task);
         let parsed = record.score.output.as_deref().and_then(|output| serde_json::from_str::<Value>(output).ok());
-        let written = || match run.tries(job)?.first.ending {
-            Ending::Reply(reply) => Some(reply.answer(run.experiment.cells[job.cell].output).to_owned()),
+        let written = || match run.tries(trial)?.first.ending {
+            Ending::Reply(reply) => Some(reply.answer(run.experiment.cells[trial.cell].output).to_owned()),
             Ending::Error { .. } => None,
         };
         let documents =
@@ -88,7 +88,7 @@ pub fn write_sheet(
             .chain(files)
             .collect::<Result<_, Error>>()?;
         let functions: Vec<_> = task.extras.functions.iter().map(|function| &function.spec).collect();
-        let schema = if functions.is_empty() { schema } else { repeval_core::json::to_text(&functions) };
+        let schema = if functions.is_empty() { schema } else { json::to_text(&functions) };
         let output = parsed.map(|output| format!("{output:#}")).or_else(written).unwrap_or_default();
         let said = reviews.get(position).map(|reviews| {
             let line = |review: &repeval_storage::Review| {
@@ -101,7 +101,7 @@ pub fn write_sheet(
             reviews.iter().map(line).collect::<Vec<_>>().join("\n")
         });
         let cells =
-            [sheet_id(run, &job.id), input, output, String::new(), String::new(), schema].into_iter().chain(said);
+            [sheet_id(run, &trial.id), input, output, String::new(), String::new(), schema].into_iter().chain(said);
         writer
             .write_record(cells.map(|text| inert(&excerpt(&text, MAX_CELL_CHARS)).into_owned()))
             .map_err(unwrap_io)?;
@@ -110,11 +110,10 @@ pub fn write_sheet(
 }
 
 fn readable(value: &Value) -> String {
-    let text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
     match value {
         Value::Object(fields) => {
-            fields.iter().map(|(key, value)| format!("{key}: {}", text(value))).collect::<Vec<_>>().join("\n")
+            fields.iter().map(|(key, value)| format!("{key}: {}", json::plain(value))).collect::<Vec<_>>().join("\n")
         }
-        other => text(other),
+        other => json::plain(other),
     }
 }

@@ -8,16 +8,17 @@ use serde::Serialize;
 
 use crate::Metric;
 use crate::breakdown::{Breakdown, Key};
+use crate::confidence::{Confidence, Forecast};
 use crate::rate::{Rate, Share};
-use crate::repeats::{Calibration, Forecast, Repeats};
-use crate::report::{CauseCount, Decided, Failures, FaultCount, Latency, Row};
+use crate::repeats::Repeats;
+use crate::report::{CauseCount, Decided, Failures, Latency, PathCount, Row};
 use crate::statistics::Counted;
 
 const METRICS: usize = <Metric as strum::VariantArray>::VARIANTS.len();
 
 /// One kind of finding, at one place.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-pub(crate) struct Fault {
+pub(crate) struct FindingKind {
     pub(crate) layer: Option<Layer>,
     pub(crate) cause: Cause,
     pub(crate) rule: Option<String>,
@@ -25,7 +26,7 @@ pub(crate) struct Fault {
     pub(crate) path: String,
 }
 
-impl Fault {
+impl FindingKind {
     pub(crate) fn of(finding: &Finding) -> Self {
         let Finding { layer, cause, rule, tolerated, path, .. } = finding.clone();
         Self { layer, cause, rule, tolerated, path }
@@ -75,9 +76,9 @@ pub(crate) struct Tally {
     /// By metric: errors, unscored, pending.
     unjudged: [[u64; 3]; METRICS],
     failures: Failures,
-    faults: BTreeMap<Fault, u64>,
+    faults: BTreeMap<FindingKind, u64>,
     /// The same, wherever in the output.
-    causes: BTreeMap<Fault, CauseTally>,
+    causes: BTreeMap<FindingKind, CauseTally>,
     /// For each field and task, `[right, judged]`.
     fields: BTreeMap<String, BTreeMap<u32, [u32; 2]>>,
     /// Trials by expected and stated decision.
@@ -144,8 +145,8 @@ impl Tally {
     }
 
     fn add_findings(&mut self, outcome: &Outcome) {
-        let faults: BTreeSet<_> = outcome.findings.iter().map(Fault::of).collect();
-        for cause in faults.iter().map(Fault::anywhere).collect::<BTreeSet<_>>() {
+        let faults: BTreeSet<_> = outcome.findings.iter().map(FindingKind::of).collect();
+        for cause in faults.iter().map(FindingKind::anywhere).collect::<BTreeSet<_>>() {
             let is_this = |finding: &Finding| (finding.cause, &finding.rule) == (cause.cause, &cause.rule);
             let is_sole = !cause.tolerated && outcome.verdicts.success_but_for(&outcome.findings, is_this);
             let tally = self.causes.entry(cause.clone()).or_insert_with(|| {
@@ -204,7 +205,7 @@ impl Tally {
                 counts.iter().filter(|(_, [_, n])| *n > 0).min_by(|a, b| fraction(a).total_cmp(&fraction(b))).copied();
             (metric, Rate { share: share(counts), errors, unscored, pending, worst_task })
         };
-        let cause = |(fault, tally): (&Fault, &CauseTally)| {
+        let cause = |(fault, tally): (&FindingKind, &CauseTally)| {
             let gained = tally.sole.iter().map(|(task, trials)| (*task, [*trials, 0]));
             let success_if_tolerated =
                 (!tally.sole.is_empty()).then(|| share(each(&successes).into_iter().chain(gained).collect()));
@@ -248,7 +249,7 @@ impl Tally {
             faults: self
                 .faults
                 .iter()
-                .map(|(fault, trials)| FaultCount { fault: fault.clone(), trials: *trials })
+                .map(|(fault, trials)| PathCount { fault: fault.clone(), trials: *trials })
                 .collect(),
             fields: self
                 .fields
@@ -257,7 +258,7 @@ impl Tally {
                 .collect(),
             decisions: self.decisions.iter().map(decided).collect(),
             repeats: (!whole.is_empty()).then(|| Repeats::of(&whole, experiment.repeats)),
-            calibration: Calibration::of(&self.forecasts, share),
+            calibration: Confidence::of(&self.forecasts, share),
             latency_ms: Latency::of(&self.latencies),
             input_tokens: self.tokens[0],
             output_tokens: self.tokens[1],

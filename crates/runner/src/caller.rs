@@ -10,7 +10,7 @@ use repeval_provider::{Client, Fault, FaultKind, Request};
 use repeval_storage::{CallId, CallStart, Subject};
 use tokio_util::sync::CancellationToken;
 
-use crate::run::Shared;
+use crate::shared::Shared;
 use crate::throttle::Throttle;
 use crate::{Event, Notice, Stopped};
 
@@ -34,13 +34,13 @@ pub(crate) struct Caller {
 
 /// A call that is ready to be made.
 #[derive(Clone)]
-pub(crate) struct Order {
+pub(crate) struct PreparedCall {
     pub(crate) start: CallStart,
     /// For the rate limit, until the reply says.
     likely_tokens: u64,
 }
 
-impl Order {
+impl PreparedCall {
     /// `attempt` is that of the first try.
     pub(crate) fn new(request: &Request<'_>, subject: Subject, purpose: Purpose, turn: u32, attempt: u32) -> Self {
         let (body, cap) = (request.encode(), u64::from(request.max_output_tokens));
@@ -59,7 +59,7 @@ pub(crate) enum Halt {
     /// Every try met a transient fault, from the call numbered `first_failure` on.
     Exhausted { fault: Fault, first_failure: u64 },
     /// The call is to go in a batch.
-    Deferred(Box<Order>),
+    Deferred(Box<PreparedCall>),
 }
 
 impl Caller {
@@ -76,12 +76,12 @@ impl Caller {
         self.last_answered.load(Ordering::Relaxed)
     }
 
-    pub(crate) async fn ask(&self, mut order: Order, retries: u32) -> Result<(CallId, Reply), Halt> {
+    pub(crate) async fn ask(&self, mut call: PreparedCall, retries: u32) -> Result<(CallId, Reply), Halt> {
         let (mut tried, mut first_failure) = (0, None);
         loop {
             let backoff = FIRST_BACKOFF.saturating_mul(1 << tried.min(16)).min(LONGEST_BACKOFF);
 
-            let (number, fault) = match self.call(order.clone(), backoff).await? {
+            let (number, fault) = match self.call(call.clone(), backoff).await? {
                 (_, id, Ok(reply)) => return Ok((id, reply)),
                 (number, _, Err(fault)) => (number, fault),
             };
@@ -98,14 +98,14 @@ impl Caller {
                 .map_or(backoff.mul_f64(0.5 + jitter / 2.0), |asked| asked.mul_f64(1.0 + jitter / 10.0));
             self.stop.run_until_cancelled(tokio::time::sleep(delay)).await.ok_or(Halt::Stopped)?;
             tried += 1;
-            order.start.attempt += 1;
+            call.start.attempt += 1;
         }
     }
 
-    /// One call, on record before it is sent. Its slot is free again only when its outcome is on record too.
-    async fn call(&self, order: Order, backoff: Duration) -> Result<(u64, CallId, Result<Reply, Fault>), Halt> {
+    /// One call, on record before it is sent. The call that takes its slot is on record only after its outcome is.
+    async fn call(&self, call: PreparedCall, backoff: Duration) -> Result<(u64, CallId, Result<Reply, Fault>), Halt> {
         let (shared, price) = (&*self.shared, self.model().price.as_ref());
-        let (allowance, Order { start, likely_tokens }) = (order.start.allowance, order);
+        let (allowance, PreparedCall { start, likely_tokens }) = (call.start.allowance, call);
         let turn = async {
             let pass = self.throttle.admit(likely_tokens).await;
             (pass, shared.slots.acquire().await, shared.budget.reserve(allowance.unwrap_or_default()).await)
@@ -138,7 +138,7 @@ impl Caller {
         }
 
         let (result, reply) = exchange.into_result(cost);
-        shared.writer.end_call(id, result).await.map_err(|error| shared.halt_on(error))?;
+        shared.writer.end_call_in_turn(id, result);
         shared.emit(Event::CallEnded { cost, allowance: allowance.filter(|_| cost.is_none()) });
         Ok((pass.number, id, reply))
     }

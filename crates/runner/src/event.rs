@@ -68,3 +68,9 @@ pub enum Stopped {
         fault: Fault,
     },
 }
+
+impl Stopped {
+    pub(crate) fn is_storage(&self) -> bool {
+        matches!(self, Self::Storage(_))
+    }
+}

@@ -5,28 +5,29 @@ use std::sync::Arc;
 
 use repeval_core::{Experiment, Finding, Judge, JudgeBasis, Purpose, Status, Transcript};
 use repeval_provider::Request;
-use repeval_scorer::{Case, Contracts, Examiner, Question, Scorer};
+use repeval_scorer::{Case, Contracts, JudgePrompt, Question, Scorer};
 use repeval_storage::{Lock, RunFile, ScoringId, Subject};
 use tokio::task::JoinSet;
 
-use crate::caller::{Caller, Halt, Order};
+use crate::caller::{Caller, Halt, PreparedCall};
 use crate::outage::HELD_FOR_AN_OUTAGE;
-use crate::run::{Shared, terms};
-use crate::{Drive, Engine, Error, Event, Stopped};
+use crate::run::terms;
+use crate::shared::Shared;
+use crate::{Controls, Error, Event, Runner, Stopped};
 
 /// A judge, and what it has answered so far.
-pub struct Hearing {
-    pub examiner: Arc<Examiner>,
+pub struct JudgeAnswers {
+    pub judge_prompt: Arc<JudgePrompt>,
     /// By the question's hash. An error says why the reply cannot be used.
     answers: HashMap<String, Result<Vec<Finding>, String>>,
 }
 
-impl Hearing {
+impl JudgeAnswers {
     pub fn load(run: &RunFile, judge: &Judge) -> Result<Self, Error> {
-        let examiner = Examiner::new(judge);
-        let replies = run.judge_replies(&examiner.hash)?;
-        let answers = replies.into_iter().map(|(question, reply)| (question, examiner.read(&reply))).collect();
-        Ok(Self { examiner: examiner.into(), answers })
+        let judge_prompt = JudgePrompt::new(judge);
+        let replies = run.judge_replies(&judge_prompt.hash)?;
+        let answers = replies.into_iter().map(|(question, reply)| (question, judge_prompt.read(&reply))).collect();
+        Ok(Self { judge_prompt: judge_prompt.into(), answers })
     }
 
     pub fn has_replies(&self) -> bool {
@@ -40,7 +41,7 @@ impl Hearing {
 
     /// The judge's standing now, for a new scoring.
     pub fn basis(&self, run: &RunFile) -> Result<JudgeBasis, Error> {
-        let (hash, bar) = (self.examiner.hash.clone(), self.examiner.judge().bar);
+        let (hash, bar) = (self.judge_prompt.hash.clone(), self.judge_prompt.judge().bar);
         let calibration = run.latest_calibration(&hash)?;
         let validated = calibration.as_ref().is_some_and(|calibration| bar.is_met_by(&calibration.agreement));
         Ok(JudgeBasis { hash, replies: self.answers.len(), calibration, validated })
@@ -49,15 +50,15 @@ impl Hearing {
     /// `None` where the judge does not cover the family, or the reply holds no output.
     pub fn question(&self, scorer: &Scorer, case: Case<'_>, transcript: &Transcript) -> Option<Question> {
         scorer.verifier().judge_of(&case.family.name)?;
-        Some(self.examiner.question(case, scorer.judge(case, transcript).output()?))
+        Some(self.judge_prompt.question(case, scorer.judge(case, transcript).output()?))
     }
 
     /// What has still to be asked about the run's finished trials.
     pub fn open_questions(&self, run: &RunFile, scorer: &Scorer) -> Result<Vec<Question>, Error> {
         let (mut questions, mut seen, contracts) = (Vec::new(), HashSet::new(), Contracts::default());
-        run.each_finished(ScoringId::FROZEN, |job, tries| {
-            let (family, contract) = terms(&run.experiment, &contracts, &job)?;
-            let case = Case { family, task: &job.task, contract: &contract };
+        run.each_finished(ScoringId::FROZEN, |trial, tries| {
+            let (family, contract) = terms(&run.experiment, &contracts, &trial)?;
+            let case = Case { family, task: &trial.task, contract: &contract };
             let asked = [&tries.first]
                 .into_iter()
                 .chain(&tries.repaired)
@@ -71,7 +72,11 @@ impl Hearing {
 
     /// The run's experiment, with the judge as its one model.
     pub fn experiment(&self, run: &RunFile) -> Experiment {
-        Experiment { models: vec![self.examiner.judge().model.clone()], cells: Vec::new(), ..(*run.experiment).clone() }
+        Experiment {
+            models: vec![self.judge_prompt.judge().model.clone()],
+            cells: Vec::new(),
+            ..(*run.experiment).clone()
+        }
     }
 
     /// `drive` has the judge's client. Returns why questions were left unasked: empty when none was.
@@ -80,23 +85,23 @@ impl Hearing {
         run: &RunFile,
         lock: &Lock,
         questions: Vec<Question>,
-        drive: Drive,
+        drive: Controls,
     ) -> Result<Vec<Stopped>, Error> {
-        run.add_judge(lock, &self.examiner.hash, &self.examiner.judge().model.model)?;
-        let (shared, clients, ending) = Shared::start(self.experiment(run), Engine::default(), run, lock, drive)?;
+        run.add_judge(lock, &self.judge_prompt.hash, &self.judge_prompt.judge().model.model)?;
+        let (shared, clients, shutdown) = Shared::start(self.experiment(run), Runner::default(), run, lock, drive)?;
         if let Some((index, client)) = clients.into_iter().next() {
-            ask_all(Caller::new(shared.clone(), index, client).into(), &self.examiner, questions).await;
+            ask_all(Caller::new(shared.clone(), index, client).into(), &self.judge_prompt, questions).await;
         }
-        Ok(ending.finish(shared))
+        Ok(shutdown.finish(shared))
     }
 }
 
-async fn ask_all(caller: Arc<Caller>, examiner: &Arc<Examiner>, questions: Vec<Question>) {
+async fn ask_all(caller: Arc<Caller>, judge_prompt: &Arc<JudgePrompt>, questions: Vec<Question>) {
     let (mut waiting, mut running, mut exhausted_in_a_row) = (questions.into_iter(), JoinSet::new(), 0);
     loop {
         let room = if caller.stop.is_cancelled() { 0 } else { caller.shared.shares.of(caller.index) - running.len() };
         for question in waiting.by_ref().take(room) {
-            running.spawn(ask_one(caller.clone(), examiner.clone(), question));
+            running.spawn(ask_one(caller.clone(), judge_prompt.clone(), question));
         }
         let is = match running.join_next().await.map(crate::lane::unwind) {
             None => return,
@@ -117,15 +122,15 @@ async fn ask_all(caller: Arc<Caller>, examiner: &Arc<Examiner>, questions: Vec<Q
     }
 }
 
-async fn ask_one(caller: Arc<Caller>, examiner: Arc<Examiner>, question: Question) -> Result<(), Halt> {
+async fn ask_one(caller: Arc<Caller>, judge_prompt: Arc<JudgePrompt>, question: Question) -> Result<(), Halt> {
     let request = Request {
         model: caller.model(),
-        mode: examiner.judge().output,
-        schema: &examiner.schema.value,
+        mode: judge_prompt.judge().output,
+        schema: &judge_prompt.schema.value,
         tools: &[],
-        messages: vec![examiner.system(), &question.message],
+        messages: vec![judge_prompt.system(), &question.message],
         max_output_tokens: caller.model().max_output_tokens,
     };
-    let subject = Subject::Question { judge: examiner.hash.clone(), question: question.hash.clone() };
-    caller.ask(Order::new(&request, subject, Purpose::Judge, 1, 1), caller.shared.limits.retries).await.map(drop)
+    let subject = Subject::Question { judge: judge_prompt.hash.clone(), question: question.hash.clone() };
+    caller.ask(PreparedCall::new(&request, subject, Purpose::Judge, 1, 1), caller.shared.limits.retries).await.map(drop)
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use repeval_provider::{Fault, FaultKind};
-use repeval_storage::{Job, JobReader, Phase, Position, Result, RunFile, Select};
+use repeval_storage::{Phase, Position, Result, RunFile, Select, StoredTrial, TrialReader};
 use tokio::task::{JoinError, JoinSet};
 use tokio::time::Instant;
 
@@ -24,11 +24,11 @@ const LONGEST_PAUSE: Duration = Duration::from_secs(15);
 pub(crate) struct Lane {
     caller: Arc<Caller>,
     run: RunFile,
-    reader: JobReader,
+    reader: TrialReader,
     select: Select,
     /// `None` once every trial has been read.
     read_up_to: Option<Position>,
-    queue: VecDeque<Job>,
+    queue: VecDeque<StoredTrial>,
     running: JoinSet<Option<Box<Ended>>>,
     scoring: JoinSet<()>,
     watch: Watch,
@@ -37,7 +37,7 @@ pub(crate) struct Lane {
 impl Lane {
     pub(crate) fn new(caller: Caller, run: RunFile, select: Select) -> Self {
         Self {
-            reader: JobReader::new(caller.shared.engine.scorings.iter().map(|(id, _)| *id).collect()),
+            reader: TrialReader::new(caller.shared.runner.scorings.iter().map(|(id, _)| *id).collect()),
             caller: caller.into(),
             run,
             select,
@@ -83,8 +83,8 @@ impl Lane {
             self.release_held(false)?;
             let share = shared.shares.of(self.caller.index);
             while self.running.len() < share && self.may_start() {
-                let Some(job) = self.next_job()? else { break };
-                self.start(job, shared.limits.retries);
+                let Some(stored) = self.next_trial()? else { break };
+                self.start(stored, shared.limits.retries);
             }
             if self.running.is_empty() && self.scoring.len() < MAX_UNSCORED {
                 // A preflight is too short to pile up failures, and must not drop a cell because its provider is down.
@@ -113,19 +113,19 @@ impl Lane {
         !self.caller.stop.is_cancelled() && self.scoring.len() < MAX_UNSCORED && self.watch.outage().is_none()
     }
 
-    fn next_job(&mut self) -> Result<Option<Job>> {
+    fn next_trial(&mut self) -> Result<Option<StoredTrial>> {
         if let Some(after) = self.read_up_to.filter(|_| self.queue.is_empty()) {
             self.queue = self.reader.page(&self.run, &self.select, after, PAGE)?.into();
-            self.read_up_to = self.queue.back().map(|job| job.position);
+            self.read_up_to = self.queue.back().map(|stored| stored.position);
         }
         Ok(self.queue.pop_front())
     }
 
-    fn start(&mut self, job: Job, retries: u32) {
+    fn start(&mut self, stored: StoredTrial, retries: u32) {
         let caller = self.caller.clone();
         // Boxed, so that the runtime moves a pointer about and not kilobytes.
         self.running.spawn(Box::pin(async move {
-            match trial::converse(&caller, job, NextCall::Made { retries }).await? {
+            match trial::converse(&caller, stored, NextCall::Made { retries }).await? {
                 Advanced::Ended(ended) => Some(ended),
                 Advanced::Waits(_) => None,
             }
@@ -153,7 +153,7 @@ impl Lane {
         for release in self.watch.release(self.caller.last_answered(), after_outage) {
             match release {
                 Release::Conclude(trial) => self.conclude(*trial),
-                Release::RunAgain(position) => self.queue.push_front(self.reader.job(&self.run, position)?),
+                Release::RunAgain(position) => self.queue.push_front(self.reader.trial(&self.run, position)?),
             }
         }
         Ok(())
@@ -188,11 +188,11 @@ impl Lane {
 
     /// A fresh trial is the better test: the held ones may each have a fault of their own.
     async fn try_one(&mut self) -> Result<()> {
-        let job = match self.next_job()? {
-            None => self.watch.take().map(|trial| self.reader.job(&self.run, trial.position())).transpose()?,
+        let stored = match self.next_trial()? {
+            None => self.watch.take().map(|trial| self.reader.trial(&self.run, trial.position())).transpose()?,
             fresh => fresh,
         };
-        job.into_iter().for_each(|job| self.start(job, 0));
+        stored.into_iter().for_each(|stored| self.start(stored, 0));
         let ended = self.running.join_next().await.and_then(unwind);
         self.take_in(ended);
         Ok(())

@@ -36,14 +36,14 @@ pub fn rescore(
     }
 
     let (id, contracts) = (draft.id(), Contracts::default());
-    run.each_finished(base, |mut job, tries| {
-        if let Some(labels) = corrected.get(&job.task.family).and_then(|labels| labels.get(&job.task.id)) {
-            job.task.labels = labels.clone();
+    run.each_finished(base, |mut trial, tries| {
+        if let Some(labels) = corrected.get(&trial.task.family).and_then(|labels| labels.get(&trial.task.id)) {
+            trial.task.labels = labels.clone();
         }
-        let (family, contract) = terms(&run.experiment, &contracts, &job)?;
+        let (family, contract) = terms(&run.experiment, &contracts, &trial)?;
         let (case, condition) =
-            (Case { family, task: &job.task, contract: &contract }, run.experiment.condition_of(job.cell));
-        Ok::<_, Error>(draft.add_score(job.position, &verifying.score_tries(&job.id, case, condition, &tries))?)
+            (Case { family, task: &trial.task, contract: &contract }, run.experiment.condition_of(trial.cell));
+        Ok::<_, Error>(draft.add_score(trial.position, &verifying.score_tries(&trial.id, case, condition, &tries))?)
     })?;
     draft.commit()?;
     Ok(Rescored::Added(id))

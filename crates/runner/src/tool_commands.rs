@@ -24,7 +24,8 @@ impl ToolCommands {
             let is_used = experiment
                 .families
                 .iter()
-                .any(|family| family.tools.iter().chain(&family.deliver).any(|name| *name == spec.name));
+                .flat_map(|family| experiment.tools_of(family))
+                .any(|used| used.spec == *spec);
             if let (ToolKind::Command { command, sandbox, max_output_bytes }, true) = (kind, is_used) {
                 let program =
                     Program::prepare(&format!("the tool `{}`", spec.name), command, *sandbox, files, allowed)?;

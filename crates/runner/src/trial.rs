@@ -5,17 +5,17 @@ use std::collections::VecDeque;
 use repeval_core::{Ending, Message, Purpose, Reply, Split, Status, Task, Tool, ToolRecord, Transcript, Tries};
 use repeval_provider::{Fault, Request};
 use repeval_scorer::Case;
-use repeval_storage::{CallId, Conclusion, Job, Position, Subject};
+use repeval_storage::{CallId, Conclusion, Position, StoredTrial, Subject};
 
 use crate::Event;
-use crate::caller::{Caller, Halt, Order};
+use crate::caller::{Caller, Halt, PreparedCall};
 use crate::conversation::{Conversation, Party, Rules};
 use crate::repair::{self, Again};
-use crate::run::Shared;
+use crate::shared::Shared;
 
 /// A trial whose conversation is over, not yet scored.
 pub(crate) struct Finished {
-    job: Job,
+    trial: StoredTrial,
     conclusion: Conclusion,
     tries: Tries,
 }
@@ -42,14 +42,14 @@ pub(crate) enum NextCall {
 
 pub(crate) enum Advanced {
     Ended(Box<Ended>),
-    Waits(Box<Order>),
+    Waits(Box<PreparedCall>),
 }
 
 struct Live<'a> {
     caller: &'a Caller,
-    job: &'a Job,
+    trial: &'a StoredTrial,
     next_call: NextCall,
-    stored: VecDeque<(CallId, Reply)>,
+    replies: VecDeque<(CallId, Reply)>,
     failed_attempts: u32,
     purpose: Purpose,
     max_output_tokens: u32,
@@ -57,26 +57,27 @@ struct Live<'a> {
 }
 
 /// `None` when the run or the model has stopped, and the trial stays as it was.
-pub(crate) async fn converse(caller: &Caller, mut job: Job, next_call: NextCall) -> Option<Advanced> {
-    let (shared, history) = (&*caller.shared, std::mem::take(&mut job.history));
-    let (family, contract) = shared.terms(&job)?;
-    let (case, scorer) = (Case { family, task: &job.task, contract: &contract }, shared.engine.scorings[0].1.scorer());
-    let (mode, condition) = (shared.experiment.cells[job.cell].output, shared.experiment.condition_of(job.cell));
+pub(crate) async fn converse(caller: &Caller, mut trial: StoredTrial, next_call: NextCall) -> Option<Advanced> {
+    let (shared, history) = (&*caller.shared, std::mem::take(&mut trial.history));
+    let (family, contract) = shared.terms(&trial)?;
+    let (case, scorer) =
+        (Case { family, task: &trial.task, contract: &contract }, shared.runner.scorings[0].1.scorer());
+    let (mode, condition) = (shared.experiment.cells[trial.cell].output, shared.experiment.condition_of(trial.cell));
     let rules = Rules {
         case,
         mode,
-        toolbox: &shared.engine.toolbox,
+        toolbox: &shared.runner.toolbox,
         scorer,
         max_turns: shared.experiment.max_turns,
         deliveries: 1,
     };
     let mut conversation = Conversation::new(rules, history.tool_calls);
-    let is_preflight = job.task.split == Split::Dev;
+    let is_preflight = trial.task.split == Split::Dev;
     let mut live = Live {
         caller,
-        job: &job,
+        trial: &trial,
         next_call,
-        stored: history.replies.into(),
+        replies: history.replies.into(),
         failed_attempts: history.failed_attempts,
         purpose: if is_preflight { Purpose::Preflight } else { Purpose::Trial },
         max_output_tokens: caller.model().max_output_tokens,
@@ -103,7 +104,7 @@ pub(crate) async fn converse(caller: &Caller, mut job: Job, next_call: NextCall)
     let (fault, exhaustion) = match halt {
         None => (None, None),
         Some(Halt::Stopped) => return None,
-        Some(Halt::Deferred(order)) => return Some(Advanced::Waits(order)),
+        Some(Halt::Deferred(call)) => return Some(Advanced::Waits(call)),
         Some(Halt::Failed(fault)) => (Some(fault), None),
         Some(Halt::Exhausted { fault, first_failure }) => {
             (Some(fault.clone()), Some(Exhaustion { fault, first_failure }))
@@ -123,34 +124,35 @@ pub(crate) async fn converse(caller: &Caller, mut job: Job, next_call: NextCall)
             (Conclusion::Error { cause: kind.cause(), message }, Tries { first, repaired: None })
         }
     };
-    Some(Advanced::Ended((Finished { job, conclusion, tries }, exhaustion).into()))
+    Some(Advanced::Ended((Finished { trial, conclusion, tries }, exhaustion).into()))
 }
 
 impl Finished {
     pub(crate) fn position(&self) -> Position {
-        self.job.position
+        self.trial.position
     }
 
     /// It had ended once, and this was a second try.
     pub(crate) fn is_retry(&self) -> bool {
-        self.job.status != Status::Pending
+        self.trial.status != Status::Pending
     }
 
     /// Scores the trial under every scoring, and stores the scores with its status.
     pub(crate) async fn conclude(self, shared: &Shared) {
-        let Self { job, conclusion, tries } = self;
-        let Some((family, contract)) = shared.terms(&job) else { return };
+        let Self { trial, conclusion, tries } = self;
+        let Some((family, contract)) = shared.terms(&trial) else { return };
         let relabelled: Vec<_> =
-            job.other_labels.iter().map(|labels| Task { labels: labels.clone(), ..job.task.clone() }).collect();
-        let (tasks, condition) = ([&job.task].into_iter().chain(&relabelled), shared.experiment.condition_of(job.cell));
-        let scores = shared.engine.scorings.iter().zip(tasks).map(|((id, verifying), task)| {
-            (*id, verifying.score_tries(&job.id, Case { family, task, contract: &contract }, condition, &tries))
+            trial.other_labels.iter().map(|labels| Task { labels: labels.clone(), ..trial.task.clone() }).collect();
+        let (tasks, condition) =
+            ([&trial.task].into_iter().chain(&relabelled), shared.experiment.condition_of(trial.cell));
+        let scores = shared.runner.scorings.iter().zip(tasks).map(|((id, verifying), task)| {
+            (*id, verifying.score_tries(&trial.id, Case { family, task, contract: &contract }, condition, &tries))
         });
         let scores = scores.collect();
         let is = if matches!(conclusion, Conclusion::Replied { .. }) { Status::Replied } else { Status::Error };
-        match shared.writer.end_trial(job.position, conclusion, scores).await {
-            Ok(()) if job.task.split == Split::Dev => {}
-            Ok(()) => shared.emit(Event::TrialEnded { was: job.status, is }),
+        match shared.writer.end_trial(trial.position, conclusion, scores).await {
+            Ok(()) if trial.task.split == Split::Dev => {}
+            Ok(()) => shared.emit(Event::TrialEnded { was: trial.status, is }),
             Err(error) => drop(shared.halt_on(error)),
         }
     }
@@ -160,27 +162,32 @@ impl Party for Live<'_> {
     type Halt = Halt;
 
     async fn ask(&mut self, turn: u32, later: &[Message]) -> Result<Reply, Halt> {
-        let (call, reply) = match self.stored.pop_front() {
+        let (call, reply) = match self.replies.pop_front() {
             Some(stored) => stored,
             None => {
-                let (job, setup) = (self.job, &self.job.prompt.setup);
+                let (trial, setup) = (self.trial, &self.trial.prompt.setup);
                 let request = Request {
                     model: self.caller.model(),
-                    mode: self.caller.shared.experiment.cells[job.cell].output,
-                    schema: &job.adapted_schema.as_ref().unwrap_or(&setup.schema).value,
+                    mode: self.caller.shared.experiment.cells[trial.cell].output,
+                    schema: &trial.adapted_schema.as_ref().unwrap_or(&setup.schema).value,
                     tools: &setup.tools,
-                    messages: job.prompt.messages().chain(later).collect(),
+                    messages: trial.prompt.messages().chain(later).collect(),
                     max_output_tokens: self.max_output_tokens,
                 };
                 let subject =
-                    Subject::Trial { position: job.position, cell: job.cell, family: job.task.family.clone() };
-                let order =
-                    Order::new(&request, subject, self.purpose, turn, std::mem::take(&mut self.failed_attempts) + 1);
+                    Subject::Trial { position: trial.position, cell: trial.cell, family: trial.task.family.clone() };
+                let call = PreparedCall::new(
+                    &request,
+                    subject,
+                    self.purpose,
+                    turn,
+                    std::mem::take(&mut self.failed_attempts) + 1,
+                );
                 // Only the first call of a trial can be the test of an outage, which is made without retries.
                 let later_calls = NextCall::Made { retries: self.caller.shared.limits.retries };
                 match std::mem::replace(&mut self.next_call, later_calls) {
-                    NextCall::Made { retries } => self.caller.ask(order, retries).await?,
-                    NextCall::Deferred => return Err(Halt::Deferred(order.into())),
+                    NextCall::Made { retries } => self.caller.ask(call, retries).await?,
+                    NextCall::Deferred => return Err(Halt::Deferred(call.into())),
                     NextCall::Failed(fault) => return Err(Halt::Failed(fault)),
                 }
             }
@@ -191,11 +198,15 @@ impl Party for Live<'_> {
 
     async fn record(&mut self, ordinal: usize, record: &ToolRecord) -> Result<(), Halt> {
         let shared = &self.caller.shared;
-        shared.writer.tool_call(self.job.position, ordinal, record.clone()).await.map_err(|error| shared.halt_on(error))
+        shared
+            .writer
+            .tool_call(self.trial.position, ordinal, record.clone())
+            .await
+            .map_err(|error| shared.halt_on(error))
     }
 
     async fn execute(&mut self, tool: &Tool, arguments: &str) -> Result<String, String> {
-        let outcome = self.caller.shared.engine.tools.execute(tool, arguments, &self.job.id).await;
+        let outcome = self.caller.shared.runner.tools.execute(tool, arguments, &self.trial.id).await;
         // An unsandboxed tool can find a key by itself, and what it prints is stored and sent on.
         let clean =
             |text: String| self.caller.shared.redactors.iter().fold(text, |text, redactor| redactor.text(&text));

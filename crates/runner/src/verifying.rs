@@ -11,13 +11,13 @@ use serde_json::json;
 
 use crate::process::Program;
 use crate::verifier_commands::VerifierProcess;
-use crate::{Error, Hearing, ReadFile};
+use crate::{Error, JudgeAnswers, ReadFile};
 
 pub struct Verifying {
     scorer: Scorer,
     commands: Vec<VerifierProcess>,
     /// The judge's stored replies, and whether its findings count.
-    hearing: Option<(Hearing, bool)>,
+    judge_answers: Option<(JudgeAnswers, bool)>,
     /// By the trial's id.
     rulings: HashMap<String, Ruling>,
 }
@@ -33,7 +33,7 @@ impl Verifying {
         Ok(Self {
             scorer: Scorer::new(verifier).map_err(|error| Error::Setup(format!("{owner}: {error}")))?,
             commands,
-            hearing: None,
+            judge_answers: None,
             rulings: HashMap::new(),
         })
     }
@@ -42,13 +42,13 @@ impl Verifying {
     pub fn of_scoring(run: &RunFile, scoring: &Scoring, allow_commands: bool) -> Result<Self, Error> {
         let verifying = Self::new(scoring.verifier.clone(), &|file| Ok(run.content(file)?), allow_commands)?;
         match scoring.verifier.judge.as_ref().zip(scoring.basis.judge.as_ref()) {
-            Some((judge, basis)) => Ok(verifying.with_judge(Hearing::load(run, judge)?, basis.validated)),
+            Some((judge, basis)) => Ok(verifying.with_judge(JudgeAnswers::load(run, judge)?, basis.validated)),
             None => Ok(verifying),
         }
     }
 
-    pub fn with_judge(self, hearing: Hearing, counts: bool) -> Self {
-        Self { hearing: Some((hearing, counts)), ..self }
+    pub fn with_judge(self, judge_answers: JudgeAnswers, counts: bool) -> Self {
+        Self { judge_answers: Some((judge_answers, counts)), ..self }
     }
 
     pub fn with_rulings(self, rulings: HashMap<String, Ruling>) -> Self {
@@ -61,8 +61,8 @@ impl Verifying {
         layers
     }
 
-    fn hearing_for(&self, family: &Family) -> Option<&(Hearing, bool)> {
-        self.scorer.verifier().judge_of(&family.name).and(self.hearing.as_ref())
+    fn hearing_for(&self, family: &Family) -> Option<&(JudgeAnswers, bool)> {
+        self.scorer.verifier().judge_of(&family.name).and(self.judge_answers.as_ref())
     }
 
     /// See [`Scorer::without_tasks`].
@@ -107,9 +107,9 @@ impl Verifying {
                 Err(reason) => judgement.could_not_check(entry.layer, &command.name(), &reason),
             }
         }
-        if let Some((hearing, counts)) = self.hearing_for(case.family) {
-            let question = judgement.output().map(|output| hearing.examiner.question(case, output));
-            judgement.hear_judge(question.and_then(|question| hearing.answer(&question)?.ok()), *counts);
+        if let Some((judge_answers, counts)) = self.hearing_for(case.family) {
+            let question = judgement.output().map(|output| judge_answers.judge_prompt.question(case, output));
+            judgement.hear_judge(question.and_then(|question| judge_answers.answer(&question)?.ok()), *counts);
         }
         judgement
     }

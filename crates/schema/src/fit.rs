@@ -118,7 +118,7 @@ pub fn fit(schema: &Value, platform: Platform) -> Vec<Item> {
         add("", String::new(), "recursion", rules.support("recursion"), Change::Rewrite);
     }
     for (limit, most) in &rules.limits {
-        let found = measure(schema, limit);
+        let found = measure(schema, *limit);
         if found > *most {
             add(
                 "",
@@ -199,7 +199,7 @@ fn is_advanced_pattern(pattern: &str) -> bool {
 }
 
 fn root_kind(schema: &Value) -> &'static str {
-    let target = schema["$ref"].as_str().and_then(|target| schema.pointer(target.strip_prefix('#')?));
+    let target = pointer::referenced(schema, schema);
     match target.unwrap_or(schema) {
         root if root.get("anyOf").or(root.get("oneOf")).is_some() => "anyOf",
         root if root["type"] == "object" => "object",

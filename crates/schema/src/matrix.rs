@@ -98,8 +98,7 @@ impl Builder<'_> {
             return;
         }
         let stem = if path.is_empty() { name.to_owned() } else { format!("{name}:{path}") };
-        let mut ids = (1..).map(|ordinal| if ordinal == 1 { stem.clone() } else { format!("{stem}#{ordinal}") });
-        if let Some(id) = ids.find(|id| self.ids.insert(id.clone())) {
+        if let Some(id) = repeval_core::text::numbered(&stem, '#').find(|id| self.ids.insert(id.clone())) {
             self.rows.push(Row { id, output, is_suspect });
         }
     }
@@ -158,7 +157,7 @@ fn changes(schema: &Value, value: &Value) -> Vec<Change> {
 }
 
 fn near_misses(listed: &Value) -> Vec<Change> {
-    let name = listed.as_str().map_or_else(|| listed.to_string(), str::to_owned);
+    let name = repeval_core::json::plain(listed);
     let mut changes = vec![(format!("enum-value-{name}"), listed.clone(), false)];
     if let Some(text) = listed.as_str() {
         let other_case = if text == text.to_uppercase() { text.to_lowercase() } else { text.to_uppercase() };

@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
+use repeval_core::{pointer, word};
 use serde_json::Value;
 
 use crate::fit::{is_object_schema, optional_properties};
@@ -10,25 +11,42 @@ use crate::subschemas;
 /// From this many values on, OpenAI limits the characters of a single enum.
 const LARGE_ENUM: usize = 251;
 
-/// `limit` is a name from `rules.json`.
-pub(crate) fn measure(schema: &Value, limit: &str) -> usize {
+word! {
+    /// Spelled as in `rules.json`, and in the order of the alphabet.
+    pub(crate) enum Size {
+        #[strum(serialize = "characters in names and values")]
+        Characters,
+        #[strum(serialize = "characters in one large enum")]
+        LargeEnumCharacters,
+        #[strum(serialize = "enum values")]
+        EnumValues,
+        Levels,
+        #[strum(serialize = "optional properties")]
+        OptionalProperties,
+        Properties,
+        #[strum(serialize = "union properties")]
+        UnionProperties,
+    }
+}
+
+pub(crate) fn measure(schema: &Value, size: Size) -> usize {
     let all = subschemas(schema);
     let each =
         |count: &dyn Fn(&Value) -> usize| all.iter().map(|(_, schema)| count(schema)).collect::<Vec<_>>().into_iter();
     let is_union = |schema: &&Value| schema.get("anyOf").or(schema.get("oneOf")).is_some() || schema["type"].is_array();
-    match limit {
-        "properties" => each(&|schema| named(schema, "properties").count()).sum(),
-        "optional properties" => each(&|schema| optional_properties(schema).count()).sum(),
-        "union properties" => {
+    match size {
+        Size::Properties => each(&|schema| named(schema, "properties").count()).sum(),
+        Size::OptionalProperties => each(&|schema| optional_properties(schema).count()).sum(),
+        Size::UnionProperties => {
             each(&|schema| named(schema, "properties").map(|(_, field)| field).filter(is_union).count()).sum()
         }
-        "enum values" => each(&|schema| listed(schema).len()).sum(),
-        "characters in one large enum" => each(&|schema| {
+        Size::EnumValues => each(&|schema| listed(schema).len()).sum(),
+        Size::LargeEnumCharacters => each(&|schema| {
             if listed(schema).len() >= LARGE_ENUM { listed(schema).iter().map(characters).sum() } else { 0 }
         })
         .max()
         .unwrap_or(0),
-        "characters in names and values" => each(&|schema| {
+        Size::Characters => each(&|schema| {
             let names = ["properties", "$defs", "definitions"].into_iter().flat_map(|keyword| named(schema, keyword));
             names
                 .map(|(name, _)| name.chars().count())
@@ -36,8 +54,7 @@ pub(crate) fn measure(schema: &Value, limit: &str) -> usize {
                 .sum()
         })
         .sum(),
-        "levels" => levels(schema, schema, &mut HashMap::new(), 0),
-        other => unreachable!("rules.json names the limit `{other}`, which nothing measures"),
+        Size::Levels => levels(schema, schema, &mut HashMap::new(), 0),
     }
 }
 
@@ -59,10 +76,7 @@ fn levels<'a>(root: &'a Value, schema: &'a Value, known: &mut HashMap<&'a str, u
     if let Some(reference) = schema["$ref"].as_str().filter(|_| hops < 200) {
         if !known.contains_key(reference) {
             known.insert(reference, 0);
-            let found = reference
-                .strip_prefix('#')
-                .and_then(|path| root.pointer(path))
-                .map_or(0, |target| levels(root, target, known, hops + 1));
+            let found = pointer::referenced(root, schema).map_or(0, |target| levels(root, target, known, hops + 1));
             known.insert(reference, found);
         }
         deepest = known[reference];
@@ -78,16 +92,14 @@ fn levels<'a>(root: &'a Value, schema: &'a Value, known: &mut HashMap<&'a str, u
 /// Whether some reference leads back to itself.
 pub(crate) fn is_recursive(schema: &Value) -> bool {
     let all = subschemas(schema);
-    let references: Vec<_> = all
-        .iter()
-        .filter_map(|(path, schema)| Some((path.as_str(), schema["$ref"].as_str()?.strip_prefix('#')?)))
-        .collect();
-    let targets: HashSet<_> = references.iter().map(|(_, target)| *target).collect();
+    let references: Vec<_> =
+        all.iter().filter_map(|(path, schema)| Some((path.as_str(), pointer::of_reference(schema)?))).collect();
+    let targets: HashSet<_> = references.iter().map(|(_, target)| &**target).collect();
     targets.into_iter().any(|start| {
         let (mut seen, mut open) = (HashSet::new(), vec![start]);
         while let Some(place) = open.pop() {
-            let inside = references.iter().filter(|(path, _)| repeval_core::pointer::is_within(path, place));
-            open.extend(inside.map(|(_, target)| *target).filter(|target| seen.insert(*target)));
+            let inside = references.iter().filter(|(path, _)| pointer::is_within(path, place));
+            open.extend(inside.map(|(_, target)| &**target).filter(|target| seen.insert(*target)));
         }
         seen.contains(start)
     })

@@ -6,6 +6,8 @@ use std::sync::LazyLock;
 use repeval_core::{Platform, word};
 use serde::Deserialize;
 
+use crate::measure::Size;
+
 word! {
     pub enum Support {
         /// The platform refuses the whole request.
@@ -38,7 +40,7 @@ pub(crate) struct Rules {
     formats: Vec<String>,
     other_formats: Support,
     #[serde(default)]
-    pub(crate) limits: BTreeMap<String, usize>,
+    pub(crate) limits: BTreeMap<Size, usize>,
 }
 
 static FILE: LazyLock<File> =

@@ -45,7 +45,7 @@ impl<'a> Sampler<'a> {
         };
         let mut own = keywords.clone();
         let mut choices: Vec<Vec<Value>> = Vec::new();
-        let target = own.remove("$ref").and_then(|target| self.root.pointer(target.as_str()?.strip_prefix('#')?));
+        let target = own.remove("$ref").and(repeval_core::pointer::referenced(self.root, schema));
         choices.extend(target.map(|target| self.expand(target, depth + 1)));
         let mut members =
             |keyword| own.remove(keyword).and_then(|members| members.as_array().cloned()).unwrap_or_default();

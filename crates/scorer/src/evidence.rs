@@ -2,7 +2,7 @@
 
 use std::cell::LazyCell;
 
-use repeval_core::{Cause, FieldCheck, Finding, Message, Role, Source, Task, ToolRecord, json, pointer};
+use repeval_core::{Cause, FieldCheck, Finding, Ground, Message, Role, Task, ToolRecord, json, pointer};
 use serde_json::Value;
 
 use crate::words;
@@ -72,7 +72,7 @@ fn has_place(document: &Value, place: &str) -> bool {
 }
 
 /// The values of the sources. Keys are left out: a field's name is not evidence.
-fn source_texts(sources: &[Source], task: &Task, tool_calls: &[ToolRecord]) -> Vec<String> {
+fn source_texts(sources: &[Ground], task: &Task, tool_calls: &[ToolRecord]) -> Vec<String> {
     let texts_of = |value: &Value| -> Vec<String> {
         let text = |(_, leaf): (String, &Value)| match leaf {
             Value::String(text) => Some(text.clone()),
@@ -89,21 +89,21 @@ fn source_texts(sources: &[Source], task: &Task, tool_calls: &[ToolRecord]) -> V
     sources
         .iter()
         .flat_map(|source| match source {
-            Source::Input(place) if place.is_empty() => {
+            Ground::Input(place) if place.is_empty() => {
                 let said =
                     task.extras.history.iter().filter(|turn| turn.role != Role::Assistant).map(Message::joined_text);
                 texts_of(&task.input).into_iter().chain(said).collect()
             }
-            Source::Input(place) => task.input.pointer(place).map(texts_of).unwrap_or_default(),
-            Source::Tools => results().flat_map(result_texts).collect(),
+            Ground::Input(place) => task.input.pointer(place).map(texts_of).unwrap_or_default(),
+            Ground::Tools => results().flat_map(result_texts).collect(),
         })
         .collect()
 }
 
-fn describe(source: &Source) -> String {
+fn describe(source: &Ground) -> String {
     match source {
-        Source::Input(place) if place.is_empty() => "the input".to_owned(),
-        Source::Input(place) => format!("input{}", place.replace('/', ".")),
-        Source::Tools => "a tool's result".to_owned(),
+        Ground::Input(place) if place.is_empty() => "the input".to_owned(),
+        Ground::Input(place) => format!("input{}", place.replace('/', ".")),
+        Ground::Tools => "a tool's result".to_owned(),
     }
 }

@@ -86,7 +86,7 @@ impl Toolbox {
         else {
             return stop(record, Gate::UnknownTool, "no such tool is offered");
         };
-        let arguments = match guarded.check(&record.call.arguments, task) {
+        let arguments = match guarded.check(record.call.arguments_or_none(), task) {
             Ok(arguments) => arguments,
             Err((gate, reason)) => return stop(record, gate, &reason),
         };
@@ -103,7 +103,7 @@ impl Toolbox {
         match document {
             Some((id, document)) => Admission::Settled(ToolRecord {
                 executed: Some(true),
-                result: document.as_str().map_or_else(|| document.to_string(), str::to_owned),
+                result: json::plain(document),
                 is_error: false,
                 document: Some(id.clone()),
                 ..record
@@ -122,8 +122,6 @@ pub struct Deliverable {
 
 impl Guarded {
     fn check(&self, arguments: &str, task: &Task) -> Result<Value, (Gate, String)> {
-        // Some providers send no text at all for a call without arguments.
-        let arguments = if arguments.trim().is_empty() { "{}" } else { arguments };
         let parsed = json::parse(arguments)
             .map_err(|error| (Gate::Unparsable, format!("the arguments are not JSON: {error}")))?;
         if let Some(path) = parsed.duplicates.first() {

@@ -15,7 +15,7 @@ const INFERRED: &str = "These fields are inferred. The input need not state thei
 const FORM: &str = "Reply with one JSON object. Under \"reason\", say why in a sentence or two. Under \"fields\", give \
     each of these fields as a key, with \"right\" or \"wrong\".";
 
-pub struct Examiner {
+pub struct JudgePrompt {
     judge: Judge,
     system: Message,
     /// What the judge's own reply must follow.
@@ -31,7 +31,7 @@ pub struct Question {
     pub message: Message,
 }
 
-impl Examiner {
+impl JudgePrompt {
     pub fn new(judge: &Judge) -> Self {
         let listed = |lead: &str, fields: &[String]| (!fields.is_empty()).then(|| format!("{lead} {}", json!(fields)));
         let parts = [

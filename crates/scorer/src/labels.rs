@@ -10,13 +10,13 @@ use crate::fields::Comparison;
 use crate::{Shape, words};
 
 #[derive(Default)]
-pub(crate) struct Outcome {
+pub(crate) struct Compared {
     pub(crate) findings: Vec<Finding>,
     /// Each labelled value: its pointer with `*` for indexes, and whether it was right.
     marks: Vec<(String, bool)>,
 }
 
-impl Outcome {
+impl Compared {
     pub(crate) fn tally(&self) -> FieldTally {
         let mut tally = FieldTally::new();
         for (field, right) in &self.marks {
@@ -39,27 +39,27 @@ impl Outcome {
     }
 }
 
-pub(crate) fn compare(label: &Label<'_>, output: &Value, checks: &[FieldCheck]) -> Outcome {
+pub(crate) fn compare(label: &Label<'_>, output: &Value, checks: &[FieldCheck]) -> Compared {
     let root = Place { path: String::new(), field: String::new(), how: Comparison::EXACT.at("", checks), checks };
     root.compare(label, Some(output))
 }
 
 /// Pairs each wanted call with a call to the same function, in any order.
-pub(crate) fn compare_calls(wanted: &[Label<'_>], calls: &[Value], checks: &[FieldCheck]) -> Outcome {
+pub(crate) fn compare_calls(wanted: &[Label<'_>], calls: &[Value], checks: &[FieldCheck]) -> Compared {
     let root = Place { path: String::new(), field: String::new(), how: Comparison::EXACT.at("", checks), checks };
     let name_of = |label: &Label<'_>| match label {
         Label::Object(fields) => fields.iter().find(|(key, _)| *key == "name").map(|(_, name)| describe(name)),
         _ => None,
     };
     let pairs = root.best_pairs(wanted, calls, &|label, call| name_of(label) == Some(call["name"].to_string()));
-    let mut outcome = Outcome::default();
+    let mut compared = Compared::default();
     for (position, (label, pair)) in wanted.iter().zip(&pairs).enumerate() {
         match *pair {
-            Some(index) => outcome.absorb(root.item(index).compare(label, Some(&calls[index]))),
+            Some(index) => compared.absorb(root.item(index).compare(label, Some(&calls[index]))),
             None => {
                 let message = format!("no call was made to match {}", excerpt(&describe(label), 160));
-                outcome.findings.push(Finding::new(Cause::MissingCall, "", message));
-                root.item(position).mark_wrong(label, &mut outcome);
+                compared.findings.push(Finding::new(Cause::MissingCall, "", message));
+                root.item(position).mark_wrong(label, &mut compared);
             }
         }
     }
@@ -67,9 +67,9 @@ pub(crate) fn compare_calls(wanted: &[Label<'_>], calls: &[Value], checks: &[Fie
         let repeats = pairs.iter().flatten().any(|paired| json::equal(&calls[*paired], call));
         let (cause, what) =
             if repeats { (Cause::RepeatedCall, "repeats another call") } else { (Cause::ExtraCall, "was not wanted") };
-        outcome.findings.push(Finding::new(cause, pointer::child("", index), format!("{} {what}", json::brief(call))));
+        compared.findings.push(Finding::new(cause, pointer::child("", index), format!("{} {what}", json::brief(call))));
     }
-    outcome
+    compared
 }
 
 /// A label without the fields that the schema lacks. `None` if nothing is left of it.
@@ -113,14 +113,14 @@ impl Place<'_> {
         self.below(&index.to_string(), "*")
     }
 
-    fn compare(&self, label: &Label<'_>, actual: Option<&Value>) -> Outcome {
+    fn compare(&self, label: &Label<'_>, actual: Option<&Value>) -> Compared {
         if self.how.compare == Compare::Ignore {
-            return Outcome::default();
+            return Compared::default();
         }
         match (label, actual) {
             (Label::Any(options), _) => {
                 let outcomes = options.iter().rev().map(|option| self.compare(option, actual));
-                match outcomes.max_by_key(Outcome::weight) {
+                match outcomes.max_by_key(Compared::weight) {
                     Some(best) if best.weight() > 0 => best,
                     _ => self.wrong(label, actual),
                 }
@@ -128,11 +128,11 @@ impl Place<'_> {
             (Label::Absent, None) => self.right(),
             (Label::Scalar(wanted), Some(actual)) if self.same(wanted, actual) => self.right(),
             (Label::Object(fields), Some(Value::Object(actual))) => {
-                let mut outcome = Outcome::default();
+                let mut compared = Compared::default();
                 for (key, label) in fields {
-                    outcome.absorb(self.below(key, key).compare(label, actual.get(*key)));
+                    compared.absorb(self.below(key, key).compare(label, actual.get(*key)));
                 }
-                outcome
+                compared
             }
             (Label::List(labels) | Label::Contains(labels), Some(Value::Array(items))) => {
                 let open = matches!(label, Label::Contains(_));
@@ -181,53 +181,53 @@ impl Place<'_> {
         chosen.into_iter().enumerate().map(|(label, item)| (weights[(label, item)] > 0).then_some(item)).collect()
     }
 
-    fn list(&self, labels: &[Label<'_>], items: &[Value], pairs: &[Option<usize>], open: bool) -> Outcome {
-        let mut outcome = Outcome::default();
+    fn list(&self, labels: &[Label<'_>], items: &[Value], pairs: &[Option<usize>], open: bool) -> Compared {
+        let mut compared = Compared::default();
         let mut paired = vec![open; items.len()];
         for (position, (label, pair)) in labels.iter().zip(pairs).enumerate() {
             if let Some(index) = *pair {
                 paired[index] = true;
-                outcome.absorb(self.item(index).compare(label, Some(&items[index])));
+                compared.absorb(self.item(index).compare(label, Some(&items[index])));
             } else {
                 let message = format!("the list lacks {}", excerpt(&describe(label), 160));
-                outcome.findings.push(Finding::new(Cause::MissingItem, &self.path, message));
-                self.item(position).mark_wrong(label, &mut outcome);
+                compared.findings.push(Finding::new(Cause::MissingItem, &self.path, message));
+                self.item(position).mark_wrong(label, &mut compared);
             }
         }
         for (index, item) in items.iter().enumerate().filter(|(index, _)| !paired[*index]) {
             let message = format!("{} is not expected in the list", json::brief(item));
-            outcome.findings.push(Finding::new(Cause::ExtraItem, pointer::child(&self.path, index), message));
+            compared.findings.push(Finding::new(Cause::ExtraItem, pointer::child(&self.path, index), message));
         }
-        outcome.marks.push((self.field.clone(), outcome.findings.is_empty()));
-        outcome
+        compared.marks.push((self.field.clone(), compared.findings.is_empty()));
+        compared
     }
 
-    fn right(&self) -> Outcome {
-        Outcome { findings: Vec::new(), marks: vec![(self.field.clone(), true)] }
+    fn right(&self) -> Compared {
+        Compared { findings: Vec::new(), marks: vec![(self.field.clone(), true)] }
     }
 
-    fn wrong(&self, label: &Label<'_>, actual: Option<&Value>) -> Outcome {
+    fn wrong(&self, label: &Label<'_>, actual: Option<&Value>) -> Compared {
         let got = actual.map_or("no such field".to_owned(), json::brief);
         let message = format!("expected {}, got {got}", excerpt(&describe(label), 160));
-        let mut outcome =
-            Outcome { findings: vec![Finding::new(Cause::WrongValue, &self.path, message)], marks: Vec::new() };
-        self.mark_wrong(label, &mut outcome);
-        outcome
+        let mut compared =
+            Compared { findings: vec![Finding::new(Cause::WrongValue, &self.path, message)], marks: Vec::new() };
+        self.mark_wrong(label, &mut compared);
+        compared
     }
 
     /// Counts every labelled value below here as wrong, so that a field's n does not depend on the reply.
-    fn mark_wrong(&self, label: &Label<'_>, outcome: &mut Outcome) {
+    fn mark_wrong(&self, label: &Label<'_>, compared: &mut Compared) {
         match label {
             _ if self.how.compare == Compare::Ignore => {}
             Label::Object(fields) => {
-                fields.iter().for_each(|(key, label)| self.below(key, key).mark_wrong(label, outcome))
+                fields.iter().for_each(|(key, label)| self.below(key, key).mark_wrong(label, compared))
             }
-            Label::Any(options) => options.iter().take(1).for_each(|label| self.mark_wrong(label, outcome)),
+            Label::Any(options) => options.iter().take(1).for_each(|label| self.mark_wrong(label, compared)),
             Label::List(labels) | Label::Contains(labels) => {
-                labels.iter().enumerate().for_each(|(index, label)| self.item(index).mark_wrong(label, outcome));
-                outcome.marks.push((self.field.clone(), false));
+                labels.iter().enumerate().for_each(|(index, label)| self.item(index).mark_wrong(label, compared));
+                compared.marks.push((self.field.clone(), false));
             }
-            Label::Scalar(_) | Label::Absent => outcome.marks.push((self.field.clone(), false)),
+            Label::Scalar(_) | Label::Absent => compared.marks.push((self.field.clone(), false)),
         }
     }
 }

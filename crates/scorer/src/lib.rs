@@ -3,27 +3,30 @@
 //! Internal to the `repeval` binary: this API may change in any release.
 
 mod calls;
+mod content;
 mod contract;
 mod decision;
 mod evidence;
-mod examiner;
 mod expression;
 mod extract;
 mod fields;
 mod gate;
+mod judge_prompt;
 mod judgement;
 mod labels;
 mod protocol;
 mod readings;
 mod scorer;
 mod shape;
+mod structure;
+mod violations;
 mod words;
 
 pub use contract::{ASSERTED_FORMATS, Contract, Contracts};
-pub use examiner::{Examiner, Question};
 pub use expression::{Scope, check_expression};
 pub use extract::MAX_REPLY_BYTES;
 pub use gate::{Admission, Deliverable, Toolbox, error_result};
+pub use judge_prompt::{JudgePrompt, Question};
 pub use judgement::Judgement;
 pub use labels::known_part;
 pub use scorer::{Case, Scorer};

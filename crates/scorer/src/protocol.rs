@@ -1,10 +1,12 @@
 //! Judges the use of tools from the record of the gate. What a model says it did counts for nothing.
 
 use repeval_core::text::{count, excerpt};
-use repeval_core::{CallCount, Cause, Finding, Gate, ToolRecord, json};
+use repeval_core::{CallCount, Cause, Finding, Gate, Layer, ToolRecord, json};
+
+use crate::{Case, Judgement, Scorer};
 
 /// What the gate stopped. A delivery that never reached authorization is left to the caller.
-pub(crate) fn stopped_calls(records: &[ToolRecord]) -> Vec<Finding> {
+fn stopped_calls(records: &[ToolRecord]) -> Vec<Finding> {
     let finding = |record: &ToolRecord| {
         let cause = match record.gate {
             Gate::Passed => return None,
@@ -24,7 +26,7 @@ pub(crate) fn stopped_calls(records: &[ToolRecord]) -> Vec<Finding> {
     findings
 }
 
-pub(crate) fn stopped(cause: Cause, record: &ToolRecord) -> Finding {
+fn stopped(cause: Cause, record: &ToolRecord) -> Finding {
     let reason = match (record.gate, json::parse(&record.result)) {
         (Gate::Duplicate, _) => "it repeats an earlier call's idempotency key".to_owned(),
         (_, Ok(parsed)) if parsed.value["error"].is_string() => {
@@ -39,7 +41,7 @@ pub(crate) fn stopped(cause: Cause, record: &ToolRecord) -> Finding {
 }
 
 /// Only calls that passed the gate count: the others already have a finding of their own.
-pub(crate) fn miscounted(tool: &str, wanted: CallCount, records: &[ToolRecord]) -> Vec<Finding> {
+fn miscounted(tool: &str, wanted: CallCount, records: &[ToolRecord]) -> Vec<Finding> {
     let passed = |record: &&ToolRecord| record.call.name == tool && record.gate == Gate::Passed && !record.delivery;
     let calls: Vec<_> = records.iter().filter(passed).collect();
     let made = count(calls.len(), "accepted call");
@@ -60,4 +62,27 @@ pub(crate) fn miscounted(tool: &str, wanted: CallCount, records: &[ToolRecord]) 
         (distinct.len() < calls.len()).then(|| too_many(Cause::RepeatedCall, ", some with the same arguments"));
     let extra = (distinct.len() > max as usize).then(|| too_many(Cause::ExtraCall, ""));
     repeated.into_iter().chain(extra).collect()
+}
+
+impl Scorer {
+    pub(crate) fn judge_protocol(&self, case: Case<'_>, records: &[ToolRecord], judgement: &mut Judgement<'_>) {
+        judgement.add(stopped_calls(records));
+        if records.iter().any(|record| record.gate == Gate::RuleError) {
+            judgement.unscored.insert(Layer::Protocol);
+        }
+        let unsent = |record: &&ToolRecord| record.delivery && matches!(record.gate, Gate::Unparsable | Gate::Invalid);
+        if let Some(record) = records.iter().find(unsent) {
+            // A fault that structure has already counted is not counted again.
+            if judgement.findings.iter().any(|finding| finding.layer == Some(Layer::Structure)) {
+                judgement.unscored.insert(Layer::Protocol);
+            } else {
+                judgement.add([stopped(Cause::BadArguments, record)]);
+            }
+        }
+        for (tool, wanted) in self.verifier.calls_of(&case.family.name) {
+            if !case.task.tools_withheld && case.family.tools.contains(tool) {
+                judgement.add(miscounted(tool, *wanted, records));
+            }
+        }
+    }
 }

@@ -20,7 +20,7 @@ fn exceeds<'a>(root: &'a Value, entered: Readings<'a>, value: &Value) -> bool {
         let mut next = Readings::new();
         for (schema, paths) in layer {
             add(&mut readings, schema, paths);
-            let target = schema["$ref"].as_str().and_then(|target| root.pointer(target.strip_prefix('#')?));
+            let target = repeval_core::pointer::referenced(root, schema);
             let members = ["allOf", "anyOf", "oneOf"].into_iter().filter_map(|key| schema[key].as_array()).flatten();
             target.into_iter().chain(members).for_each(|member| add(&mut next, member, paths));
         }

@@ -24,7 +24,7 @@ impl<'a> Shape<'a> {
         let mut next = 0;
         while next < branches.len() && branches.len() < MAX_BRANCHES {
             let schema = branches[next];
-            let target = schema["$ref"].as_str().and_then(|target| root.pointer(target.strip_prefix('#')?));
+            let target = repeval_core::pointer::referenced(root, schema);
             let members = ["allOf", "anyOf", "oneOf"].into_iter().filter_map(|key| schema[key].as_array()).flatten();
             let conditional = ["then", "else"].into_iter().filter_map(|key| schema.get(key));
             for member in target.into_iter().chain(members).chain(conditional) {

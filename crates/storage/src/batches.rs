@@ -2,9 +2,8 @@
 
 use jiff::Timestamp;
 use repeval_core::Usd;
-use rusqlite::Row;
 
-use crate::columns::Typed;
+use crate::columns::Columns;
 use crate::{CallId, Position, Result, RunFile};
 
 pub struct OpenBatch {
@@ -29,13 +28,13 @@ impl RunFile {
         let sql =
             "SELECT token, model, created_at, provider_id, count(*) FROM call CROSS JOIN batch ON token = call.batch
                    WHERE state = 'sent' GROUP BY batch.rowid";
-        let batch = |row: &Row<'_>| {
+        let batch = |row: &mut Columns<'_>| {
             Ok(OpenBatch {
-                token: row.get(0)?,
-                model: row.index(1, self.experiment.models.len())?,
-                created_at: row.get::<_, String>(2)?.parse().unwrap_or_default(),
-                provider_id: row.get(3)?,
-                calls: row.get(4)?,
+                token: row.get()?,
+                model: row.index(self.experiment.models.len())?,
+                created_at: row.get::<String>()?.parse().unwrap_or_default(),
+                provider_id: row.get()?,
+                calls: row.get()?,
             })
         };
         self.all(sql, [], batch)
@@ -44,7 +43,7 @@ impl RunFile {
     pub fn queued_calls(&self, token: &str) -> Result<Vec<QueuedCall>> {
         let sql = "SELECT id, trial, allowance_usd FROM call WHERE state = 'sent' AND batch = ?";
         self.all(sql, [token], |row| {
-            Ok(QueuedCall { id: CallId(row.get(0)?), trial: Position(row.get(1)?), allowance: row.money(2)? })
+            Ok(QueuedCall { id: CallId(row.get()?), trial: Position(row.get()?), allowance: row.money()? })
         })
     }
 }

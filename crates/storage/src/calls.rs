@@ -1,10 +1,9 @@
 //! Reads a run's calls.
 
-use repeval_core::{Attachment, Purpose, Stop, Usage, Usd};
-use rusqlite::Row;
+use repeval_core::{Attachment, CallState, Purpose, Stop, Usage, Usd};
 
-use crate::columns::Typed;
-use crate::jobs::usage;
+use crate::columns::Columns;
+use crate::history::{USAGE_COLUMNS, usage};
 use crate::{Error, Position, Result, RunFile};
 
 /// A call, without its bodies.
@@ -44,7 +43,7 @@ pub struct CallRecord {
     pub latency_ms: Option<u64>,
     pub model: Option<String>,
     pub condition: Option<String>,
-    pub state: String,
+    pub state: CallState,
     pub stop: Option<Stop>,
     pub input_tokens: Option<u64>,
     pub output_tokens: Option<u64>,
@@ -75,27 +74,28 @@ impl RunFile {
         &self,
         visit: impl FnMut(CallSummary) -> std::result::Result<(), E>,
     ) -> std::result::Result<(), E> {
-        let sql = "SELECT input_tokens, output_tokens, cache_read_tokens, cache_write_tokens, reasoning_tokens,
-                          cell, task, purpose, state = 'replied', cost_usd, allowance_usd, latency_ms, returned_model, upstream,
-                          reused, started_at
-                   FROM call CROSS JOIN trial ON position = call.trial";
-        let summary = |row: &Row<'_>| {
+        let sql = format!(
+            "SELECT {USAGE_COLUMNS}, cell, task, purpose, state = 'replied', reused, started_at,
+                    cost_usd, allowance_usd, latency_ms, returned_model, upstream
+             FROM call CROSS JOIN trial ON position = call.trial"
+        );
+        let summary = |row: &mut Columns<'_>| {
             Ok(CallSummary {
                 usage: usage(row)?,
-                cell: row.index(5, self.experiment.cells.len())?,
-                task: row.get(6)?,
-                purpose: row.word(7)?,
-                replied: row.get(8)?,
-                reused: row.get(14)?,
-                started_at: row.get(15)?,
-                cost: row.money(9)?,
-                allowance: row.money(10)?,
-                latency_ms: row.get(11)?,
-                returned_model: row.get(12)?,
-                upstream: row.get(13)?,
+                cell: row.index(self.experiment.cells.len())?,
+                task: row.get()?,
+                purpose: row.word()?,
+                replied: row.get()?,
+                reused: row.get()?,
+                started_at: row.get()?,
+                cost: row.money()?,
+                allowance: row.money()?,
+                latency_ms: row.get()?,
+                returned_model: row.get()?,
+                upstream: row.get()?,
             })
         };
-        self.each(sql, [], summary, visit)
+        self.each(&sql, [], summary, visit)
     }
 
     /// In the order of sending, each request whole, with its attachments.
@@ -115,41 +115,35 @@ impl RunFile {
     pub fn reuses(&self) -> Result<Vec<Reuse>> {
         let sql = "SELECT reused_from, count(DISTINCT position), min(started_at), max(started_at)
                FROM measured_trial CROSS JOIN call ON call.trial = position WHERE reused_from IS NOT NULL AND reused GROUP BY 1";
-        self.all(sql, [], |row| Ok(Reuse { run: row.get(0)?, trials: row.get(1)?, from: row.get(2)?, to: row.get(3)? }))
+        self.all(sql, [], |row| Ok(Reuse { run: row.get()?, trials: row.get()?, from: row.get()?, to: row.get()? }))
     }
 }
 
-fn call_record(row: &Row<'_>) -> rusqlite::Result<CallRecord> {
-    // A body need not be UTF-8.
-    let text = |index| {
-        Ok::<_, rusqlite::Error>(
-            row.get_ref(index)?.as_bytes_or_null()?.map(|bytes| String::from_utf8_lossy(bytes).into_owned()),
-        )
-    };
+fn call_record(row: &mut Columns<'_>) -> rusqlite::Result<CallRecord> {
     Ok(CallRecord {
-        trial: row.get(0)?,
-        purpose: row.word(1)?,
-        turn: row.get(2)?,
-        attempt: row.get(3)?,
-        http_status: row.get(4)?,
-        requested_model: row.get(5)?,
-        returned_model: row.get(6)?,
-        request: text(7)?.unwrap_or_default(),
-        response: text(8)?,
-        error: row.get(9)?,
-        cost_usd: row.money(10)?,
-        allowance_usd: row.money(11)?,
-        started_at: row.get(12)?,
-        latency_ms: row.get(13)?,
-        model: row.get(14)?,
-        condition: row.get(15)?,
-        state: row.get(16)?,
-        stop: row.maybe_word(17)?,
-        input_tokens: row.get(18)?,
-        output_tokens: row.get(19)?,
-        upstream: row.get(20)?,
-        fingerprint: row.get(21)?,
-        request_id: row.get(22)?,
-        reused_from: row.get(23)?,
+        trial: row.get()?,
+        purpose: row.word()?,
+        turn: row.get()?,
+        attempt: row.get()?,
+        http_status: row.get()?,
+        requested_model: row.get()?,
+        returned_model: row.get()?,
+        request: row.lossy_text()?.unwrap_or_default(),
+        response: row.lossy_text()?,
+        error: row.get()?,
+        cost_usd: row.money()?,
+        allowance_usd: row.money()?,
+        started_at: row.get()?,
+        latency_ms: row.get()?,
+        model: row.get()?,
+        condition: row.get()?,
+        state: row.word()?,
+        stop: row.maybe_word()?,
+        input_tokens: row.get()?,
+        output_tokens: row.get()?,
+        upstream: row.get()?,
+        fingerprint: row.get()?,
+        request_id: row.get()?,
+        reused_from: row.get()?,
     })
 }

@@ -8,30 +8,39 @@ mod columns;
 mod database;
 mod differences;
 mod error;
+mod files;
 mod freeze;
-mod jobs;
+mod history;
+mod launches;
 mod lock;
 mod merge;
 mod opinions;
 mod outcomes;
+mod progress;
 mod run_file;
 mod scorings;
 mod tasks;
 mod transfer;
+mod trials;
 mod writer;
+mod writes;
 
 pub use batches::{OpenBatch, QueuedCall};
 pub use calls::{CallRecord, CallSummary, Reuse};
 pub use error::{Error, Result};
 pub use freeze::Frozen;
-pub use jobs::{CallId, History, Job, JobReader, Phase, Position, Select};
+pub use history::{CallId, History};
+pub use launches::Launch;
 pub use lock::Lock;
 pub use opinions::Review;
 pub use outcomes::{Detail, Outcome, TrialRecord};
-pub use run_file::{Counts, Launch, RunFile};
+pub use progress::Counts;
+pub use run_file::RunFile;
 pub use scorings::{NewScoring, Scoring, ScoringDraft, ScoringId};
 pub use tasks::{TaskContent, TaskFacets};
-pub use writer::{CallStart, Conclusion, Subject, WriteError, Writer, WriterThread};
+pub use trials::{Phase, Position, Select, StoredTrial, TrialReader};
+pub use writer::{WriteError, Writer, WriterThread};
+pub use writes::{CallStart, Conclusion, Subject};
 
 fn now() -> String {
     format!("{:.3}", jiff::Timestamp::now())

@@ -1,11 +1,11 @@
 //! What judges and reviewers have said of a run's outputs.
 
 use repeval_core::{Calibration, Reply, Reviewer, Spending, Word};
-use rusqlite::{Row, params};
+use rusqlite::params;
 
-use crate::columns::{Json, Typed};
+use crate::columns::{Columns, Json};
 use crate::error::InFile;
-use crate::jobs::{REPLY_COLUMNS, reply};
+use crate::history::{replies_query, reply};
 use crate::{Lock, Position, Result, RunFile, now};
 
 /// One reviewer's verdict on one trial.
@@ -28,8 +28,8 @@ impl RunFile {
 
     /// Each with the hash of its question.
     pub fn judge_replies(&self, judge: &str) -> Result<Vec<(String, Reply)>> {
-        let sql = format!("SELECT {REPLY_COLUMNS}, question FROM call WHERE trial IS NULL AND judge = ? ORDER BY id");
-        let replies = self.all(&sql, [judge], |row| Ok(Some(row.get("question")?).zip(reply(row)?)))?;
+        let sql = replies_query("question", "trial IS NULL AND judge = ?");
+        let replies = self.all(&sql, [judge], |row| Ok(Some(row.get()?).zip(reply(row)?)))?;
         Ok(replies.into_iter().flatten().collect())
     }
 
@@ -45,7 +45,7 @@ impl RunFile {
 
     pub fn latest_calibration(&self, judge: &str) -> Result<Option<Calibration>> {
         let sql = "SELECT result FROM calibration WHERE judge = ? ORDER BY id DESC LIMIT 1";
-        Ok(self.all(sql, [judge], |row| row.json(0))?.pop())
+        Ok(self.all(sql, [judge], |row| row.json())?.pop())
     }
 
     /// All are stored, or none.
@@ -68,14 +68,14 @@ impl RunFile {
     pub fn reviews(&self) -> Result<Vec<Review>> {
         let sql = "SELECT position, trial.id, task, reviewer, kind, adjudicates, passes, note
                    FROM review JOIN trial ON position = review.trial ORDER BY position, review.rowid";
-        let review = |row: &Row<'_>| {
+        let review = |row: &mut Columns<'_>| {
             Ok(Review {
-                position: Position(row.get(0)?),
-                trial: row.get(1)?,
-                task: row.get(2)?,
-                reviewer: Reviewer { name: row.get(3)?, kind: row.word(4)?, adjudicates: row.get(5)? },
-                passes: row.get(6)?,
-                note: row.get(7)?,
+                position: Position(row.get()?),
+                trial: row.get()?,
+                task: row.get()?,
+                reviewer: Reviewer { name: row.get()?, kind: row.word()?, adjudicates: row.get()? },
+                passes: row.get()?,
+                note: row.get()?,
             })
         };
         self.all(sql, [], review)

@@ -1,11 +1,12 @@
 //! Reads how each trial came out under a scoring.
 
 use repeval_core::{FieldTally, Finding, Score, Spending, Status, Verdict, Verdicts};
-use rusqlite::{Row, params};
+use rusqlite::params;
 
-use crate::columns::Typed;
+use crate::columns::Columns;
+use crate::error::InFile;
 use crate::scorings::layer_bit;
-use crate::{Error, Job, JobReader, Position, Result, RunFile, ScoringId};
+use crate::{Error, Position, Result, RunFile, ScoringId, StoredTrial, TrialReader};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Detail {
@@ -36,7 +37,7 @@ pub struct Outcome {
 
 /// All that is known of a trial under one scoring.
 pub struct TrialRecord {
-    pub job: Job,
+    pub trial: StoredTrial,
     pub score: Score,
     pub spending: Spending,
     /// Summed over its calls.
@@ -45,13 +46,28 @@ pub struct TrialRecord {
     pub started_at: Option<String>,
 }
 
-const OUTCOME: &str = "
-    SELECT position, trial.id, cell, trial.task, repeat, status,
-           CASE WHEN structure IS NULL THEN (SELECT layers FROM label WHERE scoring = ?1 AND task = trial.task) ELSE 0 END,
-           structure, semantics, decision, protocol, stated_decision,
-           CASE WHEN ?2 THEN nullif(findings, '[]') END, CASE WHEN ?2 THEN fields END, success_repaired, confidence,
-           answer_hash, judged
-    FROM trial LEFT JOIN score ON score.scoring = ?1 AND score.trial = position";
+/// Of `trials`, with the scoring as its first parameter, and whether findings are wanted as its second.
+fn query(trials: &str) -> String {
+    format!(
+        "SELECT position, trial.id, cell, trial.task, repeat, status,
+                CASE WHEN structure IS NULL THEN (SELECT layers FROM label WHERE scoring = ?1 AND task = trial.task) ELSE 0 END,
+                structure, semantics, decision, protocol, success_repaired, confidence, answer_hash, judged,
+                stated_decision, CASE WHEN ?2 THEN nullif(findings, '[]') END, CASE WHEN ?2 THEN fields END
+         FROM {trials} LEFT JOIN score ON score.scoring = ?1 AND score.trial = position"
+    )
+}
+
+fn verdicts(row: &mut Columns<'_>) -> rusqlite::Result<Verdicts> {
+    let layers: u8 = row.get()?;
+    Ok(match [row.maybe_word()?, row.maybe_word()?, row.maybe_word()?, row.maybe_word()?] {
+        [Some(structure), Some(semantics), Some(decision), Some(protocol)] => {
+            Verdicts { structure, semantics, decision, protocol }
+        }
+        _ => Verdicts::from_fn(
+            |layer| if layers & layer_bit(layer) == 0 { Verdict::NotApplicable } else { Verdict::Unscored },
+        ),
+    })
+}
 
 impl RunFile {
     /// In the order of running.
@@ -73,7 +89,7 @@ impl RunFile {
         let sql =
             "SELECT new.trial FROM score AS new CROSS JOIN score AS old ON old.scoring = ? AND old.trial = new.trial
                WHERE new.scoring = ? AND old.success != new.success";
-        self.all(sql, [a.0, b.0], |row| row.get(0).map(Position))
+        self.all(sql, [a.0, b.0], |row| row.get().map(Position))
     }
 
     pub fn each_outcome_in<E: From<Error>>(
@@ -83,7 +99,7 @@ impl RunFile {
         visit: impl FnMut(Outcome) -> std::result::Result<(), E>,
     ) -> std::result::Result<(), E> {
         self.each(
-            &format!("{} ORDER BY position", OUTCOME.replace("FROM trial", "FROM measured_trial AS trial")),
+            &(query("measured_trial AS trial") + " ORDER BY position"),
             params![scoring.0, detail == Detail::Findings],
             |row| self.read_outcome(row),
             visit,
@@ -91,42 +107,32 @@ impl RunFile {
     }
 
     pub fn outcome(&self, scoring: ScoringId, position: Position) -> Result<Outcome> {
-        let found = self
-            .all(&format!("{OUTCOME} WHERE position = ?3"), [scoring.0, 1, position.0], |row| self.read_outcome(row))?;
-        found.into_iter().next().ok_or_else(|| Error::damaged(self.path(), "a trial has no labels"))
+        let sql = query("trial") + " WHERE position = ?3";
+        self.one(&sql, [scoring.0, 1, position.0], |row| self.read_outcome(row)).in_file(self.path())
     }
 
-    fn read_outcome(&self, row: &Row<'_>) -> rusqlite::Result<Outcome> {
-        let layers: u8 = row.get(6)?;
-        let verdicts = match row.maybe_word(7)? {
-            Some(structure) => {
-                Verdicts { structure, semantics: row.word(8)?, decision: row.word(9)?, protocol: row.word(10)? }
-            }
-            None => Verdicts::from_fn(|layer| {
-                if layers & layer_bit(layer) == 0 { Verdict::NotApplicable } else { Verdict::Unscored }
-            }),
-        };
+    fn read_outcome(&self, row: &mut Columns<'_>) -> rusqlite::Result<Outcome> {
         Ok(Outcome {
-            position: Position(row.get(0)?),
-            id: row.get(1)?,
-            cell: row.index(2, self.experiment.cells.len())?,
-            task: row.get(3)?,
-            repeat: row.get(4)?,
-            status: row.word(5)?,
-            verdicts,
-            success_repaired: row.get(14)?,
-            confidence: row.get(15)?,
-            answer_hash: row.get(16)?,
-            judged: row.maybe_word(17)?.unwrap_or(Verdict::NotApplicable),
-            stated_decision: row.get(11)?,
-            findings: row.maybe_json(12)?.unwrap_or_default(),
-            fields: row.maybe_json(13)?.unwrap_or_default(),
+            position: Position(row.get()?),
+            id: row.get()?,
+            cell: row.index(self.experiment.cells.len())?,
+            task: row.get()?,
+            repeat: row.get()?,
+            status: row.word()?,
+            verdicts: verdicts(row)?,
+            success_repaired: row.get()?,
+            confidence: row.get()?,
+            answer_hash: row.get()?,
+            judged: row.maybe_word()?.unwrap_or(Verdict::NotApplicable),
+            stated_decision: row.get()?,
+            findings: row.maybe_json()?.unwrap_or_default(),
+            fields: row.maybe_json()?.unwrap_or_default(),
         })
     }
 
-    /// Trials whose id starts with `name`, or else those of the task `name` or `FAMILY/name`.
+    /// The trials of the task `name` or `FAMILY/name`, or else those whose id starts with `name`.
     pub fn find_trials(&self, name: &str) -> Result<Vec<Position>> {
-        let position = |row: &Row<'_>| row.get(0).map(Position);
+        let position = |row: &mut Columns<'_>| row.get().map(Position);
         let by_task =
             "SELECT position FROM trial WHERE task IN (SELECT id FROM task WHERE ?1 IN (name, family || '/' || name))
                        ORDER BY task, cell, repeat";
@@ -138,17 +144,17 @@ impl RunFile {
         }
     }
 
-    /// `jobs` must read with the labels of `scoring`.
-    pub fn trial_record(&self, jobs: &mut JobReader, scoring: ScoringId, outcome: Outcome) -> Result<TrialRecord> {
+    /// `reader` must read with the labels of `scoring`.
+    pub fn trial_record(&self, reader: &mut TrialReader, scoring: ScoringId, outcome: Outcome) -> Result<TrialRecord> {
         let Outcome {
             position, verdicts, judged, success_repaired, confidence, stated_decision, findings, fields, ..
         } = outcome;
         let sql = "SELECT CASE output WHEN '' THEN text ELSE output END FROM score
                    JOIN trial ON position = score.trial LEFT JOIN call ON call.id = final_call WHERE scoring = ? AND score.trial = ?";
-        let output = self.all(sql, params![scoring.0, position.0], |row| row.get(0))?.pop().flatten();
+        let output = self.all(sql, params![scoring.0, position.0], |row| row.get())?.pop().flatten();
         let (mut spending, mut latency_ms, mut started_at) = (Spending::default(), None, None);
         let sql = "SELECT cost_usd, allowance_usd, latency_ms, started_at FROM call WHERE trial = ? ORDER BY id";
-        let call = |row: &Row<'_>| Ok((row.money(0)?, row.money(1)?, row.get::<_, Option<u64>>(2)?, row.get(3)?));
+        let call = |row: &mut Columns<'_>| Ok((row.money()?, row.money()?, row.get::<Option<u64>>()?, row.get()?));
         for (cost, allowance, latency, started) in self.all(sql, [position.0], call)? {
             spending.add_call(cost, allowance);
             started_at.get_or_insert(started);
@@ -165,6 +171,6 @@ impl RunFile {
             findings,
             fields,
         };
-        Ok(TrialRecord { job: jobs.job(self, position)?, score, spending, latency_ms, started_at })
+        Ok(TrialRecord { trial: reader.trial(self, position)?, score, spending, latency_ms, started_at })
     }
 }

@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use repeval_core::{Basis, FrozenFile, Hasher, Layer, Score, Task, Verdict, Verifier, Word};
-use rusqlite::{Connection, Row, Transaction, TransactionBehavior, params};
+use rusqlite::{Connection, Transaction, TransactionBehavior, params};
 
-use crate::columns::{Json, Typed};
+use crate::columns::{Columns, Json};
 use crate::error::InFile;
 use crate::{Lock, Position, Result, RunFile, now};
 
@@ -58,17 +58,17 @@ impl RunFile {
     pub fn scorings(&self) -> Result<Vec<Scoring>> {
         let sql = "SELECT id, name, hash, verifier_hash, labels_hash, scorer_version, created_at, verifier, basis
                    FROM scoring ORDER BY id";
-        let scoring = |row: &Row<'_>| {
+        let scoring = |row: &mut Columns<'_>| {
             Ok(Scoring {
-                id: ScoringId(row.get(0)?),
-                name: row.get(1)?,
-                hash: row.get(2)?,
-                verifier_hash: row.get(3)?,
-                labels_hash: row.get(4)?,
-                scorer_version: row.get(5)?,
-                created_at: row.get(6)?,
-                verifier: row.json(7)?,
-                basis: row.json(8)?,
+                id: ScoringId(row.get()?),
+                name: row.get()?,
+                hash: row.get()?,
+                verifier_hash: row.get()?,
+                labels_hash: row.get()?,
+                scorer_version: row.get()?,
+                created_at: row.get()?,
+                verifier: row.json()?,
+                basis: row.json()?,
             })
         };
         let scorings = self.all(sql, [], scoring)?;

@@ -1,12 +1,15 @@
-//! Reads what reports need to know of a run's tasks.
+//! Reads a run's tasks: whole, or only what reports need to know of them.
 
 use std::collections::BTreeMap;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
-use repeval_core::{Cluster, Split};
-use rusqlite::{Row, params};
+use std::sync::Arc;
 
-use crate::columns::Typed;
+use repeval_core::{Cluster, Labels, Schema, Split, Task};
+use rusqlite::params;
+
+use crate::columns::Columns;
+use crate::trials::Setups;
 use crate::{Error, Result, RunFile, ScoringId};
 
 /// What rates can be broken down by.
@@ -50,15 +53,15 @@ impl RunFile {
     ) -> std::result::Result<(), E> {
         let sql = r#"SELECT id, family, name, "group", split, tags, decision FROM task
                      JOIN label ON label.task = id AND label.scoring = ? ORDER BY id"#;
-        let facets = |row: &Row<'_>| {
+        let facets = |row: &mut Columns<'_>| {
             Ok(TaskFacets {
-                index: row.get(0)?,
-                family: row.get(1)?,
-                id: row.get(2)?,
-                group: row.get(3)?,
-                split: row.word(4)?,
-                tags: row.json(5)?,
-                expected_decision: row.get(6)?,
+                index: row.get()?,
+                family: row.get()?,
+                id: row.get()?,
+                group: row.get()?,
+                split: row.word()?,
+                tags: row.json()?,
+                expected_decision: row.get()?,
             })
         };
         self.each(sql, [scoring.0], facets, visit)
@@ -69,13 +72,13 @@ impl RunFile {
         let sql = "SELECT text FROM prompt JOIN setup ON setup.id = prompt.setup JOIN schema ON hash = schema_hash
                WHERE task = ? AND condition = ?";
         let first = self.experiment.conditions.first().map(|condition| &condition.name);
-        Ok(self.all(sql, params![task, first], |row| row.get(0))?.pop().unwrap_or_default())
+        Ok(self.all(sql, params![task, first], |row| row.get())?.pop().unwrap_or_default())
     }
 
     /// `FAMILY/ID`.
     pub fn task_name(&self, index: usize) -> Result<String> {
         Ok(self
-            .all("SELECT family || '/' || name FROM task WHERE id = ?", [index], |row| row.get(0))?
+            .all("SELECT family || '/' || name FROM task WHERE id = ?", [index], |row| row.get())?
             .pop()
             .unwrap_or_default())
     }
@@ -87,14 +90,51 @@ impl RunFile {
                           schema_hash
                    FROM task JOIN label ON label.task = task.id AND label.scoring = ?
                    JOIN prompt ON prompt.task = task.id AND prompt.condition = ? JOIN setup ON setup.id = prompt.setup JOIN base ON base.id = prompt.base";
-        let content = |row: &Row<'_>| {
-            let hash = |index| {
-                Ok::<_, rusqlite::Error>(
-                    BuildHasherDefault::<DefaultHasher>::new().hash_one(row.get_ref(index)?.as_bytes()?),
-                )
-            };
-            Ok((row.get(0)?, TaskContent { input: hash(1)?, labels: hash(2)?, prompt: hash(3)?, schema: hash(4)? }))
+        let content = |row: &mut Columns<'_>| {
+            let task = row.get()?;
+            let mut hash =
+                || row.raw().and_then(|text| Ok(BuildHasherDefault::<DefaultHasher>::new().hash_one(text.as_bytes()?)));
+            Ok((task, TaskContent { input: hash()?, labels: hash()?, prompt: hash()?, schema: hash()? }))
         };
         Ok(self.all(sql, params![scoring.0, condition], content)?.into_iter().collect())
     }
+}
+
+pub(crate) const TASK_COLUMNS: &str =
+    r#"family, name, "group", split, tags, input, documents, tools_withheld, extras, expect, decision"#;
+
+impl RunFile {
+    /// Each task in order, with its index, a schema that it is judged by, and the labels of `scoring`.
+    pub fn each_task<E: From<Error>>(
+        &self,
+        scoring: ScoringId,
+        mut visit: impl FnMut(usize, Task, Arc<Schema>) -> std::result::Result<(), E>,
+    ) -> std::result::Result<(), E> {
+        let sql = format!(
+            "SELECT id, {TASK_COLUMNS}, (SELECT setup FROM prompt WHERE prompt.task = id) FROM task
+             JOIN label ON label.task = id AND label.scoring = ? ORDER BY id"
+        );
+        let mut setups = Setups::default();
+        let read = |row: &mut Columns<'_>| Ok((row.get()?, task(row)?, setups.get(self, row.get()?)?));
+        self.each(&sql, [scoring.0], read, |(index, task, setup)| visit(index, task, setup.schema.clone()))
+    }
+}
+
+pub(crate) fn task(row: &mut Columns<'_>) -> rusqlite::Result<Task> {
+    Ok(Task {
+        family: row.get()?,
+        id: row.get()?,
+        group: row.get()?,
+        split: row.word()?,
+        tags: row.json()?,
+        input: row.json()?,
+        documents: row.json()?,
+        tools_withheld: row.get()?,
+        extras: row.maybe_json()?.unwrap_or_default(),
+        labels: labels(row)?,
+    })
+}
+
+pub(crate) fn labels(row: &mut Columns<'_>) -> rusqlite::Result<Labels> {
+    Ok(Labels { expect: row.maybe_json()?, decision: row.get()? })
 }

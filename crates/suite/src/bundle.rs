@@ -1,6 +1,7 @@
 //! Turns a schema as tools write it into one that stands alone: out of its wrapper, with the files that it refers to.
 
 use repeval_core::pointer;
+use repeval_core::text::numbered;
 use serde_json::{Map, Value};
 
 use crate::files::{Files, relative_to, tidy};
@@ -88,10 +89,12 @@ impl Bundler<'_> {
         let references: Vec<_> = repeval_schema::subschemas(schema).into_iter().filter_map(reference).collect();
         for (path, reference) in references {
             let (file, fragment) = reference.split_once('#').unwrap_or((&reference, ""));
-            let file = if file.is_empty() { home.to_owned() } else { relative_to(home, &file.replace("%20", " ")) };
+            let file = if file.is_empty() { home.to_owned() } else { relative_to(home, &pointer::from_url(file)) };
             let target = match file == self.root {
                 true => format!("#{fragment}"),
-                false if self.files.exists(&file) => format!("#/$defs/{}", self.name(file, fragment)),
+                false if self.files.exists(&file) => {
+                    format!("#/$defs/{}", self.name(file, &pointer::from_url(fragment)))
+                }
                 false => continue,
             };
             schema.pointer_mut(&path).into_iter().for_each(|place| *place = target.as_str().into());
@@ -105,8 +108,7 @@ impl Bundler<'_> {
         let of_file = || file.rsplit('/').next().and_then(|name| name.split('.').next()).unwrap_or_default().to_owned();
         let stem =
             pointer::keys(fragment).last().unwrap_or_else(of_file).replace(|c: char| !c.is_ascii_alphanumeric(), "_");
-        let mut names = (1..).map(|ordinal| if ordinal == 1 { stem.clone() } else { format!("{stem}_{ordinal}") });
-        let name = names.find(|name| self.taken.insert(name.clone())).unwrap_or_default();
+        let name = numbered(&stem, '_').find(|name| self.taken.insert(name.clone())).unwrap_or_default();
         self.targets.push(Target { file, fragment: fragment.to_owned(), name: name.clone() });
         name
     }

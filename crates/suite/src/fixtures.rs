@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use repeval_core::text::choose_from;
-use repeval_core::{Cause, Condition, Fixture, Layer, Reply, Stop, ToolCall, Verdict, Word};
+use repeval_core::{Cause, Condition, Fixture, Layer, Reply, Stop, ToolCall, Verdict, Word, json};
 use serde_json::Value;
 
 use crate::problem::Log;
@@ -78,7 +78,7 @@ fn find<'a>(
 
 /// Text, an object of [`REPLY_KEYS`], or any other JSON, which stands for its own text.
 fn reply(fixture: &Record<'_>, value: Value) -> Option<Reply> {
-    let as_text = |value: Value| if let Value::String(text) = value { text } else { value.to_string() };
+    let as_text = |value: Value| json::plain(&value);
     if !value
         .as_object()
         .is_some_and(|fields| !fields.is_empty() && fields.keys().all(|key| REPLY_KEYS.contains(&key.as_str())))

@@ -3,6 +3,7 @@
 //! Internal to the `repeval` binary: this API may change in any release.
 
 mod bundle;
+mod cells;
 mod conditions;
 mod extras;
 mod families;

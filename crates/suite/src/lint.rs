@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use repeval_core::text::choose_from;
-use repeval_core::{Cause, Family, Function, Label, Layer, Reply, Source, Task, Transcript, Verifier, pointer};
+use repeval_core::{Cause, Family, Function, Ground, Label, Layer, Reply, Task, Transcript, Verifier, pointer};
 use repeval_scorer::{Case, Contract, Scorer, Shape, known_part};
 use serde_json::Value;
 
@@ -172,7 +172,7 @@ pub(crate) fn family(scorer: &Scorer, family: &Family, task: &Task, names_decisi
         }
     }
     for source in verifier.fields_of(&family.name).iter().flat_map(|check| &check.grounded) {
-        if let Source::Input(path) = source
+        if let Ground::Input(path) = source
             && task.input.pointer(path).is_none()
         {
             log.warn(

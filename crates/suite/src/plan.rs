@@ -2,7 +2,7 @@
 
 use rand::rngs::ChaCha8Rng;
 use rand::{Rng, SeedableRng};
-use repeval_core::{Experiment, Family, Hasher, Layer, PlannedTrial, Prompt, Task, Tool, Verifier, hex};
+use repeval_core::{Experiment, Family, Hasher, Layer, PlannedTrial, Prompt, Task, Verifier, hex};
 
 pub(crate) const MAX_TRIALS: u64 = 50_000_000;
 
@@ -11,8 +11,7 @@ pub(crate) type Fingerprint = [u8; 16];
 
 /// What shapes a family's conversations after the first reply: the tools' workings and the limit on turns.
 pub(crate) fn tooling(experiment: &Experiment, family: &Family) -> Vec<u8> {
-    let is_used = |tool: &&Tool| family.tools.iter().chain(&family.deliver).any(|name| *name == tool.spec.name);
-    match experiment.tools.iter().filter(is_used).collect::<Vec<_>>() {
+    match experiment.tools_of(family).collect::<Vec<_>>() {
         none if none.is_empty() => Vec::new(),
         tools => Hasher::default().json(&(tools, &family.deliver, experiment.max_turns)).finish().into(),
     }

@@ -47,7 +47,7 @@ pub fn load_labelled_outputs(path: &Path) -> Result<(Vec<LabelledOutput>, Vec<Pr
         let passes = verdict(&mut record)?;
         Some(LabelledOutput {
             passes: record.check(passes.ok_or_else(|| "give it a `verdict`, pass or fail".to_owned()))?,
-            output: output.map(|output| output.as_str().map_or_else(|| output.to_string(), str::to_owned))?,
+            output: output.map(|output| repeval_core::json::plain(&output))?,
             place: record.place.to_string(),
             family,
             task,

@@ -5,8 +5,8 @@ use std::path::Path;
 use indexmap::IndexMap;
 use repeval_core::text::choose_from;
 use repeval_core::{
-    CallCount, Cause, Decision, Experiment, FamilyChecks, FieldCheck, Layer, Rule, Source as Ground, Verifier,
-    VerifierCommand, pointer,
+    CallCount, Cause, Decision, Experiment, FamilyChecks, FieldCheck, Ground, Layer, Rule, Verifier, VerifierCommand,
+    pointer,
 };
 use repeval_scorer::Scope;
 

@@ -2,14 +2,15 @@ use std::path::{Path, PathBuf};
 
 use repeval_core::text::choose_from;
 use repeval_core::{Family, OutputMode, Platform, Transcript, Verifier};
-use repeval_report::Card;
+use repeval_report::CheckReport;
 use repeval_runner::Verifying;
 use repeval_scorer::{Case, Contract};
 use repeval_suite::Outputs;
 
 use crate::console;
-use crate::exit::{Exit, Failure, Outcome};
+use crate::exit::{CommandResult, Exit, Failure};
 use crate::outputs::Line;
+use crate::scorings::files_in;
 
 /// Judge outputs made elsewhere against a schema, offline
 ///
@@ -55,7 +56,7 @@ fn fraction(text: &str) -> Result<f64, &'static str> {
         .ok_or("give a fraction from 0 to 1, such as 0.05 for 5%")
 }
 
-pub(crate) fn execute(flags: &Flags) -> Outcome {
+pub(crate) fn execute(flags: &Flags) -> CommandResult {
     let (contract, warnings) = repeval_suite::load_contract(&flags.schema)?;
     warnings.iter().for_each(console::warn);
     let family = Family { name: flags.family.clone().unwrap_or_default(), ..Family::default() };
@@ -67,7 +68,7 @@ pub(crate) fn execute(flags: &Flags) -> Outcome {
     let needs_input = verifier.fields_of(&family.name).iter().any(|check| !check.grounded.is_empty());
     let name = if flags.file == Path::new("-") { "stdin".to_owned() } else { flags.file.display().to_string() };
 
-    let (mut card, mut has_records, mut first_fault) = (Card::default(), false, None);
+    let (mut report, mut has_records, mut first_fault) = (CheckReport::default(), false, None);
     for line in lines {
         let (number, text) = line?;
         let mut line = match &field {
@@ -92,27 +93,27 @@ pub(crate) fn execute(flags: &Flags) -> Outcome {
             .take_if(|name| verifier.decisions_of(&family.name).iter().all(|branch| branch.name != *name));
         let transcript = Transcript { mode: OutputMode::PromptOnly, ending: line.ending, tool_calls: Vec::new() };
         let case = Case { family: &family, task: &line.task, contract: &contract };
-        card.add(number, line.id, line.stop, verifying.score(&number.to_string(), case, &transcript));
+        report.add(number, line.id, line.stop, verifying.score(&number.to_string(), case, &transcript));
     }
     if let Some(fault) = first_fault.filter(|_| !has_records) {
         return Err(fault.into());
     }
-    if card.total() == 0 {
+    if report.total() == 0 {
         return Err(format!("{name} has no outputs to check").into());
     }
-    console::print_verdict(&render(flags, &card, &contract))?;
-    let fails = card.failure_rate() > flags.max_rate.unwrap_or(0.0) || card.has_verifier_errors();
+    console::print_verdict(&render(flags, &report, &contract))?;
+    let fails = report.failure_rate() > flags.max_rate.unwrap_or(0.0) || report.has_verifier_errors();
     Ok(if fails { Exit::Failed } else { Exit::Done })
 }
 
-fn render(flags: &Flags, card: &Card, contract: &Contract) -> String {
+fn render(flags: &Flags, report: &CheckReport, contract: &Contract) -> String {
     let fitted = flags.platform.map(|platform| (repeval_schema::fit(&contract.schema().value, platform), platform));
     if flags.json {
-        let mut json = card.to_json();
+        let mut json = report.to_json();
         fitted.into_iter().for_each(|(items, platform)| json["fit"] = crate::fit::to_json(&items, platform));
         return format!("{json:#}\n");
     }
-    let mut document = card.document();
+    let mut document = report.document();
     fitted
         .into_iter()
         .for_each(|(items, platform)| crate::fit::describe("The schema", &items, platform, false, &mut document));
@@ -121,7 +122,7 @@ fn render(flags: &Flags, card: &Card, contract: &Contract) -> String {
 
 fn verifying(flags: &Flags, has_records: bool, contract: &Contract, family: &Family) -> Result<Verifying, Failure> {
     let Some(path) = &flags.verifier else {
-        return Ok(Verifying::new(Verifier::default(), &super::files_in(&Vec::new()), false)?);
+        return Ok(Verifying::new(Verifier::default(), &files_in(&Vec::new()), false)?);
     };
     let repeval_suite::LoadedVerifier { mut verifier, files, warnings } = repeval_suite::load_verifier(path, None)?;
     let idle = repeval_suite::idle_checks(&verifier, path, &[(&family.name, &contract.schema().value)]);
@@ -158,5 +159,5 @@ fn verifying(flags: &Flags, has_records: bool, contract: &Contract, family: &Fam
         }
     }
     verifier.families.entry(family.name.clone()).or_default().fields = Some(fields);
-    Ok(Verifying::new(verifier, &super::files_in(&files), flags.allow_commands)?.without_tasks())
+    Ok(Verifying::new(verifier, &files_in(&files), flags.allow_commands)?.without_tasks())
 }

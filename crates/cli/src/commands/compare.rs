@@ -5,9 +5,8 @@ use repeval_core::text::choose_from;
 use repeval_report::{Comparison, Format, Gate, Side};
 use repeval_storage::RunFile;
 
-use super::report::format_for;
-use crate::args::word;
-use crate::exit::{Failure, Outcome};
+use crate::args::{format_for, word};
+use crate::exit::{CommandResult, Failure};
 use crate::{console, gates, locate};
 
 /// Compare two conditions, models, scorings or runs, paired by task
@@ -75,10 +74,10 @@ impl Selector {
     }
 }
 
-pub(crate) fn execute(flags: &Flags) -> Outcome {
+pub(crate) fn execute(flags: &Flags) -> CommandResult {
     let (base_path, new_path) = (locate::path(&flags.base.run)?, locate::path(&flags.new.run)?);
     let base = RunFile::open(&base_path)?.snapshot()?;
-    let is_another = base_path.canonicalize().ok() != new_path.canonicalize().ok();
+    let is_another = !locate::is_same_file(&base_path, &new_path);
     let other = is_another.then(|| RunFile::open(&new_path)?.snapshot()).transpose()?;
     let comparison = Comparison::compute(&flags.base.side(&base)?, &flags.new.side(other.as_ref().unwrap_or(&base))?)?;
     let output = flags.output.as_deref();

@@ -3,7 +3,7 @@ use clap_complete::Shell;
 
 use crate::args::Cli;
 use crate::console;
-use crate::exit::{Exit, Outcome};
+use crate::exit::{CommandResult, Exit};
 
 /// Print a shell's completion script
 #[derive(clap::Args)]
@@ -12,7 +12,7 @@ pub(crate) struct Flags {
     shell: Shell,
 }
 
-pub(crate) fn execute(flags: &Flags) -> Outcome {
+pub(crate) fn execute(flags: &Flags) -> CommandResult {
     // The generator would panic on a closed pipe.
     let mut script = Vec::new();
     clap_complete::generate(flags.shell, &mut Cli::command(), "repeval", &mut script);

@@ -2,9 +2,8 @@ use repeval_core::Word;
 use repeval_core::text::count;
 use repeval_report::{ExportFormat, ExportTable, export};
 
-use super::report::View;
-use crate::args::{RunName, word};
-use crate::exit::{Exit, Outcome};
+use crate::args::{RunName, View, word};
+use crate::exit::{CommandResult, Exit};
 use crate::{console, locate};
 
 /// Write one of a run's tables, for other programs
@@ -22,7 +21,7 @@ pub(crate) struct Flags {
     view: View,
 }
 
-pub(crate) fn execute(flags: &Flags) -> Outcome {
+pub(crate) fn execute(flags: &Flags) -> CommandResult {
     let View { by, scoring, output } = &flags.view;
     if !by.is_empty() && !flags.table.takes_by() {
         return Err(format!("the table `{}` is not summed up, so --by does not apply to it", flags.table).into());
@@ -30,7 +29,7 @@ pub(crate) fn execute(flags: &Flags) -> Outcome {
     let by_ending = output.as_ref().and_then(|path| ExportFormat::parse(path.extension()?.to_str()?));
     let format = flags.format.or(by_ending).unwrap_or(ExportFormat::Csv);
     if format == ExportFormat::Parquet && output.is_none() && std::io::IsTerminal::is_terminal(&std::io::stdout()) {
-        return Err("Parquet is not text; write it to a file with -o".to_owned().into());
+        return Err("Parquet is not text; write it to a file with -o".into());
     }
     let (run, scoring) = locate::read(&flags.name.run, scoring.as_deref())?;
     let pending = run.counts()?.pending;

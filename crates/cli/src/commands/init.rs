@@ -6,7 +6,7 @@ use repeval_suite::{Options, Suite, Survey, survey_tasks};
 use serde_json::json;
 
 use crate::console;
-use crate::exit::{Exit, Failure, Outcome};
+use crate::exit::{CommandResult, Exit, Failure};
 
 macro_rules! starter {
     ($($name:literal),*) => { &[$(($name, include_str!(concat!("../../starter/", $name)))),*] };
@@ -47,7 +47,7 @@ pub(crate) struct Flags {
 
 type Named = Vec<(String, Vec<u8>)>;
 
-pub(crate) fn execute(flags: &Flags) -> Outcome {
+pub(crate) fn execute(flags: &Flags) -> CommandResult {
     // A project's own README is no reason to refuse, and is never replaced.
     let starter = STARTER.iter().filter(|(name, _)| *name != "README.md" || !flags.dir.join(name).exists());
     let files = match &flags.schema {
@@ -79,7 +79,7 @@ fn own_suite(flags: &Flags, schema: &Path) -> Result<Named, Failure> {
     let mut files = Named::new();
     // A file that lies in the folder already is used where it is.
     let mut place = |path: Option<&Path>, name: String, bytes: Vec<u8>| {
-        let is_there = path.is_some_and(|path| flags.dir.join(&name).canonicalize().ok() == path.canonicalize().ok());
+        let is_there = path.is_some_and(|path| crate::locate::is_same_file(&flags.dir.join(&name), path));
         files.extend((!is_there).then(|| (name.clone(), bytes)));
         json!(name).to_string()
     };

@@ -2,18 +2,19 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::PathBuf;
 
 use repeval_core::text::count;
-use repeval_core::{Calibration, Judge, Verifier};
-use repeval_report::{Panel, Rated, agreement, describe_calibration};
-use repeval_runner::Hearing;
+use repeval_core::{Calibration, Judge, Purpose, Verifier};
+use repeval_report::{Rated, Reviews, agreement, describe_calibration};
+use repeval_runner::JudgeAnswers;
 use repeval_scorer::{Question, Scorer};
 use repeval_storage::{Counts, Lock, RunFile, Scoring};
 use repeval_suite::Contents;
 use serde_json::json;
 
 use crate::args::{LimitFlags, RunName, Trust};
-use crate::exit::{Exit, Failure, Outcome};
+use crate::exit::{CommandResult, Exit, Failure};
 use crate::labelled::{self, Labelled};
-use crate::launch::{Operation, check_limits};
+use crate::limits::check_limits;
+use crate::operation::Operation;
 use crate::scorings::{self, Addition};
 use crate::{access, clients, console, locate};
 
@@ -69,7 +70,7 @@ struct Common {
     trust: Trust,
 }
 
-struct Court<'a> {
+struct Judging<'a> {
     flags: &'a Common,
     run: RunFile,
     lock: Lock,
@@ -80,22 +81,22 @@ struct Court<'a> {
     scorer: Scorer,
 }
 
-pub(crate) async fn execute(flags: &Flags) -> Outcome {
+pub(crate) async fn execute(flags: &Flags) -> CommandResult {
     match &flags.action {
         Some(Action::Calibrate { labels, json, common }) => {
-            calibrate(&Court::open(common)?, labels.as_ref(), *json).await
+            calibrate(&Judging::open(common)?, labels.as_ref(), *json).await
         }
-        None => judge(&Court::open(&flags.common)?, flags).await,
+        None => judge(&Judging::open(&flags.common)?, flags).await,
     }
 }
 
-impl<'a> Court<'a> {
+impl<'a> Judging<'a> {
     fn open(flags: &'a Common) -> Result<Self, Failure> {
         let run = RunFile::open(&locate::path(&flags.run.run)?)?;
         let (lock, base) = (Lock::acquire(run.path())?, locate::find_scoring(&run, flags.scoring.as_deref())?);
         let (verifier, files) = scorings::load_verifier(&run, flags.verifier.as_deref(), &base)?;
         if let Some(path) = &flags.verifier {
-            super::rescore::check_fit(&run, &verifier, path, &HashMap::new())?;
+            scorings::check_fit(&run, &verifier, path, &HashMap::new())?;
         }
         let judge = verifier.judge.clone().ok_or_else(|| {
             format!("the verifier `{}` declares no judge; pass --verifier with a file that has [judge]", verifier.name)
@@ -111,23 +112,24 @@ impl<'a> Court<'a> {
         Ok(Self { flags, scorer: Scorer::new(verifier.clone())?, run, lock, base, verifier, files, judge })
     }
 
-    fn hearing(&self) -> Result<Hearing, Failure> {
-        Ok(Hearing::load(&self.run, &self.judge)?)
+    fn judge_answers(&self) -> Result<JudgeAnswers, Failure> {
+        Ok(JudgeAnswers::load(&self.run, &self.judge)?)
     }
 
     /// Returns the exit code if it stopped early.
-    async fn ask(&self, hearing: &Hearing, questions: Vec<Question>) -> Result<Option<Exit>, Failure> {
+    async fn ask(&self, judge_answers: &JudgeAnswers, questions: Vec<Question>) -> Result<Option<Exit>, Failure> {
         let (run, to_run) = (&self.run, questions.len() as u64);
         if to_run == 0 {
             return Ok(None);
         }
-        let mut experiment = hearing.experiment(run);
+        let mut experiment = judge_answers.experiment(run);
         let earlier = run.last_launch()?.map_or(experiment.limits, |launch| launch.limits);
         let limits = check_limits(&experiment, &[0], self.flags.limits.over(earlier))?;
         let access = access::load(&self.flags.trust.hosts)?;
         let clients = clients::connect(&mut experiment.models, &[0], &access, &BTreeMap::new()).await?;
         console::say(format!("Asking {} about {}", self.judge.model.model, count(to_run, "distinct output")));
         let operation = Operation {
+            purpose: Purpose::Judge,
             experiment: experiment.into(),
             clients,
             limits,
@@ -137,61 +139,62 @@ impl<'a> Court<'a> {
             retry_errors: false,
             again: "give the same command again".to_owned(),
         };
-        let halt =
-            operation.carry_out(run, &self.lock, async |drive| hearing.ask(run, &self.lock, questions, drive).await);
-        Ok(halt.await?.map(|halt| halt.announce(None)))
+        let stop = operation
+            .carry_out(run, &self.lock, async |drive| judge_answers.ask(run, &self.lock, questions, drive).await);
+        Ok(stop.await?.map(|stop| stop.announce(None)))
     }
 }
 
-async fn judge(court: &Court<'_>, flags: &Flags) -> Outcome {
-    let (run, hearing, allow_commands) = (&court.run, court.hearing()?, court.flags.trust.allow_commands);
+async fn judge(judging: &Judging<'_>, flags: &Flags) -> CommandResult {
+    let (run, judge_answers, allow_commands) =
+        (&judging.run, judging.judge_answers()?, judging.flags.trust.allow_commands);
     // What would keep the scoring from being made is found before anything is paid for.
-    scorings::verifying(run, &court.verifier, &court.files, allow_commands)?;
+    scorings::verifying(run, &judging.verifier, &judging.files, allow_commands)?;
     if let Some(other) = &flags.calibration {
         let path = locate::path(other)?;
-        if path.canonicalize().ok() != run.path().canonicalize().ok() {
-            let calibration = RunFile::open(&path)?.latest_calibration(&hearing.examiner.hash)?.ok_or_else(|| {
+        if !locate::is_same_file(&path, run.path()) {
+            let calibration = RunFile::open(&path)?.latest_calibration(&judge_answers.judge_prompt.hash)?.ok_or_else(|| {
                 format!("{} has no calibration of this exact judge; its model, settings, rubric and fields must all be the same", path.display())
             })?;
-            run.add_calibration(&court.lock, &hearing.examiner.hash, &calibration)?;
+            run.add_calibration(&judging.lock, &judge_answers.judge_prompt.hash, &calibration)?;
         }
     }
-    if !hearing.basis(run)?.validated {
+    if !judge_answers.basis(run)?.validated {
         console::warn(
             "this judge has no calibration that meets the bar, so its findings will not count; see `repeval judge calibrate`",
         );
     }
-    if let Some(exit) = court.ask(&hearing, hearing.open_questions(run, &court.scorer)?).await? {
+    if let Some(exit) = judging.ask(&judge_answers, judge_answers.open_questions(run, &judging.scorer)?).await? {
         return Ok(exit);
     }
-    let hearing = court.hearing()?;
-    let unanswered = hearing.open_questions(run, &court.scorer)?.len();
+    let judge_answers = judging.judge_answers()?;
+    let unanswered = judge_answers.open_questions(run, &judging.scorer)?.len();
     if unanswered > 0 {
         console::warn(format!(
             "{} got no reply (`export --table calls` says why); the same command asks again",
             count(unanswered, "question")
         ));
     }
-    let panel = court.base.basis.review.as_ref().map(|_| Panel::load(run)).transpose()?;
+    let reviews = judging.base.basis.review.as_ref().map(|_| Reviews::load(run)).transpose()?;
     let addition = Addition {
-        base: &court.base,
+        base: &judging.base,
         corrected: HashMap::new(),
-        verifier: &court.verifier,
-        files: &court.files,
-        hearing: Some(hearing),
-        panel: panel.as_ref(),
+        verifier: &judging.verifier,
+        files: &judging.files,
+        judge_answers: Some(judge_answers),
+        reviews: reviews.as_ref(),
         name: flags.name.as_deref(),
         default_name: "judged",
         allow_commands,
     };
-    addition.apply(run, &court.lock).map(|()| Exit::Done)
+    addition.apply(run, &judging.lock).map(|()| Exit::Done)
 }
 
-async fn calibrate(court: &Court<'_>, file: Option<&PathBuf>, as_json: bool) -> Outcome {
-    let hearing = court.hearing()?;
+async fn calibrate(judging: &Judging<'_>, file: Option<&PathBuf>, as_json: bool) -> CommandResult {
+    let judge_answers = judging.judge_answers()?;
     let (mut outputs, labels) = match file {
-        Some(path) => labelled::from_file(&court.run, &hearing, &court.scorer, path)?,
-        None => labelled::from_reviews(&court.run, &hearing, &court.scorer)?,
+        Some(path) => labelled::from_file(&judging.run, &judge_answers, &judging.scorer, path)?,
+        None => labelled::from_reviews(&judging.run, &judge_answers, &judging.scorer)?,
     };
     // Repeats of one output tell no more than one does.
     let mut seen = HashSet::new();
@@ -200,12 +203,12 @@ async fn calibrate(court: &Court<'_>, file: Option<&PathBuf>, as_json: bool) -> 
     let open = outputs
         .iter()
         .map(|output| &output.question)
-        .filter(|question| hearing.answer(question).is_none() && seen.insert(&question.hash));
-    if let Some(exit) = court.ask(&hearing, open.cloned().collect()).await? {
+        .filter(|question| judge_answers.answer(question).is_none() && seen.insert(&question.hash));
+    if let Some(exit) = judging.ask(&judge_answers, open.cloned().collect()).await? {
         return Ok(exit);
     }
-    let hearing = court.hearing()?;
-    let answers: Option<Vec<_>> = outputs.iter().map(|output| hearing.answer(&output.question)).collect();
+    let judge_answers = judging.judge_answers()?;
+    let answers: Option<Vec<_>> = outputs.iter().map(|output| judge_answers.answer(&output.question)).collect();
     let Some(answers) = answers else {
         console::say(
             "Some questions got no reply (`export --table calls` says why), so nothing was measured. The same command asks them again.",
@@ -223,17 +226,16 @@ async fn calibrate(court: &Court<'_>, file: Option<&PathBuf>, as_json: bool) -> 
         };
         disagreements.push(format!("{name}: labelled {}, but {said}", if *passes { "pass" } else { "fail" }));
     }
-    let agreement =
-        agreement(&rated).ok_or_else(|| "there is no labelled output to measure the judge by".to_owned())?;
-    let (bar, date) = (court.judge.bar, jiff::Timestamp::now().strftime("%Y-%m-%d").to_string());
+    let agreement = agreement(&rated).ok_or("there is no labelled output to measure the judge by")?;
+    let (bar, date) = (judging.judge.bar, jiff::Timestamp::now().strftime("%Y-%m-%d").to_string());
     let (is_met, calibration) = (bar.is_met_by(&agreement), Calibration { labels, date, agreement });
-    court.run.add_calibration(&court.lock, &hearing.examiner.hash, &calibration)?;
+    judging.run.add_calibration(&judging.lock, &judge_answers.judge_prompt.hash, &calibration)?;
     console::print_verdict(&match as_json {
         true => format!(
             "{:#}\n",
-            json!({ "judge": hearing.examiner.hash, "calibration": calibration, "bar": bar, "validated": is_met, "disagreements": disagreements })
+            json!({ "judge": judge_answers.judge_prompt.hash, "calibration": calibration, "bar": bar, "validated": is_met, "disagreements": disagreements })
         ),
-        false => describe_calibration(&court.judge.model.model, &calibration, bar, &disagreements).to_text(),
+        false => describe_calibration(&judging.judge.model.model, &calibration, bar, &disagreements).to_text(),
     })?;
     Ok(if is_met { Exit::Done } else { Exit::Failed })
 }

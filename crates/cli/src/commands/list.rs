@@ -3,7 +3,7 @@ use std::path::{Path, PathBuf};
 use repeval_report::{Block, Cell, Document, Table};
 use repeval_storage::RunFile;
 
-use crate::exit::{Exit, Outcome};
+use crate::exit::{CommandResult, Exit};
 use crate::{console, locate};
 
 /// List the runs, oldest first
@@ -15,7 +15,7 @@ pub(crate) struct Flags {
     dir: PathBuf,
 }
 
-pub(crate) fn execute(flags: &Flags) -> Outcome {
+pub(crate) fn execute(flags: &Flags) -> CommandResult {
     let described = locate::run_files(&flags.dir).into_iter().map(|path| describe(&path));
     let mut runs: Vec<_> = described.filter_map(|run| run.map_err(console::warn).ok()).collect();
     if runs.is_empty() {
@@ -38,7 +38,7 @@ pub(crate) fn execute(flags: &Flags) -> Outcome {
 fn describe(path: &Path) -> repeval_storage::Result<(String, String, [Cell; 6])> {
     let run = RunFile::open(path)?.snapshot()?;
     let (counts, scorings) = (run.counts()?, run.scorings()?);
-    let started: String = run.created_at.replace('T', " ").chars().take(16).collect();
+    let started = repeval_core::text::to_the_minute(&run.created_at);
     let scorings = scorings.iter().map(|scoring| scoring.name.as_str()).collect::<Vec<_>>().join(", ");
     let cells = [
         started.into(),

@@ -4,9 +4,9 @@ use std::path::PathBuf;
 use repeval_core::text::{count, excerpt};
 use repeval_storage::RunFile;
 
-use crate::exit::{Failure, Outcome};
+use crate::exit::{CommandResult, Failure};
 use crate::gates::Gates;
-use crate::{console, launch, locate};
+use crate::{console, launch, limits, locate};
 
 /// Join the shards of one experiment into a new run. The shards are left as they are
 #[derive(clap::Args)]
@@ -24,16 +24,16 @@ pub(crate) struct Flags {
     gates: Gates,
 }
 
-pub(crate) fn execute(flags: &Flags) -> Outcome {
+pub(crate) fn execute(flags: &Flags) -> CommandResult {
     // Closing a file drops this process's locks on it, so each is found, and opened, once.
     let (mut paths, mut shards) = (Vec::<PathBuf>::new(), BTreeMap::<u32, RunFile>::new());
     for name in &flags.shards {
         let path = locate::path(name)?;
-        if paths.iter().all(|known| known.canonicalize().ok() != path.canonicalize().ok()) {
+        if !paths.iter().any(|known| locate::is_same_file(known, &path)) {
             paths.push(path);
         }
     }
-    launch::raise_open_file_limit();
+    limits::raise_open_file_limit();
     for path in paths {
         add(RunFile::open(&path)?, &mut shards)?;
     }
@@ -48,7 +48,7 @@ pub(crate) fn execute(flags: &Flags) -> Outcome {
         console::warn(named);
     }
     let shards: Vec<_> = shards.into_values().collect();
-    let (first, others) = shards.split_first().ok_or_else(|| "name the shards".to_owned())?;
+    let (first, others) = shards.split_first().ok_or("name the shards")?;
     let lock = locate::claim(flags.out.as_deref(), &first.experiment.name, None)?;
     let run = first.merge_with(others, &lock)?;
     console::say(format!("Merged {} into {}", count(shards.len(), "shard"), run.path().display()));

@@ -18,13 +18,10 @@ pub(crate) mod schema;
 pub(crate) mod show;
 pub(crate) mod validate;
 
-use repeval_core::FrozenFile;
-use repeval_suite::Contents;
-
 use crate::args::Command;
-use crate::exit::Outcome;
+use crate::exit::CommandResult;
 
-pub(crate) async fn dispatch(command: Command) -> Outcome {
+pub(crate) async fn dispatch(command: Command) -> CommandResult {
     match command {
         Command::Init(flags) => init::execute(&flags),
         Command::Validate(flags) => validate::execute(&flags).await,
@@ -43,15 +40,5 @@ pub(crate) async fn dispatch(command: Command) -> Outcome {
         Command::Merge(flags) => merge::execute(&flags),
         Command::Completions(flags) => completions::execute(&flags),
         Command::Probe(flags) => probe::execute(&flags).await,
-    }
-}
-
-/// Serves the files of commands from those just read from disk.
-pub(crate) fn files_in(contents: &Contents) -> impl Fn(&FrozenFile) -> Result<Vec<u8>, repeval_runner::Error> {
-    |wanted| {
-        let found = contents.iter().find(|(file, _)| file.sha256 == wanted.sha256);
-        found
-            .map(|(_, bytes)| bytes.to_vec())
-            .ok_or_else(|| repeval_runner::Error::Setup(format!("{} was not read", wanted.path)))
     }
 }

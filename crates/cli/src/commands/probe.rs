@@ -5,10 +5,10 @@ use std::time::Duration;
 use clap::value_parser;
 use repeval_core::text::count;
 use repeval_core::{Limits, Model, Spending};
-use repeval_probe::{Capabilities, Outcome as Found, Probe, Settings, probe};
+use repeval_probe::{Capabilities, Outcome, Probe, Settings, probe};
 use repeval_report::{Block, Document, Table};
 
-use crate::exit::{Exit, Failure, Outcome};
+use crate::exit::{CommandResult, Exit, Failure};
 use crate::{access, capabilities, clients, console};
 
 /// Measure which output modes each model's provider really enforces. Makes real calls
@@ -38,7 +38,7 @@ pub(crate) struct Flags {
     hosts: Vec<String>,
 }
 
-pub(crate) async fn execute(flags: &Flags) -> Outcome {
+pub(crate) async fn execute(flags: &Flags) -> CommandResult {
     let (mut models, limits) = models(flags)?;
     models.iter_mut().for_each(|model| model.max_output_tokens = flags.max_output_tokens);
     let mut capabilities = if flags.out.exists() { capabilities::read(&flags.out)? } else { Capabilities::default() };
@@ -74,9 +74,7 @@ fn models(flags: &Flags) -> Result<(Vec<Model>, Limits), Failure> {
         return Ok((models, Limits::default()));
     };
     match repeval_suite::load_models(suite, &flags.models)? {
-        (models, _) if models.is_empty() => {
-            Err("the suite names no model; pass --model PROVIDER/MODEL".to_owned().into())
-        }
+        (models, _) if models.is_empty() => Err("the suite names no model; pass --model PROVIDER/MODEL".into()),
         found => Ok(found),
     }
 }
@@ -94,7 +92,7 @@ fn changes_since(earlier: &Capabilities, model: &Model, now: &Probe) -> Vec<Stri
         let outcomes = earlier
             .of(model)
             .filter_map(|probe| Some((probe.results().find(|(known, _)| *known == name)?.1.outcome, probe.probed_at)));
-        let (before, at) = outcomes.into_iter().find(|(outcome, _)| *outcome != Found::Unknown)?;
+        let (before, at) = outcomes.into_iter().find(|(outcome, _)| *outcome != Outcome::Unknown)?;
         (before != tested.outcome)
             .then(|| format!("{name} was {before} on {}, and is now {}", at.strftime("%Y-%m-%d"), tested.outcome))
     };

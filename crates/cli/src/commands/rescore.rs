@@ -2,12 +2,12 @@ use std::path::PathBuf;
 
 use repeval_core::Verifier;
 use repeval_core::text::choose_from;
-use repeval_runner::Hearing;
+use repeval_runner::JudgeAnswers;
 use repeval_scorer::Contracts;
 use repeval_storage::{Lock, RunFile, ScoringId};
 
 use crate::args::RunName;
-use crate::exit::{Exit, Failure, Outcome};
+use crate::exit::{CommandResult, Exit, Failure};
 use crate::scorings::{self, Addition, Corrected};
 use crate::{console, locate};
 
@@ -33,23 +33,23 @@ pub(crate) struct Flags {
     allow_commands: bool,
 }
 
-pub(crate) fn execute(flags: &Flags) -> Outcome {
+pub(crate) fn execute(flags: &Flags) -> CommandResult {
     let run = RunFile::open(&locate::path(&flags.run.run)?)?;
     let lock = Lock::acquire(run.path())?;
     let frozen = locate::find_scoring(&run, None)?;
     let (verifier, files) = scorings::load_verifier(&run, flags.verifier.as_deref(), &frozen)?;
     let corrected = corrected_labels(&run, &flags.labels, &verifier)?;
     if let Some(path) = &flags.verifier {
-        check_fit(&run, &verifier, path, &corrected)?;
+        scorings::check_fit(&run, &verifier, path, &corrected)?;
     }
-    let hearing = verifier.judge.as_ref().map(|judge| Hearing::load(&run, judge)).transpose()?;
+    let judge_answers = verifier.judge.as_ref().map(|judge| JudgeAnswers::load(&run, judge)).transpose()?;
     let addition = Addition {
         base: &frozen,
         corrected,
         verifier: &verifier,
         files: &files,
-        hearing: hearing.filter(Hearing::has_replies),
-        panel: None,
+        judge_answers: judge_answers.filter(JudgeAnswers::has_replies),
+        reviews: None,
         name: flags.name.as_deref(),
         default_name: if flags.verifier.is_some() { &verifier.name } else { "relabelled" },
         allow_commands: flags.allow_commands,
@@ -90,34 +90,4 @@ fn corrected_labels(run: &RunFile, flags: &[String], verifier: &Verifier) -> Res
         corrected.entry(family.to_owned()).or_default().extend(labels);
     }
     Ok(corrected)
-}
-
-/// A verifier that lacks a decision which the labels name would fail every such trial, and blame the model.
-pub(super) fn check_fit(
-    run: &RunFile,
-    verifier: &Verifier,
-    path: &std::path::Path,
-    corrected: &Corrected,
-) -> Result<(), Failure> {
-    let mut schemas = Vec::<(String, std::sync::Arc<repeval_core::Schema>)>::new();
-    run.each_task(ScoringId::FROZEN, |_, task, schema| {
-        let labels = corrected.get(&task.family).and_then(|labels| labels.get(&task.id)).unwrap_or(&task.labels);
-        let is_declared =
-            |name: &&String| verifier.decisions_of(&task.family).iter().any(|branch| branch.name == **name);
-        if let Some(name) = labels.decision.as_ref().filter(|name| !is_declared(name)) {
-            let task = format!("{}/{}", task.family, task.id);
-            return Err(format!(
-                "{}: the task {task} expects the decision `{name}`; declare it under [[decisions]]",
-                path.display()
-            )
-            .into());
-        }
-        if schemas.last().is_none_or(|(family, last)| *family != task.family || last.hash != schema.hash) {
-            schemas.push((task.family, schema));
-        }
-        Ok::<_, Failure>(())
-    })?;
-    let schemas: Vec<_> = schemas.iter().map(|(family, schema)| (family.as_str(), &schema.value)).collect();
-    repeval_suite::idle_checks(verifier, path, &schemas).iter().for_each(console::warn);
-    Ok(())
 }

@@ -1,10 +1,10 @@
 use repeval_core::text::count;
-use repeval_runner::{Engine, Rescored, Verifying, rescore};
+use repeval_runner::{Rescored, Runner, Verifying, rescore};
 use repeval_storage::{Lock, NewScoring, RunFile, Scoring};
 
-use crate::args::{LimitFlags, RunName, Trust};
-use crate::exit::{Failure, Outcome};
-use crate::launch::{self, Launching, check_limits};
+use crate::args::RunName;
+use crate::exit::{CommandResult, Failure};
+use crate::launch::{self, LaunchFlags, Launching};
 use crate::{access, clients, console, locate};
 
 /// Finish a run, from its run file alone
@@ -17,16 +17,11 @@ pub(crate) struct Flags {
     #[arg(long)]
     retry_errors: bool,
     #[command(flatten)]
-    gates: crate::gates::Gates,
-    #[command(flatten)]
-    limits: LimitFlags,
-    #[command(flatten)]
-    batches: crate::args::BatchFlags,
-    #[command(flatten)]
-    trust: Trust,
+    launch: LaunchFlags,
 }
 
-pub(crate) async fn execute(flags: &Flags) -> Outcome {
+pub(crate) async fn execute(flags: &Flags) -> CommandResult {
+    let trust = &flags.launch.trust;
     let run = RunFile::open(&locate::path(&flags.name.run)?)?;
     let lock = Lock::acquire(run.path())?;
     let changed = run.changed_suite_files()?;
@@ -49,32 +44,30 @@ pub(crate) async fn execute(flags: &Flags) -> Outcome {
             String::new()
         };
         console::say(format!("The run is finished.{hint}"));
-        return launch::report(&run, &flags.gates);
+        return launch::report(&run, &flags.launch.gates);
     }
 
     let (earlier_limits, base_urls) = run
         .last_launch()?
         .map_or((run.experiment.limits, Default::default()), |launch| (launch.limits, launch.base_urls));
-    let limits = check_limits(&run.experiment, &models, flags.batches.over(flags.limits.over(earlier_limits)))?;
-    let access = access::load(&flags.trust.hosts)?;
+    let limits = flags.launch.limits(earlier_limits, &run.experiment, &models)?;
+    let access = access::load(&trust.hosts)?;
     let clients = clients::connect(&mut run.experiment.models.clone(), &models, &access, &base_urls).await?;
-    score_with_this_version(&run, &lock, flags.trust.allow_commands)?;
-    let verifying = |scoring: &Scoring| {
-        Ok::<_, Failure>((scoring.id, Verifying::of_scoring(&run, scoring, flags.trust.allow_commands)?))
-    };
+    score_with_this_version(&run, &lock, trust.allow_commands)?;
+    let verifying =
+        |scoring: &Scoring| Ok::<_, Failure>((scoring.id, Verifying::of_scoring(&run, scoring, trust.allow_commands)?));
     let verifiers = run.scorings()?.iter().map(verifying).collect::<Result<_, _>>()?;
-    let engine = Engine::new(&run.experiment, verifiers, &|file| Ok(run.content(file)?), flags.trust.allow_commands)?;
+    let runner = Runner::new(&run.experiment, verifiers, &|file| Ok(run.content(file)?), trust.allow_commands)?;
     console::say(format!("Resuming {}", run.path().display()));
     Launching {
         counts,
         spending,
         run,
         lock,
-        engine,
+        runner,
         clients,
         limits,
-        trust: &flags.trust,
-        gates: &flags.gates,
+        flags: &flags.launch,
         retry_errors: flags.retry_errors,
     }
     .drive()

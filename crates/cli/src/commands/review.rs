@@ -4,12 +4,12 @@ use std::path::PathBuf;
 use clap::builder::NonEmptyStringValueParser;
 use repeval_core::text::count;
 use repeval_core::{Cause, Reviewer, ReviewerKind, Status};
-use repeval_report::{Draw, Panel, sheet_id, write_sheet};
-use repeval_runner::Hearing;
+use repeval_report::{Draw, Reviews, sheet_id, write_sheet};
+use repeval_runner::JudgeAnswers;
 use repeval_storage::{Lock, Review, RunFile, ScoringId};
 
 use crate::args::{RunName, word};
-use crate::exit::{Exit, Failure, Outcome};
+use crate::exit::{CommandResult, Exit, Failure};
 use crate::scorings::{self, Addition};
 use crate::{console, locate};
 
@@ -87,14 +87,14 @@ struct Import {
     allow_commands: bool,
 }
 
-pub(crate) fn execute(flags: &Flags) -> Outcome {
+pub(crate) fn execute(flags: &Flags) -> CommandResult {
     match &flags.action {
         Action::Export(flags) => export(flags),
         Action::Import(flags) => import(flags),
     }
 }
 
-fn export(flags: &Export) -> Outcome {
+fn export(flags: &Export) -> CommandResult {
     if let Some(path) = flags.output.as_ref().filter(|path| path.is_file()) {
         return Err(
             format!("{} already exists, and may hold someone's verdicts; choose another name", path.display()).into()
@@ -116,7 +116,7 @@ fn export(flags: &Export) -> Outcome {
     };
     let trials = draw.trials(&run, &scoring)?;
     if trials.is_empty() {
-        return Err("no trial with a reply fits these flags, so there is nothing to review".to_owned().into());
+        return Err("no trial with a reply fits these flags, so there is nothing to review".into());
     }
     console::write_to(flags.output.as_deref(), |output| {
         Ok(write_sheet(&run, &scoring, &trials, flags.disputes, output)?)
@@ -128,10 +128,10 @@ fn export(flags: &Export) -> Outcome {
     Ok(Exit::Done)
 }
 
-fn import(flags: &Import) -> Outcome {
+fn import(flags: &Import) -> CommandResult {
     let run = RunFile::open(&locate::path(&flags.run.run)?)?;
     let (lock, base) = (Lock::acquire(run.path())?, locate::find_scoring(&run, flags.scoring.as_deref())?);
-    let known = Panel::load(&run)?
+    let known = Reviews::load(&run)?
         .reviewers()
         .into_iter()
         .find(|known| known.name.to_lowercase() == flags.reviewer.trim().to_lowercase());
@@ -146,8 +146,8 @@ fn import(flags: &Import) -> Outcome {
     }
     scorings::verifying(&run, &base.verifier, &Vec::new(), flags.allow_commands)?;
     run.add_reviews(&lock, &read_sheet(&run, flags, &reviewer)?)?;
-    let panel = Panel::load(&run)?;
-    let agreement = panel.document(&run).to_text();
+    let reviews = Reviews::load(&run)?;
+    let agreement = reviews.document(&run).to_text();
     console::print_verdict(&if agreement.is_empty() { agreement } else { agreement + "\n" })?;
     let heard = base.verifier.judge.as_ref().filter(|_| base.basis.judge.is_some());
     let addition = Addition {
@@ -155,14 +155,14 @@ fn import(flags: &Import) -> Outcome {
         corrected: HashMap::new(),
         verifier: &base.verifier,
         files: &Vec::new(),
-        hearing: heard.map(|judge| Hearing::load(&run, judge)).transpose()?,
-        panel: Some(&panel),
+        judge_answers: heard.map(|judge| JudgeAnswers::load(&run, judge)).transpose()?,
+        reviews: Some(&reviews),
         name: flags.name.as_deref(),
         default_name: "reviewed",
         allow_commands: flags.allow_commands,
     };
     addition.apply(&run, &lock)?;
-    if panel.basis().disputed > 0 {
+    if reviews.basis().disputed > 0 {
         let path = console::path(run.path());
         console::say(format!(
             "To settle the disputes: repeval review export {path} --disputes -o disputes.csv, and import it with --adjudicate"

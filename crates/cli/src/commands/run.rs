@@ -5,14 +5,17 @@ use std::sync::Arc;
 
 use repeval_core::text::count;
 use repeval_core::{Schema, Shard};
-use repeval_runner::{Engine, Verifying};
+use repeval_runner::{Runner, Verifying};
 use repeval_scorer::Scorer;
 use repeval_storage::{Frozen, Lock, RunFile, ScoringId};
 use repeval_suite::Suite;
 
-use crate::args::{LimitFlags, Plan, Trust};
-use crate::exit::{Failure, Outcome};
-use crate::launch::{Launching, check_limits};
+use crate::args::Plan;
+use crate::exit::{CommandResult, Failure};
+use crate::fixtures::run_fixtures;
+use crate::launch::{LaunchFlags, Launching};
+use crate::reuse::EarlierRun;
+use crate::scorings::files_in;
 
 use crate::{access, clients, console, locate};
 
@@ -32,39 +35,31 @@ pub(crate) struct Flags {
     #[arg(long, value_name = "I/N")]
     shard: Option<Shard>,
     #[command(flatten)]
-    gates: crate::gates::Gates,
-    #[command(flatten)]
-    limits: LimitFlags,
-    #[command(flatten)]
-    batches: crate::args::BatchFlags,
-    #[command(flatten)]
-    trust: Trust,
+    launch: LaunchFlags,
 }
 
-pub(crate) async fn execute(flags: &Flags) -> Outcome {
+pub(crate) async fn execute(flags: &Flags) -> CommandResult {
     let mut suite = flags.plan.load(false)?;
     if suite.experiment.cells.is_empty() {
-        return Err("the suite names no model; add one under [models], or pass --model PROVIDER/MODEL"
-            .to_owned()
-            .into());
+        return Err("the suite names no model; add one under [models], or pass --model PROVIDER/MODEL".into());
     }
     if let Some(path) = flags.out.as_ref().filter(|path| path.symlink_metadata().is_ok()) {
         return Err(repeval_storage::Error::Exists(path.clone()).into());
     }
-    let sources = flags.reuse.iter().map(|name| crate::reuse::Source::open(name)).collect::<Result<Vec<_>, _>>()?;
+    let sources = flags.reuse.iter().map(|name| EarlierRun::open(name)).collect::<Result<Vec<_>, _>>()?;
     let models = Vec::from_iter(suite.experiment.cells.iter().map(|cell| cell.model).collect::<BTreeSet<_>>());
-    let limits =
-        check_limits(&suite.experiment, &models, flags.batches.over(flags.limits.over(suite.experiment.limits)))?;
-    let verifying =
-        Verifying::new(suite.verifier.clone(), &super::files_in(&suite.files()), flags.trust.allow_commands)?;
-    let verifiers = vec![(ScoringId::FROZEN, verifying)];
-    let engine =
-        Engine::new(&suite.experiment, verifiers, &super::files_in(&suite.files()), flags.trust.allow_commands)?;
-    let failures = super::validate::run_fixtures(&suite, flags.trust.allow_commands).await?.failures;
+    let limits = flags.launch.limits(suite.experiment.limits, &suite.experiment, &models)?;
+    let (trust, files) = (&flags.launch.trust, suite.files());
+    let verifying = Verifying::new(suite.verifier.clone(), &files_in(&files), trust.allow_commands)?;
+    let runner =
+        Runner::new(&suite.experiment, vec![(ScoringId::FROZEN, verifying)], &files_in(&files), trust.allow_commands)?;
+    // Kept, they would hold the suite's bytes in memory for the whole run.
+    drop(files);
+    let failures = run_fixtures(&suite, trust.allow_commands).await?.failures;
     if !failures.is_empty() {
         return Err(failures.join("\n       ").into());
     }
-    let access = access::load(&flags.trust.hosts)?;
+    let access = access::load(&trust.hosts)?;
     let clients = clients::connect(&mut suite.experiment.models, &models, &access, &BTreeMap::new()).await?;
 
     suite.experiment.limits = limits;
@@ -72,28 +67,14 @@ pub(crate) async fn execute(flags: &Flags) -> Outcome {
         sources.into_iter().map(|source| source.check(&suite.experiment, &clients)).collect::<Result<Vec<_>, _>>()?;
     let lock = locate::claim(flags.out.as_deref(), &suite.experiment.name, flags.shard)?;
     let run = freeze(suite, &sources, flags.shard, &lock)?;
-    console::say(format!("Running {} into {}", count(run.counts()?.total(), "trial"), run.path().display()));
-    match run.reuses()?.iter().map(|reuse| reuse.trials).sum::<u64>() {
-        _ if sources.is_empty() => {}
-        0 => console::warn(
-            "no finished trial of --reuse sends the same as one of these, so every call is made; `repeval compare` lists what differs",
-        ),
-        reused => console::say(format!("Reusing {}, at no cost", count(reused, "trial"))),
+    let (counts, spending) = (run.counts()?, run.spending()?);
+    console::say(format!("Running {} into {}", count(counts.total(), "trial"), run.path().display()));
+    if !sources.is_empty() {
+        crate::reuse::announce(&run)?;
     }
-    Launching {
-        counts: run.counts()?,
-        spending: run.spending()?,
-        run,
-        lock,
-        engine,
-        clients,
-        limits,
-        trust: &flags.trust,
-        gates: &flags.gates,
-        retry_errors: false,
-    }
-    .drive()
-    .await
+    Launching { counts, spending, run, lock, runner, clients, limits, flags: &flags.launch, retry_errors: false }
+        .drive()
+        .await
 }
 
 /// Takes the suite, whose memory the run then no longer needs.

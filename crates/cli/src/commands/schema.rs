@@ -8,7 +8,7 @@ use repeval_scorer::Contract;
 use serde_json::json;
 
 use crate::args::word;
-use crate::exit::{Exit, Failure, Outcome};
+use crate::exit::{CommandResult, Exit, Failure};
 use crate::{console, fit};
 
 /// Work with a JSON Schema, offline
@@ -66,7 +66,7 @@ enum OwnFile {
     Verifier,
 }
 
-pub(crate) fn execute(flags: &Flags) -> Outcome {
+pub(crate) fn execute(flags: &Flags) -> CommandResult {
     match &flags.action {
         Action::Of { file } => {
             let schema = match file {
@@ -87,11 +87,11 @@ fn load(path: &Path) -> Result<Contract, Failure> {
     Ok(contract)
 }
 
-fn fit_to(path: &Path, platform: Platform, output: Option<&Path>, as_json: bool) -> Outcome {
+fn fit_to(path: &Path, platform: Platform, output: Option<&Path>, as_json: bool) -> CommandResult {
     let schema = load(path)?.schema().clone();
     let (items, mut document) = (repeval_schema::fit(&schema.value, platform), Document::default());
     if let Some(output) = output {
-        if output.canonicalize().ok() == path.canonicalize().ok() {
+        if crate::locate::is_same_file(output, path) {
             return Err(format!(
                 "{} is the contract, which replies are still judged by; write to another file",
                 path.display()
@@ -112,7 +112,7 @@ fn fit_to(path: &Path, platform: Platform, output: Option<&Path>, as_json: bool)
     Ok(if fit::is_refused(&remaining) { Exit::Failed } else { Exit::Done })
 }
 
-fn tighten(sent: &Path, contract: &Path, as_json: bool) -> Outcome {
+fn tighten(sent: &Path, contract: &Path, as_json: bool) -> CommandResult {
     let gaps = repeval_schema::gaps(&load(sent)?.schema().value, &load(contract)?.schema().value);
     let (mut document, mut table) = (Document::default(), Table::new(["where"]).texts(["gap", "how"]));
     for gap in &gaps {
@@ -126,7 +126,7 @@ fn tighten(sent: &Path, contract: &Path, as_json: bool) -> Outcome {
     Ok(if gaps.is_empty() { Exit::Done } else { Exit::Failed })
 }
 
-fn fixtures(path: &Path, task: Option<&str>, output: Option<&Path>) -> Outcome {
+fn fixtures(path: &Path, task: Option<&str>, output: Option<&Path>) -> CommandResult {
     let contract = load(path)?;
     let rows = repeval_schema::matrix(&contract);
     if rows.is_empty() {

@@ -1,6 +1,6 @@
 use repeval_report::{list_trials, show_trial};
 
-use crate::exit::{Exit, Outcome};
+use crate::exit::{CommandResult, Exit};
 use crate::{console, locate};
 
 /// A name that fits more trials than this is no help in choosing one.
@@ -24,7 +24,7 @@ pub(crate) struct Flags {
     scoring: Option<String>,
 }
 
-pub(crate) fn execute(flags: &Flags) -> Outcome {
+pub(crate) fn execute(flags: &Flags) -> CommandResult {
     let (run, scoring) = locate::read(&flags.run, flags.scoring.as_deref())?;
     let document = match run.find_trials(&flags.trial)?.as_slice() {
         [] => {

@@ -1,19 +1,13 @@
-use std::collections::BTreeSet;
-
 use repeval_core::text::count;
-use repeval_core::{Split, Usd, Verifier};
+use repeval_core::{Split, Usd};
 use repeval_report::{Block, Document, Table};
-use repeval_runner::{Verifying, check_fixture, worst_case};
-use repeval_schema::{Item, Support};
-use repeval_scorer::{Case, Contracts, Toolbox};
+use repeval_runner::worst_case;
 use repeval_suite::Suite;
 
 use crate::args::Plan;
-use crate::exit::{Exit, Failure, Outcome};
+use crate::exit::{CommandResult, Exit};
+use crate::fixtures::run_fixtures;
 use crate::{console, fit};
-
-/// A suite may have a schema for each of thousands of tasks.
-const MOST_FITS_SHOWN: usize = 20;
 
 /// Check a suite and run its fixtures; print the plan and its worst-case cost. Uses no network
 #[derive(clap::Args)]
@@ -26,10 +20,10 @@ pub(crate) struct Flags {
     allow_commands: bool,
 }
 
-pub(crate) async fn execute(flags: &Flags) -> Outcome {
+pub(crate) async fn execute(flags: &Flags) -> CommandResult {
     let suite = flags.plan.load(true)?;
     let mut document = plan(&suite);
-    fits(&suite, &mut document);
+    fit::describe_suite(&suite, &mut document);
     let fixtures = run_fixtures(&suite, flags.allow_commands).await?;
     if fixtures.ran > 0 {
         document.paragraph(format!("Fixtures: {} of {} hold.", fixtures.ran - fixtures.failures.len(), fixtures.ran));
@@ -38,59 +32,6 @@ pub(crate) async fn execute(flags: &Flags) -> Outcome {
     fixtures.gaps.iter().for_each(console::warn);
     fixtures.failures.iter().for_each(console::error);
     Ok(if fixtures.failures.is_empty() { Exit::Done } else { Exit::Failed })
-}
-
-/// How each schema that is sent fits its platform, where the platform has known rules.
-fn fits(suite: &Suite, document: &mut Document) {
-    let (experiment, mut seen, mut clean) = (&suite.experiment, BTreeSet::new(), 0);
-    let (mut unshown, mut refused) = (0, 0);
-    for cell in (0..experiment.cells.len()).filter(|cell| experiment.cells[*cell].output.sends_schema()) {
-        let Some(platform) = experiment.model_of(cell).platform else { continue };
-        let is_adapted = experiment.adapts_to(cell).is_some();
-        let schemas = suite.schemas_of(cell);
-        let are_too_many = schemas.len() > MOST_FITS_SHOWN;
-        for (schema, families) in
-            schemas.into_iter().filter(|(schema, _)| seen.insert((platform, schema.hash.clone(), is_adapted)))
-        {
-            let (items, title) =
-                (repeval_schema::fit(&schema.value, platform), format!("The schema of {}", families.join(", ")));
-            if items.iter().all(|item| item.support == Support::Enforced) {
-                clean += 1;
-                continue;
-            }
-            if are_too_many {
-                unshown += 1;
-                refused += usize::from(
-                    items.iter().any(|item| item.support == Support::Refused && !(is_adapted && item.can_be_adapted())),
-                );
-                continue;
-            }
-            fit::describe(&title, &items, platform, false, document);
-            let remaining: Vec<_> = items.into_iter().filter(|item| !is_adapted || !item.can_be_adapted()).collect();
-            if fit::is_refused(&remaining) {
-                let remedy =
-                    if remaining.iter().all(Item::can_be_adapted) { "set adapt_schema = true" } else { "rewrite it" };
-                console::warn(format!(
-                    "{platform} will refuse the schema of {} under `{}`; {remedy}",
-                    families.join(", "),
-                    experiment.condition_of(cell).name
-                ));
-            }
-        }
-    }
-    if unshown > 0 {
-        document.paragraph(format!(
-            "Not wholly enforced: {}, of which {refused} would be refused. `repeval schema fit` says why, for any one.",
-            count(unshown, "schema")
-        ));
-    }
-    if clean > 0 {
-        document.paragraph(format!(
-            "Wholly enforced, by the platform rules of {}: {}.",
-            repeval_schema::rules_date(),
-            count(clean, "schema")
-        ));
-    }
 }
 
 fn plan(suite: &Suite) -> Document {
@@ -163,66 +104,4 @@ fn plan(suite: &Suite) -> Document {
     )));
     document.paragraph(format!("Worst-case cost: {cost}"));
     document
-}
-
-#[derive(Default)]
-pub(super) struct Fixtures {
-    ran: usize,
-    pub(super) failures: Vec<String>,
-    /// What no fixture puts to the test.
-    gaps: Vec<String>,
-}
-
-pub(super) async fn run_fixtures(suite: &Suite, allow_commands: bool) -> Result<Fixtures, Failure> {
-    let (experiment, verifier, mut fixtures) = (&suite.experiment, &suite.verifier, Fixtures::default());
-    let runnable =
-        Verifier { commands: if allow_commands { verifier.commands.clone() } else { Vec::new() }, ..verifier.clone() };
-    let verifying = Verifying::new(runnable, &super::files_in(&suite.files()), allow_commands)?;
-    let (toolbox, contracts) = (Toolbox::new(&experiment.tools)?, Contracts::default());
-    let (mut branches, mut rules, mut skipped) = (BTreeSet::new(), BTreeSet::new(), BTreeSet::new());
-    for fixture in &suite.fixtures {
-        let (task, prompts) = suite.task(fixture.task);
-        let Some(family) = experiment.family(&task.family) else { continue };
-        if !allow_commands && verifier.commands_of(&family.name).next().is_some() {
-            skipped.insert(family.name.as_str());
-            continue;
-        }
-        let contract = contracts.get(&prompts[fixture.condition].setup.schema)?;
-        let result =
-            check_fixture(fixture, Case { family, task: &task, contract: &contract }, experiment, &toolbox, &verifying)
-                .await;
-        fixtures.ran += 1;
-        if !result.mismatches.is_empty() {
-            fixtures.failures.push(format!(
-                "{}: the fixture `{}` does not hold: {}",
-                fixture.place,
-                fixture.id,
-                result.mismatches.join("; ")
-            ));
-        }
-        branches.extend(result.stated_decision.map(|branch| (family.name.as_str(), branch)));
-        rules.extend(result.rules);
-    }
-
-    let families =
-        || experiment.families.iter().map(|family| family.name.as_str()).filter(|family| !skipped.contains(family));
-    for family in families() {
-        let declared = verifier.decisions_of(family).iter().map(|branch| branch.name.clone());
-        let uncovered: Vec<_> = declared.filter(|branch| !branches.contains(&(family, branch.clone()))).collect();
-        if !uncovered.is_empty() {
-            fixtures.gaps.push(format!("no fixture of `{family}` covers the branch `{}`", uncovered.join("`, `")));
-        }
-    }
-    let applicable: BTreeSet<_> =
-        families().flat_map(|family| verifier.rules_of(family)).map(|rule| &rule.name).collect();
-    fixtures.gaps.extend(
-        applicable
-            .into_iter()
-            .filter(|name| !rules.contains(*name))
-            .map(|name| format!("no fixture covers the rule `{name}`")),
-    );
-    fixtures.gaps.extend(skipped.iter().map(|family| {
-        format!("the fixtures of `{family}` need the verifier's commands, and were not run; pass --allow-commands")
-    }));
-    Ok(fixtures)
 }

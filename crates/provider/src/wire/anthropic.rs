@@ -3,7 +3,8 @@
 use repeval_core::{ANSWER_TOOL, MediaType, Message, OutputMode, Part, Reply, Role, Stop, ToolCall, Usage};
 use serde_json::{Value, json};
 
-use super::{Demand, OfferedTool, Request, arguments, items, settle_stop, text, tokens};
+use super::reply::{arguments, items, settle_stop, text, tokens};
+use super::request::{Demand, OfferedTool, Request};
 
 pub(super) fn encode(request: &Request<'_>) -> Value {
     let mut body = json!({ "model": request.model.model });

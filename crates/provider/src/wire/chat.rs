@@ -3,7 +3,8 @@
 use repeval_core::{ANSWER_TOOL, MediaType, Message, OutputMode, Part, Reply, Stop, ToolCall, Usage};
 use serde_json::{Value, json};
 
-use super::{Demand, OfferedTool, PDF_NAME, Request, SCHEMA_NAME, arguments, items, openai_usage, settle_stop, text};
+use super::reply::{arguments, items, openai_usage, settle_stop, text};
+use super::request::{Demand, OfferedTool, PDF_NAME, Request, SCHEMA_NAME};
 
 pub(super) fn encode(request: &Request<'_>) -> Value {
     let mut body = json!({ "model": request.model.model });

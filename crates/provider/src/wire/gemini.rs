@@ -3,7 +3,8 @@
 use repeval_core::{ANSWER_TOOL, Message, OutputMode, Part, Reply, Role, Stop, ToolCall, Usage};
 use serde_json::{Value, json};
 
-use super::{Demand, Request, arguments, items, settle_stop, text, tokens};
+use super::reply::{arguments, items, settle_stop, text, tokens};
+use super::request::{Demand, Request};
 
 pub(super) fn encode(request: &Request<'_>) -> Value {
     let mut body = json!({});

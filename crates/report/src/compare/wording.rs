@@ -2,7 +2,8 @@
 
 use repeval_core::text::count;
 
-use super::{Comparison, Difference, Pair};
+use super::Comparison;
+use super::pair::{Difference, Pair};
 use crate::document::{Block, Cell, Document, Table};
 use crate::{Error, Format, Metric};
 

@@ -1,14 +1,16 @@
 //! Tables for other programs, streamed row by row.
 
+mod columns;
 mod parquet;
 mod sink;
 
 use std::io::Write;
 
 use repeval_core::{Ending, OutputMode, Status, ToolRecord, word};
-use repeval_storage::{JobReader, RunFile, Scoring, TrialRecord};
+use repeval_storage::{RunFile, Scoring, TrialReader, TrialRecord};
 use serde_json::{Value, json};
 
+use self::columns::Kind;
 use self::sink::Sink;
 pub(crate) use self::sink::{inert, unwrap_io};
 use crate::report::Row;
@@ -23,34 +25,6 @@ word! {
 }
 
 impl ExportTable {
-    /// After the `--by` columns, for the tables that have them.
-    fn columns(self) -> &'static str {
-        match self {
-            Self::Rates => {
-                "metric passed n rate low high clusters errors unscored pending scoring post_hoc judge_validated \
-                 judge_agreement judge_kappa"
-            }
-            Self::Causes => "layer cause path trials rule tolerated scoring post_hoc",
-            Self::Fields => "field passed n rate low high clusters scoring post_hoc",
-            Self::Cost => {
-                "calls known_usd unknown_calls allowance_usd input_tokens output_tokens repair_calls repair_usd \
-                 purpose reused_calls reused_usd"
-            }
-            Self::Trials => {
-                "id model condition family task group repeat status stop requested_model returned_model upstream text \
-                 input_tokens output_tokens cost_usd latency_ms calls output schema_hash stated_decision tool_calls \
-                 executions structure semantics decision protocol success findings known_usd expect expected_decision \
-                 tags error success_repaired output_mode adapted_schema_hash scoring post_hoc judge \
-                 started_at reused_from renamed_tools"
-            }
-            Self::Calls => {
-                "trial purpose turn attempt http_status requested_model returned_model request response error cost_usd \
-                 allowance_usd started_at latency_ms model condition state stop input_tokens output_tokens upstream \
-                 fingerprint request_id reused_from"
-            }
-        }
-    }
-
     pub fn takes_by(self) -> bool {
         !matches!(self, Self::Trials | Self::Calls)
     }
@@ -66,8 +40,8 @@ pub fn export(
 ) -> Result<(), Error> {
     let report = table.takes_by().then(|| Report::compute(run, scoring, by)).transpose()?;
     let by_columns: Vec<_> = report.iter().flat_map(|report| &report.breakdown.by).map(ToString::to_string).collect();
-    let columns = by_columns.iter().cloned().chain(table.columns().split_whitespace().map(str::to_owned)).collect();
-    let mut sink = Sink::new(format, columns, by_columns.len(), output)?;
+    let columns = by_columns.iter().map(|name| (name.as_str(), Kind::Text)).chain(table.columns().iter().copied());
+    let mut sink = Sink::new(format, columns.collect(), output)?;
     let mut write = |mut row: Value| {
         row["scoring"] = scoring.name.as_str().into();
         row["post_hoc"] = scoring.is_post_hoc().into();
@@ -95,9 +69,9 @@ pub fn export(
         }
         (ExportTable::Calls, None) => run.each_call(|call| write(json!(call)))?,
         (_, None) => {
-            let mut jobs = JobReader::without_prompts(scoring.id);
+            let mut reader = TrialReader::without_prompts(scoring.id);
             run.each_outcome(scoring.id, |outcome| {
-                write(trial_row(run, &run.trial_record(&mut jobs, scoring.id, outcome)?))
+                write(trial_row(run, &run.trial_record(&mut reader, scoring.id, outcome)?))
             })?;
         }
     }
@@ -134,32 +108,32 @@ fn cost_row(row: &Row) -> Value {
 }
 
 pub(crate) fn trial_row(run: &RunFile, record: &TrialRecord) -> Value {
-    let TrialRecord { job, score, spending, latency_ms, started_at } = record;
-    let (model, task) = (run.experiment.model_of(job.cell), &job.task);
-    let (reply, error) = match run.tries(job).map(|tries| tries.first.ending) {
+    let TrialRecord { trial, score, spending, latency_ms, started_at } = record;
+    let (model, task) = (run.experiment.model_of(trial.cell), &trial.task);
+    let (reply, error) = match run.tries(trial).map(|tries| tries.first.ending) {
         Some(Ending::Reply(reply)) => (Some(reply), None),
         Some(Ending::Error { message, .. }) => (None, Some(message)),
         None => (None, None),
     };
-    let (reply, condition) = (reply.as_deref(), run.experiment.condition_of(job.cell));
-    let mode = run.experiment.cells[job.cell].output;
-    let usages = || job.history.replies.iter().filter_map(|(_, reply)| reply.usage);
+    let (reply, condition) = (reply.as_deref(), run.experiment.condition_of(trial.cell));
+    let mode = run.experiment.cells[trial.cell].output;
+    let usages = || trial.history.replies.iter().filter_map(|(_, reply)| reply.usage);
     let mut row = json!({
-        "id": job.id,
+        "id": trial.id,
         "model": model.name,
         "condition": condition.name,
         "family": task.family,
         "task": task.id,
         "group": task.group,
-        "repeat": job.repeat,
-        "status": job.status,
+        "repeat": trial.repeat,
+        "status": trial.status,
         "stop": reply.map(|reply| reply.stop),
         "requested_model": model.model,
         "returned_model": reply.map(|reply| &reply.returned_model),
         "upstream": reply.map(|reply| &reply.upstream),
         "text": reply.map(|reply| reply.answer(mode)),
         "output_mode": mode,
-        "adapted_schema_hash": job.adapted_schema.as_ref().map(|schema| &schema.hash),
+        "adapted_schema_hash": trial.adapted_schema.as_ref().map(|schema| &schema.hash),
         "success_repaired": score.success_repaired,
         "error": error,
         "input_tokens": usages().map(|usage| usage.input_tokens).reduce(u64::saturating_add),
@@ -168,28 +142,28 @@ pub(crate) fn trial_row(run: &RunFile, record: &TrialRecord) -> Value {
         "known_usd": spending.known_usd,
         "latency_ms": latency_ms,
         "calls": spending.calls,
-        "schema_hash": job.prompt.setup.schema.hash,
+        "schema_hash": trial.prompt.setup.schema.hash,
         "stated_decision": score.stated_decision,
-        "executions": ToolRecord::executions(&job.history.tool_calls),
+        "executions": ToolRecord::executions(&trial.history.tool_calls),
         "structure": score.verdicts.structure,
         "semantics": score.verdicts.semantics,
         "decision": score.verdicts.decision,
         "protocol": score.verdicts.protocol,
-        "success": (job.status != Status::Pending).then(|| score.verdicts.success()),
+        "success": (trial.status != Status::Pending).then(|| score.verdicts.success()),
         "findings": score.findings,
         "expected_decision": task.labels.decision,
         "tags": task.tags,
     });
     row["output"] = score.output.as_deref().and_then(|output| serde_json::from_str(output).ok()).unwrap_or_default();
     row["started_at"] = json!(started_at);
-    row["reused_from"] = json!(job.reused_from);
+    row["reused_from"] = json!(trial.reused_from);
     let renamed = task.extras.functions.iter().filter(|function| function.wire_name != function.spec.name);
     row["renamed_tools"] = renamed.map(|function| (&function.spec.name, function.wire_name.as_str())).collect();
     row["judge"] = json!(score.judged);
     row["expect"] = task.labels.expect.clone().unwrap_or_default();
     row["tool_calls"] = match row["output"].as_array().filter(|_| mode == OutputMode::ToolCalls) {
     Some(calls) => calls.iter().map(|call| json!({ "name": call["name"], "arguments": call["arguments"], "result": null, "gate": null, "executed": false })).collect(),
-    None => job.history.tool_calls.iter().map(ToolRecord::to_json).collect(),
+    None => trial.history.tool_calls.iter().map(ToolRecord::to_json).collect(),
 };
     row
 }

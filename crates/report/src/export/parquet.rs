@@ -12,14 +12,9 @@ use parquet::file::writer::SerializedFileWriter;
 use parquet::schema::types::Type;
 use serde_json::Value;
 
-const GROUP_BYTES: usize = 16 << 20;
+use super::columns::{self, Kind};
 
-const INTEGERS: &str = "passed n clusters errors unscored pending trials calls unknown_calls repair_calls input_tokens \
-    reused_calls \
-    output_tokens repeat latency_ms executions turn attempt http_status";
-const FRACTIONS: &str = "rate low high judge_agreement judge_kappa";
-const BOOLEANS: &str = "judge_validated post_hoc tolerated success success_repaired";
-const JSON: &str = "output expect tool_calls findings tags renamed_tools";
+const GROUP_BYTES: usize = 16 << 20;
 
 pub(super) struct Parquet<'a> {
     file: SerializedFileWriter<&'a mut (dyn Write + Send)>,
@@ -37,23 +32,21 @@ enum Values {
     Integers(Vec<i64>),
     Fractions(Vec<f64>),
     Booleans(Vec<bool>),
-    /// Money too, so that it stays exact.
+
     Texts(Vec<ByteArray>),
     Json(Vec<ByteArray>),
 }
 
 impl<'a> Parquet<'a> {
-    /// The first `labels` columns are text, whatever they are called.
-    pub(super) fn new(names: &[String], labels: usize, output: &'a mut (dyn Write + Send)) -> io::Result<Self> {
+    pub(super) fn new(declared: &[columns::Column<'_>], output: &'a mut (dyn Write + Send)) -> io::Result<Self> {
         let (mut columns, mut fields) = (Vec::new(), Vec::new());
-        for (index, name) in names.iter().enumerate() {
-            let is_among = |names: &str| index >= labels && names.split_whitespace().any(|known| known == name);
-            let (values, physical, logical) = match () {
-                _ if is_among(INTEGERS) => (Values::Integers(Vec::new()), Physical::INT64, None),
-                _ if is_among(FRACTIONS) => (Values::Fractions(Vec::new()), Physical::DOUBLE, None),
-                _ if is_among(BOOLEANS) => (Values::Booleans(Vec::new()), Physical::BOOLEAN, None),
-                _ if is_among(JSON) => (Values::Json(Vec::new()), Physical::BYTE_ARRAY, Some(LogicalType::Json)),
-                _ => (Values::Texts(Vec::new()), Physical::BYTE_ARRAY, Some(LogicalType::String)),
+        for (name, kind) in declared {
+            let (values, physical, logical) = match kind {
+                Kind::Integer => (Values::Integers(Vec::new()), Physical::INT64, None),
+                Kind::Fraction => (Values::Fractions(Vec::new()), Physical::DOUBLE, None),
+                Kind::Boolean => (Values::Booleans(Vec::new()), Physical::BOOLEAN, None),
+                Kind::Json => (Values::Json(Vec::new()), Physical::BYTE_ARRAY, Some(LogicalType::Json)),
+                Kind::Text => (Values::Texts(Vec::new()), Physical::BYTE_ARRAY, Some(LogicalType::String)),
             };
             let field = Type::primitive_type_builder(name, physical)
                 .with_repetition(Repetition::OPTIONAL)

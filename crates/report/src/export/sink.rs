@@ -6,10 +6,11 @@ use std::io::{self, Write};
 use serde_json::Value;
 
 use super::ExportFormat;
+use super::columns::{Column, Kind};
 use super::parquet::Parquet;
 
 pub(super) struct Sink<'a> {
-    columns: Vec<String>,
+    columns: Vec<Column<'a>>,
     target: Target<'a>,
 }
 
@@ -20,19 +21,17 @@ enum Target<'a> {
 }
 
 impl<'a> Sink<'a> {
-    /// The first `labels` columns are those of `--by`.
     pub(super) fn new(
         format: ExportFormat,
-        columns: Vec<String>,
-        labels: usize,
+        columns: Vec<Column<'a>>,
         output: &'a mut (dyn Write + Send),
     ) -> io::Result<Self> {
         let target = match format {
             ExportFormat::Jsonl => Target::Jsonl(output),
-            ExportFormat::Parquet => Target::Parquet(Parquet::new(&columns, labels, output)?.into()),
+            ExportFormat::Parquet => Target::Parquet(Parquet::new(&columns, output)?.into()),
             ExportFormat::Csv => {
                 let mut writer = csv::Writer::from_writer(output);
-                writer.write_record(&columns).map_err(unwrap_io)?;
+                writer.write_record(columns.iter().map(|(name, _)| name)).map_err(unwrap_io)?;
                 Target::Csv(writer.into())
             }
         };
@@ -43,15 +42,15 @@ impl<'a> Sink<'a> {
     pub(super) fn write(&mut self, row: Value) -> io::Result<()> {
         match &mut self.target {
             Target::Csv(writer) => {
-                let cells: Vec<_> = self.columns.iter().map(|column| csv_cell(column, &row[column])).collect();
+                let cells: Vec<_> = self.columns.iter().map(|(name, kind)| csv_cell(*kind, &row[name])).collect();
                 writer.write_record(cells.iter().map(|cell| cell.as_bytes())).map_err(unwrap_io)
             }
-            Target::Parquet(writer) => writer.write(self.columns.iter().map(|column| &row[column])),
+            Target::Parquet(writer) => writer.write(self.columns.iter().map(|(name, _)| &row[name])),
             Target::Jsonl(output) => {
                 let mut serializer = serde_json::Serializer::new(&mut **output);
                 serde::Serializer::collect_map(
                     &mut serializer,
-                    self.columns.iter().map(|column| (column, &row[column])),
+                    self.columns.iter().map(|(name, _)| (name, &row[name])),
                 )?;
                 output.write_all(b"\n")
             }
@@ -67,11 +66,10 @@ impl<'a> Sink<'a> {
     }
 }
 
-fn csv_cell<'a>(column: &str, value: &'a Value) -> Cow<'a, str> {
+fn csv_cell(kind: Kind, value: &Value) -> Cow<'_, str> {
     match value {
         Value::Null => "".into(),
-        // These two hold any JSON, so a string there keeps its quotes.
-        Value::String(text) if column != "output" && column != "expect" => inert(text),
+        Value::String(text) if kind != Kind::Json => inert(text),
         other => other.to_string().into(),
     }
 }

@@ -6,12 +6,12 @@ use indexmap::IndexSet;
 use repeval_core::json::to_text;
 use repeval_core::text::{count, excerpt};
 use repeval_core::{Attachment, MediaType, Status, Verdict};
-use repeval_storage::{JobReader, Outcome, Position, RunFile};
+use repeval_storage::{Outcome, Position, RunFile, TrialReader};
 use serde_json::{Value, json};
 
 use crate::document::{Block, Document};
 use crate::render::html;
-use crate::tally::Fault;
+use crate::tally::FindingKind;
 use crate::{Error, Metric, Report, show};
 
 /// These keep the page quick to open. It says what they leave out.
@@ -73,7 +73,7 @@ impl Listing {
         let (row, has_repairs) =
             (report.row_of(outcome.cell, outcome.task), report.experiment.condition_of(outcome.cell).repairs > 0);
         let causes: BTreeSet<_> =
-            outcome.findings.iter().map(|finding| self.causes.insert_full(Fault::of(finding).name()).0).collect();
+            outcome.findings.iter().map(|finding| self.causes.insert_full(FindingKind::of(finding).name()).0).collect();
         let letter = |metric: Metric| match (metric.verdict(outcome, has_repairs), outcome.status) {
             (Verdict::NotApplicable, _) => '-',
             (_, Status::Pending) => 'w',
@@ -118,11 +118,11 @@ pub(crate) fn render(report: &Report, run: &RunFile) -> Result<String, Error> {
     })?;
 
     listing.wanted.sort_unstable();
-    let (mut details, mut texts, mut jobs) =
-        (serde_json::Map::new(), Texts::default(), JobReader::new(vec![report.scoring.id]));
+    let (mut details, mut texts, mut reader) =
+        (serde_json::Map::new(), Texts::default(), TrialReader::new(vec![report.scoring.id]));
     for (_, index, position) in listing.wanted.iter().take(MAX_DETAILED) {
         if texts.bytes < MAX_DETAIL_BYTES {
-            details.insert(index.to_string(), detail(report, run, &mut jobs, *position, &mut texts)?);
+            details.insert(index.to_string(), detail(report, run, &mut reader, *position, &mut texts)?);
         }
     }
 
@@ -187,24 +187,24 @@ fn row_data(row: &crate::report::Row, causes: &mut IndexSet<String>) -> Value {
 fn detail(
     report: &Report,
     run: &RunFile,
-    jobs: &mut JobReader,
+    reader: &mut TrialReader,
     position: Position,
     texts: &mut Texts,
 ) -> Result<Value, Error> {
-    let record = run.trial_record(jobs, report.scoring.id, run.outcome(report.scoring.id, position)?)?;
-    let turns: Vec<_> = show::conversation(&record.job)
+    let record = run.trial_record(reader, report.scoring.id, run.outcome(report.scoring.id, position)?)?;
+    let turns: Vec<_> = show::conversation(&record.trial)
         .iter()
         .map(|(speaker, text)| [texts.index(speaker), texts.index(text)])
         .collect();
-    let files = &record.job.task.extras.attachments;
+    let files = &record.trial.task.extras.attachments;
     files.iter().try_for_each(|file| texts.attach(run, file))?;
     let response = run.calls_of(position)?.pop().and_then(|call| call.response);
     let output = record.score.output.as_deref().and_then(|output| serde_json::from_str::<Value>(output).ok());
     let mut laid_out = |value: &Value| texts.index(&lines_with_pointers(value));
     Ok(json!({
-        "expected": record.job.task.labels.expect.as_ref().map(&mut laid_out),
+        "expected": record.trial.task.labels.expect.as_ref().map(&mut laid_out),
         "actual": output.as_ref().map(&mut laid_out),
-        "decisions": [record.job.task.labels.decision, record.score.stated_decision],
+        "decisions": [record.trial.task.labels.decision, record.score.stated_decision],
         "findings": record.score.findings,
         "turns": turns,
         "files": files.iter().map(|file| &file.sha256).collect::<Vec<_>>(),

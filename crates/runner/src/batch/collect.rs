@@ -194,10 +194,10 @@ impl Rounds<'_> {
             });
         }
         let stored = storing.join_all().await.into_iter().flatten().filter(|_| moves_on);
-        let jobs = stored
-            .map(|(trial, next_call)| Ok((self.reader.job(self.run, trial)?, next_call)))
+        let trials = stored
+            .map(|(trial, next_call)| Ok((self.reader.trial(self.run, trial)?, next_call)))
             .collect::<Result<_>>()?;
-        self.advance(caller, jobs).await;
+        self.advance(caller, trials).await;
         Ok(())
     }
 }

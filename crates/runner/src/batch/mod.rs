@@ -11,11 +11,11 @@ use std::time::Duration;
 use rand::RngExt;
 use repeval_core::{Status, Usd, hex};
 use repeval_provider::{Batches, Fault};
-use repeval_storage::{CallId, CallStart, Job, JobReader, Phase, Position, Result, RunFile, Select};
+use repeval_storage::{CallId, CallStart, Phase, Position, Result, RunFile, Select, StoredTrial, TrialReader};
 
-use crate::caller::{Caller, Order};
+use crate::caller::{Caller, PreparedCall};
 use crate::lane::unwind;
-use crate::run::Shared;
+use crate::shared::Shared;
 use crate::trial::{self, Advanced, NextCall};
 use crate::{Event, Notice, Stopped};
 
@@ -27,7 +27,7 @@ pub(crate) struct Rounds<'a> {
     shared: Arc<Shared>,
     callers: Vec<Arc<Caller>>,
     statuses: Vec<Status>,
-    reader: JobReader,
+    reader: TrialReader,
     /// Trials that have ended in this launch. Under `--retry-errors`, each has had its second try.
     ended: HashSet<Position>,
     /// Why the round had no room for a call.
@@ -74,7 +74,7 @@ fn batches(caller: &Caller) -> Option<Batches<'_>> {
 
 impl<'a> Rounds<'a> {
     pub(crate) fn new(run: &'a RunFile, shared: Arc<Shared>, callers: Vec<Arc<Caller>>, statuses: Vec<Status>) -> Self {
-        let reader = JobReader::new(shared.engine.scorings.iter().map(|(id, _)| *id).collect());
+        let reader = TrialReader::new(shared.runner.scorings.iter().map(|(id, _)| *id).collect());
         Self { run, shared, callers, statuses, reader, ended: HashSet::new(), shortfall: None, failed_submissions: 0 }
     }
 
@@ -123,12 +123,12 @@ impl<'a> Rounds<'a> {
         let (mut draft, mut after, mut has_calls) = (Draft::new(), Position::default(), false);
         let mut held = Usd::ZERO;
         'filling: while !caller.stop.is_cancelled() {
-            let mut jobs = self.reader.page(self.run, &select, after, shared.limits.concurrency as usize)?;
-            let Some(last) = jobs.last() else { break };
+            let mut trials = self.reader.page(self.run, &select, after, shared.limits.concurrency as usize)?;
+            let Some(last) = trials.last() else { break };
             after = last.position;
-            jobs.retain(|job| !self.ended.contains(&job.position));
-            for Order { start, .. } in
-                self.advance(caller, jobs.into_iter().map(|job| (job, NextCall::Deferred)).collect()).await
+            trials.retain(|trial| !self.ended.contains(&trial.position));
+            for PreparedCall { start, .. } in
+                self.advance(caller, trials.into_iter().map(|trial| (trial, NextCall::Deferred)).collect()).await
             {
                 let (id, Ok(body)) = (shared.writer.new_call(), shared.with_files(start.request.to_string())) else {
                     break;
@@ -197,26 +197,26 @@ impl<'a> Rounds<'a> {
     }
 
     /// Takes each trial as far as its stored replies go. Returns the calls that those which go on need next.
-    async fn advance(&mut self, caller: &Arc<Caller>, jobs: Vec<(Job, NextCall)>) -> Vec<Order> {
-        let start = |(job, next_call): (Job, NextCall)| {
+    async fn advance(&mut self, caller: &Arc<Caller>, trials: Vec<(StoredTrial, NextCall)>) -> Vec<PreparedCall> {
+        let start = |(trial, next_call): (StoredTrial, NextCall)| {
             let caller = caller.clone();
             let advanced = async move {
-                match trial::converse(&caller, job, next_call).await? {
-                    Advanced::Waits(order) => Some(Err(*order)),
+                match trial::converse(&caller, trial, next_call).await? {
+                    Advanced::Waits(call) => Some(Err(*call)),
                     Advanced::Ended(ended) => Some(Ok((ended.0.position(), ended.0.conclude(&caller.shared).await).0)),
                 }
             };
             tokio::spawn(advanced)
         };
-        let mut orders = Vec::new();
-        for running in jobs.into_iter().map(start).collect::<Vec<_>>() {
+        let mut calls = Vec::new();
+        for running in trials.into_iter().map(start).collect::<Vec<_>>() {
             match unwind(running.await) {
                 Some(Ok(position)) => self.ended.extend((self.statuses.len() > 1).then_some(position)),
-                Some(Err(order)) => orders.push(order),
+                Some(Err(call)) => calls.push(call),
                 None => {}
             }
         }
-        orders
+        calls
     }
 }
 

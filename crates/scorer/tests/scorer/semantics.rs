@@ -1,4 +1,4 @@
-use repeval_core::{Compare, FieldCheck, Layer, Rule, Source};
+use repeval_core::{Compare, FieldCheck, Ground, Layer, Rule};
 use serde_json::{Value, json};
 
 use crate::{Setting, parse, verdicts};
@@ -98,7 +98,7 @@ fn text_is_compared_as_the_verifier_says() {
 
 #[test]
 fn a_grounded_value_stands_in_its_source_as_whole_words_or_as_a_number() {
-    let mut setting = Setting::new(json!(true)).field("", |check| check.grounded = vec![Source::Input("/text".into())]);
+    let mut setting = Setting::new(json!(true)).field("", |check| check.grounded = vec![Ground::Input("/text".into())]);
     setting.task.input =
         json!({ "text": "Joanna O'Neil paid $1,234.50 (PO-544), -7 left, 12,5 kg. 東京都に住む", "other": "Bob 99" });
     for grounded in ["null", r#""joanna o’neil""#, "1234.5", "544", "-7", "12.5", r#""東京""#, r#"["PO 544", true]"#]
@@ -112,7 +112,7 @@ fn a_grounded_value_stands_in_its_source_as_whole_words_or_as_a_number() {
 
 #[test]
 fn punctuation_and_parts_of_numbers_ground_nothing() {
-    let mut setting = Setting::new(json!(true)).field("", |check| check.grounded = vec![Source::Input(String::new())]);
+    let mut setting = Setting::new(json!(true)).field("", |check| check.grounded = vec![Ground::Input(String::new())]);
     setting.task.input = json!("It took 1.7 hours, at .5 each: C++");
     for grounded in [r#""1.7""#, "0.5", r#""++""#, r#""""#] {
         setting.finds(grounded, "");

@@ -1,0 +1,69 @@
+//! How a run operates, as opposed to what it measures.
+
+use std::fmt;
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+
+use crate::Usd;
+
+/// How to operate, not what is measured: flags override these, also on resume.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Limits {
+    pub concurrency: u32,
+    pub budget_usd: Option<Usd>,
+    pub timeout_s: f64,
+    /// Further tries after a transient fault.
+    pub retries: u32,
+    /// How long to wait for a provider that answers nothing. At 0, its trials become errors instead.
+    pub outage_s: f64,
+    /// Calls go through the providers' batch APIs.
+    pub batch: bool,
+    /// The most calls in one batch, if fewer than the provider takes.
+    pub batch_size: Option<u32>,
+}
+
+impl Limits {
+    pub const MAX_CONCURRENCY: u32 = 10_000;
+    pub const MAX_RETRIES: u32 = 100;
+    pub const MAX_SECONDS: f64 = 86_400.0;
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self {
+            concurrency: 16,
+            budget_usd: None,
+            timeout_s: 120.0,
+            retries: 4,
+            outage_s: 60.0,
+            batch: false,
+            batch_size: None,
+        }
+    }
+}
+
+/// One of `count` equal shares of a plan, counted from 1.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+pub struct Shard {
+    pub index: u32,
+    pub count: u32,
+}
+
+impl FromStr for Shard {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let shard = text
+            .split_once('/')
+            .and_then(|(index, count)| Some(Self { index: index.parse().ok()?, count: count.parse().ok()? }));
+        let shard = shard.filter(|shard| (1..=shard.count).contains(&shard.index) && shard.count <= 100_000);
+        shard.ok_or_else(|| "write I/N, with I from 1 to N and N up to 100000, as in 2/8".to_owned())
+    }
+}
+
+impl fmt::Display for Shard {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{}/{}", self.index, self.count)
+    }
+}

@@ -1,0 +1,83 @@
+//! A route to a model, and its settings. Run files store it as JSON, so a new field needs a default.
+
+use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Number, Value};
+
+use crate::{Hasher, Platform, Price, Provider};
+
+/// A named route to a model.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Model {
+    pub name: String,
+    pub provider: Provider,
+    /// The id that the provider knows it by.
+    pub model: String,
+    pub base_url: Option<String>,
+    pub api_key_env: Option<String>,
+    pub api_version: Option<String>,
+    pub headers: IndexMap<String, HeaderValue>,
+    pub upstream: Option<String>,
+    pub platform: Option<Platform>,
+    pub price: Option<Price>,
+    pub params: Map<String, Value>,
+    /// `None` leaves the field out of the request.
+    pub temperature: Option<Number>,
+    pub max_output_tokens: u32,
+    /// Under `strict_tool`, whether the request forces a call. Some models refuse that.
+    pub force_tool: bool,
+    pub concurrency: Option<u32>,
+    pub requests_per_minute: Option<u32>,
+    pub tokens_per_minute: Option<u32>,
+    /// The exact weights of an embedded model, known once they are on disk.
+    pub revision: Option<String>,
+}
+
+impl Model {
+    const DEFAULT_MAX_OUTPUT_TOKENS: u32 = 2048;
+
+    /// A model with every setting at its default.
+    pub fn new(name: &str, provider: Provider, model: &str) -> Self {
+        Self {
+            name: name.to_owned(),
+            provider,
+            model: model.to_owned(),
+            base_url: None,
+            api_key_env: None,
+            api_version: provider.dialect().api_version.map(str::to_owned),
+            headers: IndexMap::new(),
+            upstream: None,
+            platform: provider.dialect().platform,
+            price: (provider == Provider::Local).then(Price::default),
+            params: Map::new(),
+            temperature: Some(0.into()),
+            max_output_tokens: Self::DEFAULT_MAX_OUTPUT_TOKENS,
+            force_tool: true,
+            concurrency: None,
+            requests_per_minute: None,
+            tokens_per_minute: None,
+            revision: None,
+        }
+    }
+
+    /// Adds the settings that bear on a reply. Names, prices and rate limits do not.
+    pub fn hash_settings(&self, hasher: Hasher) -> Hasher {
+        let mut params = Value::Object(self.params.clone());
+        params.sort_all_objects();
+        hasher
+            .json(&(self.provider, &self.model, &self.base_url, &self.api_version, &self.upstream, &self.revision))
+            .json(&(params, &self.headers, &self.temperature, self.max_output_tokens, self.force_tool))
+    }
+
+    pub fn has_zero_temperature(&self) -> bool {
+        self.temperature.as_ref().and_then(Number::as_f64) == Some(0.0)
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum HeaderValue {
+    Text(String),
+    /// The name of a variable. Its value is never frozen.
+    Env(String),
+}

@@ -1,0 +1,85 @@
+//! The verdicts that a trial's findings come to.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use crate::{Finding, Layer, Word};
+
+word! {
+    pub enum Verdict {
+        Pass,
+        Fail,
+        /// The layer applies, but there was nothing to judge.
+        Unscored,
+        #[strum(serialize = "n/a")]
+        NotApplicable,
+    }
+}
+
+word! {
+    pub enum Status { Pending, Replied, Error }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+pub struct Verdicts {
+    pub structure: Verdict,
+    pub semantics: Verdict,
+    pub decision: Verdict,
+    pub protocol: Verdict,
+}
+
+impl Verdicts {
+    pub fn from_fn(verdict: impl Fn(Layer) -> Verdict) -> Self {
+        Self {
+            structure: verdict(Layer::Structure),
+            semantics: verdict(Layer::Semantics),
+            decision: verdict(Layer::Decision),
+            protocol: verdict(Layer::Protocol),
+        }
+    }
+
+    pub fn of(&self, layer: Layer) -> Verdict {
+        match layer {
+            Layer::Structure => self.structure,
+            Layer::Semantics => self.semantics,
+            Layer::Decision => self.decision,
+            Layer::Protocol => self.protocol,
+        }
+    }
+
+    /// Whether every layer that applies passed.
+    pub fn success(&self) -> bool {
+        Layer::all().all(|layer| matches!(self.of(layer), Verdict::Pass | Verdict::NotApplicable))
+    }
+
+    /// Whether the trial would be a success if the findings that `is_excused` picks were tolerated.
+    pub fn success_but_for(&self, findings: &[Finding], is_excused: impl Fn(&Finding) -> bool) -> bool {
+        Layer::all().all(|layer| self.of(layer) != Verdict::Unscored)
+            && findings
+                .iter()
+                .all(|finding| finding.tolerated || (finding.cause.can_be_tolerated() && is_excused(finding)))
+    }
+}
+
+/// Labelled values as `[right, judged]`, by pointer, with `*` for list indexes.
+pub type FieldTally = BTreeMap<String, [u32; 2]>;
+
+/// One trial, judged by one verifier.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Score {
+    /// Those of the first try.
+    pub verdicts: Verdicts,
+    /// Under a condition with repairs: whether the last try succeeds, once what can be mended for free is.
+    pub success_repaired: Option<bool>,
+    pub stated_decision: Option<String>,
+    pub confidence: Option<f64>,
+    /// The judge's own verdict, whether or not it counts.
+    pub judged: Verdict,
+    /// The JSON found in the reply, exactly as written there.
+    pub output: Option<String>,
+    /// It is known to be the reply's whole text, and so need not be stored again.
+    pub output_is_reply: bool,
+    pub findings: Vec<Finding>,
+    pub fields: FieldTally,
+}
