@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 use std::rc::Rc;
-use std::sync::Arc;
 
+use indexmap::IndexMap;
 use repeval_core::text::choose_from;
 use repeval_core::{Condition, Family, Role, Tool, ToolKind, ToolSpec};
 use repeval_scorer::Contract;
@@ -44,13 +44,21 @@ pub(crate) struct FamilySource {
     pub(crate) fixtures: Option<Records>,
 }
 
+impl FamilySource {
+    /// Those of its conditions, each once.
+    pub(crate) fn contracts(&self) -> Vec<&Contract> {
+        let all = self.forms.iter().flatten().filter_map(|form| form.contract.as_ref());
+        all.map(|contract| (&contract.schema().hash, contract)).collect::<IndexMap<_, _>>().into_values().collect()
+    }
+}
+
 /// What a family asks with, under one variant.
 pub(crate) struct Form {
     /// The system message and the earlier turns.
     pub(crate) preamble: Vec<(Role, Template)>,
     pub(crate) prompt: Template,
     /// `None` where each task has its own.
-    pub(crate) contract: Option<Arc<Contract>>,
+    pub(crate) contract: Option<Contract>,
 }
 
 impl Form {
@@ -166,6 +174,6 @@ fn form(family: Item<'_>, layers: &Layers<'_>, files: &Files) -> Option<Rc<Form>
     Some(Rc::new(Form {
         preamble: preamble.into_iter().collect::<Option<_>>()?,
         prompt: prompt?,
-        contract: contract.map_or(Some(None), |read| read.map(|contract| Some(contract.into())))?,
+        contract: contract.map_or(Some(None), |read| read.map(Some))?,
     }))
 }

@@ -1,19 +1,31 @@
 //! Finds where labels, schema and verifier do not fit one another.
 
-use std::sync::Arc;
-
 use repeval_core::text::choose_from;
-use repeval_core::{Cause, Family, Function, Ground, Label, Layer, Reply, Task, Transcript, Verifier, pointer};
+use repeval_core::{Cause, Family, Function, Ground, Label, Labels, Layer, Reply, Task, Transcript, Verifier, pointer};
 use repeval_scorer::{Case, Contract, Scorer, Shape, known_part};
 use serde_json::Value;
 
 use crate::problem::{Log, Place};
 
+/// A large file often has few distinct labels, and each needs checking only once.
+#[derive(Default)]
+pub(crate) struct SoundLabels(Vec<Labels>);
+
+impl SoundLabels {
+    const REMEMBERED: usize = 32;
+
+    pub(crate) fn unless_known(&mut self, labels: &Labels, log: &Log, check: impl FnOnce()) {
+        if !self.0.contains(labels) && log.is_silent_on(check) && self.0.len() < Self::REMEMBERED {
+            self.0.push(labels.clone());
+        }
+    }
+}
+
 /// `contracts` are those that the task is judged by, under its conditions.
 pub(crate) fn labels(
     family: &Family,
     task: &Task,
-    contracts: &[&Arc<Contract>],
+    contracts: &[&Contract],
     verifier: Option<&Verifier>,
     place: &Place,
     log: &Log,

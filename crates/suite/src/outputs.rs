@@ -3,13 +3,16 @@
 use std::io::{self, BufRead, BufReader, Read};
 use std::path::Path;
 
+use repeval_core::{Family, Task};
 use repeval_scorer::Contract;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
 use crate::files::{Files, decode_saved};
-use crate::problem::Log;
+use crate::lint::{self, SoundLabels};
+use crate::problem::{Log, Place};
 use crate::records::{Format, Layout, Records};
+use crate::{Problem, Problems};
 
 /// As large as a response that `run` would accept. The rest of a longer line is passed over.
 const MAX_LINE_BYTES: u64 = 32 << 20;
@@ -23,7 +26,32 @@ pub struct Outputs {
     pub lines: Lines,
     /// The key under which each line, a record, has its output.
     pub field: Option<String>,
-    pub warnings: Vec<crate::Problem>,
+    pub warnings: Vec<Problem>,
+}
+
+/// Holds the labels that outputs come with against their schema, as a suite's are.
+pub struct LabelCheck<'a> {
+    file: Place,
+    contract: &'a Contract,
+    sound: SoundLabels,
+    log: Log,
+}
+
+impl<'a> LabelCheck<'a> {
+    pub fn new(file: &str, contract: &'a Contract) -> Self {
+        Self { file: Place::file(file), contract, sound: SoundLabels::default(), log: Log::default() }
+    }
+
+    pub fn add(&mut self, line: u64, task: &Task) {
+        let Self { file, contract, sound, log } = self;
+        let check = || lint::labels(&Family::default(), task, &[contract], None, &file.at(line as usize), log);
+        sound.unless_known(&task.labels, log, check);
+    }
+
+    /// Returns the warnings.
+    pub fn finish(self) -> Result<Vec<Problem>, Problems> {
+        self.log.finish(Some(())).map(|((), warnings)| warnings)
+    }
 }
 
 /// `-` is stdin. Lines are streamed; a table, a YAML file or a JSON list is read whole, with a line for each record.

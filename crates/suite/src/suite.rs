@@ -1,26 +1,22 @@
 //! A suite, loaded and checked from its manifest to its last task.
 
-use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use repeval_core::{
-    Experiment, Fixture, Hasher, Limits, Model, PlannedTrial, Prompt, Schema, SkippedTask, Split, Task, Verifier,
-};
-use repeval_scorer::{Case, Contract, Scorer};
+use repeval_core::{Experiment, Fixture, Hasher, Limits, Model, PlannedTrial, Prompt, Schema, Task, Verifier};
+use repeval_scorer::Scorer;
 
 use crate::families::FamilySource;
 use crate::files::{Files, Source};
 use crate::manifest::{self, Manifest};
 use crate::plan::{self, MAX_TRIALS, Selection};
 use crate::problem::{Log, Place};
-use crate::tasks::{self, Loaded};
+use crate::reading::{Found, Reader};
+use crate::tasks::{self};
 use crate::toml_items::Document;
-use crate::{Contents, Problem, Problems, fixtures, lint, models, schemas, task_checks};
+use crate::{Contents, Problem, Problems, lint, models};
 
 const MANIFEST: &str = "suite.toml";
-/// A large family often has few distinct labels, and each needs checking only once.
-const REMEMBERED_LABELS: usize = 32;
 
 /// The flags that change the plan, or what may be read.
 #[derive(Clone, Debug, Default)]
@@ -85,111 +81,28 @@ impl Suite {
         let Manifest { experiment, families, verifier } =
             manifest::read(&document.root(&manifest::KEYS)?, &files, options);
         let scorer = verifier.clone().and_then(|verifier| log.check(&place, Scorer::new(verifier)));
-        let mut suite = Self {
-            experiment,
+        let reader =
+            Reader { experiment: &experiment, files: &files, scorer: scorer.as_ref(), advise: options.advise, log };
+        let Found { planned, dev, own_schemas, skipped, fixtures } = reader.read(&families);
+        let suite = Self {
+            experiment: Experiment { skipped_tasks: skipped, ..experiment },
             verifier: verifier.unwrap_or_default(),
-            fixtures: Vec::new(),
             warnings: Vec::new(),
+            fixtures,
             files,
             families,
-            planned: Selection::default(),
-            dev: Selection::default(),
-            own_schemas: Vec::new(),
+            planned,
+            dev,
+            own_schemas,
         };
-        let mut first_index = 0;
-        for family in 0..suite.families.len() {
-            suite.read_family(family, first_index, scorer.as_ref(), options.advise, log);
-            first_index += suite.families[family].tasks.as_ref().map_or(0, |tasks| tasks.len());
-        }
         suite.check_whole(&place, log);
         Some(suite)
     }
 
-    fn read_family(&mut self, number: usize, first_index: usize, scorer: Option<&Scorer>, advise: bool, log: &Log) {
-        let (family, experiment, mut skipped) = (&self.families[number], &self.experiment, Vec::new());
-        let (tooling, mut sound_labels) = (plan::tooling(experiment, &family.family), Vec::new());
-        let Some(records) = &family.tasks else { return };
-        let contracts = distinct_contracts(family);
-        let (mut ids, mut example, mut taken, mut names_decisions) = (HashMap::new(), None, 0, false);
-        for index in 0..records.len() {
-            let Some(loaded) = tasks::load(family, index, &experiment.conditions, &self.files, log) else { continue };
-            let own = match compile_own(&loaded, log) {
-                Ok(own) => own,
-                Err(reason) if family.skips_invalid_schemas => {
-                    skipped.push(SkippedTask { family: loaded.task.family, id: loaded.task.id, reason });
-                    continue;
-                }
-                Err(reason) => {
-                    log.error(
-                        &loaded.place,
-                        format!("{reason}; mend it, or give the family skip_invalid_schemas = true"),
-                    );
-                    continue;
-                }
-            };
-            task_checks::check(&loaded, family, experiment, log);
-            let Loaded { task, place, prompts, own_schema } = loaded;
-            let own = Vec::from_iter(&own);
-            let lint =
-                |contracts| lint::labels(&family.family, &task, contracts, scorer.map(Scorer::verifier), &place, log);
-            if !own.is_empty() {
-                lint(&own);
-            } else if !sound_labels.contains(&task.labels)
-                && log.is_silent_on(|| lint(&contracts))
-                && sound_labels.len() < REMEMBERED_LABELS
-            {
-                sound_labels.push(task.labels.clone());
-            }
-            if ids.insert(task.id.clone(), first_index + index).is_some() {
-                log.error(&place, format!("the id `{}` is used twice in this family; rename one", task.id));
-            }
-            if task.split == Split::Dev || experiment.task_limit.is_none_or(|limit| taken < limit) {
-                let selection = if task.split == Split::Dev { &mut self.dev } else { &mut self.planned };
-                taken += usize::from(task.split == Split::Test);
-                selection.indexes.push(first_index + index);
-                selection
-                    .fingerprints
-                    .extend(prompts.iter().flatten().map(|prompt| plan::fingerprint(&tooling, &task, prompt)));
-                self.own_schemas.extend(own_schema.map(|schema| (number, schema)));
-            }
-            names_decisions |= task.labels.decision.is_some();
-            example.get_or_insert(task);
-        }
-        if taken == 0 && records.is_whole && ids.len() + skipped.len() == records.len() {
-            let line = "add a line such as {\"id\": \"t1\", \"input\": {\"text\": \"…\"}}";
-            let wanted = if records.label_columns.is_some() { "add a row" } else { line };
-            log.error(records.place(), format!("the file has no tasks to run: {wanted}"));
-        }
-        if let Some(records) = &family.fixtures {
-            self.fixtures.extend(fixtures::read(records, &ids, &experiment.conditions, log));
-        }
-        for form in family.forms.iter().flatten().filter(|_| ids.len() > 1) {
-            let has_more_than_words = example.as_ref().is_some_and(|task: &Task| task.extras != Default::default())
-                || form.contract.is_none();
-            if !has_more_than_words && !form.templates().any(|template| template.uses_input) {
-                log.warn(
-                    &form.prompt.place,
-                    "no template of the family uses `input`, so every task sends the same words",
-                );
-            }
-        }
-        if let Some((scorer, task)) = scorer.zip(example.as_ref()) {
-            lint::family(scorer, &family.family, task, names_decisions, &family.place, log);
-            for contract in contracts.into_iter().filter(|_| advise) {
-                lint::unforced_branches(scorer, Case { family: &family.family, task, contract }, &family.place, log);
-            }
-        }
-        self.experiment.skipped_tasks.extend(skipped);
-    }
-
     fn check_whole(&self, place: &Place, log: &Log) {
-        let schemas =
-            |family: &'_ FamilySource| -> Vec<_> { distinct_contracts(family).into_iter().cloned().collect() };
-        let contracts: Vec<_> =
-            self.families.iter().map(|family| (family.family.name.as_str(), schemas(family))).collect();
-        let schemas = contracts
-            .iter()
-            .flat_map(|(name, contracts)| contracts.iter().map(|contract| (*name, &contract.schema().value)));
+        let schemas = self.families.iter().flat_map(|source| {
+            source.contracts().into_iter().map(|contract| (source.family.name.as_str(), &contract.schema().value))
+        });
         let own = self
             .own_schemas
             .iter()
@@ -280,24 +193,4 @@ impl Suite {
             experiment.repeats,
         ))
     }
-}
-
-fn distinct_contracts(family: &FamilySource) -> Vec<&Arc<Contract>> {
-    let mut contracts: Vec<&Arc<Contract>> = Vec::new();
-    for contract in family.forms.iter().flatten().filter_map(|form| form.contract.as_ref()) {
-        if contracts.iter().all(|known| known.schema().hash != contract.schema().hash) {
-            contracts.push(contract);
-        }
-    }
-    contracts
-}
-
-/// The task's own schema, if it has one, once that and its functions' parameters are known to compile.
-fn compile_own(loaded: &Loaded, log: &Log) -> Result<Option<Arc<Contract>>, String> {
-    for function in &loaded.task.extras.functions {
-        let parameters = Schema::new(function.spec.parameters.clone()).into();
-        schemas::compile(&parameters, &loaded.place, log)
-            .map_err(|reason| format!("the tool `{}`: {reason}", function.spec.name))?;
-    }
-    loaded.own_schema.as_ref().map(|schema| schemas::compile(schema, &loaded.place, log).map(Arc::new)).transpose()
 }

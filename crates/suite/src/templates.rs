@@ -1,5 +1,6 @@
 //! Jinja templates. Data is only ever inserted, never read as a template, and never escaped.
 
+use std::cell::Cell;
 use std::io::Write;
 
 use minijinja::value::{Kwargs, ValueKind};
@@ -12,12 +13,16 @@ use crate::problem::{Log, Place};
 
 const MAX_RENDERED_BYTES: usize = 32 << 20;
 const MAX_STEPS: u64 = 2_000_000;
+/// Each takes a moment to reach its limit, which would add up to hours in a large family.
+const MAX_OVERRUNS: u32 = 3;
 const VARIABLES: [&str; 3] = ["input", "vars", "schema"];
 
 pub(crate) struct Template {
     environment: Environment<'static>,
     pub(crate) place: Place,
     pub(crate) uses_input: bool,
+    /// How many tasks it has gone over a limit on.
+    overruns: Cell<u32>,
 }
 
 /// What a template sees. Labels are not among it.
@@ -53,7 +58,12 @@ impl Template {
             );
             log.error(&place.at(line), message);
         }
-        unknown.is_empty().then(|| Self { environment, place, uses_input: names.iter().any(|name| name == "input") })
+        unknown.is_empty().then(|| Self {
+            environment,
+            place,
+            overruns: Cell::new(0),
+            uses_input: names.iter().any(|name| name == "input"),
+        })
     }
 
     /// The keys of `input` that it names.
@@ -68,6 +78,12 @@ impl Template {
 
     /// The error names the template's line.
     pub(crate) fn render(&self, data: &Data) -> Result<String, String> {
+        if self.overruns.get() == MAX_OVERRUNS {
+            return Err(format!(
+                "{}: the template went over a limit on earlier tasks, and was not tried on this one",
+                self.place
+            ));
+        }
         let mut output = Capped(Vec::new());
         let rendered = self
             .environment
@@ -79,6 +95,8 @@ impl Template {
     }
 
     fn explain(&self, error: &Error, data: &Data) -> String {
+        self.overruns
+            .update(|count| count + u32::from(matches!(error.kind(), ErrorKind::OutOfFuel | ErrorKind::WriteFailure)));
         match error.kind() {
             ErrorKind::OutOfFuel => format!("the template takes more than {MAX_STEPS} steps; simplify its loops"),
             ErrorKind::WriteFailure => format!("the template expands to more than {} MiB", MAX_RENDERED_BYTES >> 20),

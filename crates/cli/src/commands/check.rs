@@ -5,7 +5,7 @@ use repeval_core::{Family, OutputMode, Platform, Transcript, Verifier};
 use repeval_report::CheckReport;
 use repeval_runner::Verifying;
 use repeval_scorer::{Case, Contract};
-use repeval_suite::Outputs;
+use repeval_suite::{LabelCheck, Outputs};
 
 use crate::console;
 use crate::exit::{CommandResult, Exit, Failure};
@@ -69,6 +69,7 @@ pub(crate) fn execute(flags: &Flags) -> CommandResult {
     let name = if flags.file == Path::new("-") { "stdin".to_owned() } else { flags.file.display().to_string() };
 
     let (mut report, mut has_records, mut first_fault) = (CheckReport::default(), false, None);
+    let mut labels = LabelCheck::new(&name, &contract);
     for line in lines {
         let (number, text) = line?;
         let mut line = match &field {
@@ -91,6 +92,7 @@ pub(crate) fn execute(flags: &Flags) -> CommandResult {
             .labels
             .decision
             .take_if(|name| verifier.decisions_of(&family.name).iter().all(|branch| branch.name != *name));
+        labels.add(number, &line.task);
         let transcript = Transcript { mode: OutputMode::PromptOnly, ending: line.ending, tool_calls: Vec::new() };
         let case = Case { family: &family, task: &line.task, contract: &contract };
         report.add(number, line.id, line.stop, verifying.score(&number.to_string(), case, &transcript));
@@ -98,6 +100,7 @@ pub(crate) fn execute(flags: &Flags) -> CommandResult {
     if let Some(fault) = first_fault.filter(|_| !has_records) {
         return Err(fault.into());
     }
+    labels.finish()?.iter().for_each(console::warn);
     if report.total() == 0 {
         return Err(format!("{name} has no outputs to check").into());
     }

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::support::*;
 
@@ -42,4 +42,28 @@ fn a_run_of_format_1_can_be_resumed_and_rescored() {
     project.write("v.toml", "format = 1\ntolerate = ['code_fence']\n[[decisions]]\nname = 'answer'\nwhen = 'true'");
     project.ok("rescore run.db --verifier v.toml").prints("Added the post hoc scoring");
     project.ok("report run.db --scoring judged --format html").prints("counts in semantics");
+}
+
+/// `--reuse` finds an earlier version's trials by their ids, so these may never change.
+#[test]
+fn a_trial_keeps_its_id_from_version_to_version() {
+    let (project, simulator) = (format_1(), always_right());
+    let image: Vec<u8> = project.query("SELECT content FROM files WHERE path = 'a.png'");
+    let history = json!([{ "role": "user", "content": "earlier" }]);
+    let task = json!({ "id": "t", "input": { "text": "é" }, "messages": history, "attachments": ["a.png"], "documents": { "d": "x" } });
+    let rest = "tools = ['fetch']\n[tools.fetch]\nkind = 'documents'\nauthorize = 'true'\n\
+        [models.m]\nprovider = 'vllm'\nmodel = 'm'\nparams = { seed = 1 }\nheaders = { x-a = 'b' }\n\
+        [conditions.plain]\noutput = 'json_schema'\nvars = { a = 1 }\n[conditions.repaired]\noutput = 'prompt_only'\nrepairs = 1";
+    let verifier = "format = 1\n[[decisions]]\nname = 'a'\nwhen = 'true'\n[[rules]]\nname = 'r'\nlayer = 'structure'\nassert = 'true'";
+    project.manifest("verifier = 'v.toml'", rest).write("suite/v.toml", verifier).write("suite/a.png", image);
+    project
+        .write("suite/prompt.md", "{{ input.text }} {{ schema }}")
+        .write("suite/schema.json", SCHEMA)
+        .write_lines("suite/tasks.jsonl", [task]);
+    project.write(".env", format!("VLLM_BASE_URL={}", simulator.base_url())).ok("run suite --out new.db");
+    let trials = project.ok("export new.db --table trials --format jsonl").lines();
+    assert_eq!(
+        trials.iter().map(|trial| fields(trial, "condition id")).collect::<Vec<_>>(),
+        ["repaired 2743f95d3c2e9671", "plain a36482066f8e990e"]
+    );
 }

@@ -162,3 +162,23 @@ fn init_writes_a_suite_that_runs_and_overwrites_nothing() {
     project.write("mine/prompt.md", "edited").exits(2, "init mine").says("nothing was written");
     assert_eq!((simulator.count(), project.read("mine/prompt.md").as_str()), (48, "edited"));
 }
+
+#[test]
+fn a_template_that_keeps_going_over_its_limit_is_not_tried_on_every_task() {
+    let project = Project::new(&always_right(), 100);
+    project.write("suite/prompt.md", "{{ input.text * 99999999999 }}");
+    project
+        .exits(2, RUN)
+        .says("tasks.jsonl:1: suite/prompt.md:1: the template takes more")
+        .says("not tried on this one (and on 96 more");
+}
+
+#[test]
+fn a_percent_encoded_reference_gives_a_label_its_type() {
+    let simulator = always_right();
+    let project = Project::new(&simulator, 0);
+    let schema = json!({ "$ref": "#/$defs/Page%3CT%3E", "$defs": { "Page<T>": { "properties": { "code": { "type": "string" } } } } });
+    project.write("suite/schema.json", schema.to_string()).write("suite/t.csv", "id,text,expect.code\n1,a,12");
+    project.edit("suite/suite.toml", "tasks.jsonl", "t.csv").ok(RUN);
+    assert_eq!(project.trial("1")["expect"], json!({ "code": "12" }));
+}

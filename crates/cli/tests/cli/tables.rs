@@ -13,6 +13,8 @@ fn project(name: &str, content: impl AsRef<[u8]>) -> (Project, repeval_simulator
     let properties = json!({
         "total": { "type": "number" }, "paid": { "type": "boolean" }, "due_date": { "type": "string", "format": "date" },
         "code": { "type": ["string", "null"] }, "lines": { "type": "array" },
+        "teams": { "type": "array", "items": { "enum": ["billing", "sales", "a, b"] } },
+        "names": { "type": "array", "items": { "type": "string" } },
     });
     project.write("suite/schema.json", json!({ "properties": properties }).to_string());
     project.edit("suite/suite.toml", "tasks.jsonl", name).write(&format!("suite/{name}"), content);
@@ -63,6 +65,29 @@ fn a_cell_may_hold_null_a_list_or_an_operator() {
 }
 
 #[test]
+fn a_cell_that_has_only_one_reading_needs_no_json() {
+    for (field, cell, label) in [
+        ("total", "($1,234.50)", "-1234.50"),
+        ("teams", "billing, sales;", r#"["billing","sales"]"#),
+        ("teams", "a, b", r#"["a, b"]"#),
+        ("names", "Acme Ltd", r#"["Acme Ltd"]"#),
+        ("code", r#"""N/A"""#, r#""N/A""#),
+    ] {
+        assert_eq!(read("t.csv", format!("id,text,expect.{field}\n1,a,\"{cell}\""))[0][2][field].to_string(), label);
+    }
+}
+
+#[test]
+fn a_small_workbook_that_unpacks_to_a_huge_one_is_refused() {
+    let mut archive = zip::ZipWriter::new(std::io::Cursor::new(Vec::new()));
+    archive.start_file("xl/sharedStrings.xml", zip::write::SimpleFileOptions::default()).unwrap();
+    let mut bytes = archive.finish().unwrap().into_inner();
+    let size = bytes.windows(4).position(|mark| mark == b"PK\x01\x02").unwrap() + 24;
+    bytes[size..size + 4].copy_from_slice(&(1_u32 << 30).to_le_bytes());
+    project("t.xlsx", bytes).0.exits(2, RUN).says("the workbook unpacks to over 512 MiB");
+}
+
+#[test]
 fn what_could_be_misread_is_refused_with_its_row_and_column() {
     let laughs: String =
         (1..12).map(|level| format!("  a{level}: &a{level} [{}]\n", format!("*a{},", level - 1).repeat(9))).collect();
@@ -77,7 +102,12 @@ fn what_could_be_misread_is_refused_with_its_row_and_column() {
         ("t.csv", CLEAN.replace("2026-04-03", "3/4/26"), "is not a real date with a year of four digits"),
         ("t.csv", CLEAN.replace("0042", "None"), "`None` is ambiguous"),
         ("t.csv", "id,expect.total\n1,2".to_owned(), "no column of input"),
-        ("t.csv", CLEAN.replace("0.3", "12%"), "`12%` is not a number"),
+        ("t.csv", CLEAN.replace("0.3", "12%"), "`12%` is ambiguous"),
+        ("t.csv", CLEAN.replace("0.3", "(-3)"), "`(-3)` is not a number"),
+        ("t.csv", CLEAN.replace("0042", "N/A"), "`N/A` is ambiguous: write null for no value"),
+        ("t.csv", "id,text,expect.names\n1,a,\"Acme, Inc.\"".to_owned(), "write it as JSON"),
+        ("t.csv", "id,text,expect.names\n1,a,none".to_owned(), "write it as JSON"),
+        ("t.csv", "id,text,expect.teams\n1,a,billing;sale".to_owned(), "write it as JSON"),
         ("t.csv", CLEAN.replace("false", "perhaps"), "neither true nor false"),
         ("t.csv", "id,text\n\n\n1,a,b".to_owned(), "t.csv:4: this row has more cells"),
         ("t.csv", "id,text\n1,\"a\n2,b".to_owned(), "t.csv:2: a quote in this row is never closed"),
@@ -156,4 +186,13 @@ fn check_reads_the_same_outputs_from_any_format() {
         .write("one.json", "{\n  \"team\": \"sales\"\n}")
         .ok("check one.json --schema schema.json")
         .prints("1 output: 1 passed");
+}
+
+#[test]
+fn check_holds_labels_against_the_schema() {
+    let (project, check) = (Project::empty(), "check o.tsv --schema schema.json");
+    project.write("schema.json", SCHEMA).write("o.tsv", format!("output\texpect.teem\n{RIGHT}\tbilling"));
+    project.exits(2, check).says("o.tsv:2: there is a label for /teem, which the schema lacks");
+    project.write("o.tsv", format!("output\texpect.team\n{RIGHT}\tbiling"));
+    project.exits(1, check).says("o.tsv:2: the schema cannot express the label for /team");
 }

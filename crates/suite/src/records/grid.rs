@@ -85,7 +85,7 @@ impl Grid {
 }
 
 pub(super) fn no_header(key: &str) -> Mistake {
-    (1, format!("no header row has the column `{key}`; add one"))
+    (1, format!("no header row has the column `{key}`; add one, or rename the column that serves as it"))
 }
 
 fn text_rows(text: &str, delimiter: u8) -> impl Iterator<Item = Row> {

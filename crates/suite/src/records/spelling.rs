@@ -91,6 +91,12 @@ fn pattern(source: &str) -> Regex {
 
 /// With a decimal point, and with a decimal comma.
 fn number_readings(text: &str) -> [Option<Number>; 2] {
+    // Accounts put a negative amount in parentheses.
+    if let Some(amount) =
+        text.trim().strip_prefix('(').and_then(|rest| rest.strip_suffix(')')).filter(|amount| !amount.contains('('))
+    {
+        return number_readings(&format!("-{}", amount.trim()));
+    }
     static FORMS: LazyLock<[Regex; 2]> = LazyLock::new(|| {
         [(",", r"\."), (r"\.", ",")].map(|(group, mark)| {
             pattern(&format!(

@@ -1,6 +1,6 @@
 //! An xlsx workbook as rows of cells.
 
-use std::io::Cursor;
+use std::io::{self, Cursor, Read};
 
 use calamine::{DataRef, Reader, SheetType, SheetVisible, Xlsx};
 
@@ -14,6 +14,7 @@ type Workbook<'a> = Xlsx<Cursor<&'a [u8]>>;
 
 /// The first visible sheet that has the column `key`.
 pub(super) fn read(bytes: &[u8], key: &str) -> Result<Grid, Mistake> {
+    check_size(bytes)?;
     let mut workbook = Xlsx::new(Cursor::new(bytes)).map_err(unreadable)?;
     let (mut found, mut room) = (None::<(Grid, String)>, MAX_BYTES);
     let sheets = workbook
@@ -32,6 +33,25 @@ pub(super) fn read(bytes: &[u8], key: &str) -> Result<Grid, Mistake> {
     }
     let (grid, name) = found.ok_or_else(|| no_header(key))?;
     first_unreadable_cell(&mut workbook, &name, &grid)?.map_or(Ok(grid), Err)
+}
+
+/// Before the shared strings are read, which happens all at once. An archive that is damaged is left to the reader.
+fn check_size(bytes: &[u8]) -> Result<(), Mistake> {
+    let Ok(mut archive) = zip::ZipArchive::new(Cursor::new(bytes)) else { return Ok(()) };
+    let mut room = MAX_BYTES as u64;
+    for index in 0..archive.len() {
+        let Ok(part) = archive.by_index(index) else { continue };
+        // The size that a part states is quick to read, but need not be true.
+        let stated = part.size();
+        let size =
+            if stated > room { stated } else { io::copy(&mut part.take(room + 1), &mut io::sink()).unwrap_or(0) };
+        room = room.checked_sub(size).ok_or_else(|| too_large(1))?;
+    }
+    Ok(())
+}
+
+fn too_large(row: usize) -> Mistake {
+    (row, format!("the workbook unpacks to over {} MiB; split it, or save it as CSV", MAX_BYTES >> 20))
 }
 
 /// A cell below the header that shows something other than what it holds.
@@ -74,9 +94,7 @@ fn rows(workbook: &mut Workbook<'_>, name: &str, room: &mut usize) -> Result<Vec
         rows.extend(rows.last().is_none_or(|row| row.number != number).then(|| Row { number, cells: Vec::new() }));
         let Some(Row { cells, .. }) = rows.last_mut() else { continue };
         let bytes = cell.text.len() + (column + 1).saturating_sub(cells.len()) * size_of::<Cell>();
-        *room = room
-            .checked_sub(bytes)
-            .ok_or_else(|| (number, format!("the workbook holds over {} MiB; split it", MAX_BYTES >> 20)))?;
+        *room = room.checked_sub(bytes).ok_or_else(|| too_large(number))?;
         cells.resize(cells.len().max(column + 1), Cell::default());
         cells[column] = cell;
     }
