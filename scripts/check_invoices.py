@@ -13,12 +13,12 @@ from harness import repeval, require
 def main() -> None:
     for mode, valid in [("prompt-only", 17), ("json_schema", 30)]:
         arguments = ["check", f"outputs-smollm2-360m-{mode}.jsonl", "--schema", "contract.json", "--json"]
-        card = json.loads(repeval(Path(sys.argv[1]), *arguments, codes=(1,)).stdout)
-        cut_off = [cause["lines"] for cause in card["causes"] if cause["cause"] == "truncated"]
+        report = json.loads(repeval(Path(sys.argv[1]), *arguments, codes=(1,)).stdout)
+        cut_off = [cause["lines"] for cause in report["causes"] if cause["cause"] == "truncated"]
         require(
-            (card["passed"], cut_off) == (valid, [[31, 32, 33]]), f"{mode}: {card['passed']} valid, {cut_off} cut off"
+            (report["passed"], cut_off) == (valid, [[31, 32, 33]]), f"{mode}: {report['passed']} valid, {cut_off} cut off"
         )
-        print(f"{mode}: {valid} of {card['total']} valid, and the last three truncated")
+        print(f"{mode}: {valid} of {report['total']} valid, and the last three truncated")
 
 
 if __name__ == "__main__":

@@ -62,8 +62,8 @@ impl Addition<'_> {
         if let Some(taken) = wanted.filter(|wanted| wanted.replace(',', "-") != name) {
             console::warn(format!("the run already has a scoring named `{taken}`, and a scoring is never replaced"));
         }
-        let [frozen, added] = [None, Some(name.as_str())].map(|name| locate::find_scoring(run, name));
-        console::print(&repeval_report::changes(run, &frozen?, &added?)?.to_text())?;
+        let added = locate::find_scoring(run, Some(&name))?;
+        console::print(&repeval_report::changes(run, base, &added)?.to_text())?;
         console::say(format!(
             "\nTo read it: repeval report {} --scoring {}",
             console::path(run.path()),
@@ -105,9 +105,15 @@ pub(crate) fn free_name(run: &RunFile, wanted: &str) -> Result<String, Failure> 
 }
 
 /// A verifier that lacks a decision which the labels name would fail every such trial, and blame the model.
-pub(crate) fn check_fit(run: &RunFile, verifier: &Verifier, path: &Path, corrected: &Corrected) -> Result<(), Failure> {
+pub(crate) fn check_fit(
+    run: &RunFile,
+    base: ScoringId,
+    verifier: &Verifier,
+    path: &Path,
+    corrected: &Corrected,
+) -> Result<(), Failure> {
     let mut schemas = Vec::<(String, std::sync::Arc<repeval_core::Schema>)>::new();
-    run.each_task(ScoringId::FROZEN, |_, task, schema| {
+    run.each_task(base, |_, task, schema| {
         let labels = corrected.get(&task.family).and_then(|labels| labels.get(&task.id)).unwrap_or(&task.labels);
         let is_declared =
             |name: &&String| verifier.decisions_of(&task.family).iter().any(|branch| branch.name == **name);

@@ -24,7 +24,7 @@ pub fn changes(run: &RunFile, before: &Scoring, after: &Scoring) -> Result<Docum
     let ((old, flipped), new) = (old?, new?);
     let mut document = Document::default();
     document.paragraph(format!(
-        "Added the post hoc scoring `{}`. The frozen scoring, `{}`, is untouched and stays the default.",
+        "Added the post hoc scoring `{}`, made from `{}`. No scoring was changed, and the frozen one stays the default.",
         after.name, before.name
     ));
     document.0.extend(new.unfinished().map(Block::Warning));

@@ -96,7 +96,7 @@ impl<'a> Judging<'a> {
         let (lock, base) = (Lock::acquire(run.path())?, locate::find_scoring(&run, flags.scoring.as_deref())?);
         let (verifier, files) = scorings::load_verifier(&run, flags.verifier.as_deref(), &base)?;
         if let Some(path) = &flags.verifier {
-            scorings::check_fit(&run, &verifier, path, &HashMap::new())?;
+            scorings::check_fit(&run, base.id, &verifier, path, &HashMap::new())?;
         }
         let judge = verifier.judge.clone().ok_or_else(|| {
             format!("the verifier `{}` declares no judge; pass --verifier with a file that has [judge]", verifier.name)

@@ -2,6 +2,7 @@ use std::path::PathBuf;
 
 use repeval_core::Verifier;
 use repeval_core::text::choose_from;
+use repeval_report::Reviews;
 use repeval_runner::JudgeAnswers;
 use repeval_scorer::Contracts;
 use repeval_storage::{Lock, RunFile, ScoringId};
@@ -19,12 +20,15 @@ use crate::{console, locate};
 pub(crate) struct Flags {
     #[command(flatten)]
     run: RunName,
-    /// The new verifier [default: the frozen one]
+    /// The new verifier [default: that of --scoring]
     #[arg(long, value_name = "FILE")]
     verifier: Option<PathBuf>,
     /// A task file, or one with only id, expect and decision, whose labels replace the family's. May be repeated
     #[arg(long, value_name = "FAMILY=FILE")]
     labels: Vec<String>,
+    /// The scoring to start from, for its labels, its verifier and its reviews [default: the frozen one]
+    #[arg(long, value_name = "NAME")]
+    scoring: Option<String>,
     /// The new scoring's name [default: the verifier's]
     #[arg(long, value_parser = clap::builder::NonEmptyStringValueParser::new())]
     name: Option<String>,
@@ -36,20 +40,21 @@ pub(crate) struct Flags {
 pub(crate) fn execute(flags: &Flags) -> CommandResult {
     let run = RunFile::open(&locate::path(&flags.run.run)?)?;
     let lock = Lock::acquire(run.path())?;
-    let frozen = locate::find_scoring(&run, None)?;
-    let (verifier, files) = scorings::load_verifier(&run, flags.verifier.as_deref(), &frozen)?;
-    let corrected = corrected_labels(&run, &flags.labels, &verifier)?;
+    let base = locate::find_scoring(&run, flags.scoring.as_deref())?;
+    let (verifier, files) = scorings::load_verifier(&run, flags.verifier.as_deref(), &base)?;
+    let corrected = corrected_labels(&run, base.id, &flags.labels, &verifier)?;
     if let Some(path) = &flags.verifier {
-        scorings::check_fit(&run, &verifier, path, &corrected)?;
+        scorings::check_fit(&run, base.id, &verifier, path, &corrected)?;
     }
     let judge_answers = verifier.judge.as_ref().map(|judge| JudgeAnswers::load(&run, judge)).transpose()?;
+    let reviews = base.basis.review.as_ref().map(|_| Reviews::load(&run)).transpose()?;
     let addition = Addition {
-        base: &frozen,
+        base: &base,
         corrected,
         verifier: &verifier,
         files: &files,
         judge_answers: judge_answers.filter(JudgeAnswers::has_replies),
-        reviews: None,
+        reviews: reviews.as_ref(),
         name: flags.name.as_deref(),
         default_name: if flags.verifier.is_some() { &verifier.name } else { "relabelled" },
         allow_commands: flags.allow_commands,
@@ -57,7 +62,12 @@ pub(crate) fn execute(flags: &Flags) -> CommandResult {
     addition.apply(&run, &lock).map(|()| Exit::Done)
 }
 
-fn corrected_labels(run: &RunFile, flags: &[String], verifier: &Verifier) -> Result<Corrected, Failure> {
+fn corrected_labels(
+    run: &RunFile,
+    base: ScoringId,
+    flags: &[String],
+    verifier: &Verifier,
+) -> Result<Corrected, Failure> {
     let (mut corrected, contracts) = (Corrected::new(), Contracts::default());
     let families = || run.experiment.families.iter().map(|family| family.name.as_str());
     for flag in flags {
@@ -73,7 +83,7 @@ fn corrected_labels(run: &RunFile, flags: &[String], verifier: &Verifier) -> Res
         let unknown = || format!("--labels: the run has no family `{family}`: {}", choose_from(family, families()));
         let settings = run.experiment.family(family).ok_or_else(unknown)?;
         let mut stored = Vec::new();
-        run.each_task(ScoringId::FROZEN, |_, task, schema| {
+        run.each_task(base, |_, task, schema| {
             if task.family == family {
                 stored.push((task, contracts.get(&schema)?));
             }

@@ -21,9 +21,9 @@ fn chat(message: Value, finish: &str) -> Value {
 /// The causes of each line, in order.
 #[track_caller]
 fn judge(project: &Project, flags: &str) -> Vec<String> {
-    let card = project.ok(&format!("{CHECK} --json --max-rate 1 {flags}")).json();
-    let failure = |line: u64| card["failures"].as_array().unwrap().iter().find(|failure| failure["line"] == line);
-    (1..=card["total"].as_u64().unwrap())
+    let report = project.ok(&format!("{CHECK} --json --max-rate 1 {flags}")).json();
+    let failure = |line: u64| report["failures"].as_array().unwrap().iter().find(|failure| failure["line"] == line);
+    (1..=report["total"].as_u64().unwrap())
         .map(|line| failure(line).map_or(String::new(), |failure| causes(failure).join(" ")))
         .collect()
 }
@@ -108,9 +108,9 @@ fn ten_of_forty_eight_reads_as_its_wilson_interval_and_outputs_are_counted_not_c
         .prints("line 10: not_json");
     assert_eq!(project.exits(1, CHECK).stdout, output.stdout);
     project.ok(&format!("{CHECK} --max-rate 0.21"));
-    let card = project.exits(1, &format!("{CHECK} --max-rate 0.2 --json")).json();
-    assert_eq!(fields(&card, "total passed failed"), "48 38 10");
-    assert_eq!(fields(&card["causes"][0], "cause path count lines"), "extra_field /x 8 [1,2,3,4,5,6,7,8]");
+    let report = project.exits(1, &format!("{CHECK} --max-rate 0.2 --json")).json();
+    assert_eq!(fields(&report, "total passed failed"), "48 38 10");
+    assert_eq!(fields(&report["causes"][0], "cause path count lines"), "extra_field /x 8 [1,2,3,4,5,6,7,8]");
 }
 
 #[test]

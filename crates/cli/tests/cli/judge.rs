@@ -155,8 +155,8 @@ fn judging_on_top_of_reviews_keeps_them() {
     let judge = Simulator::start(good_judge);
     let project = judged_by(&judge);
     project.write("s.csv", crate::review::filled(&project.ok("review export run.db").stdout, |_| "fail"));
-    project.ok("review import run.db s.csv --reviewer ann --kind model");
-    project.ok("review import run.db s.csv --reviewer Ann --kind model").prints("Nothing changed");
+    project.ok("review import run.db s.csv --reviewer first --kind model");
+    project.ok("review import run.db s.csv --reviewer First --kind model").prints("Nothing changed");
     project.ok(&format!("{JUDGE} --scoring reviewed"));
     assert_eq!(rate(&project, "judged", "success"), "0 40 0 false null");
 }

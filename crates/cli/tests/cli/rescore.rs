@@ -183,3 +183,16 @@ fn mistakes_in_a_verifier_are_all_named_and_add_nothing() {
         .ok("rescore run.db --verifier v.toml")
         .says("no schema has the field /taem");
 }
+
+#[test]
+fn a_scoring_starts_from_the_frozen_one_unless_another_is_named() {
+    let project = stored_run();
+    project.write("l.csv", "id,expect.team\nt1,sales").ok("rescore run.db --labels l.csv").prints("75.0% 3/4");
+    project
+        .write("lenient.toml", LENIENT)
+        .ok("rescore run.db --verifier lenient.toml")
+        .prints("made from `frozen`")
+        .prints("75.0% 3/4");
+    let both = project.ok("rescore run.db --verifier lenient.toml --scoring relabelled");
+    both.prints("made from `relabelled`").prints("100% 4/4").prints("1 trial flipped");
+}

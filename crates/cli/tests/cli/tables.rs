@@ -170,14 +170,17 @@ fn check_reads_the_same_outputs_from_any_format() {
         ("o.tsv", latin(table)),
         ("o.jsonl", latin(lines)),
     ] {
-        let card = project
+        let report = project
             .write(name, content)
             .exits(1, &format!("check {name} --schema schema.json --field output --json"))
             .json();
-        let failures =
-            card["failures"].as_array().unwrap().iter().map(|one| format!("{} {}", fields(one, "id"), causes(one)[0]));
+        let failures = report["failures"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|one| format!("{} {}", fields(one, "id"), causes(one)[0]));
         assert_eq!(
-            (fields(&card, "total"), failures.collect::<Vec<_>>().join(" ")),
+            (fields(&report, "total"), failures.collect::<Vec<_>>().join(" ")),
             ("3".to_owned(), "b wrong_value c not_json".to_owned()),
             "{name}"
         );
