@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use repeval_core::text::{choose_from, numbered};
 use repeval_storage::{Lock, RunFile, Scoring};
 
+use crate::console;
 use crate::exit::Failure;
 
 pub(crate) const RUNS: &str = "runs";
@@ -35,11 +36,18 @@ pub(crate) fn path(name: &str) -> Result<PathBuf, Failure> {
         match RunFile::peek(path) {
             Ok((suite, created_at)) => runs.extend((name == "latest" || name == suite).then_some((created_at, path))),
             // It may be the very run that was meant, so it is not passed over in silence.
-            Err(error) => crate::console::warn(error),
+            Err(error) => console::warn(error),
         }
     }
+    if let Some((created_at, path)) = runs.into_iter().max() {
+        warn_of_newer_run(path, &created_at, name);
+        return Ok(path.clone());
+    }
     let stems: Vec<_> = files.iter().filter_map(|path| path.file_stem()?.to_str()).collect();
-    runs.into_iter().max().map(|(_, path)| path.clone()).ok_or_else(|| match stems.is_empty() {
+    Err(match stems.is_empty() {
+        _ if name.contains(':') && name.contains('=') => {
+            format!("there is no run `{name}`: only `compare` narrows a run so; use --scoring or --by here").into()
+        }
         _ if name == "latest" => {
             format!("there is no run under {RUNS}/; give the path of a run file, or start one with `repeval run`")
                 .into()
@@ -49,11 +57,39 @@ pub(crate) fn path(name: &str) -> Result<PathBuf, Failure> {
     })
 }
 
+/// One that `--out` put in the working directory is not among the runs, but may be the one that was meant.
+fn warn_of_newer_run(chosen: &Path, created_at: &str, name: &str) {
+    let files = std::fs::read_dir(".").into_iter().flatten().flatten().map(|entry| PathBuf::from(entry.file_name()));
+    let is_newer = |path: &PathBuf| {
+        RunFile::peek(path).is_ok_and(|(suite, created)| *created > *created_at && (name == "latest" || name == suite))
+    };
+    if let Some(newer) =
+        files.filter(|path| path.extension().is_some_and(|ending| ending == EXTENSION)).filter(is_newer).max()
+    {
+        console::warn(format!(
+            "`{name}` is {}, the newest under {RUNS}/, though {} is newer",
+            chosen.display(),
+            newer.display()
+        ));
+    }
+}
+
 /// For reading: the run as it is now, and its scoring of that name or else the frozen one.
 pub(crate) fn read(name: &str, scoring: Option<&str>) -> Result<(RunFile, Scoring), Failure> {
     let run = RunFile::open(&path(name)?)?.snapshot()?;
     let scoring = find_scoring(&run, scoring)?;
     Ok((run, scoring))
+}
+
+/// After a rescore, it is easy to believe that the new scoring is the one in use.
+pub(crate) fn mention_later_scorings(run: &RunFile, named: Option<&str>) -> Result<(), Failure> {
+    if let Some(latest) = run.scorings()?.pop().filter(|latest| named.is_none() && latest.is_post_hoc()) {
+        console::say(format!(
+            "This uses the frozen scoring. For the latest, pass --scoring {}",
+            console::quoted(&latest.name)
+        ));
+    }
+    Ok(())
 }
 
 pub(crate) fn find_scoring(run: &RunFile, name: Option<&str>) -> Result<Scoring, Failure> {

@@ -21,6 +21,25 @@ pub(crate) struct Line {
     pub(crate) task: Task,
 }
 
+/// What to say if a file's first line suggests that the file is being read in the wrong way.
+pub(crate) fn doubt(text: &str, field: Option<&str>, contract: &Contract) -> Option<&'static str> {
+    let value: Value = serde_json::from_str(text).unwrap_or_default();
+    let has = |key: &str| value.get(key).is_some() && !contract.shape().property_names().contains(&key);
+    let is_export = has("schema_hash") || value["input"].get("schema_hash").is_some();
+    match field {
+        None | Some("output") if is_export => {
+            Some("this looks like repeval's own export, whose replies as written are under --field text")
+        }
+        None if has("output") && recognize(&value).is_none() => {
+            Some("this may be a record, but is judged whole; if so, pass --field output")
+        }
+        None if text.trim().trim_end_matches(char::is_alphabetic) == "```" => {
+            Some("each line is judged as one output; give a reply of several lines as a JSON record, with --field")
+        }
+        _ => None,
+    }
+}
+
 impl Line {
     /// A provider's response, a batch result, a bare output, or text.
     pub(crate) fn read(text: &str, contract: &Contract) -> Self {

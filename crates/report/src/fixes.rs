@@ -64,7 +64,9 @@ pub(crate) fn fix(cause: Cause, path: &str) -> String {
             return format!("restate this constraint on {field} in words; providers enforce few combinators.");
         }
         WrongValue | MissingItem | ExtraItem => {
-            return format!("read these outputs beside their labels for {field}; either may be wrong.");
+            return format!(
+                "read these outputs beside their labels for {field}; either may be wrong. A list's order counts unless the verifier has compare = \"set\"."
+            );
         }
         Ungrounded => {
             return format!("tell the model to copy {field} from its input, and to give null when it is not there.");

@@ -5,6 +5,7 @@ use pathfinding::matrix::Matrix;
 use repeval_core::text::excerpt;
 use repeval_core::{Cause, Compare, FieldCheck, FieldTally, Finding, Label, json, pointer};
 use serde_json::Value;
+use unicode_normalization::UnicodeNormalization;
 
 use crate::fields::Comparison;
 use crate::{Shape, words};
@@ -208,7 +209,11 @@ impl Place<'_> {
 
     fn wrong(&self, label: &Label<'_>, actual: Option<&Value>) -> Compared {
         let got = actual.map_or("no such field".to_owned(), json::brief);
-        let message = format!("expected {}, got {got}", excerpt(&describe(label), 160));
+        let looks_the_same =
+            matches!((label, actual), (Label::Scalar(Value::String(a)), Some(Value::String(b))) if a.nfc().eq(b.nfc()));
+        let hint =
+            if looks_the_same { " (in another Unicode form, which compare = \"normalized\" ignores)" } else { "" };
+        let message = format!("expected {}, got {got}{hint}", excerpt(&describe(label), 160));
         let mut compared =
             Compared { findings: vec![Finding::new(Cause::WrongValue, &self.path, message)], marks: Vec::new() };
         self.mark_wrong(label, &mut compared);

@@ -11,7 +11,7 @@ use repeval_core::{FrozenFile, sha256};
 
 use crate::problem::Place;
 
-const MAX_FILE_BYTES: u64 = 512 << 20;
+pub(crate) const MAX_FILE_BYTES: u64 = 512 << 20;
 
 /// Files with their bytes, in order of their paths.
 pub type Contents = Vec<Content>;
@@ -128,7 +128,8 @@ pub fn decode_text(bytes: &[u8]) -> Result<String, String> {
         (text, _, false) if !text.contains('\0') => Ok(text.into_owned()),
         (text, ..) => {
             let line = text.split(['\u{fffd}', '\0']).next().unwrap_or_default().matches('\n').count() + 1;
-            Err(format!("line {line} is not UTF-8 text; save the file as UTF-8"))
+            let what = if text.contains('\0') { "has a NUL byte, or is not UTF-8 text" } else { "is not UTF-8 text" };
+            Err(format!("line {line} {what}; save the file as UTF-8"))
         }
     }
 }

@@ -114,7 +114,10 @@ fn inexpressible(label: &Label<'_>, option: usize, contract: &Contract, report: 
             | (
                 Cause::EnumValue | Cause::EnumCase | Cause::Pattern | Cause::Format | Cause::Bound,
                 Some(Value::String(_) | Value::Number(_) | Value::Bool(_)),
-            ) => report(format!("the schema cannot express the label for {place}: {}", finding.message)),
+            ) => report(format!(
+                "the schema cannot express the label for {place}, so no valid output can match it: {}",
+                finding.message
+            )),
             _ => {}
         }
     }

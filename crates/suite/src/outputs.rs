@@ -8,7 +8,7 @@ use repeval_scorer::Contract;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use crate::files::{Files, decode_saved};
+use crate::files::{Files, MAX_FILE_BYTES, decode_saved};
 use crate::lint::{self, SoundLabels};
 use crate::problem::{Log, Place};
 use crate::records::{Format, Layout, Records};
@@ -54,32 +54,33 @@ impl<'a> LabelCheck<'a> {
     }
 }
 
-/// `-` is stdin. Lines are streamed; a table, a YAML file or a JSON list is read whole, with a line for each record.
+/// `-` is stdin. Lines are streamed. A table, a YAML file or indented JSON is read whole, with a line for each record.
 pub fn load_outputs(path: &Path, field: Option<&str>, contract: &Contract) -> Result<Outputs, String> {
-    let (log, (files, name)) = (Log::default(), Files::beside(path, true));
-    let format = Format::of(&name);
+    let format = Format::of(&path.to_string_lossy());
     let is_table = matches!(format, Format::Delimited | Format::Workbook);
     let field = field.or(is_table.then_some(USUAL_COLUMN)).map(str::to_owned);
-    let is_list = || {
-        let source = files.source(&name).ok()?;
-        let items: Vec<&RawValue> = serde_json::from_str(&source.text).ok()?;
-        // Where the contract is a list itself, so must each output be.
-        let may_be_output = field.is_none() && contract.shape().declares("array");
-        Some(!may_be_output || items.iter().all(|item| item.get().starts_with('[')))
-    };
-    let is_json = name.to_lowercase().ends_with(".json");
-    if format == Format::Json && !(is_json && is_list() == Some(true)) {
-        let whole = is_json
-            .then(|| files.source(&name).ok())
-            .flatten()
-            .filter(|source| serde_json::from_str::<&RawValue>(&source.text).is_ok());
-        let lines = whole.map_or_else(|| stream(path), |source| Ok(Box::new([Ok((1, source.text))].into_iter())))?;
-        return Ok(Outputs { lines, field, warnings: Vec::new() });
-    }
     let key = field.as_deref().unwrap_or(USUAL_COLUMN);
     let own = [key, "id", "decision", "stop", "finish_reason", "stop_reason"];
-    let layout = Layout { shape: Some(contract.shape()), ..Layout::plain(key, &own) };
-    let records = Records::read(&files.place(&name), &name, &files, &layout, &log);
+    let (log, layout) = (Log::default(), Layout { shape: Some(contract.shape()), ..Layout::plain(key, &own) });
+    let records = if format == Format::Json {
+        let mut lines = stream(path)?.peekable();
+        let first = lines.peek().and_then(|line| line.as_ref().ok()).map_or("", |(_, text)| text.trim());
+        let is_named_json = path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("json"));
+        // On a line of its own, a list may be one wrong output, unless records are expected.
+        let opens_a_list = first.starts_with('[') && (field.is_some() || !is_json(first));
+        let is_one_of_many = first.starts_with('{') && is_json(first);
+        if is_one_of_many || !(is_named_json || first == "{" || opens_a_list) {
+            return Ok(Outputs { lines: Box::new(lines), field, warnings: Vec::new() });
+        }
+        let text = whole(lines, path)?;
+        if let Some(lines) = unless_records(&text, field.is_some(), contract) {
+            return Ok(Outputs { lines: Box::new(lines.into_iter().map(Ok)), field, warnings: Vec::new() });
+        }
+        Records::from_bytes(text.as_bytes(), format, Place::file(&path.to_string_lossy()), &layout, &log)
+    } else {
+        let (files, name) = Files::beside(path, true);
+        Records::read(&files.place(&name), &name, &files, &layout, &log)
+    };
     let (records, warnings) = log.finish(records).map_err(|problems| problems.to_string())?;
     // In a list of bare outputs, a string is a reply's text.
     let text = |json: &str| match serde_json::from_str(json) {
@@ -88,6 +89,34 @@ pub fn load_outputs(path: &Path, field: Option<&str>, contract: &Contract) -> Re
     };
     let lines: Vec<_> = records.texts().map(|(line, json)| Ok((line as u64, text(json)))).collect();
     Ok(Outputs { lines: Box::new(lines.into_iter()), field, warnings })
+}
+
+fn whole(mut lines: impl Iterator<Item = Result<(u64, String), String>>, path: &Path) -> Result<String, String> {
+    lines.try_fold(String::new(), |text, line| match text.len() as u64 > MAX_FILE_BYTES {
+        true => Err(format!("{} is over {} MiB; write one output a line", path.display(), MAX_FILE_BYTES >> 20)),
+        false => Ok(text + &line?.1),
+    })
+}
+
+fn is_json(text: &str) -> bool {
+    serde_json::from_str::<&RawValue>(text).is_ok()
+}
+
+/// `None` where `text` is a list of outputs, or may be indented objects one after another.
+fn unless_records(text: &str, has_field: bool, contract: &Contract) -> Option<Vec<(u64, String)>> {
+    match serde_json::from_str::<Vec<&RawValue>>(text) {
+        // Where the contract is a list itself, so must each output be.
+        Ok(items)
+            if has_field
+                || !contract.shape().declares("array")
+                || items.iter().all(|item| item.get().starts_with('[')) =>
+        {
+            None
+        }
+        _ if is_json(text) => Some(vec![(1, text.to_owned())]),
+        _ if text.trim_start().starts_with('{') => None,
+        _ => Some((1..).zip(text.lines().map(str::to_owned)).collect()),
+    }
 }
 
 fn stream(path: &Path) -> Result<Lines, String> {

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use indexmap::IndexSet;
 use repeval_scorer::Contract;
 use serde_json::Value;
 
@@ -13,6 +14,8 @@ use crate::{Problems, tasks};
 pub struct Survey {
     /// The keys of `input` that every task has, but for notes. Empty where it is no object.
     pub inputs: Vec<String>,
+    /// The schema's top-level fields that no task has a label for.
+    pub unlabelled: Vec<String>,
     /// Where columns that are named like the schema's fields were taken as labels: those fields, and the tasks as JSONL.
     pub converted: Option<(Vec<String>, String)>,
 }
@@ -42,10 +45,19 @@ pub fn survey_tasks(path: &Path, contract: &Contract) -> Result<Survey, Problems
         let labelled = if is_table { read(&Layout { fields_are_labels: true, ..layout.clone() })? } else { Vec::new() };
         let kept = inputs(&labelled);
         let taken: Vec<_> = inputs(&plain).into_iter().filter(|key| !kept.contains(key)).collect();
+        let unlabelled = |tasks: &[Value]| {
+            let fields: IndexSet<_> = contract.shape().property_names().into_iter().collect();
+            fields
+                .into_iter()
+                .filter(|field| tasks.iter().all(|task| task["expect"].get(field).is_none()))
+                .map(str::to_owned)
+                .collect()
+        };
         Some(match kept.is_empty() || taken.is_empty() {
-            true => Survey { inputs: inputs(&plain), converted: None },
+            true => Survey { unlabelled: unlabelled(&plain), inputs: inputs(&plain), converted: None },
             false => Survey {
                 inputs: kept,
+                unlabelled: unlabelled(&labelled),
                 converted: Some((taken, labelled.iter().map(|task| format!("{task}\n")).collect())),
             },
         })

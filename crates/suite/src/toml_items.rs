@@ -142,7 +142,8 @@ impl<'a> Item<'a> {
     }
 
     pub(crate) fn text(self) -> Option<String> {
-        self.expect(self.as_str().filter(|text| !text.is_empty()).map(str::to_owned), "text in quotes")
+        let wanted = if self.as_str().is_some() { "text of at least one character" } else { "text in quotes" };
+        self.expect(self.as_str().filter(|text| !text.is_empty()).map(str::to_owned), wanted)
     }
 
     pub(crate) fn flag(self) -> Option<bool> {

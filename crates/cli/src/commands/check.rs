@@ -9,8 +9,11 @@ use repeval_suite::{LabelCheck, Outputs};
 
 use crate::console;
 use crate::exit::{CommandResult, Exit, Failure};
-use crate::outputs::Line;
+use crate::outputs::{Line, doubt};
 use crate::scorings::files_in;
+
+/// 7 of 1,000 must meet 0.7%, however either was rounded.
+const ROUNDING: f64 = 1e-12;
 
 /// Judge outputs made elsewhere against a schema, offline
 ///
@@ -50,7 +53,8 @@ pub(crate) struct Flags {
 }
 
 fn fraction(text: &str) -> Result<f64, &'static str> {
-    text.parse()
+    text.strip_suffix('%')
+        .map_or_else(|| text.parse(), |percent| percent.parse().map(|percent: f64| percent / 100.0))
         .ok()
         .filter(|rate| (0.0..=1.0).contains(rate))
         .ok_or("give a fraction from 0 to 1, such as 0.05 for 5%")
@@ -72,6 +76,9 @@ pub(crate) fn execute(flags: &Flags) -> CommandResult {
     let mut labels = LabelCheck::new(&name, &contract);
     for line in lines {
         let (number, text) = line?;
+        if let Some(doubt) = (report.total() == 0).then(|| doubt(&text, field.as_deref(), &contract)).flatten() {
+            console::warn(format!("{name}:{number}: {doubt}"));
+        }
         let mut line = match &field {
             _ if text.trim().is_empty() => continue,
             None => Line::read(&text, &contract),
@@ -105,7 +112,8 @@ pub(crate) fn execute(flags: &Flags) -> CommandResult {
         return Err(format!("{name} has no outputs to check").into());
     }
     console::print_verdict(&render(flags, &report, &contract))?;
-    let fails = report.failure_rate() > flags.max_rate.unwrap_or(0.0) || report.has_verifier_errors();
+    let fails =
+        report.failure_rate() > flags.max_rate.map_or(0.0, |most| most + ROUNDING) || report.has_verifier_errors();
     Ok(if fails { Exit::Failed } else { Exit::Done })
 }
 

@@ -1,12 +1,12 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use repeval_core::text::count;
+use repeval_core::text::{count, excerpt};
 use repeval_suite::{Options, Suite, Survey, survey_tasks};
 use serde_json::json;
 
-use crate::console;
 use crate::exit::{CommandResult, Exit, Failure};
+use crate::{console, locate};
 
 macro_rules! starter {
     ($($name:literal),*) => { &[$(($name, include_str!(concat!("../../starter/", $name)))),*] };
@@ -60,17 +60,12 @@ pub(crate) fn execute(flags: &Flags) -> CommandResult {
         .map_err(|problems| format!("the suite was written to {folder}, but must be mended there: {problems}"))?;
     suite.warnings.iter().for_each(console::warn);
     console::say(format!("Wrote a suite of {} to {folder}.", count(suite.planned_tasks().len(), "task")));
-    if flags.tasks.is_some()
-        && suite.planned_tasks().iter().all(|index| suite.task(*index).0.labels == Default::default())
-    {
-        console::warn(
-            "no task has a label, so only structure will be judged; a column of labels is named expect.FIELD",
-        );
-    }
+
     if flags.schema.is_some() {
         console::say("Say in its system.md what the model is to do.");
     }
-    console::say(format!("Next:\n  repeval validate {folder}\n  repeval run {folder}"));
+    let model = if flags.schema.is_some() { " --model PROVIDER/MODEL" } else { "" };
+    console::say(format!("Next:\n  repeval validate {folder}{model}\n  repeval run {folder}{model}"));
     Ok(Exit::Done)
 }
 
@@ -79,34 +74,36 @@ fn own_suite(flags: &Flags, schema: &Path) -> Result<Named, Failure> {
     let mut files = Named::new();
     // A file that lies in the folder already is used where it is.
     let mut place = |path: Option<&Path>, name: String, bytes: Vec<u8>| {
-        let is_there = path.is_some_and(|path| crate::locate::is_same_file(&flags.dir.join(&name), path));
+        let is_there = path.is_some_and(|path| locate::is_same_file(&flags.dir.join(&name), path));
         files.extend((!is_there).then(|| (name.clone(), bytes)));
         json!(name).to_string()
     };
     let name_of = |path: &Path| path.file_name().unwrap_or_default().to_string_lossy().into_owned();
     let schema = place(Some(schema), name_of(schema), format!("{:#}\n", contract.schema().value).into());
-    let (tasks, inputs) = match flags
-        .tasks
-        .as_deref()
-        .map(|path| Ok::<_, Failure>((path, survey_tasks(path, &contract)?)))
-        .transpose()?
-    {
+    let (tasks, inputs) = match &flags.tasks {
         None => (place(None, "tasks.jsonl".to_owned(), OWN_TASKS.into()), vec!["text".to_owned()]),
-        Some((_, Survey { inputs, converted: Some((columns, lines)) })) => {
-            console::say(format!(
-                "These columns are named like the schema's fields, so they became labels, in tasks.jsonl: {}",
-                columns.join(", ")
-            ));
-            (place(None, "tasks.jsonl".to_owned(), lines.into()), inputs)
-        }
-        Some((path, Survey { inputs, .. })) => {
-            let bytes = fs::read(path).map_err(|error| format!("cannot read {}: {error}", path.display()))?;
-            (place(Some(path), name_of(path), bytes), inputs)
+        Some(path) => {
+            let survey = survey_tasks(path, &contract)?;
+            describe(&survey);
+            let name = if survey.converted.is_some() { "tasks.jsonl".to_owned() } else { name_of(path) };
+            let used = flags.dir.join(&name);
+            if !locate::is_same_file(&used, path) {
+                console::say(format!(
+                    "Runs read the suite's own copy of the tasks, {}; mend them there.",
+                    used.display()
+                ));
+            }
+            let tasks = match survey.converted {
+                Some((_, lines)) => place(None, name, lines.into()),
+                None => place(
+                    Some(path),
+                    name,
+                    fs::read(path).map_err(|error| format!("cannot read {}: {error}", path.display()))?,
+                ),
+            };
+            (tasks, survey.inputs)
         }
     };
-    if !inputs.is_empty() {
-        console::say(format!("The prompt shows the model: {}", inputs.join(", ")));
-    }
     let folder = std::path::absolute(&flags.dir).unwrap_or_default();
     let name = folder.file_name().map_or("suite".into(), |name| name.to_string_lossy());
     let manifest = format!("format = 1\nname = {}\n{OWN_MANIFEST}schema = {schema}\ntasks = {tasks}\n", json!(name));
@@ -118,6 +115,25 @@ fn own_suite(flags: &Flags, schema: &Path) -> Result<Named, Failure> {
     ];
     files.extend(texts.map(|(name, text)| (name.to_owned(), text.into_bytes())));
     Ok(files)
+}
+
+/// A column of labels that is taken for input shows the model its answer, so all of this is worth a look.
+fn describe(Survey { inputs, unlabelled, converted }: &Survey) {
+    if let Some((columns, _)) = converted {
+        console::say(format!(
+            "These columns are named like the schema's fields, so they became labels: {}",
+            columns.join(", ")
+        ));
+    }
+    if !inputs.is_empty() {
+        console::say(format!("The prompt shows the model: {}", inputs.join(", ")));
+    }
+    if let Some(field) = unlabelled.first() {
+        console::warn(format!(
+            "no task has a label for {}, so any value passes there; if a column holds one, name it like expect.{field}",
+            excerpt(&unlabelled.join(", "), 400)
+        ));
+    }
 }
 
 fn prompt(inputs: &[String]) -> String {

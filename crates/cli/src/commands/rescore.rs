@@ -24,7 +24,7 @@ pub(crate) struct Flags {
     #[arg(long, value_name = "FILE")]
     verifier: Option<PathBuf>,
     /// A task file, or one with only id, expect and decision, whose labels replace the family's. May be repeated
-    #[arg(long, value_name = "FAMILY=FILE")]
+    #[arg(long, value_name = "[FAMILY=]FILE")]
     labels: Vec<String>,
     /// The scoring to start from, for its labels, its verifier and its reviews [default: the frozen one]
     #[arg(long, value_name = "NAME")]
@@ -41,6 +41,7 @@ pub(crate) fn execute(flags: &Flags) -> CommandResult {
     let run = RunFile::open(&locate::path(&flags.run.run)?)?;
     let lock = Lock::acquire(run.path())?;
     let base = locate::find_scoring(&run, flags.scoring.as_deref())?;
+    locate::mention_later_scorings(&run, flags.scoring.as_deref())?;
     let (verifier, files) = scorings::load_verifier(&run, flags.verifier.as_deref(), &base)?;
     let corrected = corrected_labels(&run, base.id, &flags.labels, &verifier)?;
     if let Some(path) = &flags.verifier {

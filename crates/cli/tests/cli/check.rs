@@ -165,3 +165,28 @@ fn stdin_and_other_encodings_read_alike_and_an_empty_file_passes_nothing() {
     project.write("outputs.jsonl", "\n").exits(2, CHECK).says("no outputs");
     project.exits(2, &format!("{CHECK} --max-rate 5")).says("0.05 for 5%");
 }
+
+#[test]
+fn indented_json_is_read_under_any_name_but_a_list_on_one_line_is_an_output() {
+    let output = json!({ "team": "billing" });
+    for (text, counts) in [
+        (format!("{:#}", json!([output, output, {}])), "3 outputs: 2 passed"),
+        (format!("{output:#}\n{output:#}"), "2 outputs: 2 passed"),
+        (format!("[{output}]"), "1 output: 0 passed"),
+        (format!("[broken\n{output}"), "2 outputs: 1 passed"),
+        (format!("{{\n{output}"), "2 outputs: 1 passed"),
+    ] {
+        project(&[text]).ok(&format!("{CHECK} --max-rate 100%")).prints(counts);
+    }
+}
+
+#[test]
+fn a_file_that_seems_to_need_another_flag_is_warned_of() {
+    for (line, warning) in [
+        (json!({ "id": 1, "output": RIGHT }).to_string(), "pass --field output"),
+        (json!({ "schema_hash": "a", "output": {}, "text": "" }).to_string(), "--field text"),
+        (format!("```json\n{RIGHT}\n```"), "each line is judged as one output"),
+    ] {
+        project(&[line]).exits(1, CHECK).says(warning);
+    }
+}

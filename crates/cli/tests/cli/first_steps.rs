@@ -85,3 +85,36 @@ fn each_shell_has_completions() {
         Project::empty().ok(&format!("completions {shell}")).prints("rescore").prints("retry-errors");
     }
 }
+
+#[test]
+fn a_column_is_known_for_a_label_with_a_unit_a_question_mark_or_a_nested_name() {
+    let project = Project::empty();
+    let vendor = json!({ "properties": { "name": { "type": "string" } } });
+    let properties = json!({ "amount": { "type": "number" }, "urgent": { "type": "boolean" }, "vendor": vendor, "kind": { "enum": ["meals"] }, "due": {} });
+    project.write("s.json", json!({ "properties": properties }).to_string());
+    project.write("t.csv", "id,Claim,Amount (USD),Urgent?,Vendor name,Kind,Deadline\n1,Lunch,$9.50,Y,Shop,Meals,May");
+    let output = project.ok("init mine --schema s.json --tasks t.csv").says("shows the model: claim, deadline\n");
+    output.says("no task has a label for due,").says("mine/tasks.jsonl; mend them there");
+    assert!(
+        project
+            .read("mine/tasks.jsonl")
+            .contains(r#""expect":{"amount":9.50,"urgent":true,"vendor":{"name":"Shop"},"kind":"meals"}"#)
+    );
+}
+
+#[test]
+fn a_run_or_scoring_that_may_not_be_the_one_meant_is_pointed_out() {
+    let simulator = always_right();
+    let project = Project::new(&simulator, 1);
+    project.ok("run suite");
+    assert_eq!(project.ok("report").stderr, "");
+    project.ok(RUN);
+    project.ok("report latest").says("though run.db is newer");
+    project.write("l.csv", "id,expect.team\nt0,sales").ok("rescore run.db --labels l.csv");
+    for command in ["report run.db", "export run.db", "rescore run.db --labels l.csv"] {
+        project.ok(command).says("For the latest, pass --scoring relabelled");
+        assert_eq!(project.ok(&format!("{command} --scoring frozen")).stderr, "");
+    }
+    project.exits(2, "report run.db:scoring=relabelled").says("use --scoring");
+    project.exits(2, "export run.db -o t.xlsx").says("no table ends in .xlsx");
+}

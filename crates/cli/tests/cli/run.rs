@@ -199,7 +199,7 @@ fn a_run_is_never_overwritten() {
     project.ok(RUN);
     let before = std::fs::read(project.path("run.db")).unwrap();
     project.exits(2, RUN).says("run.db already exists");
-    project.exits(2, "export run.db -o run.db").says("never overwritten");
+    project.exits(2, "export run.db --format csv -o run.db").says("never overwritten");
     assert_eq!((simulator.count(), std::fs::read(project.path("run.db")).unwrap()), (1, before));
 }
 

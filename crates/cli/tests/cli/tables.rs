@@ -68,7 +68,7 @@ fn a_cell_may_hold_null_a_list_or_an_operator() {
 fn a_cell_that_has_only_one_reading_needs_no_json() {
     for (field, cell, label) in [
         ("total", "($1,234.50)", "-1234.50"),
-        ("teams", "billing, sales;", r#"["billing","sales"]"#),
+        ("teams", "Billing, sales;", r#"["billing","sales"]"#),
         ("teams", "a, b", r#"["a, b"]"#),
         ("names", "Acme Ltd", r#"["Acme Ltd"]"#),
         ("code", r#"""N/A"""#, r#""N/A""#),
@@ -103,7 +103,12 @@ fn what_could_be_misread_is_refused_with_its_row_and_column() {
         ("t.csv", CLEAN.replace("0042", "None"), "`None` is ambiguous"),
         ("t.csv", "id,expect.total\n1,2".to_owned(), "no column of input"),
         ("t.csv", CLEAN.replace("0.3", "12%"), "`12%` is ambiguous"),
-        ("t.csv", CLEAN.replace("0.3", "(-3)"), "`(-3)` is not a number"),
+        (
+            "t.csv",
+            CLEAN.replace("0.3", "(-3)"),
+            "`(-3)` is not a number; write one such as 1234.5, or leave the cell empty (row 3 in a spreadsheet)",
+        ),
+        ("t.csv", CLEAN.replace("2026-04-03", "46095"), "format the column as dates"),
         ("t.csv", CLEAN.replace("0042", "N/A"), "`N/A` is ambiguous: write null for no value"),
         ("t.csv", "id,text,expect.names\n1,a,\"Acme, Inc.\"".to_owned(), "write it as JSON"),
         ("t.csv", "id,text,expect.names\n1,a,none".to_owned(), "write it as JSON"),

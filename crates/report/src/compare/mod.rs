@@ -51,13 +51,13 @@ impl Comparison {
         let unpaired_new =
             young.cells.keys().filter(|cell| cells.iter().all(|(_, b)| b != *cell)).map(|cell| new.title(*cell));
         let dropped: Vec<_> = unpaired_old.collect();
-        let unpaired = dropped.iter().cloned().chain(unpaired_new).collect();
+        let unpaired: Vec<_> = dropped.iter().cloned().chain(unpaired_new).collect();
         let pairs: Vec<_> = cells.iter().map(|(a, b)| Pair::of((&old, *a), (&young, *b))).collect::<Result<_, _>>()?;
         if pairs.is_empty() {
-            return Err(Error::Usage(
-                "no cell of one side has a namesake on the other; narrow each, as in RUN:model=M,condition=C"
-                    .to_owned(),
-            ));
+            return Err(Error::Usage(format!(
+                "no cell of one side has a namesake on the other ({}); narrow each, as in RUN:model=M,condition=C",
+                unpaired.join("; ")
+            )));
         }
         if pairs.iter().any(|pair| pair.shared_tasks == 0) {
             return Err(Error::Usage(

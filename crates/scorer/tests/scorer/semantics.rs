@@ -162,3 +162,9 @@ fn a_rule_that_cannot_be_evaluated_is_never_a_verdict_on_the_model() {
     );
     Setting::new(schema).rule(None, "output.n").finds(r#"{"n": 1}"#, "verifier_error");
 }
+
+#[test]
+fn texts_that_look_the_same_are_said_to_differ_in_form() {
+    let message = |text| expecting(json!("Cafe\u{301}")).finds(json!(text), "wrong_value").findings.remove(0).message;
+    assert!(message("Café").contains("another Unicode form") && !message("Cafe").contains("Unicode"));
+}

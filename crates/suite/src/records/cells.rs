@@ -1,6 +1,9 @@
 //! Reads a cell as a label, of the type that the schema gives.
 
+use std::collections::BTreeSet;
+
 use repeval_core::json;
+use repeval_core::text::excerpt;
 use repeval_scorer::Shape;
 use serde_json::Value;
 
@@ -18,8 +21,10 @@ pub(super) fn label(cell: &Cell, shape: Option<&Shape<'_>>, habits: Habits) -> R
     let is_operator =
         |value: &Value| value.as_object().is_some_and(|fields| fields.keys().any(|key| key.starts_with('$')));
     let stands_for_null = |word: &str| word == "null" || NO_VALUE.contains(&word);
+    if let Some(listed) = shape.and_then(|shape| listed(text, shape)) {
+        return Ok(listed.into());
+    }
     match parsed {
-        _ if shape.is_some_and(|shape| is_listed(text, shape)) => Ok(text.into()),
         _ if lowered == "null" => Ok(Value::Null),
         Some(value) if is_operator(&value) || ((value.is_array() || value.is_object()) && allows(value.clone())) => {
             Ok(value)
@@ -39,8 +44,11 @@ pub(super) fn label(cell: &Cell, shape: Option<&Shape<'_>>, habits: Habits) -> R
     }
 }
 
-fn is_listed(text: &str, shape: &Shape<'_>) -> bool {
-    shape.listed_values().iter().any(|listed| *listed == text)
+/// The value of the schema's `enum` that `text` is, or else the only one that it is in another case.
+fn listed<'a>(text: &str, shape: &Shape<'a>) -> Option<&'a str> {
+    let values: BTreeSet<_> = shape.listed_values().into_iter().filter_map(Value::as_str).collect();
+    let mut alike = values.iter().filter(|value| value.to_lowercase() == text.to_lowercase());
+    values.get(text).or(alike.next().filter(|_| alike.next().is_none())).copied()
 }
 
 /// Text that is not JSON of the wanted kind, but the way that people write one.
@@ -88,9 +96,13 @@ fn list(text: &str, item: &Shape<'_>) -> Result<Value, String> {
         && item.declares("string")
         && !text.starts_with('[')
         && !NO_VALUE.contains(&&*text.to_lowercase());
-    match () {
-        _ if is_listed(text, item) => Ok(vec![text].into()),
-        _ if is_one_text || (!items.is_empty() && items.iter().all(|piece| is_listed(piece, item))) => Ok(items.into()),
-        _ => Err("the schema has a list here; write it as JSON, as in [\"a\", \"b\"] or []".to_owned()),
-    }
+    let each =
+        || items.iter().map(|piece| listed(piece, item)).collect::<Option<Vec<_>>>().filter(|all| !all.is_empty());
+    let read = listed(text, item).map(|only| vec![only]).or_else(each).or(is_one_text.then(|| vec![text]));
+    read.map(Value::from).ok_or_else(|| {
+        format!(
+            "the schema has a list here, and `{}` is not clearly one; write it as JSON, as in [\"a\", \"b\"] or []",
+            excerpt(text, 60)
+        )
+    })
 }

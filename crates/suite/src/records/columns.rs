@@ -29,17 +29,41 @@ impl<'a> Layout<'a> {
         Self { key, own, shape: None, inputs: &[], fields_are_labels: false }
     }
 
-    fn field(&self, name: &str) -> Option<&'a str> {
-        spelled_as(name, self.shape.as_ref()?.property_names().into_iter())
+    /// The keys of the field that a header such as `Team`, `Amount (USD)`, `Urgent?` or `Vendor name` names.
+    fn field(&self, title: &str) -> Option<Vec<&'a str>> {
+        let shape = self.shape.as_ref()?;
+        let without_unit = title.split(['(', '[']).next().unwrap_or(title);
+        [title, without_unit].into_iter().find_map(|title| field_spelled(&letters(title), shape))
     }
 
-    /// The field that a header such as `Expected team` or `team (gold)` names.
-    fn marked_field(&self, title: &str) -> Option<&'a str> {
-        let letters = title.to_lowercase().replace(|c: char| !c.is_alphanumeric(), "");
-        let marked =
-            LABEL_WORDS.iter().find_map(|word| self.field(letters.strip_prefix(word).or(letters.strip_suffix(word))?));
-        marked.filter(|_| self.field(title).is_none())
+    /// The same for a header such as `Expected team` or `gold_team`.
+    fn marked_field(&self, title: &str) -> Option<Vec<&'a str>> {
+        let without_unit = title.split(['(', '[']).next().unwrap_or(title);
+        let unmarked = |letters: String| {
+            LABEL_WORDS.iter().find_map(|word| self.field(letters.strip_prefix(word).or(letters.strip_suffix(word))?))
+        };
+        let is_field = |shape| field_spelled(&letters(title), shape).is_some();
+        [title, without_unit]
+            .into_iter()
+            .map(letters)
+            .find_map(unmarked)
+            .filter(|_| !self.shape.as_ref().is_some_and(is_field))
     }
+}
+
+fn letters(name: &str) -> String {
+    name.to_lowercase().replace(|c: char| !c.is_alphanumeric(), "")
+}
+
+/// The field whose keys, run together, are `wanted`. A shallow one comes before a deep one.
+fn field_spelled<'a>(wanted: &str, shape: &Shape<'a>) -> Option<Vec<&'a str>> {
+    let names: indexmap::IndexSet<_> =
+        shape.property_names().into_iter().filter(|name| !letters(name).is_empty()).collect();
+    let below = |name: &&'a str| {
+        let rest = wanted.strip_prefix(&letters(name)).filter(|_| wanted.len() <= LONGEST_HEADER)?;
+        Some([vec![*name], field_spelled(rest, &shape.property(name))?].concat())
+    };
+    names.iter().find(|name| letters(name) == wanted).map(|name| vec![*name]).or_else(|| names.iter().find_map(below))
 }
 
 struct Column<'a> {
@@ -56,6 +80,8 @@ enum Role<'a> {
     Label(Option<Shape<'a>>, Habits),
 }
 
+/// In bytes. A longer one is not searched for in a schema that may be recursive.
+const LONGEST_HEADER: usize = 60;
 /// Words that people put beside a field's name to mark a column of labels.
 const LABEL_WORDS: [&str; 8] = ["expected", "expect", "correct", "gold", "true", "label", "right", "target"];
 
@@ -88,7 +114,11 @@ pub(super) fn records(
         if let Some(field) = layout.marked_field(&a.title).filter(|_| a.path[0] == "input") {
             log.warn(
                 &place.at(grid.header.number),
-                format!("the column `{}` is read as input; if it holds labels, name it `expect.{field}`", a.title),
+                format!(
+                    "the column `{}` is read as input; if it holds labels, name it `expect.{}`",
+                    a.title,
+                    field.join(".")
+                ),
             );
         }
         if let Some(b) = named[..index].iter().find(|b| a.path == b.path) {
@@ -96,8 +126,15 @@ pub(super) fn records(
             log.error(&place.at(grid.header.number), message);
         }
     }
-    let read =
-        |row: &Row| Some((row.number, record(row, &columns, &|message| log.error(&place.at(row.number), message))?));
+    let read = |row: &Row| {
+        // Cells of several lines put a row's line ahead of the number that a spreadsheet shows for it.
+        let shown = if row.shown_number == row.number {
+            String::new()
+        } else {
+            format!(" (row {} in a spreadsheet)", row.shown_number)
+        };
+        Some((row.number, record(row, &columns, &|message| log.error(&place.at(row.number), message + &shown))?))
+    };
     let labels =
         named.iter().filter(|column| matches!(column.role, Role::Label(..))).map(|column| column.path[1..].to_vec());
     (grid.rows.iter().filter_map(read).collect(), labels.collect())
@@ -149,10 +186,16 @@ impl<'a> Column<'a> {
             return column(&[own], if *own == layout.key && *own != "id" { Role::Text } else { Role::Name });
         }
         let may_be_label = layout.fields_are_labels
-            && plain(first) != "expect"
+            && !["expect", "tags", "input"]
+                .iter()
+                .any(|part| plain(first) == *part && (*part == "expect" || !rest.is_empty()))
             && spelled_as(title, layout.inputs.iter().map(String::as_str)).is_none();
-        let field = layout.field(first).map(|_| title).or(layout.marked_field(title)).filter(|_| may_be_label);
-        let (first, rest) = field.map_or((first, rest), |field| ("expect", field));
+        let field = layout
+            .field(title)
+            .or_else(|| layout.marked_field(title))
+            .filter(|_| may_be_label)
+            .map(|keys| keys.join("."));
+        let (first, rest) = field.as_deref().map_or((first, rest), |field| ("expect", field));
         match (plain(first).as_str(), rest) {
             ("expect", _) => {
                 let (mut path, mut shape) = (vec!["expect".to_owned()], layout.shape.clone());

@@ -16,6 +16,8 @@ pub(super) struct Cell {
 pub(super) struct Row {
     /// The line or the row where it starts, from 1.
     pub(super) number: usize,
+    /// The row that a spreadsheet shows it in.
+    pub(super) shown_number: usize,
     pub(super) cells: Vec<Cell>,
 }
 
@@ -91,11 +93,15 @@ pub(super) fn no_header(key: &str) -> Mistake {
 fn text_rows(text: &str, delimiter: u8) -> impl Iterator<Item = Row> {
     let reader =
         csv::ReaderBuilder::new().has_headers(false).flexible(true).delimiter(delimiter).from_reader(text.as_bytes());
+    let mut lines_inside_cells = 0;
     reader.into_records().flatten().map(move |record| {
         let (line, byte) = record.position().map_or((1, 0), |position| (position.line(), position.byte()));
         // The position is where reading began, before any blank lines.
         let blank_lines = text.bytes().skip(byte as usize).take_while(|byte| *byte == b'\n').count();
         let cells = record.iter().map(|text| Cell { text: text.to_owned(), number: None }).collect();
-        Row { number: line as usize + blank_lines, cells }
+        let number = line as usize + blank_lines;
+        let shown_number = number.saturating_sub(lines_inside_cells);
+        lines_inside_cells += record.as_slice().matches('\n').count();
+        Row { number, shown_number, cells }
     })
 }

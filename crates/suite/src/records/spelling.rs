@@ -78,6 +78,9 @@ impl Habits {
                 (false, true) => Ok(b),
                 _ => Err(format!("`{text}` is ambiguous: it may be {a} or {b}; write it in that form")),
             },
+            [None, None] if text.len() == 5 && text.parse::<u32>().is_ok() => Err(format!(
+                "`{text}` may be a spreadsheet's number for a day; format the column as dates, and save it again"
+            )),
             [a, b] => a.or(b).ok_or_else(|| {
                 format!("`{text}` is not a real date with a year of four digits; write it as 2026-12-31")
             }),

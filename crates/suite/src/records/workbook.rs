@@ -91,7 +91,11 @@ fn rows(workbook: &mut Workbook<'_>, name: &str, room: &mut usize) -> Result<Vec
         if cell.text.is_empty() {
             continue;
         }
-        rows.extend(rows.last().is_none_or(|row| row.number != number).then(|| Row { number, cells: Vec::new() }));
+        rows.extend(rows.last().is_none_or(|row| row.number != number).then(|| Row {
+            number,
+            shown_number: number,
+            cells: Vec::new(),
+        }));
         let Some(Row { cells, .. }) = rows.last_mut() else { continue };
         let bytes = cell.text.len() + (column + 1).saturating_sub(cells.len()) * size_of::<Cell>();
         *room = room.checked_sub(bytes).ok_or_else(|| too_large(number))?;
