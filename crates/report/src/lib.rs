@@ -36,7 +36,7 @@ pub use compare::{Comparison, Side};
 pub use document::{Block, Cell, Document, Table};
 pub use export::{ExportFormat, ExportTable, export};
 pub use gate::{Gate, GateResult};
-pub use rate::Metric;
+pub(crate) use rate::Metric;
 pub use render::Format;
 pub use report::Report;
 pub use reviews::{Reviewed, Reviews};

@@ -8,7 +8,7 @@ use crate::document::Cell;
 use crate::statistics::{Counted, Interval, interval};
 
 word! {
-    pub enum Metric { Success, SuccessRepaired, Structure, Semantics, Decision, Protocol, Judge }
+    pub(crate) enum Metric { Success, SuccessRepaired, Structure, Semantics, Decision, Protocol, Judge }
 }
 
 impl Metric {
