@@ -16,7 +16,8 @@ def main() -> None:
         report = json.loads(repeval(Path(sys.argv[1]), *arguments, codes=(1,)).stdout)
         cut_off = [cause["lines"] for cause in report["causes"] if cause["cause"] == "truncated"]
         require(
-            (report["passed"], cut_off) == (valid, [[31, 32, 33]]), f"{mode}: {report['passed']} valid, {cut_off} cut off"
+            (report["passed"], cut_off) == (valid, [[31, 32, 33]]),
+            f"{mode}: {report['passed']} valid, {cut_off} cut off",
         )
         print(f"{mode}: {valid} of {report['total']} valid, and the last three truncated")
 
