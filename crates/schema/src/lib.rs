@@ -3,8 +3,10 @@
 //! Internal to the `repeval` binary: this API may change in any release.
 
 mod fit;
+mod kinds;
 mod matrix;
 mod measure;
+mod overlap;
 mod rules;
 mod sample;
 mod tighten;

@@ -39,6 +39,17 @@ impl<'a> Sampler<'a> {
         branches
     }
 
+    /// The members of each `oneOf` that [`Self::branches`] folds in.
+    pub(crate) fn one_ofs<'s>(&'s self, schema: &'s Value) -> Vec<&'s [Value]> {
+        let inner = |schema: &'s Value| {
+            let members = ["allOf", "anyOf", "oneOf"].into_iter().filter_map(|keyword| schema[keyword].as_array());
+            members.flatten().chain(repeval_core::pointer::referenced(self.root, schema))
+        };
+        let deeper = |level: &Vec<&'s Value>| Some(level.iter().copied().flat_map(inner).take(MAX_VALUES).collect());
+        let levels = std::iter::successors(Some(vec![schema]), deeper).take(FULL_DEPTH);
+        levels.flatten().filter_map(|schema| schema["oneOf"].as_array()).map(Vec::as_slice).collect()
+    }
+
     fn expand(&self, schema: &Value, depth: usize) -> Vec<Value> {
         let Some(keywords) = schema.as_object().filter(|_| depth < FULL_DEPTH) else {
             return vec![Value::Object(Map::new())];

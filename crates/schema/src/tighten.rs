@@ -7,6 +7,8 @@ use repeval_core::{json, pointer, word};
 use serde::Serialize;
 use serde_json::Value;
 
+use crate::kinds::{allows_kind, by_kind, field, listed};
+use crate::overlap::may_fit_twice;
 use crate::sample::{Sampler, decimal};
 
 word! {
@@ -91,8 +93,17 @@ impl Comparer<'_> {
                 vec![gap(path, GapKind::WiderType, format!("{kind} is allowed, which the contract forbids"))]
             }));
         }
+        if self.loses_one_of(sent, contract) {
+            let message = "the contract's oneOf is not kept, and a value may fit two of its branches";
+            gaps.push(gap(path, GapKind::LostConstraint, message.to_owned()));
+        }
         self.open.remove(&pair);
         gaps
+    }
+
+    fn loses_one_of(&self, sent: &Value, contract: &Value) -> bool {
+        let overlaps = |members| may_fit_twice(&self.contract, members, &self.sent.branches(sent));
+        self.sent.one_ofs(sent).is_empty() && self.contract.one_ofs(contract).into_iter().any(overlaps)
     }
 
     fn branch(&mut self, sent: &Value, contract: &Value, path: &str) -> Vec<Gap> {
@@ -174,17 +185,14 @@ impl Comparer<'_> {
                 .map(|fields| fields.keys().cloned().collect::<Vec<_>>())
                 .unwrap_or_default()
         };
-        let field = |schema: &Value, name: &str| {
-            schema["properties"].get(name).unwrap_or(&schema["additionalProperties"]).clone()
-        };
         let mut all = names(contract);
         all.extend(names(sent).into_iter().filter(|name| contract["properties"].get(name).is_none()));
         for name in all {
             let (sent, wanted, path) = (field(sent, &name), field(contract, &name), pointer::child(path, &name));
-            if wanted == false && sent != false {
+            if *wanted == false && *sent != false {
                 gaps.push(gap(&path, GapKind::ExtraKeys, "the contract has no such field".to_owned()));
             } else {
-                gaps.extend(self.place(&sent, &wanted, &path));
+                gaps.extend(self.place(sent, wanted, &path));
             }
         }
         match (&sent["additionalProperties"], &contract["additionalProperties"]) {
@@ -203,42 +211,6 @@ impl Comparer<'_> {
 fn dropped_names(sent: &Value, contract: &Value) -> Vec<Value> {
     let kept = |name: &&Value| sent["required"].as_array().is_some_and(|names| names.contains(name));
     contract["required"].as_array().into_iter().flatten().filter(|name| !kept(name)).cloned().collect()
-}
-
-fn listed(schema: &Value) -> Option<Vec<Value>> {
-    schema.get("const").map(|value| vec![value.clone()]).or_else(|| schema["enum"].as_array().cloned())
-}
-
-fn type_of(value: &Value) -> &'static str {
-    match value {
-        Value::Null => "null",
-        Value::Bool(_) => "boolean",
-        Value::Number(number) if json::decimal(number.as_str()).is_some_and(|number| number.is_integer()) => "integer",
-        Value::Number(_) => "number",
-        Value::String(_) => "string",
-        Value::Array(_) => "array",
-        Value::Object(_) => "object",
-    }
-}
-
-/// A branch that lists its values becomes one for each, since each may belong to another branch of the contract.
-fn by_kind(branch: &Value) -> Vec<Value> {
-    let Some(values) = listed(branch) else { return vec![branch.clone()] };
-    let fitting =
-        values.into_iter().filter(|value| branch["type"].as_str().is_none_or(|kind| includes(kind, type_of(value))));
-    fitting.map(|value| serde_json::json!({ "type": type_of(&value), "const": value })).collect()
-}
-
-fn includes(wide: &str, narrow: &str) -> bool {
-    wide == narrow || (wide, narrow) == ("number", "integer")
-}
-
-fn allows_kind(contract: &Value, sent: &Value) -> bool {
-    match (contract["type"].as_str(), sent["type"].as_str(), listed(contract)) {
-        (Some(wanted), kind, _) => kind.is_some_and(|kind| includes(wanted, kind)),
-        (None, Some(kind), Some(values)) => values.iter().any(|value| includes(kind, type_of(value))),
-        _ => true,
-    }
 }
 
 fn constrains(keyword: &str, kind: &str) -> bool {

@@ -133,6 +133,34 @@ fn tighten_finds_each_way_that_a_sent_schema_is_looser() {
 }
 
 #[test]
+fn a_lost_one_of_is_a_gap_only_where_a_value_may_fit_two_branches() {
+    let pet = |kind: &str| object(json!({ "kind": { "const": kind }, "name": { "type": "string" } }));
+    let has = |key: &str| json!({ "type": "object", "required": [key] });
+    let project = Project::empty();
+    for (members, is_lost) in [
+        (json!([{ "type": "number" }, { "type": "integer" }]), true),
+        (json!([{ "enum": ["a", "b"] }, { "enum": ["b", "c"] }]), true),
+        (json!([has("iban"), has("card")]), true),
+        (json!([pet("cat"), pet("cat")]), true),
+        (json!([{ "type": "string" }, { "type": "null" }]), false),
+        (json!([{ "enum": ["a", "b"] }, { "const": "c" }]), false),
+        (json!([pet("cat"), pet("dog")]), false),
+        (json!([object(json!({ "iban": {} })), object(json!({ "card": {} }))]), false),
+    ] {
+        let schema = |keyword: &str| {
+            let mut schema = object(json!({ "pay": { "$ref": "#/$defs/union" } }));
+            schema["$defs"] = json!({ "union": { keyword: members } });
+            schema.to_string()
+        };
+        project.write("contract.json", schema("oneOf")).write("sent.json", schema("anyOf"));
+        let found = project.exits(is_lost.into(), "schema tighten sent.json --contract contract.json --json").json();
+        let gaps: Vec<_> = found["gaps"].as_array().unwrap().iter().map(|gap| fields(gap, "path kind")).collect();
+        assert_eq!(gaps, ["/pay lost_constraint"][..is_lost.into()], "{members}");
+        project.ok("schema tighten contract.json --contract contract.json");
+    }
+}
+
+#[test]
 fn a_map_is_not_closed_by_adapting_and_an_idle_keyword_is_named() {
     let map =
         json!({ "type": "object", "additionalProperties": { "type": "string", "maxlength": 3, "nullable": true } });
