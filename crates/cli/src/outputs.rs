@@ -33,6 +33,9 @@ pub(crate) fn doubt(text: &str, field: Option<&str>, contract: &Contract) -> Opt
         None if has("output") && recognize(&value).is_none() => {
             Some("this may be a record, but is judged whole; if so, pass --field output")
         }
+        _ if text.contains("}\r{") => {
+            Some("a carriage return alone does not end a line; save the file with LF or CRLF")
+        }
         None if text.trim().trim_end_matches(char::is_alphabetic) == "```" => {
             Some("each line is judged as one output; give a reply of several lines as a JSON record, with --field")
         }

@@ -15,6 +15,7 @@ mod lint;
 mod manifest;
 mod models;
 mod outputs;
+mod pasted;
 mod plan;
 mod problem;
 mod reading;

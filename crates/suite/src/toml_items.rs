@@ -10,6 +10,7 @@ use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
 use crate::files::Source;
+use crate::pasted;
 use crate::problem::{Log, Place};
 
 pub(crate) struct Document<'a> {
@@ -23,8 +24,12 @@ impl<'a> Document<'a> {
         match DeTable::parse(&source.text) {
             Ok(root) => Some(Self { source, log, root: Spanned::new(root.span(), DeValue::Table(root.into_inner())) }),
             Err(error) => {
-                let place = place_of(source, error.span().unwrap_or_default());
-                log.error(&place, format!("this is not TOML: {}", error.message().trim()));
+                let span = error.span().unwrap_or_default();
+                // The parser may take such a character for a key, and fail at the word after it.
+                let before = source.text.get(..span.start).unwrap_or_default();
+                let unquoted = before.rfind(['\n', '"', '\'']).map_or(0, |at| at + 1);
+                let hint = pasted::hint(&source.text, unquoted..span.end.max(span.start + 1));
+                log.error(&place_of(source, span), format!("this is not TOML: {}{hint}", error.message().trim()));
                 None
             }
         }

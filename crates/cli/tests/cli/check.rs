@@ -186,6 +186,7 @@ fn a_file_that_seems_to_need_another_flag_is_warned_of() {
         (json!({ "id": 1, "output": RIGHT }).to_string(), "pass --field output"),
         (json!({ "schema_hash": "a", "output": {}, "text": "" }).to_string(), "--field text"),
         (format!("```json\n{RIGHT}\n```"), "each line is judged as one output"),
+        (format!("{RIGHT}\r{RIGHT}"), "save the file with LF or CRLF"),
     ] {
         project(&[line]).exits(1, CHECK).says(warning);
     }

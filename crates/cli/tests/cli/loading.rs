@@ -78,6 +78,34 @@ fn each_broken_file_is_named_with_a_remedy() {
 }
 
 #[test]
+fn a_pasted_character_is_named_where_it_breaks_the_syntax() {
+    let simulator = always_right();
+    let (space, quote) = ("U+00A0 here only looks like a space", "U+201C here is a curly quote");
+    for (file, content, line, hint) in [
+        ("suite.toml", "format = 1\nname\u{a0}= 'x'", 2, Some(space)),
+        ("suite.toml", "format = 1\nname =\u{a0}'x'", 2, Some(space)),
+        ("suite.toml", "format = 1\nname = 'x'\u{a0}", 2, Some(space)),
+        ("suite.toml", "format = 1\n\u{a0} name = 'x'", 2, Some(space)),
+        ("suite.toml", "format = 1\nname = “x”", 2, Some(quote)),
+        ("suite.toml", "format = 1\u{200b}", 1, Some("U+200B here is invisible")),
+        ("suite.toml", "format = 1\nname = '“x”' y", 2, None),
+        ("schema.json", "{\n\u{a0} \"type\": \"object\"}", 2, Some(space)),
+        ("tasks.jsonl", r#"{"id": "é", "input": “x”}"#, 1, Some(quote)),
+        ("tasks.jsonl", r#"[{"id": "é", "input": “x”}]"#, 1, Some(quote)),
+        ("tasks.jsonl", r#"{"id": "a", "input": "“x”",}"#, 1, None),
+        ("tasks.yaml", "- id:\u{a0}a\n  input: x", 1, Some(space)),
+        ("tasks.yaml", "- id: a\n\u{a0} input: x", 2, Some(space)),
+        ("tasks.yaml", "- id: a\u{a0}b\n  input: x: y", 2, None),
+    ] {
+        let project = Project::new(&simulator, 1);
+        project.edit("suite/suite.toml", "tasks.jsonl", if file == "tasks.yaml" { file } else { "tasks.jsonl" });
+        let output = project.write(&format!("suite/{file}"), content).exits(2, "validate suite");
+        let said = output.says(&format!("{file}:{line}: this is not")).stderr;
+        assert!(hint.map_or(!said.contains("U+"), |hint| said.contains(hint)), "{content}: {said}");
+    }
+}
+
+#[test]
 fn what_a_provider_cannot_do_is_a_mistake() {
     let simulator = always_right();
     let project = Project::new(&simulator, 1);

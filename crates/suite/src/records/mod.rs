@@ -18,6 +18,7 @@ pub(crate) use self::columns::Layout;
 use self::grid::Grid;
 pub(crate) use self::record::{Record, scalar_text};
 use crate::files::{Files, Source, decode_saved};
+use crate::pasted;
 use crate::problem::{Log, Place};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -100,7 +101,7 @@ impl Records {
         let pieces: Vec<&str> = if text.trim_start().starts_with('[') {
             let items = serde_json::from_str::<Vec<&RawValue>>(text);
             let items =
-                items.map_err(|error| log.error(&source.place.at(error.line()), syntax_message(&error))).ok()?;
+                items.map_err(|error| log.error(&source.place.at(error.line()), syntax_message(text, &error))).ok()?;
             items.into_iter().map(RawValue::get).collect()
         } else {
             // Objects printed over several lines are read too. If any is broken, lines are the only safe boundary.
@@ -148,12 +149,14 @@ pub(crate) fn parse_json(text: &str) -> Result<Value, (usize, String)> {
             Some(path) => Err((1, format!("the key {path} is given twice; keep one"))),
             None => Ok(parsed.value),
         },
-        Err(ParseError::Syntax(error)) => Err((error.line().max(1), syntax_message(&error))),
+        Err(ParseError::Syntax(error)) => Err((error.line().max(1), syntax_message(text, &error))),
         Err(limit) => Err((1, format!("this JSON cannot be read: {limit}"))),
     }
 }
 
-fn syntax_message(error: &serde_json::Error) -> String {
-    let text = error.to_string();
-    format!("this is not JSON: {} at column {}", text.split(" at line ").next().unwrap_or_default(), error.column())
+fn syntax_message(text: &str, error: &serde_json::Error) -> String {
+    let (said, column) = (error.to_string(), error.column());
+    let line = text.lines().nth(error.line().saturating_sub(1)).unwrap_or_default();
+    let hint = pasted::hint(line, column.saturating_sub(1)..column);
+    format!("this is not JSON: {} at column {column}{hint}", said.split(" at line ").next().unwrap_or_default())
 }

@@ -7,9 +7,11 @@ use saphyr_parser::{Event, Parser, ScalarStyle, StrInput};
 use serde_json::{Map, Value};
 
 use super::grid::Mistake;
+use crate::pasted;
 
 /// Aliases of aliases grow a few lines into gigabytes.
 const MAX_ALIASED_BYTES: usize = 64 << 20;
+const NOT_YAML: &str = "this is not YAML";
 
 struct Reader<'a> {
     events: Parser<'a, StrInput<'a>>,
@@ -20,6 +22,27 @@ struct Reader<'a> {
 
 /// Each with its line. The file is one list of records, or a document for each.
 pub(super) fn records(text: &str) -> Result<Vec<(usize, Value)>, Mistake> {
+    read(text).map_err(|(line, message)| match pasted_space(text, line) {
+        Some((line, hint)) if message.starts_with(NOT_YAML) => (line, message + &hint),
+        _ => (line, message),
+    })
+}
+
+/// YAML takes such a space for text, and so fails only further on. This is the last one up to the line `failed`, of
+/// those that stand where YAML needs a plain space.
+fn pasted_space(text: &str, failed: usize) -> Option<(usize, String)> {
+    let hint = |line: &str| {
+        let after_indent = line.len() - line.trim_start_matches([' ', '-']).len();
+        let places = [after_indent].into_iter().chain(line.find(':').map(|colon| colon + 1));
+        places
+            .filter(|at| line[*at..].starts_with(char::is_whitespace))
+            .map(|at| pasted::hint(line, at..at + 1))
+            .find(|hint| !hint.is_empty())
+    };
+    (1..=failed).zip(text.lines()).filter_map(|(number, line)| Some((number, hint(line)?))).last()
+}
+
+fn read(text: &str) -> Result<Vec<(usize, Value)>, Mistake> {
     let mut reader = Reader { events: Parser::new_from_str(text), line: 1, anchors: HashMap::new(), aliased_bytes: 0 };
     let (mut records, mut is_in_list) = (Vec::new(), false);
     loop {
@@ -36,8 +59,7 @@ pub(super) fn records(text: &str) -> Result<Vec<(usize, Value)>, Mistake> {
 impl<'a> Reader<'a> {
     fn next(&mut self) -> Result<Event<'a>, Mistake> {
         let Some(next) = self.events.next() else { return Ok(Event::StreamEnd) };
-        let (event, span) =
-            next.map_err(|error| (error.marker().line(), format!("this is not YAML: {}", error.info())))?;
+        let (event, span) = next.map_err(|error| (error.marker().line(), format!("{NOT_YAML}: {}", error.info())))?;
         self.line = span.start.line();
         Ok(event)
     }
@@ -54,7 +76,7 @@ impl<'a> Reader<'a> {
             Event::SequenceStart(anchor, _) => (anchor, self.list(depth)?),
             Event::MappingStart(anchor, _) => (anchor, self.object(depth)?),
             Event::Alias(anchor) => return self.alias(anchor, depth),
-            _ => return Err((self.line, "this is not YAML: a value is missing".to_owned())),
+            _ => return Err((self.line, format!("{NOT_YAML}: a value is missing"))),
         };
         self.anchors.extend((anchor > 0).then(|| (anchor, value.clone())));
         Ok(value)
