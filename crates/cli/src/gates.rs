@@ -1,15 +1,16 @@
 //! `--gate`: thresholds that decide the exit code.
 
+use repeval_core::Experiment;
 use repeval_report::{Gate, GateResult, Report};
 use repeval_storage::RunFile;
 
 use crate::console;
-use crate::exit::{CommandResult, Exit};
+use crate::exit::{CommandResult, Exit, Failure};
 
 #[derive(clap::Args)]
 pub(crate) struct Gates {
     /// Exit with 1 unless every row meets this: 'success>=0.9', 'structure.low>=0.8' or 'success.each_task>=0.8'.
-    /// May be repeated
+    /// 'condition=schema:success>=0.9' gates only those rows; so does model=M. May be repeated
     #[arg(long = "gate", value_name = "GATE", value_parser = on_rates)]
     gates: Vec<Gate>,
 }
@@ -27,6 +28,11 @@ pub(crate) fn on_differences(text: &str) -> Result<Gate, String> {
 }
 
 impl Gates {
+    /// So that a misspelled name is found before anything is paid for.
+    pub(crate) fn check_fit(&self, experiment: &Experiment) -> Result<(), Failure> {
+        Ok(self.gates.iter().try_for_each(|gate| gate.check_fit(experiment))?)
+    }
+
     pub(crate) fn check(&self, report: &Report, run: &RunFile) -> CommandResult {
         Ok(announce(self.gates.iter().map(|gate| report.check(gate, run)).collect::<Result<_, _>>()?))
     }

@@ -46,7 +46,8 @@ pub(crate) fn path(name: &str) -> Result<PathBuf, Failure> {
     let stems: Vec<_> = files.iter().filter_map(|path| path.file_stem()?.to_str()).collect();
     Err(match stems.is_empty() {
         _ if name.contains(':') && name.contains('=') => {
-            format!("there is no run `{name}`: only `compare` narrows a run so; use --scoring or --by here").into()
+            let instead = "use --scoring or --by, or narrow a gate, as in 'condition=schema:success>=0.9'";
+            format!("there is no run `{name}`: only `compare` narrows a run so; {instead}").into()
         }
         _ if name == "latest" => {
             format!("there is no run under {RUNS}/; give the path of a run file, or start one with `repeval run`")

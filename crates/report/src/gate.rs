@@ -2,17 +2,19 @@
 
 use std::str::FromStr;
 
-use repeval_core::Word;
 use repeval_core::text::count;
+use repeval_core::{Experiment, Word};
 use repeval_storage::RunFile;
 
-use crate::{Error, Interval, Metric, Report};
+use crate::report::Row;
+use crate::{CellFilter, Error, Interval, Metric, Report};
 
 const FORMS: &str = "write METRIC>=0.9, METRIC.low>=0.9 or METRIC.each_task>=0.9; to compare, METRIC.diff.high>=0";
 
 #[derive(Clone, Debug)]
 pub struct Gate {
     text: String,
+    filter: CellFilter,
     pub(crate) metric: Metric,
     /// It is about a difference between two sides.
     pub is_difference: bool,
@@ -43,6 +45,11 @@ impl FromStr for Gate {
         let at =
             text.find(['<', '>']).ok_or_else(|| format!("{FORMS} (in quotes, or the shell takes the > for itself)"))?;
         let (name, rest) = (text[..at].trim(), &text[at + 1..]);
+        // A model's name may hold a colon, and a metric's may not.
+        let (filter, name) = match name.rsplit_once(':') {
+            Some((filter, name)) => (CellFilter::parse(filter, &mut [])?, name.trim()),
+            None => (CellFilter::default(), name),
+        };
         let (metric, path) = name.split_once('.').unwrap_or((name, ""));
         let (is_difference, figure) = match path {
             "" | "rate" => (false, Figure::Rate),
@@ -63,8 +70,12 @@ impl FromStr for Gate {
         if figure == Figure::EachTask && !is_at_least {
             return Err("each_task takes a lower limit, as in success.each_task>=0.8".to_owned());
         }
+        if is_difference && filter != CellFilter::default() {
+            return Err("narrow the sides instead, as in latest:condition=schema".to_owned());
+        }
         Ok(Self {
             text: text.to_owned(),
+            filter,
             metric: Metric::parse_or_hint(metric)?,
             is_difference,
             figure,
@@ -76,6 +87,15 @@ impl FromStr for Gate {
 }
 
 impl Gate {
+    /// Whether it is narrowed to cells that the experiment has.
+    pub fn check_fit(&self, experiment: &Experiment) -> Result<(), Error> {
+        let lacks = |what: &str| Error::Usage(format!("--gate {}: the run has {what}", self.text));
+        match self.filter.cells(experiment).map_err(|what| lacks(&what))?.is_empty() {
+            true => Err(lacks("no such cell, since the suite excludes it")),
+            false => Ok(()),
+        }
+    }
+
     fn holds(&self, value: f64) -> bool {
         // 27/30 must meet 0.9, however either was rounded.
         if (value - self.threshold).abs() < 1e-12 {
@@ -107,7 +127,19 @@ impl Gate {
 }
 
 impl Report {
-    /// Every row must meet the gate.
+    fn rows_under(&self, gate: &Gate) -> Result<Vec<&Row>, Error> {
+        gate.check_fit(&self.experiment)?;
+        let mut rows: Vec<_> = self.rows.iter().collect();
+        for (dimension, wanted) in gate.filter.wanted() {
+            let column = self.breakdown.by.iter().position(|by| *by == dimension);
+            let column =
+                column.ok_or_else(|| Error::Usage(format!("--gate {}: add {dimension} to --by", gate.text)))?;
+            rows.retain(|row| row.key[column].as_deref() == Some(wanted));
+        }
+        Ok(rows)
+    }
+
+    /// Every row that the gate is narrowed to must meet it.
     pub fn check(&self, gate: &Gate, run: &RunFile) -> Result<GateResult, Error> {
         let obstacles = [
             (self.counts.pending > 0)
@@ -120,7 +152,9 @@ impl Report {
                 .then(|| format!("compatibility was not established for {}", count(self.left_out.len(), "cell"))),
         ];
         let mut misses = Vec::new();
-        for (row, rate) in self.rows.iter().filter_map(|row| Some((row, row.rates.get(&gate.metric)?))) {
+        for (row, rate) in
+            self.rows_under(gate)?.into_iter().filter_map(|row| Some((row, row.rates.get(&gate.metric)?)))
+        {
             match (gate.figure, rate.worst_task, rate.share.interval) {
                 (Figure::EachTask, Some((task, [passed, n])), _) if !gate.holds(f64::from(passed) / f64::from(n)) => {
                     misses.push(Some(format!(

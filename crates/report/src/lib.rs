@@ -5,6 +5,7 @@
 mod agreement;
 mod breakdown;
 mod caveats;
+mod cell_filter;
 mod changes;
 mod check;
 mod compare;
@@ -30,6 +31,7 @@ mod tally;
 
 pub use agreement::{Rated, agreement, describe_calibration};
 pub use breakdown::Dimension;
+pub use cell_filter::CellFilter;
 pub use changes::changes;
 pub use check::CheckReport;
 pub use compare::{Comparison, Side};

@@ -1,8 +1,7 @@
 use std::path::PathBuf;
 use std::str::FromStr;
 
-use repeval_core::text::choose_from;
-use repeval_report::{Comparison, Format, Gate, Side};
+use repeval_report::{CellFilter, Comparison, Format, Gate, Side};
 use repeval_storage::RunFile;
 
 use crate::args::{format_for, word};
@@ -33,8 +32,7 @@ pub(crate) struct Flags {
 #[derive(Clone, Default)]
 struct Selector {
     run: String,
-    model: Option<String>,
-    condition: Option<String>,
+    filter: CellFilter,
     scoring: Option<String>,
 }
 
@@ -46,31 +44,16 @@ impl FromStr for Selector {
         let Some(colon) = text.find('=').and_then(|equals| text[..equals].rfind(':')) else {
             return Ok(Self { run: text.to_owned(), ..Self::default() });
         };
-        let mut selector =
-            Self { run: if colon == 0 { "latest" } else { &text[..colon] }.to_owned(), ..Self::default() };
-        for part in text[colon + 1..].split(',') {
-            let (key, value) = part.split_once('=').ok_or_else(|| format!("`{part}` is not KEY=VALUE"))?;
-            let field = match key.trim() {
-                "model" => &mut selector.model,
-                "condition" => &mut selector.condition,
-                "scoring" => &mut selector.scoring,
-                other => {
-                    return Err(format!(
-                        "a side is not narrowed by `{other}`: {}",
-                        choose_from(other, ["model", "condition", "scoring"])
-                    ));
-                }
-            };
-            *field = Some(value.to_owned());
-        }
-        Ok(selector)
+        let mut scoring = None;
+        let filter = CellFilter::parse(&text[colon + 1..], &mut [("scoring", &mut scoring)])?;
+        Ok(Self { run: if colon == 0 { "latest" } else { &text[..colon] }.to_owned(), filter, scoring })
     }
 }
 
 impl Selector {
     fn side<'a>(&self, run: &'a RunFile) -> Result<Side<'a>, Failure> {
         let scoring = locate::find_scoring(run, self.scoring.as_deref())?;
-        Ok(Side { run, scoring, model: self.model.clone(), condition: self.condition.clone() })
+        Ok(Side { run, scoring, filter: self.filter.clone() })
     }
 }
 

@@ -49,6 +49,7 @@ pub(crate) fn execute(flags: &Flags) -> CommandResult {
     }
     let shards: Vec<_> = shards.into_values().collect();
     let (first, others) = shards.split_first().ok_or("name the shards")?;
+    flags.gates.check_fit(&first.experiment)?;
     let lock = locate::claim(flags.out.as_deref(), &first.experiment.name, None)?;
     let run = first.merge_with(others, &lock)?;
     console::say(format!("Merged {} into {}", count(shards.len(), "shard"), run.path().display()));

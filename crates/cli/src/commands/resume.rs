@@ -23,6 +23,7 @@ pub(crate) struct Flags {
 pub(crate) async fn execute(flags: &Flags) -> CommandResult {
     let trust = &flags.launch.trust;
     let run = RunFile::open(&locate::path(&flags.name.run)?)?;
+    flags.launch.gates.check_fit(&run.experiment)?;
     let lock = Lock::acquire(run.path())?;
     let changed = run.changed_suite_files()?;
     if !changed.is_empty() {

@@ -43,6 +43,7 @@ pub(crate) async fn execute(flags: &Flags) -> CommandResult {
     if suite.experiment.cells.is_empty() {
         return Err("the suite names no model; add one under [models], or pass --model PROVIDER/MODEL".into());
     }
+    flags.launch.gates.check_fit(&suite.experiment)?;
     if let Some(path) = flags.out.as_ref().filter(|path| path.symlink_metadata().is_ok()) {
         return Err(repeval_storage::Error::Exists(path.clone()).into());
     }

@@ -149,6 +149,37 @@ fn a_gate_holds_every_row_to_a_rate_a_lower_end_or_each_task() {
 }
 
 #[test]
+fn a_gate_may_be_narrowed_to_a_model_or_a_condition() {
+    let simulator = Simulator::start(|request| {
+        let body = request.json();
+        request.reply(if body["model"] == "good:8b" && body.get("response_format").is_some() { RIGHT } else { WRONG })
+    });
+    let project = Project::new(&simulator, 2);
+    let table = |name: &str| {
+        format!("[models.'{name}']\nprovider = 'vllm'\nmodel = '{name}'\nbase_url = '{}'\n", simulator.base_url())
+    };
+    let rest = "[conditions.prompt]\noutput = 'prompt_only'\n[conditions.schema]\noutput = 'json_schema'\n\
+                [[exclude]]\nmodel = 'bad'\ncondition = 'schema'\nreason = 'It has none.'";
+    project.manifest("", &(table("good:8b") + &table("bad") + rest));
+    for (filter, message) in [
+        ("condition=shema", "no condition `shema`: did you mean `schema`?"),
+        ("model=bad,condition=schema", "the suite excludes it"),
+        ("modle=bad", "did you mean `model`?"),
+        ("model=bad,model=good:8b", "`model` is given twice"),
+        ("schema", "is not KEY=VALUE"),
+    ] {
+        project.exits(2, &format!("{RUN} --gate {filter}:success>=0")).says(message);
+    }
+    assert_eq!((simulator.count(), project.path("run.db").exists()), (0, false));
+    project.ok(&format!("{RUN} --gate condition=schema:success>=1")).says("holds");
+    project.ok("report run.db --gate model=good:8b,condition=schema:success.each_task>=1");
+    let failed = project.exits(1, "report run.db --gate model=good:8b:success>=1").says("good:8b × prompt has 0.0000");
+    assert!(!failed.stderr.contains("bad ×"), "{}", failed.stderr);
+    project.exits(2, "report run.db --by model --gate condition=schema:success>=1").says("add condition to --by");
+    project.exits(2, "compare run.db run.db --gate condition=schema:success.diff>=0").says("narrow the sides");
+}
+
+#[test]
 fn an_unfinished_run_passes_no_gate() {
     let simulator =
         Simulator::start(

@@ -35,9 +35,11 @@ impl Comparison {
         let are_single = old.cells.len() == 1 && young.cells.len() == 1;
         let go_together = |a: usize, b: usize| {
             let (x, y) = (&base.run.experiment, &new.run.experiment);
-            let models = base.model.is_some() || new.model.is_some() || x.model_of(a).name == y.model_of(b).name;
-            let conditions =
-                base.condition.is_some() || new.condition.is_some() || x.condition_of(a).name == y.condition_of(b).name;
+            let models =
+                base.filter.model.is_some() || new.filter.model.is_some() || x.model_of(a).name == y.model_of(b).name;
+            let conditions = base.filter.condition.is_some()
+                || new.filter.condition.is_some()
+                || x.condition_of(a).name == y.condition_of(b).name;
             are_single || (models && conditions)
         };
         let cells: Vec<_> = old

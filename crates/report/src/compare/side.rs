@@ -2,18 +2,17 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use repeval_core::text::{choose_from, count};
+use repeval_core::text::count;
 use repeval_core::{Cause, Status, Verdict};
 use repeval_storage::{RunFile, Scoring, TaskFacets};
 
-use crate::{Error, Metric};
+use crate::{CellFilter, Error, Metric};
 
 /// A run under one scoring, narrowed to some of its cells.
 pub struct Side<'a> {
     pub run: &'a RunFile,
     pub scoring: Scoring,
-    pub model: Option<String>,
-    pub condition: Option<String>,
+    pub filter: CellFilter,
 }
 
 /// For each task, `[passed, n]` by metric.
@@ -38,23 +37,8 @@ impl Side<'_> {
     }
 
     fn cells(&self) -> Result<Vec<usize>, Error> {
-        let experiment = &self.run.experiment;
-        let models: Vec<_> = experiment.models.iter().map(|model| model.name.as_str()).collect();
-        let conditions = experiment.conditions.iter().map(|condition| condition.name.as_str()).collect();
-        for (thing, wanted, names) in [("model", &self.model, models), ("condition", &self.condition, conditions)] {
-            if let Some(wanted) = wanted.as_deref().filter(|wanted| !names.contains(wanted)) {
-                return Err(Error::Usage(format!(
-                    "the run {} has no {thing} `{wanted}`: {}",
-                    self.run.name(),
-                    choose_from(wanted, names)
-                )));
-            }
-        }
-        let is_chosen = |cell: &usize| {
-            self.model.as_ref().is_none_or(|name| *name == experiment.model_of(*cell).name)
-                && self.condition.as_ref().is_none_or(|name| *name == experiment.condition_of(*cell).name)
-        };
-        Ok((0..experiment.cells.len()).filter(is_chosen).collect())
+        let lacks = |what| Error::Usage(format!("the run {} has {what}", self.run.name()));
+        self.filter.cells(&self.run.experiment).map_err(lacks)
     }
 }
 
