@@ -63,10 +63,12 @@ impl<'a> Shape<'a> {
 
     /// Whether some branch names this JSON Schema type.
     pub fn declares(&self, kind: &str) -> bool {
-        self.branches.iter().any(|schema| match &schema["type"] {
-            Value::Array(kinds) => kinds.iter().any(|declared| declared == kind),
-            declared => declared == kind,
-        })
+        self.branches.iter().any(|schema| names_type(schema, kind))
+    }
+
+    /// The branches that name the type `string`.
+    pub fn of_text(&self) -> impl Iterator<Item = &'a Value> {
+        self.branches.iter().copied().filter(|schema| names_type(schema, "string"))
     }
 
     /// Whether `value` is of a kind that may stand here. True where the schema does not say.
@@ -111,5 +113,12 @@ impl<'a> Shape<'a> {
     /// The first value that any branch gives `keyword`.
     pub fn keyword(&self, keyword: &str) -> Option<&'a Value> {
         self.branches.iter().find_map(|schema| schema.get(keyword))
+    }
+}
+
+fn names_type(schema: &Value, kind: &str) -> bool {
+    match &schema["type"] {
+        Value::Array(kinds) => kinds.iter().any(|declared| declared == kind),
+        declared => declared == kind,
     }
 }

@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 
 use crate::files::Files;
 use crate::problem::Log;
-use crate::records::{Layout, Records};
+use crate::records::{Layout, Records, respell};
 use crate::{Problem, Problems, lint, tasks};
 
 /// Reads a task file, or one with only `id`, `expect` and `decision`, for the tasks of one family.
@@ -65,6 +65,7 @@ pub fn load_labels(
             if let Some(columns) = &records.label_columns {
                 labels.expect = with_columns(task.labels.expect.clone(), columns, labels.expect.as_ref());
             }
+            record.check(respell(&mut labels, &[contract.shape()]));
             let mut task = Task { labels, ..task.clone() };
             if family.skip_unknown_labels && tasks::has_only_unknown_labels(&task.labels, contract.schema()) {
                 task.labels.expect = None;

@@ -11,7 +11,7 @@ use serde_json::value::RawValue;
 use crate::files::{Files, MAX_FILE_BYTES, decode_saved};
 use crate::lint::{self, SoundLabels};
 use crate::problem::{Log, Place};
-use crate::records::{Format, Layout, Records};
+use crate::records::{Format, Layout, Records, respell};
 use crate::{Problem, Problems};
 
 /// As large as a response that `run` would accept. The rest of a longer line is passed over.
@@ -29,7 +29,7 @@ pub struct Outputs {
     pub warnings: Vec<Problem>,
 }
 
-/// Holds the labels that outputs come with against their schema, as a suite's are.
+/// Reads the labels that outputs come with, and holds them against their schema, as a suite's are.
 pub struct LabelCheck<'a> {
     file: Place,
     contract: &'a Contract,
@@ -42,8 +42,11 @@ impl<'a> LabelCheck<'a> {
         Self { file: Place::file(file), contract, sound: SoundLabels::default(), log: Log::default() }
     }
 
-    pub fn add(&mut self, line: u64, task: &Task) {
+    pub fn add(&mut self, line: u64, task: &mut Task) {
         let Self { file, contract, sound, log } = self;
+        if task.labels.expect.is_some() {
+            log.check(&file.at(line as usize), respell(&mut task.labels, &[contract.shape()]));
+        }
         let check = || lint::labels(&Family::default(), task, &[contract], None, &file.at(line as usize), log);
         sound.unless_known(&task.labels, log, check);
     }

@@ -14,7 +14,7 @@ use crate::bundle::bundle;
 use crate::families::{FamilySource, Form};
 use crate::files::Files;
 use crate::problem::{Log, Place};
-use crate::records::{Layout, Record, scalar_text};
+use crate::records::{Layout, Record, respell, scalar_text};
 use crate::templates::Data;
 use crate::{extras, schemas};
 
@@ -135,19 +135,27 @@ pub(crate) fn load(
     };
     let prompts: Vec<_> = family.forms.iter().zip(conditions).map(prompt).collect();
     let prompts: Option<Vec<_>> = prompts.into_iter().collect();
+    let shapes: Vec<_> = prompts.iter().flatten().map(|prompt| Shape::of(&prompt.setup.schema.value)).collect();
+    record.check(respell(&mut task.labels, &shapes));
     if let Some(prompts) = prompts.as_ref().filter(|_| family.family.skip_unknown_labels) {
-        let is_idle: Vec<_> =
-            prompts.iter().map(|prompt| has_only_unknown_labels(&task.labels, &prompt.setup.schema)).collect();
-        match conditions.iter().zip(&is_idle).find(|(_, is_idle)| **is_idle) {
-    Some(_) if !is_idle.contains(&false) => task.labels.expect = None,
-    Some((condition, _)) => record.error(format!(
-        "under `{}` the schema has none of this task's labelled fields, so any answer would pass there; label one that it has",
-        condition.name
-    )),
-    None => {}
-}
+        record.check(drop_idle_labels(&mut task.labels, prompts, conditions));
     }
     Some(Loaded { task, place: record.place, own_schema, prompts })
+}
+
+/// Labels that no condition's schema knows are dropped. It is a mistake if only some know none of them.
+fn drop_idle_labels(labels: &mut Labels, prompts: &[Prompt], conditions: &[Condition]) -> Result<(), String> {
+    let is_idle: Vec<_> = prompts.iter().map(|prompt| has_only_unknown_labels(labels, &prompt.setup.schema)).collect();
+    let Some((condition, _)) = conditions.iter().zip(&is_idle).find(|(_, is_idle)| **is_idle) else { return Ok(()) };
+    if is_idle.contains(&false) {
+        return Err(format!(
+            "under `{}` the schema has none of this task's labelled fields, so any answer would pass there; \
+             label one that it has",
+            condition.name
+        ));
+    }
+    labels.expect = None;
+    Ok(())
 }
 
 /// Where every label is skipped, nothing is judged, and that must not count as a pass.

@@ -99,7 +99,7 @@ pub(crate) fn execute(flags: &Flags) -> CommandResult {
             .labels
             .decision
             .take_if(|name| verifier.decisions_of(&family.name).iter().all(|branch| branch.name != *name));
-        labels.add(number, &line.task);
+        labels.add(number, &mut line.task);
         let transcript = Transcript { mode: OutputMode::PromptOnly, ending: line.ending, tool_calls: Vec::new() };
         let case = Case { family: &family, task: &line.task, contract: &contract };
         report.add(number, line.id, line.stop, verifying.score(&number.to_string(), case, &transcript));

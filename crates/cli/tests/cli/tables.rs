@@ -42,6 +42,7 @@ fn every_way_of_saving_gives_the_same_tasks() {
     let yaml = "- id: 007\n  input:\n    text: |-\n      Café; \"1,50\"\n      line two\n  tags: &tags {lang: de}\n  \
         expect: {total: 1234.5, paid: True, due_date: 2026-04-13, code: 0042}\n\
         - id: 8\n  input: {text: ' 1.10'}\n  tags: {<<: *tags, lang: en}\n  expect: {total: 0.3, paid: false, due_date: 2026-04-03}\n";
+    let typed = yaml.replace("2026-04-13", "13.04.2026").replace("false", "no").replace("0.3", "'0,3'");
     let utf16: Vec<u8> = format!("\u{feff}{tabbed}").encode_utf16().flat_map(u16::to_le_bytes).collect();
     let spelled_out = CLEAN.replace("2026-04-13", "\"April 13th, 2026\"").replace("2026-04-03", "3-Apr-2026");
     let windows: Vec<u8> = german.chars().map(|c| if c == '€' { 0x80 } else { c as u8 }).collect();
@@ -52,10 +53,62 @@ fn every_way_of_saving_gives_the_same_tasks() {
         ("windows.csv", &windows),
         ("t.tsv", &utf16),
         ("t.yaml", yaml.as_bytes()),
+        ("typed.yaml", typed.as_bytes()),
         ("t.xlsx", include_bytes!("../files/tasks.xlsx")),
     ] {
         assert_eq!(read(name, content), expected, "{name}");
     }
+}
+
+#[test]
+fn a_label_in_json_is_respelled_only_where_the_schema_cannot_take_it() {
+    let line = |expect: &Value| json!({ "id": 1, "input": { "text": "a" }, "expect": expect }).to_string();
+    for (typed, meant) in [
+        (json!({ "paid": "TRUE", "total": "1,234.50" }), r#"{"paid":true,"total":1234.50}"#),
+        (
+            json!({ "due_date": { "$any": ["1 May 2026", "2026/05/02"] } }),
+            r#"{"due_date":{"$any":["2026-05-01","2026-05-02"]}}"#,
+        ),
+        (json!({ "teams": { "$contains": ["Sales"] } }), r#"{"teams":{"$contains":["sales"]}}"#),
+    ] {
+        assert_eq!(read("t.jsonl", line(&typed))[0][2].to_string(), meant);
+    }
+    for kept in [
+        json!({ "code": "1,50", "names": ["TRUE", "13.04.2026"], "lines": ["7"] }),
+        json!({ "total": { "$literal": "7" }, "due_date": "soon" }),
+    ] {
+        assert_eq!(read("t.jsonl", line(&kept))[0][2], kept);
+    }
+    for (field, text) in [("total", "1,234"), ("due_date", "03/04/2026")] {
+        let message = format!("t.jsonl:1: the label for /{field}: `{text}` is ambiguous");
+        project("t.jsonl", line(&json!({ field: text }))).0.exits(2, "validate suite").says(&message);
+    }
+}
+
+#[test]
+fn corrected_labels_and_those_of_check_are_respelled_too() {
+    let simulator = always_right();
+    let project = Project::new(&simulator, 1);
+    project.ok(RUN);
+    project.write("l.yaml", "- {id: t0, expect: {team: BILLING}}");
+    project.ok("rescore run.db --labels l.yaml").prints("Nothing changed");
+    project.write_lines("o.jsonl", [json!({ "output": RIGHT, "expect": { "team": "Billing" } })]);
+    project.ok("check o.jsonl --schema suite/schema.json --field output").prints("1 passed");
+}
+
+#[test]
+fn a_label_that_one_variant_takes_as_it_stands_is_kept() {
+    let simulator = always_right();
+    let project = Project::new(&simulator, 0);
+    let conditions = "[conditions.a]\noutput = 'prompt_only'\n[conditions.b]\noutput = 'prompt_only'\nvariant = 'v'\n";
+    project.manifest("", &format!("variants.v.schema = 'v.json'\n{conditions}{}", model("m", &simulator, "")));
+    project.write("suite/v.json", SCHEMA.replace("billing", "BILLING"));
+    project.write_lines(
+        "suite/tasks.jsonl",
+        [json!({ "id": 1, "input": { "text": "a" }, "expect": { "team": "BILLING" } })],
+    );
+    project.ok(RUN).says("the schema cannot express the label for /team");
+    assert_eq!(project.trial("1")["expect"], json!({ "team": "BILLING" }));
 }
 
 #[test]

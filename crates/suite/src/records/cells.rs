@@ -45,14 +45,14 @@ pub(super) fn label(cell: &Cell, shape: Option<&Shape<'_>>, habits: Habits) -> R
 }
 
 /// The value of the schema's `enum` that `text` is, or else the only one that it is in another case.
-fn listed<'a>(text: &str, shape: &Shape<'a>) -> Option<&'a str> {
+pub(super) fn listed<'a>(text: &str, shape: &Shape<'a>) -> Option<&'a str> {
     let values: BTreeSet<_> = shape.listed_values().into_iter().filter_map(Value::as_str).collect();
     let mut alike = values.iter().filter(|value| value.to_lowercase() == text.to_lowercase());
     values.get(text).or(alike.next().filter(|_| alike.next().is_none())).copied()
 }
 
-/// Text that is not JSON of the wanted kind, but the way that people write one.
-fn as_spelled(text: &str, shape: Option<&Shape<'_>>, habits: Habits) -> Result<Value, String> {
+/// The boolean that `text` spells, where the schema allows one.
+pub(super) fn flag(text: &str, shape: Option<&Shape<'_>>) -> Option<bool> {
     let allows = |sample: Value| shape.is_none_or(|shape| shape.allows_kind_of(&sample));
     let flag = match text.to_lowercase().as_str() {
         "true" => Some(true),
@@ -63,7 +63,13 @@ fn as_spelled(text: &str, shape: Option<&Shape<'_>>, habits: Habits) -> Result<V
         "1" | "0" if !allows(0.into()) => Some(text == "1"),
         _ => None,
     };
-    match (flag.filter(|_| allows(true.into())), shape) {
+    flag.filter(|_| allows(true.into()))
+}
+
+/// Text that is not JSON of the wanted kind, but the way that people write one.
+fn as_spelled(text: &str, shape: Option<&Shape<'_>>, habits: Habits) -> Result<Value, String> {
+    let allows = |sample: Value| shape.is_none_or(|shape| shape.allows_kind_of(&sample));
+    match (flag(text, shape), shape) {
         (Some(flag), _) => Ok(flag.into()),
         (_, Some(shape)) if shape.keyword("format").is_some_and(|format| format == "date") => {
             habits.date(text).map(|date| date.to_string().into())

@@ -88,6 +88,10 @@ impl Habits {
     }
 }
 
+pub(super) fn is_date(text: &str) -> bool {
+    date_readings(text) != [None; 2]
+}
+
 fn pattern(source: &str) -> Regex {
     Regex::new(source).expect("the pattern is a constant")
 }
