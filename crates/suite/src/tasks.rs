@@ -135,7 +135,9 @@ pub(crate) fn load(
     };
     let prompts: Vec<_> = family.forms.iter().zip(conditions).map(prompt).collect();
     let prompts: Option<Vec<_>> = prompts.into_iter().collect();
-    let shapes: Vec<_> = prompts.iter().flatten().map(|prompt| Shape::of(&prompt.setup.schema.value)).collect();
+    let mut contracts: Vec<_> = prompts.iter().flatten().map(|prompt| &prompt.setup.schema).collect();
+    contracts.dedup_by_key(|schema| Arc::as_ptr(schema));
+    let shapes: Vec<_> = contracts.into_iter().map(|schema| Shape::of(&schema.value)).collect();
     record.check(respell(&mut task.labels, &shapes));
     if let Some(prompts) = prompts.as_ref().filter(|_| family.family.skip_unknown_labels) {
         record.check(drop_idle_labels(&mut task.labels, prompts, conditions));
