@@ -65,7 +65,7 @@ impl Launching<'_> {
             retry_errors,
             again: if retry_errors { format!("{resume} --retry-errors") } else { resume.clone() },
         };
-        let stop = operation.carry_out(&run, &lock, async |drive| runner.drive(&run, &lock, drive).await).await?;
+        let stop = operation.carry_out(&run, &lock, async |controls| runner.drive(&run, &lock, controls).await).await?;
         drop(lock);
         let Some(stop) = stop else {
             let reported = report(&run, gates);

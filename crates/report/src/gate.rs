@@ -9,6 +9,8 @@ use repeval_storage::RunFile;
 use crate::report::Row;
 use crate::{CellFilter, Error, Interval, Metric, Report};
 
+/// 27/30 must meet 0.9, and 7 of 1,000 must meet 0.7%, however either was rounded.
+pub const ROUNDING: f64 = 1e-12;
 const FORMS: &str = "write METRIC>=0.9, METRIC.low>=0.9 or METRIC.each_task>=0.9; to compare, METRIC.diff.high>=0";
 
 #[derive(Clone, Debug)]
@@ -97,8 +99,7 @@ impl Gate {
     }
 
     fn holds(&self, value: f64) -> bool {
-        // 27/30 must meet 0.9, however either was rounded.
-        if (value - self.threshold).abs() < 1e-12 {
+        if (value - self.threshold).abs() < ROUNDING {
             self.allows_equal
         } else {
             (value > self.threshold) == self.is_at_least

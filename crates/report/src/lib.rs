@@ -37,7 +37,7 @@ pub use check::CheckReport;
 pub use compare::{Comparison, Side};
 pub use document::{Block, Cell, Document, Table};
 pub use export::{ExportFormat, ExportTable, export};
-pub use gate::{Gate, GateResult};
+pub use gate::{Gate, GateResult, ROUNDING};
 pub(crate) use rate::Metric;
 pub use render::Format;
 pub use report::Report;

@@ -57,8 +57,9 @@ pub fn write_sheet(
     notes: bool,
     output: &mut dyn Write,
 ) -> Result<(), Error> {
-    let panel = Reviews::load(run)?;
-    let reviews: HashMap<_, _> = panel.trials().filter(|_| notes).map(|one| (one.position, one.reviews)).collect();
+    let all_reviews = Reviews::load(run)?;
+    let reviews: HashMap<_, _> =
+        all_reviews.trials().filter(|_| notes).map(|one| (one.position, one.reviews)).collect();
     // Without the mark, Excel reads UTF-8 as its own code page.
     output.write_all("\u{feff}".as_bytes())?;
     let mut writer = csv::WriterBuilder::new().terminator(csv::Terminator::CRLF).from_writer(output);

@@ -85,10 +85,10 @@ impl JudgeAnswers {
         run: &RunFile,
         lock: &Lock,
         questions: Vec<Question>,
-        drive: Controls,
+        controls: Controls,
     ) -> Result<Vec<Stopped>, Error> {
         run.add_judge(lock, &self.judge_prompt.hash, &self.judge_prompt.judge().model.model)?;
-        let (shared, clients, shutdown) = Shared::start(self.experiment(run), Runner::default(), run, lock, drive)?;
+        let (shared, clients, shutdown) = Shared::start(self.experiment(run), Runner::default(), run, lock, controls)?;
         if let Some((index, client)) = clients.into_iter().next() {
             ask_all(Caller::new(shared.clone(), index, client).into(), &self.judge_prompt, questions).await;
         }

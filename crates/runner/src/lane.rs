@@ -37,7 +37,7 @@ pub(crate) struct Lane {
 impl Lane {
     pub(crate) fn new(caller: Caller, run: RunFile, select: Select) -> Self {
         Self {
-            reader: TrialReader::new(caller.shared.runner.scorings.iter().map(|(id, _)| *id).collect()),
+            reader: caller.shared.runner.trial_reader(),
             caller: caller.into(),
             run,
             select,

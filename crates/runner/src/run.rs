@@ -5,7 +5,7 @@ use std::sync::Arc;
 use repeval_core::{Experiment, Family, Limits, Price, Status, Usd};
 use repeval_provider::Client;
 use repeval_scorer::{Contract, Contracts, Toolbox};
-use repeval_storage::{Lock, Phase, RunFile, ScoringId, Select, StoredTrial};
+use repeval_storage::{Lock, Phase, RunFile, ScoringId, Select, StoredTrial, TrialReader};
 use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
 
@@ -54,11 +54,17 @@ impl Runner {
         })
     }
 
+    /// It reads each trial with the labels of every scoring.
+    pub(crate) fn trial_reader(&self) -> TrialReader {
+        TrialReader::new(self.scorings.iter().map(|(id, _)| *id).collect())
+    }
+
     /// Returns why trials were left unrun: empty when none was.
-    pub async fn drive(self, run: &RunFile, lock: &Lock, drive: Controls) -> Result<Vec<Stopped>, Error> {
-        let statuses = if drive.retry_errors { vec![Status::Pending, Status::Error] } else { vec![Status::Pending] };
+    pub async fn drive(self, run: &RunFile, lock: &Lock, controls: Controls) -> Result<Vec<Stopped>, Error> {
+        let statuses = if controls.retry_errors { vec![Status::Pending, Status::Error] } else { vec![Status::Pending] };
         let experiment = run.experiment.clone();
-        let (shared, clients, shutdown) = Shared::start(priced(&experiment, drive.limits), self, run, lock, drive)?;
+        let (shared, clients, shutdown) =
+            Shared::start(priced(&experiment, controls.limits), self, run, lock, controls)?;
         if shared.limits.batch {
             let callers = clients.into_iter().map(|(model, client)| Caller::new(shared.clone(), model, client).into());
             Rounds::new(run, shared.clone(), callers.collect(), statuses).drive().await;

@@ -69,9 +69,9 @@ impl Shared {
         runner: Runner,
         run: &RunFile,
         lock: &Lock,
-        drive: Controls,
+        controls: Controls,
     ) -> Result<(Arc<Self>, Clients, Shutdown), Error> {
-        let Controls { mut limits, clients, committed, interrupt, on_event, .. } = drive;
+        let Controls { mut limits, clients, committed, interrupt, on_event, .. } = controls;
         run.shard.into_iter().for_each(|shard| take_share(shard, &mut experiment, &mut limits));
         let notify = on_event.clone();
         let (writer, writer_thread) = Writer::start(run, lock, move || notify(Event::Notice(Notice::FileLocked)))?;

@@ -57,11 +57,11 @@ impl Verifying {
 
     pub(crate) fn layers(&self, family: &Family, task: &Task) -> BTreeSet<Layer> {
         let mut layers = self.scorer.layers(family, task);
-        layers.extend(self.hearing_for(family).filter(|(_, counts)| *counts).map(|_| Layer::Semantics));
+        layers.extend(self.judge_answers_for(family).filter(|(_, counts)| *counts).map(|_| Layer::Semantics));
         layers
     }
 
-    fn hearing_for(&self, family: &Family) -> Option<&(JudgeAnswers, bool)> {
+    fn judge_answers_for(&self, family: &Family) -> Option<&(JudgeAnswers, bool)> {
         self.scorer.verifier().judge_of(&family.name).and(self.judge_answers.as_ref())
     }
 
@@ -107,7 +107,7 @@ impl Verifying {
                 Err(reason) => judgement.could_not_check(entry.layer, &command.name(), &reason),
             }
         }
-        if let Some((judge_answers, counts)) = self.hearing_for(case.family) {
+        if let Some((judge_answers, counts)) = self.judge_answers_for(case.family) {
             let question = judgement.output().map(|output| judge_answers.judge_prompt.question(case, output));
             judgement.hear_judge(question.and_then(|question| judge_answers.answer(&question)?.ok()), *counts);
         }

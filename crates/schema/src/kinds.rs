@@ -43,3 +43,7 @@ pub(crate) fn allows_kind(contract: &Value, sent: &Value) -> bool {
 pub(crate) fn field<'a>(branch: &'a Value, name: &str) -> &'a Value {
     branch["properties"].get(name).unwrap_or(&branch["additionalProperties"])
 }
+
+pub(crate) fn required(branch: &Value) -> impl Iterator<Item = &str> {
+    branch["required"].as_array().into_iter().flatten().filter_map(Value::as_str)
+}

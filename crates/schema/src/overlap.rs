@@ -3,14 +3,13 @@
 use repeval_core::json;
 use serde_json::Value;
 
-use crate::kinds::{by_kind, field, includes};
+use crate::kinds::{by_kind, field, includes, required};
 use crate::sample::Sampler;
 
-/// For a value of one of the `sent` branches. Members are told apart by a type, a listed value or a required key, and
+/// For a value of one of the `sent` kinds. Members are told apart by a type, a listed value or a required key, and
 /// by nothing finer, so this errs towards yes.
 pub(crate) fn may_fit_twice(contract: &Sampler<'_>, members: &[Value], sent: &[Value]) -> bool {
     let members: Vec<_> = members.iter().map(|member| kinds(contract, member)).collect();
-    let sent: Vec<_> = sent.iter().flat_map(by_kind).collect();
     let overlap = |a: &Value, b: &Value| {
         let is_apart_at = |name: &str| {
             let others = kinds(contract, field(b, name));
@@ -26,10 +25,6 @@ pub(crate) fn may_fit_twice(contract: &Sampler<'_>, members: &[Value], sent: &[V
 
 fn kinds(sampler: &Sampler<'_>, schema: &Value) -> Vec<Value> {
     if *schema == false { Vec::new() } else { sampler.branches(schema).iter().flat_map(by_kind).collect() }
-}
-
-fn required(branch: &Value) -> impl Iterator<Item = &str> {
-    branch["required"].as_array().into_iter().flatten().filter_map(Value::as_str)
 }
 
 /// By their types, or their constants.

@@ -7,6 +7,8 @@ use regex_syntax::hir::{Class, Hir, HirKind};
 use repeval_core::json;
 use serde_json::{Map, Value};
 
+use crate::kinds::required;
+
 /// Below this depth only what is required is made, which ends a recursive schema.
 const FULL_DEPTH: usize = 6;
 const MAX_DEPTH: usize = 24;
@@ -107,10 +109,9 @@ impl<'a> Sampler<'a> {
         }
         match kind(schema) {
             "object" => {
-                let required = || schema["required"].as_array().into_iter().flatten().filter_map(Value::as_str);
                 let declared = schema["properties"].as_object().into_iter().flatten().map(|(name, _)| name.as_str());
-                let wanted = declared.filter(|name| fill == Fill::Fullest || required().any(|key| key == *name));
-                let undeclared = required().filter(|name| schema["properties"].get(name).is_none());
+                let wanted = declared.filter(|name| fill == Fill::Fullest || required(schema).any(|key| key == *name));
+                let undeclared = required(schema).filter(|name| schema["properties"].get(name).is_none());
                 let field =
                     |name: &str| (name.to_owned(), self.value(&schema["properties"][name], fill, depth + 1, ordinal));
                 Value::Object(wanted.chain(undeclared).map(field).collect())

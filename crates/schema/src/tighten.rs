@@ -81,10 +81,11 @@ impl Comparer<'_> {
             return Vec::new();
         }
         let (mut gaps, wanted) = (Vec::new(), self.contract.branches(contract));
-        for branch in self.sent.branches(sent).iter().flat_map(by_kind) {
-            let fitting = wanted.iter().filter(|wanted| *contract != false && allows_kind(wanted, &branch));
+        let sent_kinds: Vec<_> = self.sent.branches(sent).iter().flat_map(by_kind).collect();
+        for branch in &sent_kinds {
+            let fitting = wanted.iter().filter(|wanted| *contract != false && allows_kind(wanted, branch));
             let closest = fitting
-                .map(|wanted| self.branch(&branch, wanted, path))
+                .map(|wanted| self.branch(branch, wanted, path))
                 .collect::<Vec<_>>()
                 .into_iter()
                 .min_by_key(Vec::len);
@@ -93,17 +94,13 @@ impl Comparer<'_> {
                 vec![gap(path, GapKind::WiderType, format!("{kind} is allowed, which the contract forbids"))]
             }));
         }
-        if self.loses_one_of(sent, contract) {
+        let overlaps = |members| may_fit_twice(&self.contract, members, &sent_kinds);
+        if self.sent.one_ofs(sent).is_empty() && self.contract.one_ofs(contract).into_iter().any(overlaps) {
             let message = "the contract's oneOf is not kept, and a value may fit two of its branches";
             gaps.push(gap(path, GapKind::LostConstraint, message.to_owned()));
         }
         self.open.remove(&pair);
         gaps
-    }
-
-    fn loses_one_of(&self, sent: &Value, contract: &Value) -> bool {
-        let overlaps = |members| may_fit_twice(&self.contract, members, &self.sent.branches(sent));
-        self.sent.one_ofs(sent).is_empty() && self.contract.one_ofs(contract).into_iter().any(overlaps)
     }
 
     fn branch(&mut self, sent: &Value, contract: &Value, path: &str) -> Vec<Gap> {

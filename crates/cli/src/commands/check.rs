@@ -2,7 +2,7 @@ use std::path::{Path, PathBuf};
 
 use repeval_core::text::choose_from;
 use repeval_core::{Family, OutputMode, Platform, Transcript, Verifier};
-use repeval_report::CheckReport;
+use repeval_report::{CheckReport, ROUNDING};
 use repeval_runner::Verifying;
 use repeval_scorer::{Case, Contract};
 use repeval_suite::{LabelCheck, Outputs};
@@ -11,9 +11,6 @@ use crate::console;
 use crate::exit::{CommandResult, Exit, Failure};
 use crate::outputs::{Line, doubt};
 use crate::scorings::files_in;
-
-/// 7 of 1,000 must meet 0.7%, however either was rounded.
-const ROUNDING: f64 = 1e-12;
 
 /// Judge outputs made elsewhere against a schema, offline
 ///

@@ -140,7 +140,7 @@ impl<'a> Judging<'a> {
             again: "give the same command again".to_owned(),
         };
         let stop = operation
-            .carry_out(run, &self.lock, async |drive| judge_answers.ask(run, &self.lock, questions, drive).await);
+            .carry_out(run, &self.lock, async |controls| judge_answers.ask(run, &self.lock, questions, controls).await);
         Ok(stop.await?.map(|stop| stop.announce(None)))
     }
 }

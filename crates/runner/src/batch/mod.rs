@@ -74,7 +74,7 @@ fn batches(caller: &Caller) -> Option<Batches<'_>> {
 
 impl<'a> Rounds<'a> {
     pub(crate) fn new(run: &'a RunFile, shared: Arc<Shared>, callers: Vec<Arc<Caller>>, statuses: Vec<Status>) -> Self {
-        let reader = TrialReader::new(shared.runner.scorings.iter().map(|(id, _)| *id).collect());
+        let reader = shared.runner.trial_reader();
         Self { run, shared, callers, statuses, reader, ended: HashSet::new(), shortfall: None, failed_submissions: 0 }
     }
 

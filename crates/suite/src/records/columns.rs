@@ -32,23 +32,22 @@ impl<'a> Layout<'a> {
     /// The keys of the field that a header such as `Team`, `Amount (USD)`, `Urgent?` or `Vendor name` names.
     fn field(&self, title: &str) -> Option<Vec<&'a str>> {
         let shape = self.shape.as_ref()?;
-        let without_unit = title.split(['(', '[']).next().unwrap_or(title);
-        [title, without_unit].into_iter().find_map(|title| field_spelled(&letters(title), shape))
+        header_readings(title).find_map(|letters| field_spelled(&letters, shape))
     }
 
     /// The same for a header such as `Expected team` or `gold_team`.
     fn marked_field(&self, title: &str) -> Option<Vec<&'a str>> {
-        let without_unit = title.split(['(', '[']).next().unwrap_or(title);
         let unmarked = |letters: String| {
             LABEL_WORDS.iter().find_map(|word| self.field(letters.strip_prefix(word).or(letters.strip_suffix(word))?))
         };
         let is_field = |shape| field_spelled(&letters(title), shape).is_some();
-        [title, without_unit]
-            .into_iter()
-            .map(letters)
-            .find_map(unmarked)
-            .filter(|_| !self.shape.as_ref().is_some_and(is_field))
+        header_readings(title).find_map(unmarked).filter(|_| !self.shape.as_ref().is_some_and(is_field))
     }
+}
+
+/// The letters of a header: all of them, and then without a unit in brackets.
+fn header_readings(title: &str) -> impl Iterator<Item = String> {
+    [title, title.split(['(', '[']).next().unwrap_or(title)].into_iter().map(letters)
 }
 
 fn letters(name: &str) -> String {

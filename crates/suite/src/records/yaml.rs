@@ -11,9 +11,9 @@ use crate::pasted;
 
 /// Aliases of aliases grow a few lines into gigabytes.
 const MAX_ALIASED_BYTES: usize = 64 << 20;
-const NOT_YAML: &str = "this is not YAML";
 
 struct Reader<'a> {
+    text: &'a str,
     events: Parser<'a, StrInput<'a>>,
     line: usize,
     anchors: HashMap<usize, Value>,
@@ -22,10 +22,18 @@ struct Reader<'a> {
 
 /// Each with its line. The file is one list of records, or a document for each.
 pub(super) fn records(text: &str) -> Result<Vec<(usize, Value)>, Mistake> {
-    read(text).map_err(|(line, message)| match pasted_space(text, line) {
-        Some((line, hint)) if message.starts_with(NOT_YAML) => (line, message + &hint),
-        _ => (line, message),
-    })
+    let mut reader =
+        Reader { text, events: Parser::new_from_str(text), line: 1, anchors: HashMap::new(), aliased_bytes: 0 };
+    let (mut records, mut is_in_list) = (Vec::new(), false);
+    loop {
+        match reader.next()? {
+            Event::StreamEnd => return Ok(records),
+            Event::SequenceStart(..) if !is_in_list => is_in_list = true,
+            Event::SequenceEnd => is_in_list = false,
+            Event::StreamStart | Event::DocumentStart(_) | Event::DocumentEnd | Event::Nothing => {}
+            event => records.extend(Some((reader.line, reader.value(event, 0)?)).filter(|(_, value)| !value.is_null())),
+        }
+    }
 }
 
 /// YAML takes such a space for text, and so fails only further on. This is the last one up to the line `failed`, of
@@ -42,24 +50,15 @@ fn pasted_space(text: &str, failed: usize) -> Option<(usize, String)> {
     (1..=failed).zip(text.lines()).filter_map(|(number, line)| Some((number, hint(line)?))).last()
 }
 
-fn read(text: &str) -> Result<Vec<(usize, Value)>, Mistake> {
-    let mut reader = Reader { events: Parser::new_from_str(text), line: 1, anchors: HashMap::new(), aliased_bytes: 0 };
-    let (mut records, mut is_in_list) = (Vec::new(), false);
-    loop {
-        match reader.next()? {
-            Event::StreamEnd => return Ok(records),
-            Event::SequenceStart(..) if !is_in_list => is_in_list = true,
-            Event::SequenceEnd => is_in_list = false,
-            Event::StreamStart | Event::DocumentStart(_) | Event::DocumentEnd | Event::Nothing => {}
-            event => records.extend(Some((reader.line, reader.value(event, 0)?)).filter(|(_, value)| !value.is_null())),
-        }
-    }
-}
-
 impl<'a> Reader<'a> {
+    fn not_yaml(&self, line: usize, reason: &str) -> Mistake {
+        let (line, hint) = pasted_space(self.text, line).unwrap_or((line, String::new()));
+        (line, format!("this is not YAML: {reason}{hint}"))
+    }
+
     fn next(&mut self) -> Result<Event<'a>, Mistake> {
         let Some(next) = self.events.next() else { return Ok(Event::StreamEnd) };
-        let (event, span) = next.map_err(|error| (error.marker().line(), format!("{NOT_YAML}: {}", error.info())))?;
+        let (event, span) = next.map_err(|error| self.not_yaml(error.marker().line(), error.info()))?;
         self.line = span.start.line();
         Ok(event)
     }
@@ -76,7 +75,7 @@ impl<'a> Reader<'a> {
             Event::SequenceStart(anchor, _) => (anchor, self.list(depth)?),
             Event::MappingStart(anchor, _) => (anchor, self.object(depth)?),
             Event::Alias(anchor) => return self.alias(anchor, depth),
-            _ => return Err((self.line, format!("{NOT_YAML}: a value is missing"))),
+            _ => return Err(self.not_yaml(self.line, "a value is missing")),
         };
         self.anchors.extend((anchor > 0).then(|| (anchor, value.clone())));
         Ok(value)
