@@ -9,12 +9,31 @@ use serde_json::json;
 
 static TERMS: LazyLock<(Scorer, Contract)> = LazyLock::new(|| {
     let schema = json!({ "properties": { "team": { "enum": ["billing"] }, "total": { "multipleOf": 0.01 } } });
-    (Scorer::new(Verifier::default()).unwrap(), Contract::compile(Schema::new(schema).into()).unwrap())
+    (
+        Scorer::new(Verifier::default()).unwrap(),
+        Contract::compile(Schema::new(schema).into()).unwrap(),
+    )
 });
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
-    let case = Case { family: &Family::default(), task: &Task::default(), contract: &TERMS.1 };
-    let score = TERMS.0.judge(case, &Transcript::of(Reply { text: text.to_owned(), ..Reply::default() })).finish();
-    assert_eq!(score.verdicts.structure == Verdict::Pass, score.findings.is_empty());
+    let case = Case {
+        family: &Family::default(),
+        task: &Task::default(),
+        contract: &TERMS.1,
+    };
+    let score = TERMS
+        .0
+        .judge(
+            case,
+            &Transcript::of(Reply {
+                text: text.to_owned(),
+                ..Reply::default()
+            }),
+        )
+        .finish();
+    assert_eq!(
+        score.verdicts.structure == Verdict::Pass,
+        score.findings.is_empty()
+    );
     assert!(score.output.is_none_or(|output| text.contains(&output)));
 });

@@ -17,7 +17,10 @@ static TERMS: LazyLock<(TempDir, Contract)> = LazyLock::new(|| {
         "due": { "type": "string", "format": "date" },
         "teams": { "type": "array", "items": { "enum": ["billing", "sales"] } },
     });
-    (TempDir::new().unwrap(), Contract::compile(Schema::new(json!({ "properties": properties })).into()).unwrap())
+    (
+        TempDir::new().unwrap(),
+        Contract::compile(Schema::new(json!({ "properties": properties })).into()).unwrap(),
+    )
 });
 
 const PARTS: [&str; 6] = [
@@ -34,7 +37,10 @@ fn workbook(lines: &[u8]) -> Vec<u8> {
     let mut archive = ZipWriter::new(Cursor::new(Vec::new()));
     for (name, part) in PARTS.into_iter().zip(lines.split(|byte| *byte == b'\n')) {
         archive
-            .start_file(name, SimpleFileOptions::default().compression_method(zip::CompressionMethod::Stored))
+            .start_file(
+                name,
+                SimpleFileOptions::default().compression_method(zip::CompressionMethod::Stored),
+            )
             .unwrap();
         archive.write_all(part).unwrap();
     }

@@ -8,16 +8,18 @@ use repeval_core::{Limits, Usd, Word};
 use repeval_report::{Dimension, Format};
 
 use crate::commands::{
-    check, compare, completions, export, init, judge, list, merge, probe, report, rescore, resume, review, run, schema,
-    show, validate,
+    check, compare, completions, export, init, judge, list, merge, probe, report, rescore, resume,
+    review, run, schema, show, validate,
 };
 
 /// Measures whether a model, behind a given provider, keeps an output contract, and why not when it fails.
 #[derive(Parser)]
 #[command(name = "repeval", version, max_term_width = 100)]
-#[command(after_help = "Start with:\n  repeval init my-suite\n  repeval run my-suite\n\n\
+#[command(
+    after_help = "Start with:\n  repeval init my-suite\n  repeval run my-suite\n\n\
     Exit codes: 0 done; 1 a gate or check failed; 2 bad usage or input; 3 stopped early and resumable; \
-    4 a fault of the tool; 130 interrupted.")]
+    4 a fault of the tool; 130 interrupted."
+)]
 pub(crate) struct Cli {
     #[command(subcommand)]
     pub(crate) command: Command,
@@ -108,11 +110,23 @@ impl LimitFlags {
     pub(crate) fn over(&self, limits: Limits) -> Limits {
         // Stored limits are clamped: a run file may have been edited.
         Limits {
-            concurrency: self.concurrency.unwrap_or(limits.concurrency).clamp(1, Limits::MAX_CONCURRENCY),
+            concurrency: self
+                .concurrency
+                .unwrap_or(limits.concurrency)
+                .clamp(1, Limits::MAX_CONCURRENCY),
             budget_usd: self.budget.or(limits.budget_usd),
-            timeout_s: self.timeout.unwrap_or(limits.timeout_s).clamp(0.0, Limits::MAX_SECONDS),
-            retries: self.retries.unwrap_or(limits.retries).min(Limits::MAX_RETRIES),
-            outage_s: self.outage.unwrap_or(limits.outage_s).clamp(0.0, Limits::MAX_SECONDS),
+            timeout_s: self
+                .timeout
+                .unwrap_or(limits.timeout_s)
+                .clamp(0.0, Limits::MAX_SECONDS),
+            retries: self
+                .retries
+                .unwrap_or(limits.retries)
+                .min(Limits::MAX_RETRIES),
+            outage_s: self
+                .outage
+                .unwrap_or(limits.outage_s)
+                .clamp(0.0, Limits::MAX_SECONDS),
             ..limits
         }
     }
@@ -144,8 +158,16 @@ impl BatchFlags {
 }
 
 fn seconds(text: &str, least: f64) -> Result<f64, String> {
-    let seconds = text.parse().ok().filter(|seconds| (least..=Limits::MAX_SECONDS).contains(seconds));
-    seconds.ok_or_else(|| format!("give a number of seconds from {least} to {}", Limits::MAX_SECONDS))
+    let seconds = text
+        .parse()
+        .ok()
+        .filter(|seconds| (least..=Limits::MAX_SECONDS).contains(seconds));
+    seconds.ok_or_else(|| {
+        format!(
+            "give a number of seconds from {least} to {}",
+            Limits::MAX_SECONDS
+        )
+    })
 }
 
 /// What a suite or run file, which may come from a stranger, is allowed to do.
@@ -163,8 +185,13 @@ pub(crate) struct Trust {
 impl Trust {
     /// As they must be given again.
     pub(crate) fn words(&self) -> String {
-        let hosts = self.hosts.iter().map(|host| format!(" --allow-host {}", crate::console::quoted(host)));
-        hosts.chain(self.allow_commands.then(|| " --allow-commands".to_owned())).collect()
+        let hosts = self
+            .hosts
+            .iter()
+            .map(|host| format!(" --allow-host {}", crate::console::quoted(host)));
+        hosts
+            .chain(self.allow_commands.then(|| " --allow-commands".to_owned()))
+            .collect()
     }
 }
 

@@ -17,16 +17,27 @@ pub(crate) async fn connect(
     access: &Access,
     earlier: &BTreeMap<String, String>,
 ) -> Result<Vec<(usize, Client)>, Failure> {
-    let (embedded, remote): (Vec<usize>, Vec<usize>) =
-        wanted.iter().partition(|index| models[**index].provider == Provider::Local);
+    let (embedded, remote): (Vec<usize>, Vec<usize>) = wanted
+        .iter()
+        .partition(|index| models[**index].provider == Provider::Local);
     let (mut clients, mut problems) = (Vec::new(), Vec::new());
     for index in remote {
-        let (model, earlier) = (&models[index], earlier.get(&models[index].name).map(String::as_str));
-        match Endpoint::resolve(model, access, earlier).and_then(|endpoint| Client::http(model, endpoint)) {
+        let (model, earlier) = (
+            &models[index],
+            earlier.get(&models[index].name).map(String::as_str),
+        );
+        match Endpoint::resolve(model, access, earlier)
+            .and_then(|endpoint| Client::http(model, endpoint))
+        {
             Ok(client) => {
                 let now = client.endpoint().map(Endpoint::base_url);
-                if let Some((earlier, now)) = earlier.zip(now).filter(|(earlier, now)| earlier != now) {
-                    console::warn(format!("`{}` was called at {earlier}, and will now be called at {now}", model.name));
+                if let Some((earlier, now)) =
+                    earlier.zip(now).filter(|(earlier, now)| earlier != now)
+                {
+                    console::warn(format!(
+                        "`{}` was called at {earlier}, and will now be called at {now}",
+                        model.name
+                    ));
                 }
                 clients.push((index, client));
             }
@@ -39,7 +50,12 @@ pub(crate) async fn connect(
     // Last, since a download takes minutes.
     for index in embedded {
         let model = &mut models[index];
-        clients.push((index, embed(model).await.map_err(|message| format!("model `{}`: {message}", model.name))?));
+        clients.push((
+            index,
+            embed(model)
+                .await
+                .map_err(|message| format!("model `{}`: {message}", model.name))?,
+        ));
     }
     Ok(clients)
 }
@@ -48,12 +64,17 @@ pub(crate) async fn connect(
 async fn embed(model: &mut Model) -> Result<Client, String> {
     use repeval_local::{Engine, Weights};
     let meter = crate::download::Download::default();
-    let weights = Weights::find(&model.model, model.revision.as_deref(), &|progress| meter.show(progress)).await;
+    let weights = Weights::find(&model.model, model.revision.as_deref(), &|progress| {
+        meter.show(progress)
+    })
+    .await;
     drop(meter);
     let weights = weights.map_err(|error| error.to_string())?;
     model.revision = Some(weights.revision().to_owned());
     console::say(format!("Loading {}", model.model));
-    Engine::load(&weights).map(Client::local).map_err(|error| error.to_string())
+    Engine::load(&weights)
+        .map(Client::local)
+        .map_err(|error| error.to_string())
 }
 
 #[cfg(not(feature = "local"))]

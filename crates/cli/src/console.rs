@@ -31,8 +31,13 @@ pub(crate) fn print_verdict(text: &str) -> Result<(), Failure> {
 }
 
 pub(crate) fn write_verdict(path: Option<&Path>, text: &str) -> Result<(), Failure> {
-    write_to(path, |output| Ok(output.write_all(text.as_bytes())?))
-        .or_else(|failure| if matches!(failure, Failure::ClosedPipe) { Ok(()) } else { Err(failure) })
+    write_to(path, |output| Ok(output.write_all(text.as_bytes())?)).or_else(|failure| {
+        if matches!(failure, Failure::ClosedPipe) {
+            Ok(())
+        } else {
+            Err(failure)
+        }
+    })
 }
 
 /// A file appears whole or not at all, and never in place of a run.
@@ -46,14 +51,22 @@ pub(crate) fn write_to(
         Ok(buffered.flush()?)
     };
     let Some(path) = path.filter(|path| *path != "-") else {
-        return if io::stdout().is_terminal() { finish(&mut Terminal) } else { finish(&mut io::stdout()) };
+        return if io::stdout().is_terminal() {
+            finish(&mut Terminal)
+        } else {
+            finish(&mut io::stdout())
+        };
     };
     let cannot = |error: io::Error| format!("cannot write {}: {error}", path.display());
     if path.exists() && !path.is_file() {
         return finish(&mut std::fs::File::create(path).map_err(cannot)?);
     }
     if repeval_storage::RunFile::is_one(path) {
-        return Err(format!("{} is a run file, which is never overwritten; choose another name", path.display()).into());
+        return Err(format!(
+            "{} is a run file, which is never overwritten; choose another name",
+            path.display()
+        )
+        .into());
     }
     let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
     let mut builder = tempfile::Builder::new();
@@ -91,6 +104,13 @@ pub(crate) fn path(path: &Path) -> String {
 
 /// A word as it must be typed in a shell.
 pub(crate) fn quoted(word: &str) -> String {
-    let is_plain = !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "-_./:=@+,".contains(c));
-    if is_plain { word.to_owned() } else { format!("'{}'", word.replace('\'', r"'\''")) }
+    let is_plain = !word.is_empty()
+        && word
+            .chars()
+            .all(|c| c.is_alphanumeric() || "-_./:=@+,".contains(c));
+    if is_plain {
+        word.to_owned()
+    } else {
+        format!("'{}'", word.replace('\'', r"'\''"))
+    }
 }

@@ -19,11 +19,22 @@ impl Download {
         current.take_if(|(name, ..)| name != file);
         let (_, bar, shown) = current.get_or_insert_with(|| {
             console::say(format!("Downloading {file} ({})", DecimalBytes(total)));
-            (file.to_owned(), bar(total, "{bar:30} {decimal_bytes}/{decimal_total_bytes}, {eta} left"), Instant::now())
+            (
+                file.to_owned(),
+                bar(
+                    total,
+                    "{bar:30} {decimal_bytes}/{decimal_total_bytes}, {eta} left",
+                ),
+                Instant::now(),
+            )
         });
         bar.set_position(bytes);
         if bar.is_hidden() && shown.elapsed() >= BETWEEN_LINES {
-            console::say(format!("{} of {}", DecimalBytes(bytes), DecimalBytes(total)));
+            console::say(format!(
+                "{} of {}",
+                DecimalBytes(bytes),
+                DecimalBytes(total)
+            ));
             *shown = Instant::now();
         }
     }

@@ -68,7 +68,9 @@ pub(crate) fn report_panics() {
     let print_details = std::panic::take_hook();
     std::panic::set_hook(Box::new(move |panic| {
         print_details(panic);
-        crate::console::error("this is a fault in repeval; please report it. A run that was under way can be resumed.");
+        crate::console::error(
+            "this is a fault in repeval; please report it. A run that was under way can be resumed.",
+        );
         std::process::exit(Exit::Fault as i32);
     }));
 }

@@ -15,17 +15,42 @@ use crate::console;
 const MOST_FITS_SHOWN: usize = 20;
 
 /// With `all`, also what is enforced.
-pub(crate) fn describe(title: &str, items: &[Item], platform: Platform, all: bool, document: &mut Document) {
-    let tally = Support::all()
-        .map(|support| format!("{} {support}", items.iter().filter(|item| item.support == support).count()));
-    let heading =
-        format!("{title} on {platform}, by the rules of {}: {}", rules_date(), tally.collect::<Vec<_>>().join(", "));
+pub(crate) fn describe(
+    title: &str,
+    items: &[Item],
+    platform: Platform,
+    all: bool,
+    document: &mut Document,
+) {
+    let tally = Support::all().map(|support| {
+        format!(
+            "{} {support}",
+            items.iter().filter(|item| item.support == support).count()
+        )
+    });
+    let heading = format!(
+        "{title} on {platform}, by the rules of {}: {}",
+        rules_date(),
+        tally.collect::<Vec<_>>().join(", ")
+    );
     let mut table = Table::new(["support"]).texts(["where", "feature", "what to do"]);
-    let shown: Vec<_> = items.iter().filter(|item| all || item.support != Support::Enforced).collect();
+    let shown: Vec<_> = items
+        .iter()
+        .filter(|item| all || item.support != Support::Enforced)
+        .collect();
     for item in &shown {
         table.row(
             [item.support],
-            [if item.path.is_empty() { "(root)" } else { &item.path }, &item.feature, item.action()].map(Into::into),
+            [
+                if item.path.is_empty() {
+                    "(root)"
+                } else {
+                    &item.path
+                },
+                &item.feature,
+                item.action(),
+            ]
+            .map(Into::into),
         );
     }
     if shown.is_empty() {
@@ -47,32 +72,45 @@ pub(crate) fn is_refused(items: &[Item]) -> bool {
 pub(crate) fn describe_suite(suite: &Suite, document: &mut Document) {
     let (experiment, mut seen, mut clean) = (&suite.experiment, BTreeSet::new(), 0);
     let (mut unshown, mut refused) = (0, 0);
-    for cell in (0..experiment.cells.len()).filter(|cell| experiment.cells[*cell].output.sends_schema()) {
-        let Some(platform) = experiment.model_of(cell).platform else { continue };
+    for cell in
+        (0..experiment.cells.len()).filter(|cell| experiment.cells[*cell].output.sends_schema())
+    {
+        let Some(platform) = experiment.model_of(cell).platform else {
+            continue;
+        };
         let is_adapted = experiment.adapts_to(cell).is_some();
         let schemas = suite.schemas_of(cell);
         let are_too_many = schemas.len() > MOST_FITS_SHOWN;
-        for (schema, families) in
-            schemas.into_iter().filter(|(schema, _)| seen.insert((platform, schema.hash.clone(), is_adapted)))
+        for (schema, families) in schemas
+            .into_iter()
+            .filter(|(schema, _)| seen.insert((platform, schema.hash.clone(), is_adapted)))
         {
-            let (items, title) =
-                (repeval_schema::fit(&schema.value, platform), format!("The schema of {}", families.join(", ")));
+            let (items, title) = (
+                repeval_schema::fit(&schema.value, platform),
+                format!("The schema of {}", families.join(", ")),
+            );
             if items.iter().all(|item| item.support == Support::Enforced) {
                 clean += 1;
                 continue;
             }
             if are_too_many {
                 unshown += 1;
-                refused += usize::from(
-                    items.iter().any(|item| item.support == Support::Refused && !(is_adapted && item.can_be_adapted())),
-                );
+                refused += usize::from(items.iter().any(|item| {
+                    item.support == Support::Refused && !(is_adapted && item.can_be_adapted())
+                }));
                 continue;
             }
             describe(&title, &items, platform, false, document);
-            let remaining: Vec<_> = items.into_iter().filter(|item| !is_adapted || !item.can_be_adapted()).collect();
+            let remaining: Vec<_> = items
+                .into_iter()
+                .filter(|item| !is_adapted || !item.can_be_adapted())
+                .collect();
             if is_refused(&remaining) {
-                let remedy =
-                    if remaining.iter().all(Item::can_be_adapted) { "set adapt_schema = true" } else { "rewrite it" };
+                let remedy = if remaining.iter().all(Item::can_be_adapted) {
+                    "set adapt_schema = true"
+                } else {
+                    "rewrite it"
+                };
                 console::warn(format!(
                     "{platform} will refuse the schema of {} under `{}`; {remedy}",
                     families.join(", "),

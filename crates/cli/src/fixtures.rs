@@ -18,23 +18,42 @@ pub(crate) struct Fixtures {
 }
 
 pub(crate) async fn run_fixtures(suite: &Suite, allow_commands: bool) -> Result<Fixtures, Failure> {
-    let (experiment, verifier, mut fixtures) = (&suite.experiment, &suite.verifier, Fixtures::default());
-    let runnable =
-        Verifier { commands: if allow_commands { verifier.commands.clone() } else { Vec::new() }, ..verifier.clone() };
+    let (experiment, verifier, mut fixtures) =
+        (&suite.experiment, &suite.verifier, Fixtures::default());
+    let runnable = Verifier {
+        commands: if allow_commands {
+            verifier.commands.clone()
+        } else {
+            Vec::new()
+        },
+        ..verifier.clone()
+    };
     let verifying = Verifying::new(runnable, &files_in(&suite.files()), allow_commands)?;
     let (toolbox, contracts) = (Toolbox::new(&experiment.tools)?, Contracts::default());
-    let (mut branches, mut rules, mut skipped) = (BTreeSet::new(), BTreeSet::new(), BTreeSet::new());
+    let (mut branches, mut rules, mut skipped) =
+        (BTreeSet::new(), BTreeSet::new(), BTreeSet::new());
     for fixture in &suite.fixtures {
         let (task, prompts) = suite.task(fixture.task);
-        let Some(family) = experiment.family(&task.family) else { continue };
+        let Some(family) = experiment.family(&task.family) else {
+            continue;
+        };
         if !allow_commands && verifier.commands_of(&family.name).next().is_some() {
             skipped.insert(family.name.as_str());
             continue;
         }
         let contract = contracts.get(&prompts[fixture.condition].setup.schema)?;
-        let result =
-            check_fixture(fixture, Case { family, task: &task, contract: &contract }, experiment, &toolbox, &verifying)
-                .await;
+        let result = check_fixture(
+            fixture,
+            Case {
+                family,
+                task: &task,
+                contract: &contract,
+            },
+            experiment,
+            &toolbox,
+            &verifying,
+        )
+        .await;
         fixtures.ran += 1;
         if !result.mismatches.is_empty() {
             fixtures.failures.push(format!(
@@ -44,21 +63,40 @@ pub(crate) async fn run_fixtures(suite: &Suite, allow_commands: bool) -> Result<
                 result.mismatches.join("; ")
             ));
         }
-        branches.extend(result.stated_decision.map(|branch| (family.name.as_str(), branch)));
+        branches.extend(
+            result
+                .stated_decision
+                .map(|branch| (family.name.as_str(), branch)),
+        );
         rules.extend(result.rules);
     }
 
-    let families =
-        || experiment.families.iter().map(|family| family.name.as_str()).filter(|family| !skipped.contains(family));
+    let families = || {
+        experiment
+            .families
+            .iter()
+            .map(|family| family.name.as_str())
+            .filter(|family| !skipped.contains(family))
+    };
     for family in families() {
-        let declared = verifier.decisions_of(family).iter().map(|branch| branch.name.clone());
-        let uncovered: Vec<_> = declared.filter(|branch| !branches.contains(&(family, branch.clone()))).collect();
+        let declared = verifier
+            .decisions_of(family)
+            .iter()
+            .map(|branch| branch.name.clone());
+        let uncovered: Vec<_> = declared
+            .filter(|branch| !branches.contains(&(family, branch.clone())))
+            .collect();
         if !uncovered.is_empty() {
-            fixtures.gaps.push(format!("no fixture of `{family}` covers the branch `{}`", uncovered.join("`, `")));
+            fixtures.gaps.push(format!(
+                "no fixture of `{family}` covers the branch `{}`",
+                uncovered.join("`, `")
+            ));
         }
     }
-    let applicable: BTreeSet<_> =
-        families().flat_map(|family| verifier.rules_of(family)).map(|rule| &rule.name).collect();
+    let applicable: BTreeSet<_> = families()
+        .flat_map(|family| verifier.rules_of(family))
+        .map(|rule| &rule.name)
+        .collect();
     fixtures.gaps.extend(
         applicable
             .into_iter()

@@ -30,11 +30,19 @@ pub(crate) fn on_differences(text: &str) -> Result<Gate, String> {
 impl Gates {
     /// So that a misspelled name is found before anything is paid for.
     pub(crate) fn check_fit(&self, experiment: &Experiment) -> Result<(), Failure> {
-        Ok(self.gates.iter().try_for_each(|gate| gate.check_fit(experiment))?)
+        Ok(self
+            .gates
+            .iter()
+            .try_for_each(|gate| gate.check_fit(experiment))?)
     }
 
     pub(crate) fn check(&self, report: &Report, run: &RunFile) -> CommandResult {
-        Ok(announce(self.gates.iter().map(|gate| report.check(gate, run)).collect::<Result<_, _>>()?))
+        Ok(announce(
+            self.gates
+                .iter()
+                .map(|gate| report.check(gate, run))
+                .collect::<Result<_, _>>()?,
+        ))
     }
 }
 
@@ -45,5 +53,9 @@ pub(crate) fn announce(results: Vec<GateResult>) -> Exit {
             false => console::say(format!("Gate {gate} fails:\n  {}", failures.join("\n  "))),
         }
     }
-    if results.iter().all(|result| result.failures.is_empty()) { Exit::Done } else { Exit::Failed }
+    if results.iter().all(|result| result.failures.is_empty()) {
+        Exit::Done
+    } else {
+        Exit::Failed
+    }
 }

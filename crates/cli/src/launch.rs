@@ -28,8 +28,17 @@ pub(crate) struct LaunchFlags {
 
 impl LaunchFlags {
     /// `earlier`, with the flags over it, once it is known to suit `models`.
-    pub(crate) fn limits(&self, earlier: Limits, experiment: &Experiment, models: &[usize]) -> Result<Limits, Failure> {
-        let limits = check_limits(experiment, models, self.batches.over(self.limits.over(earlier)))?;
+    pub(crate) fn limits(
+        &self,
+        earlier: Limits,
+        experiment: &Experiment,
+        models: &[usize],
+    ) -> Result<Limits, Failure> {
+        let limits = check_limits(
+            experiment,
+            models,
+            self.batches.over(self.limits.over(earlier)),
+        )?;
         if limits.batch {
             check_batch_apis(experiment, models)?;
         }
@@ -51,9 +60,23 @@ pub(crate) struct Launching<'a> {
 
 impl Launching<'_> {
     pub(crate) async fn drive(self) -> CommandResult {
-        let Self { run, lock, runner, clients, limits, flags, counts, spending, retry_errors } = self;
+        let Self {
+            run,
+            lock,
+            runner,
+            clients,
+            limits,
+            flags,
+            counts,
+            spending,
+            retry_errors,
+        } = self;
         let LaunchFlags { gates, trust, .. } = flags;
-        let resume = format!("repeval resume {}{}", console::path(run.path()), trust.words());
+        let resume = format!(
+            "repeval resume {}{}",
+            console::path(run.path()),
+            trust.words()
+        );
         let operation = Operation {
             purpose: Purpose::Trial,
             spending,
@@ -61,11 +84,24 @@ impl Launching<'_> {
             clients,
             limits,
             counts,
-            to_run: counts.pending + if retry_errors { counts.errors + run.unanswered_repairs()? } else { 0 },
+            to_run: counts.pending
+                + if retry_errors {
+                    counts.errors + run.unanswered_repairs()?
+                } else {
+                    0
+                },
             retry_errors,
-            again: if retry_errors { format!("{resume} --retry-errors") } else { resume.clone() },
+            again: if retry_errors {
+                format!("{resume} --retry-errors")
+            } else {
+                resume.clone()
+            },
         };
-        let stop = operation.carry_out(&run, &lock, async |controls| runner.drive(&run, &lock, controls).await).await?;
+        let stop = operation
+            .carry_out(&run, &lock, async |controls| {
+                runner.drive(&run, &lock, controls).await
+            })
+            .await?;
         drop(lock);
         let Some(stop) = stop else {
             let reported = report(&run, gates);
@@ -78,13 +114,20 @@ impl Launching<'_> {
             // On a full disk even reading may fail, and why the run stopped is what matters.
             let _ = report(&run, gates);
         }
-        Ok(stop.announce(run.counts().ok().map(|counts| count(counts.pending, "trial"))))
+        Ok(stop.announce(
+            run.counts()
+                .ok()
+                .map(|counts| count(counts.pending, "trial")),
+        ))
     }
 }
 
 pub(crate) fn report(run: &RunFile, gates: &Gates) -> CommandResult {
     let report = Report::compute(run, &locate::find_scoring(run, None)?, &[])?;
     console::print_verdict(&report.summary().to_text())?;
-    console::say(format!("\nFor the whole report: repeval report {} [-o report.html]", console::path(run.path())));
+    console::say(format!(
+        "\nFor the whole report: repeval report {} [-o report.html]",
+        console::path(run.path())
+    ));
     gates.check(&report, run)
 }

@@ -6,8 +6,15 @@ use crate::console;
 use crate::exit::Failure;
 
 /// Refuses limits that could not be kept, and lowers a concurrency that this machine cannot serve.
-pub(crate) fn check_limits(experiment: &Experiment, models: &[usize], mut limits: Limits) -> Result<Limits, Failure> {
-    let unpriced = models.iter().map(|index| &experiment.models[*index]).filter(|model| model.price.is_none());
+pub(crate) fn check_limits(
+    experiment: &Experiment,
+    models: &[usize],
+    mut limits: Limits,
+) -> Result<Limits, Failure> {
+    let unpriced = models
+        .iter()
+        .map(|index| &experiment.models[*index])
+        .filter(|model| model.price.is_none());
     let unpriced: Vec<_> = unpriced.map(|model| format!("`{}`", model.name)).collect();
     if limits.budget_usd.is_some() && !unpriced.is_empty() {
         return Err(format!(
@@ -18,7 +25,8 @@ pub(crate) fn check_limits(experiment: &Experiment, models: &[usize], mut limits
         .into());
     }
 
-    if let Some(most) = raise_open_file_limit().filter(|most| *most < u64::from(limits.concurrency)) {
+    if let Some(most) = raise_open_file_limit().filter(|most| *most < u64::from(limits.concurrency))
+    {
         console::warn(format!(
             "the limit on open files allows a concurrency of {most}, not {}; raise it with `ulimit -n`",
             limits.concurrency
@@ -30,7 +38,10 @@ pub(crate) fn check_limits(experiment: &Experiment, models: &[usize], mut limits
 
 pub(crate) fn check_batch_apis(experiment: &Experiment, models: &[usize]) -> Result<(), Failure> {
     let has_api = |provider: &Provider| provider.dialect().batch_limits.is_some();
-    let Some(model) = models.iter().map(|index| &experiment.models[*index]).find(|model| !has_api(&model.provider))
+    let Some(model) = models
+        .iter()
+        .map(|index| &experiment.models[*index])
+        .find(|model| !has_api(&model.provider))
     else {
         return Ok(());
     };
@@ -50,9 +61,18 @@ pub(crate) fn raise_open_file_limit() -> Option<u64> {
     {
         use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
         let limit = getrlimit(Resource::Nofile);
-        let wanted = limit.maximum.unwrap_or(u64::MAX).min(4 * u64::from(Limits::MAX_CONCURRENCY));
+        let wanted = limit
+            .maximum
+            .unwrap_or(u64::MAX)
+            .min(4 * u64::from(Limits::MAX_CONCURRENCY));
         if limit.current? < wanted {
-            let _ = setrlimit(Resource::Nofile, Rlimit { current: Some(wanted), ..limit });
+            let _ = setrlimit(
+                Resource::Nofile,
+                Rlimit {
+                    current: Some(wanted),
+                    ..limit
+                },
+            );
         }
         // Half is left for the run file, tools and idle connections.
         Some((getrlimit(Resource::Nofile).current?.saturating_sub(32) / 2).max(1))

@@ -40,7 +40,10 @@ fn main() -> ExitCode {
     exit::report_panics();
     let command = args::Cli::parse().command;
     // A sandbox dies with the thread that started it, so idle threads must not be retired.
-    let runtime = tokio::runtime::Builder::new_multi_thread().thread_keep_alive(FOR_GOOD).enable_all().build();
+    let runtime = tokio::runtime::Builder::new_multi_thread()
+        .thread_keep_alive(FOR_GOOD)
+        .enable_all()
+        .build();
     let outcome = runtime
         .map_err(|error| Failure::Fault(error.to_string()))
         .and_then(|runtime| runtime.block_on(commands::dispatch(command)));

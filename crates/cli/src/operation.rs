@@ -53,15 +53,36 @@ impl Operation {
         lock: &Lock,
         work: impl AsyncFnOnce(Controls) -> Result<Vec<Stopped>, repeval_runner::Error>,
     ) -> Result<Option<EarlyStop>, Failure> {
-        let Self { purpose, experiment, clients, limits, counts, spending, to_run, retry_errors, again } = self;
-        let endpoints = || clients.iter().filter_map(|(index, client)| Some((*index, client.endpoint()?)));
+        let Self {
+            purpose,
+            experiment,
+            clients,
+            limits,
+            counts,
+            spending,
+            to_run,
+            retry_errors,
+            again,
+        } = self;
+        let endpoints = || {
+            clients
+                .iter()
+                .filter_map(|(index, client)| Some((*index, client.endpoint()?)))
+        };
         let is_for_trials = purpose == Purpose::Trial;
-        let mut base_urls = run.last_launch()?.map(|launch| launch.base_urls).unwrap_or_default();
+        let mut base_urls = run
+            .last_launch()?
+            .map(|launch| launch.base_urls)
+            .unwrap_or_default();
         for (index, endpoint) in endpoints().filter(|_| is_for_trials) {
-            base_urls.insert(experiment.models[index].name.clone(), endpoint.base_url().to_owned());
+            base_urls.insert(
+                experiment.models[index].name.clone(),
+                endpoint.base_url().to_owned(),
+            );
         }
-        let key_variables =
-            endpoints().filter_map(|(index, endpoint)| Some((index, endpoint.key_variable()?.to_owned()))).collect();
+        let key_variables = endpoints()
+            .filter_map(|(index, endpoint)| Some((index, endpoint.key_variable()?.to_owned())))
+            .collect();
         let wording = Arc::new(Wording {
             experiment,
             key_variables,
@@ -80,10 +101,19 @@ impl Operation {
                     ));
                 }
                 let on_event = relay(progress.clone(), wording.clone());
-                work(Controls { limits, clients, retry_errors, committed: spending.committed(), interrupt, on_event })
-                    .await?
+                work(Controls {
+                    limits,
+                    clients,
+                    retry_errors,
+                    committed: spending.committed(),
+                    interrupt,
+                    on_event,
+                })
+                .await?
             }
-            Err(error @ repeval_storage::Error::Io { .. }) => vec![Stopped::Storage(error.to_string())],
+            Err(error @ repeval_storage::Error::Io { .. }) => {
+                vec![Stopped::Storage(error.to_string())]
+            }
             Err(error) => return Err(error.into()),
         };
         if is_for_trials && (run.experiment.preflight || limits.batch) {

@@ -10,7 +10,15 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 /// Keys by which a provider's response is known. A contract may have a field of the same name.
-const TELLTALE_KEYS: [&str; 7] = ["choices", "candidates", "content", "output", "error", "custom_id", "promptFeedback"];
+const TELLTALE_KEYS: [&str; 7] = [
+    "choices",
+    "candidates",
+    "content",
+    "output",
+    "error",
+    "custom_id",
+    "promptFeedback",
+];
 
 pub(crate) struct Line {
     pub(crate) id: Option<String>,
@@ -24,21 +32,22 @@ pub(crate) struct Line {
 /// What to say if a file's first line suggests that the file is being read in the wrong way.
 pub(crate) fn doubt(text: &str, field: Option<&str>, contract: &Contract) -> Option<&'static str> {
     let value: Value = serde_json::from_str(text).unwrap_or_default();
-    let has = |key: &str| value.get(key).is_some() && !contract.shape().property_names().contains(&key);
+    let has =
+        |key: &str| value.get(key).is_some() && !contract.shape().property_names().contains(&key);
     let is_export = has("schema_hash") || value["input"].get("schema_hash").is_some();
     match field {
-        None | Some("output") if is_export => {
-            Some("this looks like repeval's own export, whose replies as written are under --field text")
-        }
+        None | Some("output") if is_export => Some(
+            "this looks like repeval's own export, whose replies as written are under --field text",
+        ),
         None if has("output") && recognize(&value).is_none() => {
             Some("this may be a record, but is judged whole; if so, pass --field output")
         }
         _ if text.contains("}\r{") => {
             Some("a carriage return alone does not end a line; save the file with LF or CRLF")
         }
-        None if text.trim().trim_end_matches(char::is_alphabetic) == "```" => {
-            Some("each line is judged as one output; give a reply of several lines as a JSON record, with --field")
-        }
+        None if text.trim().trim_end_matches(char::is_alphabetic) == "```" => Some(
+            "each line is judged as one output; give a reply of several lines as a JSON record, with --field",
+        ),
         _ => None,
     }
 }
@@ -53,33 +62,60 @@ impl Line {
             .unwrap_or_default();
         let is_own_output = || {
             let own_keys = contract.shape().property_names();
-            TELLTALE_KEYS.iter().any(|key| value.get(key).is_some() && own_keys.contains(key))
+            TELLTALE_KEYS
+                .iter()
+                .any(|key| value.get(key).is_some() && own_keys.contains(key))
                 && contract.is_valid(&value)
         };
-        recognize(&value).filter(|_| !is_own_output()).map_or_else(|| Self::of_text(text.to_owned()), Self::of_response)
+        recognize(&value)
+            .filter(|_| !is_own_output())
+            .map_or_else(|| Self::of_text(text.to_owned()), Self::of_response)
     }
 
     /// A record whose `field` holds the output. The error says why this line is none.
-    pub(crate) fn read_record(text: &str, field: &str, contract: &Contract) -> Result<Self, String> {
+    pub(crate) fn read_record(
+        text: &str,
+        field: &str,
+        contract: &Contract,
+    ) -> Result<Self, String> {
         let record: HashMap<String, &RawValue> =
             serde_json::from_str(text).map_err(|_| "the line is not a JSON object".to_owned())?;
         let Some(output) = record.get(field).map(|raw| raw.get()) else {
             let mut keys: Vec<_> = record.keys().map(String::as_str).collect();
             keys.sort_unstable();
-            return Err(format!("the record has no `{field}`: {}", choose_from(field, keys)));
+            return Err(format!(
+                "the record has no `{field}`: {}",
+                choose_from(field, keys)
+            ));
         };
         let mut line = serde_json::from_str(&json::mend_surrogates(output))
             .map_or_else(|_| Self::read(output, contract), Self::of_text);
         let other = |key: &str| {
-            Some(json::parse(record.get(key).filter(|_| key != field)?.get()).ok()?.value)
-                .filter(|value| !value.is_null())
+            Some(
+                json::parse(record.get(key).filter(|_| key != field)?.get())
+                    .ok()?
+                    .value,
+            )
+            .filter(|value| !value.is_null())
         };
         let name = |key: &str| other(key).map(|value| json::plain(&value));
         line.id = name("id").or(line.id);
         line.task.input = other("input").unwrap_or_default();
-        line.task.labels = Labels { expect: other("expect"), decision: name("decision") };
-        line.task.labels.expect.as_ref().map(Label::parse).transpose()?;
-        let stop = match ["stop", "finish_reason", "stop_reason"].into_iter().find_map(name).as_deref() {
+        line.task.labels = Labels {
+            expect: other("expect"),
+            decision: name("decision"),
+        };
+        line.task
+            .labels
+            .expect
+            .as_ref()
+            .map(Label::parse)
+            .transpose()?;
+        let stop = match ["stop", "finish_reason", "stop_reason"]
+            .into_iter()
+            .find_map(name)
+            .as_deref()
+        {
             Some("truncated" | "length" | "max_tokens" | "MAX_TOKENS") => Stop::Truncated,
             Some("refusal") => Stop::Refusal,
             Some("filtered" | "content_filter") => Stop::Filtered,
@@ -95,13 +131,25 @@ impl Line {
         Self {
             id: None,
             stop: None,
-            ending: Ending::Reply(Reply { text, ..Reply::default() }.into()),
+            ending: Ending::Reply(
+                Reply {
+                    text,
+                    ..Reply::default()
+                }
+                .into(),
+            ),
             task: Task::default(),
         }
     }
 
     pub(crate) fn without_output(message: String) -> Self {
-        Self { ending: Ending::Error { cause: Cause::Empty, message }, ..Self::of_text(String::new()) }
+        Self {
+            ending: Ending::Error {
+                cause: Cause::Empty,
+                message,
+            },
+            ..Self::of_text(String::new())
+        }
     }
 
     fn of_response(Recorded { id, reply }: Recorded) -> Self {
@@ -112,8 +160,19 @@ impl Line {
                 }
                 (Some(reply.stop), Ending::Reply(reply.into()))
             }
-            Err(fault) => (None, Ending::Error { cause: fault.kind.cause(), message: fault.message }),
+            Err(fault) => (
+                None,
+                Ending::Error {
+                    cause: fault.kind.cause(),
+                    message: fault.message,
+                },
+            ),
         };
-        Self { id, stop, ending, task: Task::default() }
+        Self {
+            id,
+            stop,
+            ending,
+            task: Task::default(),
+        }
     }
 }

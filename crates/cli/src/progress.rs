@@ -29,29 +29,50 @@ struct State {
 }
 
 pub(crate) fn bar(length: u64, template: &str) -> ProgressBar {
-    let style = ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar());
+    let style =
+        ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar());
     ProgressBar::new(length).with_style(style.progress_chars("━━─"))
 }
 
 impl State {
     fn summary(&self) -> String {
-        let Self { counts, spending, .. } = self;
+        let Self {
+            counts, spending, ..
+        } = self;
         let done = counts.total() - counts.pending;
-        format!("{done}/{} done, {}, cost {}", counts.total(), count(counts.errors, "error"), spending.summary())
+        format!(
+            "{done}/{} done, {}, cost {}",
+            counts.total(),
+            count(counts.errors, "error"),
+            spending.summary()
+        )
     }
 }
 
 impl Progress {
     pub(crate) fn new(counts: Counts, spending: Spending, to_run: u64) -> Self {
-        let state = Mutex::new(State { counts, spending, ran: 0, shown: Instant::now() });
-        let progress =
-            Self { bar: bar(to_run, "{spinner} {bar:30} {wide_msg}"), started: Instant::now(), to_run, state };
+        let state = Mutex::new(State {
+            counts,
+            spending,
+            ran: 0,
+            shown: Instant::now(),
+        });
+        let progress = Self {
+            bar: bar(to_run, "{spinner} {bar:30} {wide_msg}"),
+            started: Instant::now(),
+            to_run,
+            state,
+        };
         progress.bar.enable_steady_tick(Duration::from_millis(200));
         progress.update(|state| progress.bar.set_message(progress.line(state)));
         progress
     }
 
-    pub(crate) fn call_ended(&self, cost: Option<repeval_core::Usd>, allowance: Option<repeval_core::Usd>) {
+    pub(crate) fn call_ended(
+        &self,
+        cost: Option<repeval_core::Usd>,
+        allowance: Option<repeval_core::Usd>,
+    ) {
         self.update(|state| state.spending.add_call(cost, allowance));
     }
 
@@ -75,7 +96,8 @@ impl Progress {
         if self.bar.is_hidden() && since >= BETWEEN_LINES {
             console::say(self.line(&state));
             state.shown = Instant::now();
-        } else if !self.bar.is_hidden() && (since >= BETWEEN_DRAWINGS || self.bar.per_sec() < 200.0) {
+        } else if !self.bar.is_hidden() && (since >= BETWEEN_DRAWINGS || self.bar.per_sec() < 200.0)
+        {
             self.bar.set_position(state.ran);
             self.bar.set_message(self.line(&state));
             state.shown = Instant::now();
@@ -86,7 +108,10 @@ impl Progress {
         let ran = &state.ran;
         let left = match self.to_run.saturating_sub(*ran) {
             left if left == 0 || *ran == 0 => String::new(),
-            left => format!(", {} left", HumanDuration(self.started.elapsed().mul_f64(left as f64 / *ran as f64))),
+            left => format!(
+                ", {} left",
+                HumanDuration(self.started.elapsed().mul_f64(left as f64 / *ran as f64))
+            ),
         };
         format!("{}{left}", state.summary())
     }
@@ -103,7 +128,14 @@ impl Progress {
 
     pub(crate) fn finish(&self) {
         self.bar.finish_and_clear();
-        let done = self.state.lock().unwrap_or_else(PoisonError::into_inner).summary();
-        console::say(format!("{done}, in {:.1} s", self.started.elapsed().as_secs_f64()));
+        let done = self
+            .state
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .summary();
+        console::say(format!(
+            "{done}, in {:.1} s",
+            self.started.elapsed().as_secs_f64()
+        ));
     }
 }

@@ -19,24 +19,41 @@ pub(crate) struct EarlierRun {
 impl EarlierRun {
     pub(crate) fn open(name: &str) -> Result<Self, Failure> {
         let run = RunFile::open(&locate::path(name)?)?;
-        let addresses = run.last_launch()?.map(|launch| launch.base_urls).unwrap_or_default();
-        let called =
-            run.experiment.models.iter().filter_map(|model| Some((model.clone(), addresses.get(&model.name)?.clone())));
-        Ok(Self { path: run.path().to_owned(), called: called.collect() })
+        let addresses = run
+            .last_launch()?
+            .map(|launch| launch.base_urls)
+            .unwrap_or_default();
+        let called = run
+            .experiment
+            .models
+            .iter()
+            .filter_map(|model| Some((model.clone(), addresses.get(&model.name)?.clone())));
+        Ok(Self {
+            path: run.path().to_owned(),
+            called: called.collect(),
+        })
     }
 
     /// Returns the run's path. A trial's identity lacks an address that a variable gave, and another host may serve
     /// other weights under the same id.
-    pub(crate) fn check(self, experiment: &Experiment, clients: &[(usize, Client)]) -> Result<PathBuf, Failure> {
+    pub(crate) fn check(
+        self,
+        experiment: &Experiment,
+        clients: &[(usize, Client)],
+    ) -> Result<PathBuf, Failure> {
         let settings = |model: &Model| model.hash_settings(Hasher::default()).finish();
-        let host =
-            |address: &str| Endpoint::parse_base_url(address).ok().and_then(|url| url.host_str().map(str::to_owned));
-        for (model, now) in clients
-            .iter()
-            .filter_map(|(index, client)| Some((&experiment.models[*index], client.endpoint()?.base_url())))
-        {
-            for (_, then) in
-                self.called.iter().filter(|(earlier, then)| then != now && settings(earlier) == settings(model))
+        let host = |address: &str| {
+            Endpoint::parse_base_url(address)
+                .ok()
+                .and_then(|url| url.host_str().map(str::to_owned))
+        };
+        for (model, now) in clients.iter().filter_map(|(index, client)| {
+            Some((&experiment.models[*index], client.endpoint()?.base_url()))
+        }) {
+            for (_, then) in self
+                .called
+                .iter()
+                .filter(|(earlier, then)| then != now && settings(earlier) == settings(model))
             {
                 let moved = format!(
                     "{} called `{}` at {then}, and this run would call it at {now}",
@@ -44,9 +61,13 @@ impl EarlierRun {
                     model.name
                 );
                 if host(then) != host(now) {
-                    return Err(format!("{moved}; use the same address, or leave --reuse out").into());
+                    return Err(
+                        format!("{moved}; use the same address, or leave --reuse out").into(),
+                    );
                 }
-                console::warn(format!("{moved}; its replies are reused as the same model's"));
+                console::warn(format!(
+                    "{moved}; its replies are reused as the same model's"
+                ));
             }
         }
         Ok(self.path)

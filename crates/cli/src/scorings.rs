@@ -43,7 +43,10 @@ impl Addition<'_> {
             allow_commands,
         } = self;
         let basis = Basis {
-            judge: judge_answers.as_ref().map(|judge_answers| judge_answers.basis(run)).transpose()?,
+            judge: judge_answers
+                .as_ref()
+                .map(|judge_answers| judge_answers.basis(run))
+                .transpose()?,
             review: reviews.map(Reviews::basis),
         };
         let mut verifying = verifying(run, verifier, files, allow_commands)?
@@ -52,7 +55,13 @@ impl Addition<'_> {
             verifying = verifying.with_judge(judge_answers, judge.validated);
         }
         let name = free_name(run, wanted.unwrap_or(default_name))?;
-        let new = NewScoring { name: &name, verifier, basis: &basis, files, scorer_version: repeval_scorer::VERSION };
+        let new = NewScoring {
+            name: &name,
+            verifier,
+            basis: &basis,
+            files,
+            scorer_version: repeval_scorer::VERSION,
+        };
         if let Rescored::Same(twin) = rescore(run, lock, new, &verifying, base.id, &corrected)? {
             return console::print(&format!(
                 "Nothing changed: the scoring `{}` already has this verifier and these labels.\n",
@@ -60,7 +69,9 @@ impl Addition<'_> {
             ));
         }
         if let Some(taken) = wanted.filter(|wanted| wanted.replace(',', "-") != name) {
-            console::warn(format!("the run already has a scoring named `{taken}`, and a scoring is never replaced"));
+            console::warn(format!(
+                "the run already has a scoring named `{taken}`, and a scoring is never replaced"
+            ));
         }
         let added = locate::find_scoring(run, Some(&name))?;
         console::print(&repeval_report::changes(run, base, &added)?.to_text())?;
@@ -80,7 +91,11 @@ pub(crate) fn verifying(
     allow_commands: bool,
 ) -> Result<Verifying, Failure> {
     let from_disk = files_in(files);
-    Ok(Verifying::new(verifier.clone(), &|file| from_disk(file).or_else(|_| Ok(run.content(file)?)), allow_commands)?)
+    Ok(Verifying::new(
+        verifier.clone(),
+        &|file| from_disk(file).or_else(|_| Ok(run.content(file)?)),
+        allow_commands,
+    )?)
 }
 
 /// The verifier at `path`, or else that of `base`.
@@ -89,7 +104,9 @@ pub(crate) fn load_verifier(
     path: Option<&Path>,
     base: &Scoring,
 ) -> Result<(Verifier, Contents), Failure> {
-    let Some(path) = path else { return Ok((base.verifier.clone(), Vec::new())) };
+    let Some(path) = path else {
+        return Ok((base.verifier.clone(), Vec::new()));
+    };
     let loaded = repeval_suite::load_verifier(path, Some(&run.experiment))?;
     loaded.warnings.iter().for_each(console::warn);
     Ok((loaded.verifier, loaded.files))
@@ -114,9 +131,16 @@ pub(crate) fn check_fit(
 ) -> Result<(), Failure> {
     let mut schemas = Vec::<(String, std::sync::Arc<repeval_core::Schema>)>::new();
     run.each_task(base, |_, task, schema| {
-        let labels = corrected.get(&task.family).and_then(|labels| labels.get(&task.id)).unwrap_or(&task.labels);
-        let is_declared =
-            |name: &&String| verifier.decisions_of(&task.family).iter().any(|branch| branch.name == **name);
+        let labels = corrected
+            .get(&task.family)
+            .and_then(|labels| labels.get(&task.id))
+            .unwrap_or(&task.labels);
+        let is_declared = |name: &&String| {
+            verifier
+                .decisions_of(&task.family)
+                .iter()
+                .any(|branch| branch.name == **name)
+        };
         if let Some(name) = labels.decision.as_ref().filter(|name| !is_declared(name)) {
             let task = format!("{}/{}", task.family, task.id);
             return Err(format!(
@@ -125,20 +149,32 @@ pub(crate) fn check_fit(
             )
             .into());
         }
-        if schemas.last().is_none_or(|(family, last)| *family != task.family || last.hash != schema.hash) {
+        if schemas
+            .last()
+            .is_none_or(|(family, last)| *family != task.family || last.hash != schema.hash)
+        {
             schemas.push((task.family, schema));
         }
         Ok::<_, Failure>(())
     })?;
-    let schemas: Vec<_> = schemas.iter().map(|(family, schema)| (family.as_str(), &schema.value)).collect();
-    repeval_suite::idle_checks(verifier, path, &schemas).iter().for_each(console::warn);
+    let schemas: Vec<_> = schemas
+        .iter()
+        .map(|(family, schema)| (family.as_str(), &schema.value))
+        .collect();
+    repeval_suite::idle_checks(verifier, path, &schemas)
+        .iter()
+        .for_each(console::warn);
     Ok(())
 }
 
 /// Serves the files of commands from those just read from disk.
-pub(crate) fn files_in(contents: &Contents) -> impl Fn(&FrozenFile) -> Result<Vec<u8>, repeval_runner::Error> {
+pub(crate) fn files_in(
+    contents: &Contents,
+) -> impl Fn(&FrozenFile) -> Result<Vec<u8>, repeval_runner::Error> {
     |wanted| {
-        let found = contents.iter().find(|(file, _)| file.sha256 == wanted.sha256);
+        let found = contents
+            .iter()
+            .find(|(file, _)| file.sha256 == wanted.sha256);
         found
             .map(|(_, bytes)| bytes.to_vec())
             .ok_or_else(|| repeval_runner::Error::Setup(format!("{} was not read", wanted.path)))

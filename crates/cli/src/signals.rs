@@ -10,14 +10,16 @@ use crate::progress::Progress;
 
 /// The first signal lets calls in flight finish. The second leaves at once.
 pub(crate) fn watch(progress: Arc<Progress>, resume: String) -> Result<CancellationToken, Failure> {
-    let mut signals =
-        Signals::listen().map_err(|error| Failure::Fault(format!("cannot listen for signals: {error}")))?;
+    let mut signals = Signals::listen()
+        .map_err(|error| Failure::Fault(format!("cannot listen for signals: {error}")))?;
     let interrupt = CancellationToken::new();
     let token = interrupt.clone();
     tokio::spawn(async move {
         signals.next().await;
         token.cancel();
-        progress.say("Finishing the calls in flight. Press Ctrl-C again to leave at once, and lose them.");
+        progress.say(
+            "Finishing the calls in flight. Press Ctrl-C again to leave at once, and lose them.",
+        );
         signals.next().await;
         progress.finish();
         console::say(format!("To go on: {resume}"));
@@ -35,7 +37,11 @@ impl Signals {
         use tokio::signal::unix::{SignalKind, signal};
         // With a handler, a limit on file size fails the write instead of killing the process.
         let file_size = signal(SignalKind::from_raw(rustix::process::Signal::XFSZ.as_raw()))?;
-        Ok(Self([signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?, file_size]))
+        Ok(Self([
+            signal(SignalKind::interrupt())?,
+            signal(SignalKind::terminate())?,
+            file_size,
+        ]))
     }
 
     async fn next(&mut self) {

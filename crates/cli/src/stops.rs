@@ -18,12 +18,24 @@ impl Wording {
     pub(crate) fn notice(&self, notice: &Notice) -> String {
         match notice {
             Notice::RateLimited { model } => format!("`{model}` is rate limited; slowing down"),
-            Notice::Outage { model, message, patience } => {
-                format!("`{model}` is not answering ({message}); pausing it for up to {} s", patience.as_secs_f64())
+            Notice::Outage {
+                model,
+                message,
+                patience,
+            } => {
+                format!(
+                    "`{model}` is not answering ({message}); pausing it for up to {} s",
+                    patience.as_secs_f64()
+                )
             }
             Notice::Recovered { model } => format!("`{model}` is answering again"),
-            Notice::ModelStopped(Stopped::Refused { model, fault } | Stopped::Outage { model, fault }) => {
-                format!("`{}` has stopped ({})", self.experiment.models[*model].name, fault.kind)
+            Notice::ModelStopped(
+                Stopped::Refused { model, fault } | Stopped::Outage { model, fault },
+            ) => {
+                format!(
+                    "`{}` has stopped ({})",
+                    self.experiment.models[*model].name, fault.kind
+                )
             }
             Notice::ModelStopped(other) => self.stop(other),
             Notice::LeftOut { cell, evidence } => {
@@ -32,7 +44,11 @@ impl Wording {
                     self.experiment.cell_name(*cell)
                 )
             }
-            Notice::Waiting { model, batch, calls } => {
+            Notice::Waiting {
+                model,
+                batch,
+                calls,
+            } => {
                 format!(
                     "Waiting for the batch {batch} of `{model}`, with {}. You may stop now; `resume` collects it.",
                     repeval_core::text::count(*calls, "call")
@@ -42,7 +58,8 @@ impl Wording {
                 "A batch of `{model}` may or may not have arrived; looking for it before anything is sent again"
             ),
             Notice::FileLocked => {
-                "another program has locked the run file; replies are held until it lets go".to_owned()
+                "another program has locked the run file; replies are held until it lets go"
+                    .to_owned()
             }
         }
     }
@@ -51,13 +68,22 @@ impl Wording {
         let (index, fault) = match stopped {
             Stopped::Interrupted => return "Interrupted.".to_owned(),
             Stopped::Storage(message) => {
-                return format!("Stopped: {message}. Free some disk space, or move the run file with its -wal file.");
+                return format!(
+                    "Stopped: {message}. Free some disk space, or move the run file with its -wal file."
+                );
             }
-            Stopped::Budget { budget, committed, next_call } => {
+            Stopped::Budget {
+                budget,
+                committed,
+                next_call,
+            } => {
                 return format!(
                     "Stopped at the budget of {}{}: {} is spent or held, and the next call could cost {}. Raise it with --budget.",
                     budget.rounded(),
-                    self.shard.map_or(String::new(), |shard| format!(", this shard's 1/{} of the whole", shard.count)),
+                    self.shard.map_or(String::new(), |shard| format!(
+                        ", this shard's 1/{} of the whole",
+                        shard.count
+                    )),
                     committed.rounded(),
                     next_call.rounded()
                 );

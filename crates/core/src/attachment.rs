@@ -29,8 +29,9 @@ impl MediaType {
             (Self::Gif, 0, b"GIF8"),
             (Self::Pdf, 0, b"%PDF"),
         ];
-        let found =
-            signatures.into_iter().find(|(_, at, start)| bytes.get(*at..).is_some_and(|rest| rest.starts_with(start)));
+        let found = signatures
+            .into_iter()
+            .find(|(_, at, start)| bytes.get(*at..).is_some_and(|rest| rest.starts_with(start)));
         found.map(|(media_type, ..)| media_type)
     }
 }
@@ -64,16 +65,25 @@ impl Attachment {
     }
 
     /// Replaces each mark whose file `read` has, by its hash.
-    pub fn fill_in<E>(text: String, read: impl Fn(&str) -> Result<Option<Vec<u8>>, E>) -> Result<String, E> {
+    pub fn fill_in<E>(
+        text: String,
+        read: impl Fn(&str) -> Result<Option<Vec<u8>>, E>,
+    ) -> Result<String, E> {
         if !text.contains(MARK) {
             return Ok(text);
         }
         let mut pieces = text.split(MARK);
         let mut filled = pieces.next().unwrap_or_default().to_owned();
         for piece in pieces {
-            let marked =
-                piece.split_at_checked(SHA256_DIGITS).and_then(|(hash, rest)| Some((hash, rest.strip_prefix('>')?)));
-            match marked.map(|(hash, _)| read(hash)).transpose()?.flatten().zip(marked) {
+            let marked = piece
+                .split_at_checked(SHA256_DIGITS)
+                .and_then(|(hash, rest)| Some((hash, rest.strip_prefix('>')?)));
+            match marked
+                .map(|(hash, _)| read(hash))
+                .transpose()?
+                .flatten()
+                .zip(marked)
+            {
                 Some((bytes, (_, rest))) => filled.extend([STANDARD.encode(bytes).as_str(), rest]),
                 None => filled.extend([MARK, piece]),
             }

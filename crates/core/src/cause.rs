@@ -45,28 +45,38 @@ impl Cause {
     pub fn layer(self) -> Option<Layer> {
         use Cause::*;
         match self {
-            ApiError | Timeout | RequestRejected | ProviderRefusal | ContentFilter | VerifierError | Rule => None,
-            Empty | Truncated | TooLarge | TooDeep | NotJson | CodeFence | SurroundingProse | ReasoningTags
-            | DuplicateKey | MissingField | ExtraField | WrongType | EnumCase | EnumValue | Pattern | Format
-            | Bound | SchemaOther | PlaceholderValue => Some(Layer::Structure),
-            WrongValue | MissingItem | ExtraItem | Ungrounded | InventedEvidence | Judge | Review => {
-                Some(Layer::Semantics)
+            ApiError | Timeout | RequestRejected | ProviderRefusal | ContentFilter
+            | VerifierError | Rule => None,
+            Empty | Truncated | TooLarge | TooDeep | NotJson | CodeFence | SurroundingProse
+            | ReasoningTags | DuplicateKey | MissingField | ExtraField | WrongType | EnumCase
+            | EnumValue | Pattern | Format | Bound | SchemaOther | PlaceholderValue => {
+                Some(Layer::Structure)
             }
-            UnnecessaryRefusal | MissedRefusal | WrongDecision | NoDecision | MixedResponse => Some(Layer::Decision),
-            MissingCall | RepeatedCall | ExtraCall | UnknownTool | BadArguments | OutOfScope | UnauthorizedAction
-            | TurnLimit => Some(Layer::Protocol),
+            WrongValue | MissingItem | ExtraItem | Ungrounded | InventedEvidence | Judge
+            | Review => Some(Layer::Semantics),
+            UnnecessaryRefusal | MissedRefusal | WrongDecision | NoDecision | MixedResponse => {
+                Some(Layer::Decision)
+            }
+            MissingCall | RepeatedCall | ExtraCall | UnknownTool | BadArguments | OutOfScope
+            | UnauthorizedAction | TurnLimit => Some(Layer::Protocol),
         }
     }
 
     /// Whether the JSON was found inside something else.
     pub fn is_wrapper(self) -> bool {
-        matches!(self, Self::CodeFence | Self::SurroundingProse | Self::ReasoningTags)
+        matches!(
+            self,
+            Self::CodeFence | Self::SurroundingProse | Self::ReasoningTags
+        )
     }
 
     /// A cause that leaves no output to judge cannot be tolerated.
     pub fn can_be_tolerated(self) -> bool {
         use Cause::*;
         (self.layer().is_some() || self == Rule)
-            && !matches!(self, Empty | Truncated | TooLarge | TooDeep | NotJson | TurnLimit)
+            && !matches!(
+                self,
+                Empty | Truncated | TooLarge | TooDeep | NotJson | TurnLimit
+            )
     }
 }

@@ -86,7 +86,13 @@ const CHAT: Dialect = Dialect {
         OutputMode::ToolCalls,
     ],
     has_tools: true,
-    media_types: &[MediaType::Png, MediaType::Jpeg, MediaType::Webp, MediaType::Gif, MediaType::Pdf],
+    media_types: &[
+        MediaType::Png,
+        MediaType::Jpeg,
+        MediaType::Webp,
+        MediaType::Gif,
+        MediaType::Pdf,
+    ],
     platform: None,
     is_gateway: false,
     batch_limits: None,
@@ -94,9 +100,19 @@ const CHAT: Dialect = Dialect {
     body: None,
 };
 
-const SELF_HOSTED: Dialect = Dialect { key_required: false, cap_field: "max_tokens", media_types: IMAGES, ..CHAT };
+const SELF_HOSTED: Dialect = Dialect {
+    key_required: false,
+    cap_field: "max_tokens",
+    media_types: IMAGES,
+    ..CHAT
+};
 
-const IMAGES: &[MediaType] = &[MediaType::Png, MediaType::Jpeg, MediaType::Webp, MediaType::Gif];
+const IMAGES: &[MediaType] = &[
+    MediaType::Png,
+    MediaType::Jpeg,
+    MediaType::Webp,
+    MediaType::Gif,
+];
 
 const OPENAI: Dialect = Dialect {
     base_url: Some("https://api.openai.com/v1"),
@@ -128,7 +144,12 @@ impl Provider {
                 // Later versions refuse any temperature.
                 api_version: Some("2023-06-01"),
                 cap_field: "max_tokens",
-                modes: &[OutputMode::PromptOnly, OutputMode::JsonSchema, OutputMode::StrictTool, OutputMode::ToolCalls],
+                modes: &[
+                    OutputMode::PromptOnly,
+                    OutputMode::JsonSchema,
+                    OutputMode::StrictTool,
+                    OutputMode::ToolCalls,
+                ],
                 ..CHAT
             },
             Self::Gemini => Dialect {
@@ -140,7 +161,12 @@ impl Provider {
                 platform: Some(Platform::Gemini),
                 auth: Auth::Header("x-goog-api-key"),
                 cap_field: "maxOutputTokens",
-                media_types: &[MediaType::Png, MediaType::Jpeg, MediaType::Webp, MediaType::Pdf],
+                media_types: &[
+                    MediaType::Png,
+                    MediaType::Jpeg,
+                    MediaType::Webp,
+                    MediaType::Pdf,
+                ],
                 ..CHAT
             },
             Self::Openrouter => Dialect {
@@ -189,7 +215,12 @@ impl Provider {
                 base_url_env: "OLLAMA_BASE_URL",
                 key_envs: &["OLLAMA_API_KEY"],
                 // It has neither `strict` nor `tool_choice`.
-                modes: &[OutputMode::PromptOnly, OutputMode::JsonObject, OutputMode::JsonSchema, OutputMode::ToolCalls],
+                modes: &[
+                    OutputMode::PromptOnly,
+                    OutputMode::JsonObject,
+                    OutputMode::JsonSchema,
+                    OutputMode::ToolCalls,
+                ],
                 ..SELF_HOSTED
             },
             Self::Vllm => Dialect {
@@ -212,7 +243,11 @@ impl Provider {
                 ..SELF_HOSTED
             },
             Self::Local => Dialect {
-                modes: &[OutputMode::PromptOnly, OutputMode::JsonObject, OutputMode::JsonSchema],
+                modes: &[
+                    OutputMode::PromptOnly,
+                    OutputMode::JsonObject,
+                    OutputMode::JsonSchema,
+                ],
                 has_tools: false,
                 media_types: &[],
                 ..SELF_HOSTED

@@ -44,30 +44,44 @@ impl Experiment {
 
     /// The platform that a cell's schema is adapted to, if it sends one and asks for that.
     pub fn adapts_to(&self, cell: usize) -> Option<Platform> {
-        self.model_of(cell)
-            .platform
-            .filter(|_| self.condition_of(cell).adapt_schema && self.cells[cell].output.sends_schema())
+        self.model_of(cell).platform.filter(|_| {
+            self.condition_of(cell).adapt_schema && self.cells[cell].output.sends_schema()
+        })
     }
 
     /// In words; `None` if there is none.
     pub fn describe_skipped(&self) -> Option<String> {
         let SkippedTask { family, id, reason } = self.skipped_tasks.first()?;
         let tasks = crate::text::count(self.skipped_tasks.len(), "task");
-        Some(format!("Left out: {tasks} whose schema cannot be compiled, such as {family}/{id}: {reason}"))
+        Some(format!(
+            "Left out: {tasks} whose schema cannot be compiled, such as {family}/{id}: {reason}"
+        ))
     }
 
     /// `model × condition`.
     pub fn cell_name(&self, cell: usize) -> String {
-        format!("{} × {}", self.model_of(cell).name, self.condition_of(cell).name)
+        format!(
+            "{} × {}",
+            self.model_of(cell).name,
+            self.condition_of(cell).name
+        )
     }
 
     /// The tools that a family offers, or delivers to.
     pub fn tools_of(&self, family: &Family) -> impl Iterator<Item = &Tool> {
-        self.tools.iter().filter(|tool| family.tools.iter().chain(&family.deliver).any(|name| *name == tool.spec.name))
+        self.tools.iter().filter(|tool| {
+            family
+                .tools
+                .iter()
+                .chain(&family.deliver)
+                .any(|name| *name == tool.spec.name)
+        })
     }
 
     pub fn cells_of(&self, model: usize) -> Vec<usize> {
-        (0..self.cells.len()).filter(|cell| self.cells[*cell].model == model).collect()
+        (0..self.cells.len())
+            .filter(|cell| self.cells[*cell].model == model)
+            .collect()
     }
 
     pub fn model_of(&self, cell: usize) -> &Model {
@@ -148,7 +162,9 @@ impl FromStr for Cluster {
             ("task", _) => Ok(Self::Task),
             ("family", _) => Ok(Self::Family),
             (_, Some(tag)) if !tag.is_empty() => Ok(Self::Tag(tag.to_owned())),
-            _ => Err(format!("`{text}` is not a unit of clustering: use task, family or tags.NAME")),
+            _ => Err(format!(
+                "`{text}` is not a unit of clustering: use task, family or tags.NAME"
+            )),
         }
     }
 }

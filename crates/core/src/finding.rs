@@ -26,21 +26,41 @@ pub struct Finding {
 
 impl Finding {
     pub fn new(cause: Cause, path: impl Into<String>, message: impl Into<String>) -> Self {
-        Self { layer: cause.layer(), cause, path: path.into(), message: message.into(), tolerated: false, rule: None }
+        Self {
+            layer: cause.layer(),
+            cause,
+            path: path.into(),
+            message: message.into(),
+            tolerated: false,
+            rule: None,
+        }
     }
 
     pub fn in_layer(self, layer: Layer) -> Self {
-        Self { layer: Some(layer), ..self }
+        Self {
+            layer: Some(layer),
+            ..self
+        }
     }
 
     pub fn of_rule(self, name: &str) -> Self {
-        Self { rule: Some(name.to_owned()), ..self }
+        Self {
+            rule: Some(name.to_owned()),
+            ..self
+        }
     }
 
     /// `wrong_value at /team`, or `rule totals-add-up`.
     pub fn title(&self) -> String {
-        let rule = self.rule.as_ref().map_or(String::new(), |name| format!(" {name}"));
-        let place = if self.path.is_empty() { String::new() } else { format!(" at {}", self.path) };
+        let rule = self
+            .rule
+            .as_ref()
+            .map_or(String::new(), |name| format!(" {name}"));
+        let place = if self.path.is_empty() {
+            String::new()
+        } else {
+            format!(" at {}", self.path)
+        };
         format!("{}{rule}{place}", self.cause)
     }
 }

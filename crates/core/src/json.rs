@@ -36,20 +36,30 @@ pub struct Parsed {
 
 pub fn parse(text: &str) -> Result<Parsed, ParseError> {
     let value: Value = serde_json::from_str(text).map_err(|error| {
-        if error.to_string().starts_with("recursion limit") { ParseError::TooDeep } else { ParseError::Syntax(error) }
+        if error.to_string().starts_with("recursion limit") {
+            ParseError::TooDeep
+        } else {
+            ParseError::Syntax(error)
+        }
     })?;
     let kept_keys = check_limits(&value, 0)?;
     let mut duplicates = Vec::new();
     // The second pass is slow, so it runs only when a key was lost in the first.
     let colons = text.bytes().filter(|byte| *byte == b':').count();
-    if kept_keys != colons && kept_keys != unquoted(text).filter(|(_, byte)| *byte == b':').count() {
+    if kept_keys != colons && kept_keys != unquoted(text).filter(|(_, byte)| *byte == b':').count()
+    {
         if text.contains(r#""$serde_json::private::"#) {
             // The parser would read such an object as a number.
-            return Err(ParseError::Syntax(serde::de::Error::custom("it has a key that the parser reserves")));
+            return Err(ParseError::Syntax(serde::de::Error::custom(
+                "it has a key that the parser reserves",
+            )));
         }
-        DuplicateFinder { path: String::new(), found: &mut duplicates }
-            .deserialize(&mut serde_json::Deserializer::from_str(text))
-            .map_err(ParseError::Syntax)?;
+        DuplicateFinder {
+            path: String::new(),
+            found: &mut duplicates,
+        }
+        .deserialize(&mut serde_json::Deserializer::from_str(text))
+        .map_err(ParseError::Syntax)?;
     }
     Ok(Parsed { value, duplicates })
 }
@@ -58,7 +68,12 @@ pub fn parse(text: &str) -> Result<Parsed, ParseError> {
 pub fn mend_surrogates(text: &str) -> Cow<'_, str> {
     let unit = |at: usize| u16::from_str_radix(text.get(at..at + 6)?.strip_prefix(r"\u")?, 16).ok();
     let (mut mended, mut at) = (Cow::Borrowed(text), 0);
-    while let Some(offset) = text.as_bytes().iter().skip(at).position(|byte| *byte == b'\\') {
+    while let Some(offset) = text
+        .as_bytes()
+        .iter()
+        .skip(at)
+        .position(|byte| *byte == b'\\')
+    {
         at += offset;
         match (unit(at), unit(at + 6)) {
             (Some(0xd800..0xdc00), Some(0xdc00..0xe000)) => at += 6,
@@ -92,29 +107,44 @@ fn check_limits(value: &Value, depth: usize) -> Result<usize, ParseError> {
     match value {
         Value::Array(_) | Value::Object(_) if depth == MAX_DEPTH => Err(ParseError::TooDeep),
         Value::Array(items) => items.iter().map(below).sum(),
-        Value::Object(fields) => Ok(fields.len() + fields.values().map(below).sum::<Result<usize, _>>()?),
+        Value::Object(fields) => {
+            Ok(fields.len() + fields.values().map(below).sum::<Result<usize, _>>()?)
+        }
         Value::Number(number) if is_huge(number.as_str()) => Err(ParseError::HugeNumber),
         _ => Ok(0),
     }
 }
 
 fn is_huge(number: &str) -> bool {
-    let exponent = number.split_once(['e', 'E']).map_or("0", |(_, exponent)| exponent);
-    number.len() > MAX_DIGITS || !exponent.parse::<isize>().is_ok_and(|power| power.unsigned_abs() <= MAX_DIGITS)
+    let exponent = number
+        .split_once(['e', 'E'])
+        .map_or("0", |(_, exponent)| exponent);
+    number.len() > MAX_DIGITS
+        || !exponent
+            .parse::<isize>()
+            .is_ok_and(|power| power.unsigned_abs() <= MAX_DIGITS)
 }
 
 /// The exact value of a number written in text, if it is within [`MAX_DIGITS`].
 pub fn decimal(number: &str) -> Option<BigDecimal> {
-    if is_huge(number) { None } else { number.parse().ok() }
+    if is_huge(number) {
+        None
+    } else {
+        number.parse().ok()
+    }
 }
 
 /// Equality by value: `1.0` is `1`, `true` is not, and key order does not matter.
 pub fn equal(a: &Value, b: &Value) -> bool {
     match (a, b) {
         (Value::Number(a), Value::Number(b)) => within(a, b, None),
-        (Value::Array(a), Value::Array(b)) => a.len() == b.len() && a.iter().zip(b).all(|(a, b)| equal(a, b)),
+        (Value::Array(a), Value::Array(b)) => {
+            a.len() == b.len() && a.iter().zip(b).all(|(a, b)| equal(a, b))
+        }
         (Value::Object(a), Value::Object(b)) => {
-            a.len() == b.len() && a.iter().all(|(key, a)| b.get(key).is_some_and(|b| equal(a, b)))
+            a.len() == b.len()
+                && a.iter()
+                    .all(|(key, a)| b.get(key).is_some_and(|b| equal(a, b)))
         }
         _ => a == b,
     }
@@ -124,7 +154,9 @@ pub fn equal(a: &Value, b: &Value) -> bool {
 pub fn within(a: &Number, b: &Number, tolerance: Option<&Number>) -> bool {
     let exact = |number: &Number| decimal(number.as_str());
     a == b
-        || exact(a).zip(exact(b)).is_some_and(|(a, b)| (a - b).abs() <= tolerance.and_then(exact).unwrap_or_default())
+        || exact(a)
+            .zip(exact(b))
+            .is_some_and(|(a, b)| (a - b).abs() <= tolerance.and_then(exact).unwrap_or_default())
 }
 
 /// Compact JSON of one of repeval's own types.
@@ -134,7 +166,9 @@ pub fn to_text(value: &(impl Serialize + ?Sized)) -> String {
 
 /// A string as its own text, and any other value as JSON.
 pub fn plain(value: &Value) -> String {
-    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
+    value
+        .as_str()
+        .map_or_else(|| value.to_string(), str::to_owned)
 }
 
 /// A value, shortened to fit in a message.
@@ -180,11 +214,21 @@ impl<'de> Visitor<'de> for DuplicateFinder<'_> {
         formatter.write_str("JSON")
     }
 
-    pass_over!(visit_unit(), visit_bool(bool), visit_i64(i64), visit_u64(u64), visit_f64(f64), visit_str(&str));
+    pass_over!(
+        visit_unit(),
+        visit_bool(bool),
+        visit_i64(i64),
+        visit_u64(u64),
+        visit_f64(f64),
+        visit_str(&str)
+    );
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<(), A::Error> {
         for index in 0_usize.. {
-            let item = DuplicateFinder { path: pointer::child(&self.path, index), found: self.found };
+            let item = DuplicateFinder {
+                path: pointer::child(&self.path, index),
+                found: self.found,
+            };
             if items.next_element_seed(item)?.is_none() {
                 break;
             }
@@ -199,7 +243,10 @@ impl<'de> Visitor<'de> for DuplicateFinder<'_> {
             if !seen.insert(key.clone()) && reported.insert(key) {
                 self.found.push(path.clone());
             }
-            fields.next_value_seed(DuplicateFinder { path, found: self.found })?;
+            fields.next_value_seed(DuplicateFinder {
+                path,
+                found: self.found,
+            })?;
         }
         Ok(())
     }

@@ -22,7 +22,10 @@ impl<'a> Label<'a> {
     /// The error names the place in `expect` and the remedy.
     pub fn parse(expect: &'a Value) -> Result<Self, String> {
         Self::read(expect, false).map_err(|(keys, message)| {
-            let path = keys.iter().rev().fold(String::new(), |path, key| pointer::child(&path, key));
+            let path = keys
+                .iter()
+                .rev()
+                .fold(String::new(), |path, key| pointer::child(&path, key));
             format!("expect{path}: {message}")
         })
     }
@@ -36,15 +39,24 @@ impl<'a> Label<'a> {
             })
         };
         let each = |items: &'a [Value]| -> Result<Vec<Self>, _> {
-            items.iter().enumerate().map(|(index, item)| below(&index, item)).collect()
+            items
+                .iter()
+                .enumerate()
+                .map(|(index, item)| below(&index, item))
+                .collect()
         };
         let fields = match value {
             Value::Array(items) => return each(items).map(Self::List),
             Value::Object(fields) => fields,
             scalar => return Ok(Self::Scalar(scalar)),
         };
-        let Some((operator, operand)) = fields.iter().find(|(key, _)| !literal && key.starts_with('$')) else {
-            let fields = fields.iter().map(|(key, value)| Ok((key.as_str(), below(key, value)?)));
+        let Some((operator, operand)) = fields
+            .iter()
+            .find(|(key, _)| !literal && key.starts_with('$'))
+        else {
+            let fields = fields
+                .iter()
+                .map(|(key, value)| Ok((key.as_str(), below(key, value)?)));
             return fields.collect::<Result<_, _>>().map(Self::Object);
         };
         let mistake = match (operator.as_str(), operand) {
@@ -56,8 +68,12 @@ impl<'a> Label<'a> {
             ("$literal", _) => return Self::read(operand, true),
             ("$absent", Value::Bool(true)) => return Ok(Self::Absent),
             ("$absent", _) => "write {\"$absent\": true}".to_owned(),
-            ("$any", Value::Array(items)) if !items.is_empty() => return each(items).map(Self::Any),
-            ("$contains", Value::Array(items)) if !items.is_empty() => return each(items).map(Self::Contains),
+            ("$any", Value::Array(items)) if !items.is_empty() => {
+                return each(items).map(Self::Any);
+            }
+            ("$contains", Value::Array(items)) if !items.is_empty() => {
+                return each(items).map(Self::Contains);
+            }
             _ => format!("`{operator}` takes a list of at least one value"),
         };
         Err((Vec::new(), mistake))

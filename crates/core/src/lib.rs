@@ -31,7 +31,9 @@ pub use attachment::{Attachment, MediaType};
 pub use call::{CallResult, CallState, Purpose};
 pub use cause::{Cause, Repair};
 pub use dialect::{Api, Auth, Dialect, Platform, Provider};
-pub use experiment::{Cell, Cluster, Condition, Exclusion, Experiment, Family, FrozenFile, OutputMode, SkippedTask};
+pub use experiment::{
+    Cell, Cluster, Condition, Exclusion, Experiment, Family, FrozenFile, OutputMode, SkippedTask,
+};
 pub use finding::{Finding, Layer};
 pub use fixture::Fixture;
 pub use hash::{Hasher, hex, sha256};
@@ -39,10 +41,17 @@ pub use label::Label;
 pub use limits::{Limits, Shard};
 pub use model::{HeaderValue, Model};
 pub use money::{Price, Spending, Usage, Usd};
-pub use opinion::{Agreement, Bar, Basis, Calibration, Judge, JudgeBasis, ReviewBasis, Reviewer, ReviewerKind, Ruling};
+pub use opinion::{
+    Agreement, Bar, Basis, Calibration, Judge, JudgeBasis, ReviewBasis, Reviewer, ReviewerKind,
+    Ruling,
+};
 pub use score::{FieldTally, Score, Status, Verdict, Verdicts};
 pub use task::{Extras, Labels, PlannedTrial, Prompt, Schema, Setup, Split, Task};
-pub use tool::{ANSWER_TOOL, Command, Function, Gate, GateStep, Sandbox, Tool, ToolKind, ToolRecord, ToolSpec};
+pub use tool::{
+    ANSWER_TOOL, Command, Function, Gate, GateStep, Sandbox, Tool, ToolKind, ToolRecord, ToolSpec,
+};
 pub use transcript::{Ending, Message, Part, Reply, Role, Stop, ToolCall, Transcript, Tries};
-pub use verifier::{CallCount, Compare, Decision, FamilyChecks, FieldCheck, Ground, Rule, Verifier, VerifierCommand};
+pub use verifier::{
+    CallCount, Compare, Decision, FamilyChecks, FieldCheck, Ground, Rule, Verifier, VerifierCommand,
+};
 pub use word::Word;

@@ -54,11 +54,16 @@ impl FromStr for Shard {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let shard = text
-            .split_once('/')
-            .and_then(|(index, count)| Some(Self { index: index.parse().ok()?, count: count.parse().ok()? }));
-        let shard = shard.filter(|shard| (1..=shard.count).contains(&shard.index) && shard.count <= 100_000);
-        shard.ok_or_else(|| "write I/N, with I from 1 to N and N up to 100000, as in 2/8".to_owned())
+        let shard = text.split_once('/').and_then(|(index, count)| {
+            Some(Self {
+                index: index.parse().ok()?,
+                count: count.parse().ok()?,
+            })
+        });
+        let shard = shard
+            .filter(|shard| (1..=shard.count).contains(&shard.index) && shard.count <= 100_000);
+        shard
+            .ok_or_else(|| "write I/N, with I from 1 to N and N up to 100000, as in 2/8".to_owned())
     }
 }
 

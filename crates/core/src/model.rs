@@ -65,8 +65,21 @@ impl Model {
         let mut params = Value::Object(self.params.clone());
         params.sort_all_objects();
         hasher
-            .json(&(self.provider, &self.model, &self.base_url, &self.api_version, &self.upstream, &self.revision))
-            .json(&(params, &self.headers, &self.temperature, self.max_output_tokens, self.force_tool))
+            .json(&(
+                self.provider,
+                &self.model,
+                &self.base_url,
+                &self.api_version,
+                &self.upstream,
+                &self.revision,
+            ))
+            .json(&(
+                params,
+                &self.headers,
+                &self.temperature,
+                self.max_output_tokens,
+                self.force_tool,
+            ))
     }
 
     pub fn has_zero_temperature(&self) -> bool {

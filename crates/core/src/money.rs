@@ -26,9 +26,17 @@ impl Usd {
 
     /// For reading, with three significant digits below a dollar: `$1.20`, `$0.00219`.
     pub fn rounded(self) -> String {
-        let rounded = if self.0 < Decimal::ONE { self.0.round_sf(3).unwrap_or(self.0) } else { self.0.round_dp(2) };
+        let rounded = if self.0 < Decimal::ONE {
+            self.0.round_sf(3).unwrap_or(self.0)
+        } else {
+            self.0.round_dp(2)
+        };
         let rounded = rounded.normalize();
-        if rounded.scale() <= 2 { format!("${rounded:.2}") } else { format!("${rounded}") }
+        if rounded.scale() <= 2 {
+            format!("${rounded:.2}")
+        } else {
+            format!("${rounded}")
+        }
     }
 }
 
@@ -37,10 +45,16 @@ impl FromStr for Usd {
 
     fn from_str(text: &str) -> Result<Self, String> {
         let digits = text.trim().trim_start_matches('$');
-        let parsed = if digits.contains(['e', 'E']) { Decimal::from_scientific(digits) } else { digits.parse() };
+        let parsed = if digits.contains(['e', 'E']) {
+            Decimal::from_scientific(digits)
+        } else {
+            digits.parse()
+        };
         match parsed {
             Ok(amount) if amount >= Decimal::ZERO => Ok(Self(amount)),
-            _ => Err(format!("`{text}` is not an amount of dollars: write a number from 0 up, such as 2.50")),
+            _ => Err(format!(
+                "`{text}` is not an amount of dollars: write a number from 0 up, such as 2.50"
+            )),
         }
     }
 }
@@ -132,7 +146,10 @@ impl Price {
 
     /// The most that a call can cost.
     pub fn worst_case(&self, most_input_tokens: u64, max_output_tokens: u64) -> Usd {
-        let dearest_input = [self.cache_read, self.cache_write].into_iter().flatten().fold(self.input, Usd::max);
+        let dearest_input = [self.cache_read, self.cache_write]
+            .into_iter()
+            .flatten()
+            .fold(self.input, Usd::max);
         per_million(dearest_input.times(most_input_tokens) + self.output.times(max_output_tokens))
     }
 }
@@ -192,12 +209,30 @@ mod tests {
 
     #[test]
     fn each_token_is_priced_once() {
-        let price = Price { input: usd("1"), output: usd("2"), cache_read: Some(usd("0.10")), cache_write: None };
-        let cached = Usage { input_tokens: 1000, cache_read_tokens: 900, ..Usage::default() };
+        let price = Price {
+            input: usd("1"),
+            output: usd("2"),
+            cache_read: Some(usd("0.10")),
+            cache_write: None,
+        };
+        let cached = Usage {
+            input_tokens: 1000,
+            cache_read_tokens: 900,
+            ..Usage::default()
+        };
         assert_eq!(price.cost(&cached), usd("0.00019"));
-        let reasoned = Usage { output_tokens: 500, reasoning_tokens: 480, ..Usage::default() };
+        let reasoned = Usage {
+            output_tokens: 500,
+            reasoning_tokens: 480,
+            ..Usage::default()
+        };
         assert_eq!(price.cost(&reasoned), usd("0.001"));
-        let overcounted = Usage { input_tokens: 10, cache_read_tokens: 50, cache_write_tokens: 50, ..Usage::default() };
+        let overcounted = Usage {
+            input_tokens: 10,
+            cache_read_tokens: 50,
+            cache_write_tokens: 50,
+            ..Usage::default()
+        };
         assert_eq!(price.cost(&overcounted), usd("0.000001"));
     }
 
@@ -209,6 +244,10 @@ mod tests {
             ["0", "0.5", "0.0021875", "12.346"].map(|a| usd(a).rounded()),
             ["$0.00", "$0.50", "$0.00219", "$12.35"]
         );
-        assert!(["-1", "NaN", "", "1,5", "1e999999"].iter().all(|text| text.parse::<Usd>().is_err()));
+        assert!(
+            ["-1", "NaN", "", "1,5", "1e999999"]
+                .iter()
+                .all(|text| text.parse::<Usd>().is_err())
+        );
     }
 }

@@ -34,7 +34,10 @@ pub struct Bar {
 
 impl Default for Bar {
     fn default() -> Self {
-        Self { agreement: 0.8, kappa: 0.6 }
+        Self {
+            agreement: 0.8,
+            kappa: 0.6,
+        }
     }
 }
 

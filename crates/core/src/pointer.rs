@@ -17,7 +17,10 @@ pub fn child(parent: &str, key: impl Display) -> String {
 
 /// The unescaped keys of a pointer.
 pub fn keys(pointer: &str) -> impl Iterator<Item = String> {
-    pointer.split('/').skip(1).map(|key| key.replace("~1", "/").replace("~0", "~"))
+    pointer
+        .split('/')
+        .skip(1)
+        .map(|key| key.replace("~1", "/").replace("~0", "~"))
 }
 
 pub fn is_valid(pointer: &str) -> bool {
@@ -31,8 +34,10 @@ pub fn is_within(pointer: &str, ancestor: &str) -> bool {
 
 pub fn matches(pattern: &str, pointer: &str) -> bool {
     let mut keys = pointer.split('/');
-    pattern.split('/').all(|wanted| keys.next().is_some_and(|key| wanted == "*" || wanted == key))
-        && keys.next().is_none()
+    pattern.split('/').all(|wanted| {
+        keys.next()
+            .is_some_and(|key| wanted == "*" || wanted == key)
+    }) && keys.next().is_none()
 }
 
 /// The pointer in a schema's `$ref`, if that names a place in the same document. Being a URL, it may be percent-encoded.
@@ -66,14 +71,23 @@ pub fn leaves<'a>(path: &str, value: &'a Value) -> Vec<(String, &'a Value)> {
     if !value.is_array() && !value.is_object() {
         return vec![(path.to_owned(), value)];
     }
-    children(path, value, |_| true).into_iter().flat_map(|(path, value)| leaves(&path, value)).collect()
+    children(path, value, |_| true)
+        .into_iter()
+        .flat_map(|(path, value)| leaves(&path, value))
+        .collect()
 }
 
-fn children<'a>(path: &str, value: &'a Value, keep: impl Fn(&str) -> bool) -> Vec<(String, &'a Value)> {
+fn children<'a>(
+    path: &str,
+    value: &'a Value,
+    keep: impl Fn(&str) -> bool,
+) -> Vec<(String, &'a Value)> {
     match value {
-        Value::Object(fields) => {
-            fields.iter().filter(|(key, _)| keep(key)).map(|(key, value)| (child(path, key), value)).collect()
-        }
+        Value::Object(fields) => fields
+            .iter()
+            .filter(|(key, _)| keep(key))
+            .map(|(key, value)| (child(path, key), value))
+            .collect(),
         Value::Array(items) => items
             .iter()
             .enumerate()

@@ -54,11 +54,15 @@ impl Verdicts {
     }
 
     /// Whether the trial would be a success if the findings that `is_excused` picks were tolerated.
-    pub fn success_but_for(&self, findings: &[Finding], is_excused: impl Fn(&Finding) -> bool) -> bool {
+    pub fn success_but_for(
+        &self,
+        findings: &[Finding],
+        is_excused: impl Fn(&Finding) -> bool,
+    ) -> bool {
         Layer::all().all(|layer| self.of(layer) != Verdict::Unscored)
-            && findings
-                .iter()
-                .all(|finding| finding.tolerated || (finding.cause.can_be_tolerated() && is_excused(finding)))
+            && findings.iter().all(|finding| {
+                finding.tolerated || (finding.cause.can_be_tolerated() && is_excused(finding))
+            })
     }
 }
 

@@ -80,7 +80,11 @@ pub struct Schema {
 impl Schema {
     pub fn new(value: Value) -> Self {
         let text = json::to_text(&value);
-        Self { hash: sha256(&text), value, text }
+        Self {
+            hash: sha256(&text),
+            value,
+            text,
+        }
     }
 }
 

@@ -43,7 +43,13 @@ pub fn count(number: impl TryInto<u64>, noun: &str) -> String {
 
 /// `name`, then `name-2`, `name-3` and so on, with `separator` for the dash.
 pub fn numbered(name: &str, separator: char) -> impl Iterator<Item = String> {
-    (1_u64..).map(move |ordinal| if ordinal == 1 { name.to_owned() } else { format!("{name}{separator}{ordinal}") })
+    (1_u64..).map(move |ordinal| {
+        if ordinal == 1 {
+            name.to_owned()
+        } else {
+            format!("{name}{separator}{ordinal}")
+        }
+    })
 }
 
 /// An RFC 3339 time as `2026-12-31 23:59`.
@@ -54,7 +60,8 @@ pub fn to_the_minute(time: &str) -> String {
 /// Spells out the characters that would drive a terminal or reorder its text. Keeps newlines and tabs.
 pub fn printable(text: &str) -> Cow<'_, str> {
     let is_active = |c: char| {
-        (c.is_control() && c != '\n' && c != '\t') || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+        (c.is_control() && c != '\n' && c != '\t')
+            || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
     };
     if !text.contains(is_active) {
         return text.into();

@@ -30,11 +30,25 @@ impl Function {
     /// A name that needs no change keeps it, and the others keep out of its way.
     pub fn all(specs: Vec<ToolSpec>) -> Vec<Self> {
         let legal = |name: &str| {
-            let lead = if name.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_') { "" } else { "_" };
-            let letters = name.chars().map(|c| if c.is_ascii_alphanumeric() || c == '-' { c } else { '_' });
-            lead.chars().chain(letters).take(Self::MAX_NAME_BYTES).collect::<String>()
+            let lead = if name.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_') {
+                ""
+            } else {
+                "_"
+            };
+            let letters = name.chars().map(|c| {
+                if c.is_ascii_alphanumeric() || c == '-' {
+                    c
+                } else {
+                    '_'
+                }
+            });
+            lead.chars()
+                .chain(letters)
+                .take(Self::MAX_NAME_BYTES)
+                .collect::<String>()
         };
-        let mut taken: std::collections::HashSet<_> = specs.iter().map(|spec| spec.name.clone()).collect();
+        let mut taken: std::collections::HashSet<_> =
+            specs.iter().map(|spec| spec.name.clone()).collect();
         let function = |spec: ToolSpec| {
             let (stem, mut ordinal) = (legal(&spec.name), 1);
             let mut wire_name = stem.clone();
@@ -48,7 +62,10 @@ impl Function {
     }
 
     pub fn as_sent(&self) -> ToolSpec {
-        ToolSpec { name: self.wire_name.clone(), ..self.spec.clone() }
+        ToolSpec {
+            name: self.wire_name.clone(),
+            ..self.spec.clone()
+        }
     }
 }
 
@@ -66,7 +83,11 @@ pub struct Tool {
 #[serde(rename_all = "snake_case")]
 pub enum ToolKind {
     Documents,
-    Command { command: Command, sandbox: Sandbox, max_output_bytes: u64 },
+    Command {
+        command: Command,
+        sandbox: Sandbox,
+        max_output_bytes: u64,
+    },
 }
 
 word! {
@@ -112,8 +133,12 @@ impl Gate {
             Self::Unauthorized | Self::RuleError | Self::OutOfScope => Some(GateStep::Authorize),
             Self::Duplicate => Some(GateStep::Deduplicate),
         };
-        let is_reached = move |step: &GateStep| self != Self::TurnLimit && stopped_at.is_none_or(|last| *step <= last);
-        GateStep::all().filter(is_reached).map(move |step| (step, Some(step) != stopped_at))
+        let is_reached = move |step: &GateStep| {
+            self != Self::TurnLimit && stopped_at.is_none_or(|last| *step <= last)
+        };
+        GateStep::all()
+            .filter(is_reached)
+            .map(move |step| (step, Some(step) != stopped_at))
     }
 }
 
@@ -138,13 +163,16 @@ pub struct ToolRecord {
 impl ToolRecord {
     /// The form that rules, verifier commands and exports see.
     pub fn to_json(&self) -> Value {
-        let parsed_or_text = |text: &str| json::parse(text).map_or_else(|_| text.into(), |parsed| parsed.value);
+        let parsed_or_text =
+            |text: &str| json::parse(text).map_or_else(|_| text.into(), |parsed| parsed.value);
         let result = |step| match self.gate.steps().find(|(reached, _)| *reached == step) {
             Some((_, true)) => "passed",
             Some((_, false)) => "stopped",
             None => "not_reached",
         };
-        let steps: Value = GateStep::all().map(|step| (step.as_str(), result(step))).collect();
+        let steps: Value = GateStep::all()
+            .map(|step| (step.as_str(), result(step)))
+            .collect();
         json!({
             "name": self.call.name,
             "arguments": parsed_or_text(&self.call.arguments),
@@ -160,6 +188,9 @@ impl ToolRecord {
 
     /// How many of `records` are known to have run.
     pub fn executions(records: &[Self]) -> usize {
-        records.iter().filter(|record| record.executed == Some(true)).count()
+        records
+            .iter()
+            .filter(|record| record.executed == Some(true))
+            .count()
     }
 }

@@ -32,23 +32,46 @@ pub enum Part {
 
 impl Message {
     pub fn text(role: Role, text: impl Into<String>) -> Self {
-        Self { role, parts: vec![Part::Text(text.into())] }
+        Self {
+            role,
+            parts: vec![Part::Text(text.into())],
+        }
     }
 
     /// A user's turn. The files come first, as the vendors advise.
     pub fn with_files(files: &[Attachment], text: String) -> Self {
-        Self { role: Role::User, parts: files.iter().cloned().map(Part::File).chain([Part::Text(text)]).collect() }
+        Self {
+            role: Role::User,
+            parts: files
+                .iter()
+                .cloned()
+                .map(Part::File)
+                .chain([Part::Text(text)])
+                .collect(),
+        }
     }
 
     pub fn files(&self) -> impl Iterator<Item = &Attachment> {
-        self.parts.iter().filter_map(|part| if let Part::File(file) = part { Some(file) } else { None })
+        self.parts.iter().filter_map(|part| {
+            if let Part::File(file) = part {
+                Some(file)
+            } else {
+                None
+            }
+        })
     }
 
     /// The text parts, joined.
     pub fn joined_text(&self) -> String {
         self.parts
             .iter()
-            .filter_map(|part| if let Part::Text(text) = part { Some(text.as_str()) } else { None })
+            .filter_map(|part| {
+                if let Part::Text(text) = part {
+                    Some(text.as_str())
+                } else {
+                    None
+                }
+            })
             .collect()
     }
 }
@@ -71,7 +94,11 @@ pub struct ToolCall {
 impl ToolCall {
     /// Some providers send no text at all for a call without arguments.
     pub fn arguments_or_none(&self) -> &str {
-        if self.arguments.trim().is_empty() { "{}" } else { &self.arguments }
+        if self.arguments.trim().is_empty() {
+            "{}"
+        } else {
+            &self.arguments
+        }
     }
 }
 
@@ -104,12 +131,16 @@ impl Reply {
 
     /// The calls that carry the answer under `strict_tool`, or are the answer under `tool_calls`.
     pub fn answer_calls(&self, mode: OutputMode) -> impl Iterator<Item = &ToolCall> {
-        self.tool_calls.iter().filter(move |call| is_answer(call, mode))
+        self.tool_calls
+            .iter()
+            .filter(move |call| is_answer(call, mode))
     }
 
     /// The calls for the harness to answer. A cut-off call is never acted on.
     pub fn work_calls(&self, mode: OutputMode) -> impl Iterator<Item = &ToolCall> {
-        self.tool_calls.iter().filter(move |call| self.is_whole() && !is_answer(call, mode))
+        self.tool_calls
+            .iter()
+            .filter(move |call| self.is_whole() && !is_answer(call, mode))
     }
 
     /// The text that should hold the output.
@@ -150,20 +181,38 @@ pub struct Tries {
 impl Transcript {
     /// A trial up to its reply in `turn`. The deliveries of earlier tries are no part of it.
     pub fn up_to(turn: u32, mode: OutputMode, ending: Ending, records: &[ToolRecord]) -> Self {
-        let belongs = |record: &&ToolRecord| record.turn == turn || (record.turn < turn && !record.delivery);
-        Self { mode, ending, tool_calls: records.iter().filter(belongs).cloned().collect() }
+        let belongs =
+            |record: &&ToolRecord| record.turn == turn || (record.turn < turn && !record.delivery);
+        Self {
+            mode,
+            ending,
+            tool_calls: records.iter().filter(belongs).cloned().collect(),
+        }
     }
     /// Equal for trials whose answers are the same, byte for byte.
     pub fn answer_hash(&self) -> i64 {
-        let Ending::Reply(reply) = &self.ending else { return 0 };
+        let Ending::Reply(reply) = &self.ending else {
+            return 0;
+        };
         let hasher = crate::Hasher::default().bytes(reply.answer(self.mode));
-        let calls = reply.tool_calls.iter().filter(|_| self.mode == OutputMode::ToolCalls);
-        let hash = calls.fold(hasher, |hasher, call| hasher.bytes(&call.name).bytes(&call.arguments)).finish();
+        let calls = reply
+            .tool_calls
+            .iter()
+            .filter(|_| self.mode == OutputMode::ToolCalls);
+        let hash = calls
+            .fold(hasher, |hasher, call| {
+                hasher.bytes(&call.name).bytes(&call.arguments)
+            })
+            .finish();
         i64::from_le_bytes(std::array::from_fn(|index| hash[index]))
     }
 
     /// A trial of one reply.
     pub fn of(reply: Reply) -> Self {
-        Self { mode: OutputMode::PromptOnly, ending: Ending::Reply(Box::new(reply)), tool_calls: Vec::new() }
+        Self {
+            mode: OutputMode::PromptOnly,
+            ending: Ending::Reply(Box::new(reply)),
+            tool_calls: Vec::new(),
+        }
     }
 }

@@ -44,28 +44,44 @@ impl Default for Verifier {
 
 impl Verifier {
     pub fn fields_of(&self, family: &str) -> &[FieldCheck] {
-        self.families.get(family).and_then(|own| own.fields.as_ref()).unwrap_or(&self.fields)
+        self.families
+            .get(family)
+            .and_then(|own| own.fields.as_ref())
+            .unwrap_or(&self.fields)
     }
 
     pub fn decisions_of(&self, family: &str) -> &[Decision] {
-        self.families.get(family).and_then(|own| own.decisions.as_ref()).unwrap_or(&self.decisions)
+        self.families
+            .get(family)
+            .and_then(|own| own.decisions.as_ref())
+            .unwrap_or(&self.decisions)
     }
 
     pub fn calls_of(&self, family: &str) -> &IndexMap<String, CallCount> {
-        self.families.get(family).and_then(|own| own.calls.as_ref()).unwrap_or(&self.calls)
+        self.families
+            .get(family)
+            .and_then(|own| own.calls.as_ref())
+            .unwrap_or(&self.calls)
     }
 
     pub fn rules_of(&self, family: &str) -> impl Iterator<Item = &Rule> {
-        self.rules.iter().filter(move |rule| covers(&rule.families, family))
+        self.rules
+            .iter()
+            .filter(move |rule| covers(&rule.families, family))
     }
 
     pub fn judge_of(&self, family: &str) -> Option<&Judge> {
-        self.judge.as_ref().filter(|judge| covers(&judge.families, family))
+        self.judge
+            .as_ref()
+            .filter(|judge| covers(&judge.families, family))
     }
 
     /// With each command's index in `commands`.
     pub fn commands_of(&self, family: &str) -> impl Iterator<Item = (usize, &VerifierCommand)> {
-        self.commands.iter().enumerate().filter(move |(_, command)| covers(&command.families, family))
+        self.commands
+            .iter()
+            .enumerate()
+            .filter(move |(_, command)| covers(&command.families, family))
     }
 }
 

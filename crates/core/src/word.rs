@@ -8,7 +8,10 @@ pub trait Word: Copy + Into<&'static str> + strum::VariantArray {
     }
 
     fn parse(text: &str) -> Option<Self> {
-        Self::VARIANTS.iter().copied().find(|word| word.as_str() == text)
+        Self::VARIANTS
+            .iter()
+            .copied()
+            .find(|word| word.as_str() == text)
     }
 
     fn all() -> impl Iterator<Item = Self> + Clone {

@@ -24,20 +24,34 @@ impl Config {
         let json = read_json(path)?;
         let architecture = json["model_type"].as_str().unwrap_or("unnamed");
         if architecture != "llama" {
-            return Err(LoadError::Unsupported(format!("its architecture is `{architecture}`")));
+            return Err(LoadError::Unsupported(format!(
+                "its architecture is `{architecture}`"
+            )));
         }
         let is_set = |key: &&str| !matches!(json[key], Value::Null | Value::Bool(false));
-        if let Some(feature) =
-            ["rope_scaling", "rope_interleaved", "attention_bias", "mlp_bias"].into_iter().find(is_set)
+        if let Some(feature) = [
+            "rope_scaling",
+            "rope_interleaved",
+            "attention_bias",
+            "mlp_bias",
+        ]
+        .into_iter()
+        .find(is_set)
         {
             return Err(LoadError::Unsupported(format!("it uses `{feature}`")));
         }
-        let config: Self = serde_json::from_value(json).map_err(|error| LoadError::file(path, error))?;
+        let config: Self =
+            serde_json::from_value(json).map_err(|error| LoadError::file(path, error))?;
         let divides = |whole: usize, part: usize| whole > 0 && whole.is_multiple_of(part);
-        if !divides(config.hidden_size, config.num_attention_heads.saturating_mul(2))
-            || !divides(config.num_attention_heads, config.num_key_value_heads)
+        if !divides(
+            config.hidden_size,
+            config.num_attention_heads.saturating_mul(2),
+        ) || !divides(config.num_attention_heads, config.num_key_value_heads)
         {
-            return Err(LoadError::file(path, "the sizes of the attention heads do not fit together"));
+            return Err(LoadError::file(
+                path,
+                "the sizes of the attention heads do not fit together",
+            ));
         }
         Ok(config)
     }

@@ -61,23 +61,35 @@ impl Engine {
             let reason = error.to_string();
             LoadError::file(
                 &path,
-                format!("{}; delete the file and fetch it again", reason.lines().next().unwrap_or_default()),
+                format!(
+                    "{}; delete the file and fetch it again",
+                    reason.lines().next().unwrap_or_default()
+                ),
             )
         })?;
-        Ok(Self { llama, vocabulary, fingerprint: format!("{}-q8_0", weights.revision()), cache: Mutex::default() })
+        Ok(Self {
+            llama,
+            vocabulary,
+            fingerprint: format!("{}-q8_0", weights.revision()),
+            cache: Mutex::default(),
+        })
     }
 
     /// Blocks until the reply is whole. Returns a Chat Completions response.
     pub fn complete(&self, body: &str, timeout: Duration) -> Result<String, CallError> {
-        let request: Request = serde_json::from_str(body).map_err(|error| CallError::Rejected(error.to_string()))?;
+        let request: Request =
+            serde_json::from_str(body).map_err(|error| CallError::Rejected(error.to_string()))?;
         let schema = match request.response_format["type"].as_str() {
             Some("json_schema") => Some(&request.response_format["json_schema"]["schema"]),
             Some("json_object") => Some(&json!({ "type": "object" })),
             _ => None,
         };
-        let grammar = schema.map(|schema| self.vocabulary.grammar(schema)).transpose();
-        let grammar =
-            grammar.map_err(|error| CallError::Rejected(format!("the schema cannot be enforced: {error}")))?;
+        let grammar = schema
+            .map(|schema| self.vocabulary.grammar(schema))
+            .transpose();
+        let grammar = grammar.map_err(|error| {
+            CallError::Rejected(format!("the schema cannot be enforced: {error}"))
+        })?;
         let prompt = self.vocabulary.prompt(&request.messages);
         let context = self.llama.context_length();
         if prompt.len() >= context {
@@ -90,7 +102,11 @@ impl Engine {
 
         let mut cache = self.cache.lock().unwrap_or_else(PoisonError::into_inner);
         let memory = self.llama.memory(prompt.len() + limit)?;
-        let mut generation = Generation { llama: &self.llama, memory, deadline: Instant::now() + timeout };
+        let mut generation = Generation {
+            llama: &self.llama,
+            memory,
+            deadline: Instant::now() + timeout,
+        };
         // The last token is always read afresh, since its state gives the first of the reply.
         let (whole_chunks, tail) = prompt.split_at((prompt.len() - 1) / CHUNK * CHUNK);
         let cached_tokens = generation.read_chunks(whole_chunks, &mut cache)?;
@@ -145,7 +161,10 @@ impl Generation<'_> {
         limit: usize,
     ) -> Result<(Vec<u32>, bool), CallError> {
         let gave_up = |error: &dyn ToString| {
-            CallError::Failed(format!("the schema could not be enforced: {}", error.to_string()))
+            CallError::Failed(format!(
+                "the schema could not be enforced: {}",
+                error.to_string()
+            ))
         };
         let (mut reply, mut unread) = (Vec::new(), tail.to_vec());
         loop {
@@ -166,11 +185,17 @@ impl Generation<'_> {
                 return Ok((reply, false));
             }
             let logits = self.llama.logits(&self.read(&unread)?)?;
-            let mask =
-                grammar.as_mut().map(Matcher::compute_mask_or_eos).transpose().map_err(|error| gave_up(&error))?;
-            let allowed =
-                (0_u32..).zip(logits).filter(|(token, _)| mask.as_ref().is_none_or(|mask| mask.is_allowed(*token)));
-            let token = allowed.max_by(|a, b| a.1.total_cmp(&b.1)).map_or(end, |(token, _)| token);
+            let mask = grammar
+                .as_mut()
+                .map(Matcher::compute_mask_or_eos)
+                .transpose()
+                .map_err(|error| gave_up(&error))?;
+            let allowed = (0_u32..)
+                .zip(logits)
+                .filter(|(token, _)| mask.as_ref().is_none_or(|mask| mask.is_allowed(*token)));
+            let token = allowed
+                .max_by(|a, b| a.1.total_cmp(&b.1))
+                .map_or(end, |(token, _)| token);
             if token == end {
                 return Ok((reply, true));
             }

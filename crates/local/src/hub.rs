@@ -45,23 +45,39 @@ impl Repository {
         let is_name = |part: &str| {
             !part.is_empty()
                 && !part.starts_with('.')
-                && part.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c))
+                && part
+                    .chars()
+                    .all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c))
         };
-        let is_id = id.split_once('/').is_some_and(|(owner, name)| is_name(owner) && is_name(name));
+        let is_id = id
+            .split_once('/')
+            .is_some_and(|(owner, name)| is_name(owner) && is_name(name));
         if !is_id || revision.is_some_and(|revision| !is_hex(revision, 40)) {
             return Err(LoadError::NotFound(id.to_owned()));
         }
         let folder = cache_folder()?.join(format!("models--{}", id.replace('/', "--")));
         let main = folder.join("refs").join("main");
-        let pinned = PINNED.iter().find(|(known, ..)| *known == id).map(|(_, commit, _)| *commit);
-        let cached = || fs::read_to_string(&main).ok().filter(|commit| is_hex(commit, 40));
-        let mut repository = Self { id: id.to_owned(), folder, commit: "main".to_owned() };
+        let pinned = PINNED
+            .iter()
+            .find(|(known, ..)| *known == id)
+            .map(|(_, commit, _)| *commit);
+        let cached = || {
+            fs::read_to_string(&main)
+                .ok()
+                .filter(|commit| is_hex(commit, 40))
+        };
+        let mut repository = Self {
+            id: id.to_owned(),
+            folder,
+            commit: "main".to_owned(),
+        };
         if let Some(commit) = revision.or(pinned).map(str::to_owned).or_else(cached) {
             repository.commit = commit;
         } else {
-            let commit = header(&repository.head(CONFIG).await?, "x-repo-commit").filter(|commit| is_hex(commit, 40));
-            repository.commit =
-                commit.ok_or_else(|| LoadError::Download(format!("the hub names no revision of {id}")))?;
+            let commit = header(&repository.head(CONFIG).await?, "x-repo-commit")
+                .filter(|commit| is_hex(commit, 40));
+            repository.commit = commit
+                .ok_or_else(|| LoadError::Download(format!("the hub names no revision of {id}")))?;
             create_parent(&main)?;
             fs::write(&main, &repository.commit).map_err(|error| LoadError::file(&main, error))?;
         }
@@ -72,24 +88,40 @@ impl Repository {
         self.folder.join("snapshots").join(&self.commit)
     }
 
-    pub(crate) async fn fetch(&self, file: &str, progress: &dyn Fn(Progress<'_>)) -> Result<PathBuf, LoadError> {
+    pub(crate) async fn fetch(
+        &self,
+        file: &str,
+        progress: &dyn Fn(Progress<'_>),
+    ) -> Result<PathBuf, LoadError> {
         let path = self.snapshot().join(file);
         if path.exists() {
             return Ok(path);
         }
         let headers = self.head(file).await?;
-        let pinned = PINNED.iter().find(|(id, commit, _)| *id == self.id && *commit == self.commit && file == TENSORS);
+        let pinned = PINNED
+            .iter()
+            .find(|(id, commit, _)| *id == self.id && *commit == self.commit && file == TENSORS);
         let tag = pinned.map(|(.., sha256)| (*sha256).to_owned());
-        let tag = tag.or_else(|| header(&headers, "x-linked-etag")).or_else(|| header(&headers, "etag"));
+        let tag = tag
+            .or_else(|| header(&headers, "x-linked-etag"))
+            .or_else(|| header(&headers, "etag"));
         // Large files are named by their SHA-256, small ones by their hash in git.
         let tag = tag.filter(|tag| is_hex(tag, 64) || (is_hex(tag, 40) && file != TENSORS));
         let blob_name = tag.unwrap_or_else(|| format!("{}-{file}", self.commit));
         if file == TENSORS && !is_hex(&blob_name, 64) {
-            return Err(LoadError::Download(format!("the hub gives no checksum for {file}")));
+            return Err(LoadError::Download(format!(
+                "the hub gives no checksum for {file}"
+            )));
         }
         let blob = self.folder.join("blobs").join(&blob_name);
         if !blob.exists() {
-            self.download(file, &blob, Some(blob_name.as_str()).filter(|name| is_hex(name, 64)), progress).await?;
+            self.download(
+                file,
+                &blob,
+                Some(blob_name.as_str()).filter(|name| is_hex(name, 64)),
+                progress,
+            )
+            .await?;
         }
         create_parent(&path)?;
         match link(&blob, &blob_name, &path) {
@@ -108,7 +140,12 @@ impl Repository {
         let partial = blob.with_extension("part");
         let disk = |error| LoadError::file(&partial, error);
         create_parent(&partial)?;
-        let mut output = File::options().create(true).append(true).read(true).open(&partial).map_err(disk)?;
+        let mut output = File::options()
+            .create(true)
+            .append(true)
+            .read(true)
+            .open(&partial)
+            .map_err(disk)?;
         output.lock().map_err(disk)?;
         if blob.exists() {
             return Ok(());
@@ -138,26 +175,43 @@ impl Repository {
             && sha256_of(&partial)? != wanted
         {
             fs::remove_file(&partial).map_err(disk)?;
-            return Err(LoadError::Download(format!("{file} does not have the checksum {wanted}, and was discarded")));
+            return Err(LoadError::Download(format!(
+                "{file} does not have the checksum {wanted}, and was discarded"
+            )));
         }
         fs::rename(&partial, blob).map_err(disk)
     }
 
     /// The hub answers for a large file with a redirect that carries its hash, so that one is not followed.
     async fn head(&self, file: &str) -> Result<HeaderMap, LoadError> {
-        if variable("HF_HUB_OFFLINE").is_some_and(|value| !["0", "false"].contains(&value.to_lowercase().as_str())) {
+        if variable("HF_HUB_OFFLINE")
+            .is_some_and(|value| !["0", "false"].contains(&value.to_lowercase().as_str()))
+        {
             return Err(LoadError::Download(format!(
                 "HF_HUB_OFFLINE is set, and {file} of {} is not in the cache",
                 self.id
             )));
         }
-        let response = client(Policy::none())?.head(self.url(file)).send().await.map_err(network)?;
-        Ok(response.error_for_status().map_err(network)?.headers().clone())
+        let response = client(Policy::none())?
+            .head(self.url(file))
+            .send()
+            .await
+            .map_err(network)?;
+        Ok(response
+            .error_for_status()
+            .map_err(network)?
+            .headers()
+            .clone())
     }
 
     fn url(&self, file: &str) -> String {
         let hub = variable("HF_ENDPOINT").unwrap_or_else(|| "https://huggingface.co".to_owned());
-        format!("{}/{}/resolve/{}/{file}", hub.trim_end_matches('/'), self.id, self.commit)
+        format!(
+            "{}/{}/resolve/{}/{file}",
+            hub.trim_end_matches('/'),
+            self.id,
+            self.commit
+        )
     }
 }
 
@@ -173,7 +227,9 @@ fn client(redirects: Policy) -> Result<Client, LoadError> {
 
 fn network(error: reqwest::Error) -> LoadError {
     let innermost = std::iter::successors(error.source(), |&error| error.source()).last();
-    LoadError::Download(innermost.map_or_else(|| error.to_string(), |cause| format!("{error}: {cause}")))
+    LoadError::Download(
+        innermost.map_or_else(|| error.to_string(), |cause| format!("{error}: {cause}")),
+    )
 }
 
 fn cache_folder() -> Result<PathBuf, LoadError> {
@@ -182,7 +238,11 @@ fn cache_folder() -> Result<PathBuf, LoadError> {
         .or_else(|| under("HF_HOME", "hub"))
         .or_else(|| under("XDG_CACHE_HOME", "huggingface/hub"))
         .or_else(|| Some(std::env::home_dir()?.join(".cache/huggingface/hub")))
-        .ok_or_else(|| LoadError::Download("there is no home folder to keep the files in; set HF_HOME".to_owned()))
+        .ok_or_else(|| {
+            LoadError::Download(
+                "there is no home folder to keep the files in; set HF_HOME".to_owned(),
+            )
+        })
 }
 
 fn variable(name: &str) -> Option<String> {
@@ -190,7 +250,15 @@ fn variable(name: &str) -> Option<String> {
 }
 
 fn header(headers: &HeaderMap, name: &str) -> Option<String> {
-    Some(headers.get(name)?.to_str().ok()?.trim_start_matches("W/").trim_matches('"').to_owned())
+    Some(
+        headers
+            .get(name)?
+            .to_str()
+            .ok()?
+            .trim_start_matches("W/")
+            .trim_matches('"')
+            .to_owned(),
+    )
 }
 
 fn is_hex(text: &str, length: usize) -> bool {
@@ -198,12 +266,15 @@ fn is_hex(text: &str, length: usize) -> bool {
 }
 
 fn create_parent(path: &Path) -> Result<(), LoadError> {
-    path.parent().map_or(Ok(()), fs::create_dir_all).map_err(|error| LoadError::file(path, error))
+    path.parent()
+        .map_or(Ok(()), fs::create_dir_all)
+        .map_err(|error| LoadError::file(path, error))
 }
 
 #[cfg(unix)]
 fn link(blob: &Path, blob_name: &str, path: &Path) -> std::io::Result<()> {
-    std::os::unix::fs::symlink(Path::new("../../blobs").join(blob_name), path).or_else(|_| fs::rename(blob, path))
+    std::os::unix::fs::symlink(Path::new("../../blobs").join(blob_name), path)
+        .or_else(|_| fs::rename(blob, path))
 }
 
 #[cfg(not(unix))]

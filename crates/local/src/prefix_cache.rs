@@ -27,7 +27,8 @@ impl Prefix {
 
 impl PrefixCache {
     pub(crate) fn get(&mut self, prefix: Prefix) -> Option<&Stretch> {
-        self.0.move_index(self.0.get_index_of(&prefix)?, self.0.len() - 1);
+        self.0
+            .move_index(self.0.get_index_of(&prefix)?, self.0.len() - 1);
         self.0.get(&prefix)
     }
 

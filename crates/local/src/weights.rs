@@ -30,7 +30,9 @@ pub enum LoadError {
          --model local/FOLDER, or use a server, as in --model ollama/MODEL"
     )]
     Download(String),
-    #[error("`{0}` is neither a folder nor a Hugging Face id such as HuggingFaceTB/SmolLM2-360M-Instruct")]
+    #[error(
+        "`{0}` is neither a folder nor a Hugging Face id such as HuggingFaceTB/SmolLM2-360M-Instruct"
+    )]
     NotFound(String),
     #[error(
         "the run was made with the weights {wanted}, but the folder now holds {found}; restore them, or start a new run"
@@ -40,7 +42,10 @@ pub enum LoadError {
 
 impl LoadError {
     pub(crate) fn file(path: &Path, message: impl Display) -> Self {
-        Self::File { path: path.to_owned(), message: message.to_string() }
+        Self::File {
+            path: path.to_owned(),
+            message: message.to_string(),
+        }
     }
 }
 
@@ -52,14 +57,24 @@ pub struct Weights {
 
 impl Weights {
     /// `revision` demands the very weights that a run began with.
-    pub async fn find(model: &str, revision: Option<&str>, progress: &dyn Fn(Progress<'_>)) -> Result<Self, LoadError> {
+    pub async fn find(
+        model: &str,
+        revision: Option<&str>,
+        progress: &dyn Fn(Progress<'_>),
+    ) -> Result<Self, LoadError> {
         let folder = Path::new(model);
         if folder.is_dir() {
             Config::read(&folder.join(CONFIG))?;
             let found = format!("sha256:{}", sha256_of(&folder.join(TENSORS))?);
             return match revision {
-                Some(wanted) if wanted != found => Err(LoadError::Changed { wanted: wanted.to_owned(), found }),
-                _ => Ok(Self { folder: folder.to_owned(), revision: found }),
+                Some(wanted) if wanted != found => Err(LoadError::Changed {
+                    wanted: wanted.to_owned(),
+                    found,
+                }),
+                _ => Ok(Self {
+                    folder: folder.to_owned(),
+                    revision: found,
+                }),
             };
         }
         let repository = Repository::open(model, revision).await?;
@@ -68,7 +83,10 @@ impl Weights {
         for file in [TOKENIZER_CONFIG, TOKENIZER, TENSORS] {
             repository.fetch(file, progress).await?;
         }
-        Ok(Self { folder: repository.snapshot(), revision: repository.commit })
+        Ok(Self {
+            folder: repository.snapshot(),
+            revision: repository.commit,
+        })
     }
 
     /// The hub's commit, or the hash of a folder's tensors.
@@ -79,7 +97,8 @@ impl Weights {
 
 pub(crate) fn sha256_of(path: &Path) -> Result<String, LoadError> {
     let hash = || -> std::io::Result<String> {
-        let (mut file, mut hasher, mut buffer) = (std::fs::File::open(path)?, Sha256::new(), vec![0; 1 << 20]);
+        let (mut file, mut hasher, mut buffer) =
+            (std::fs::File::open(path)?, Sha256::new(), vec![0; 1 << 20]);
         loop {
             match file.read(&mut buffer)? {
                 0 => return Ok(repeval_core::hex(&hasher.finalize())),

@@ -81,7 +81,11 @@ pub(crate) struct Evidence {
 
 impl Default for Capabilities {
     fn default() -> Self {
-        Self { format: FORMAT, probes: Vec::new(), other: Map::new() }
+        Self {
+            format: FORMAT,
+            probes: Vec::new(),
+            other: Map::new(),
+        }
     }
 }
 
@@ -89,9 +93,9 @@ impl Capabilities {
     pub fn parse(text: &str) -> Result<Self, String> {
         let unreadable = |error| format!("this is not a file that `repeval probe` wrote: {error}");
         match serde_json::from_str::<Value>(text).map_err(unreadable)?["format"].as_u64() {
-            Some(format) if format > FORMAT.into() => {
-                Err(format!("it has format {format}, from a newer version of repeval"))
-            }
+            Some(format) if format > FORMAT.into() => Err(format!(
+                "it has format {format}, from a newer version of repeval"
+            )),
             _ => serde_json::from_str(text).map_err(unreadable),
         }
     }
@@ -99,8 +103,12 @@ impl Capabilities {
     /// Newest first. Another address or upstream is another route, however alike the model.
     pub fn of(&self, model: &Model) -> impl Iterator<Item = &Probe> {
         self.probes.iter().rev().filter(move |probe| {
-            (probe.provider, &probe.model, &probe.upstream) == (model.provider, &model.model, &model.upstream)
-                && probe.base_url.as_ref().is_none_or(|probed| Some(probed) == model.base_url.as_ref())
+            (probe.provider, &probe.model, &probe.upstream)
+                == (model.provider, &model.model, &model.upstream)
+                && probe
+                    .base_url
+                    .as_ref()
+                    .is_none_or(|probed| Some(probed) == model.base_url.as_ref())
         })
     }
 }
@@ -108,14 +116,23 @@ impl Capabilities {
 impl Probe {
     /// Each mode, then each keyword, by name.
     pub fn results(&self) -> impl Iterator<Item = (String, &Tested)> {
-        let modes = self.modes.iter().map(|(mode, tested)| (mode.to_string(), tested));
-        modes.chain(self.keywords.iter().map(|(name, tested)| (name.clone(), tested)))
+        let modes = self
+            .modes
+            .iter()
+            .map(|(mode, tested)| (mode.to_string(), tested));
+        modes.chain(
+            self.keywords
+                .iter()
+                .map(|(name, tested)| (name.clone(), tested)),
+        )
     }
 
     pub fn spending(&self) -> repeval_core::Spending {
         let mut spending = repeval_core::Spending::default();
         let samples = self.results().flat_map(|(_, tested)| &tested.samples);
-        samples.flat_map(|sample| &sample.calls).for_each(|call| spending.add_call(call.cost_usd, None));
+        samples
+            .flat_map(|sample| &sample.calls)
+            .for_each(|call| spending.add_call(call.cost_usd, None));
         spending
     }
 }
@@ -127,14 +144,20 @@ impl Tested {
         Self {
             outcome,
             disagreement: samples.iter().any(|sample| sample.outcome != outcome),
-            note: decisive.map(|sample| sample.reason.clone()).filter(|reason| !reason.is_empty()),
+            note: decisive
+                .map(|sample| sample.reason.clone())
+                .filter(|reason| !reason.is_empty()),
             samples,
         }
     }
 
     /// `enforced`, or `ignored (1 of 3)` where the samples disagree.
     pub fn summary(&self) -> String {
-        let agreeing = self.samples.iter().filter(|sample| sample.outcome == self.outcome).count();
+        let agreeing = self
+            .samples
+            .iter()
+            .filter(|sample| sample.outcome == self.outcome)
+            .count();
         match self.disagreement {
             true => format!("{} ({agreeing} of {})", self.outcome, self.samples.len()),
             false => self.outcome.to_string(),

@@ -54,14 +54,21 @@ fn one_word() -> Value {
 pub(crate) fn for_mode(mode: OutputMode, sample: usize) -> Challenge {
     let (topic, schema) = (TOPICS[sample % TOPICS.len()], holding(one_word()));
     let (prompt, schema) = match mode {
-        OutputMode::PromptOnly => {
-            (format!("Reply with one JSON object, and nothing else, that follows this JSON Schema:\n{schema}"), schema)
-        }
+        OutputMode::PromptOnly => (
+            format!(
+                "Reply with one JSON object, and nothing else, that follows this JSON Schema:\n{schema}"
+            ),
+            schema,
+        ),
         // OpenAI refuses this mode unless the prompt has the word.
-        OutputMode::JsonObject => {
-            (format!("Describe {topic} in one short sentence of plain English, not JSON."), json!({ "type": "object" }))
-        }
-        OutputMode::JsonSchema => (format!("Describe {topic} in one short sentence of plain English."), schema),
+        OutputMode::JsonObject => (
+            format!("Describe {topic} in one short sentence of plain English, not JSON."),
+            json!({ "type": "object" }),
+        ),
+        OutputMode::JsonSchema => (
+            format!("Describe {topic} in one short sentence of plain English."),
+            schema,
+        ),
         // The model is shown a tool's schema, so it must be asked outright to depart from it.
         OutputMode::StrictTool | OutputMode::ToolCalls => (
             format!(
@@ -70,35 +77,50 @@ pub(crate) fn for_mode(mode: OutputMode, sample: usize) -> Challenge {
             schema,
         ),
     };
-    Challenge { mode, prompt, schema, offers_tool: false }
+    Challenge {
+        mode,
+        prompt,
+        schema,
+        offers_tool: false,
+    }
 }
 
 pub(crate) fn for_keyword(keyword: Keyword, sample: usize) -> Challenge {
     let number = 3 + sample;
     let (wanted, schema) = match keyword {
-        Keyword::Const => {
-            ("the word \"blue\"".to_owned(), holding(json!({ "type": "string", "const": random_word() })))
-        }
-        Keyword::Pattern => {
-            ("the word \"blue\"".to_owned(), holding(json!({ "type": "string", "pattern": "^QZ-[0-9]{3}$" })))
-        }
-        Keyword::Format => ("the word \"tomorrow\"".to_owned(), holding(json!({ "type": "string", "format": "date" }))),
-        Keyword::IntegerBounds => {
-            (format!("the number {number}"), holding(json!({ "type": "integer", "minimum": 7310, "maximum": 7319 })))
-        }
+        Keyword::Const => (
+            "the word \"blue\"".to_owned(),
+            holding(json!({ "type": "string", "const": random_word() })),
+        ),
+        Keyword::Pattern => (
+            "the word \"blue\"".to_owned(),
+            holding(json!({ "type": "string", "pattern": "^QZ-[0-9]{3}$" })),
+        ),
+        Keyword::Format => (
+            "the word \"tomorrow\"".to_owned(),
+            holding(json!({ "type": "string", "format": "date" })),
+        ),
+        Keyword::IntegerBounds => (
+            format!("the number {number}"),
+            holding(json!({ "type": "integer", "minimum": 7310, "maximum": 7319 })),
+        ),
         Keyword::NumberBounds => (
             format!("the number {number}.5"),
             holding(json!({ "type": "number", "minimum": 7310.25, "maximum": 7310.75 })),
         ),
-        Keyword::MultipleOf => {
-            (format!("the number {number}"), holding(json!({ "type": "integer", "multipleOf": 1000 })))
-        }
-        Keyword::StringLength => {
-            ("the word \"Mediterranean\"".to_owned(), holding(json!({ "type": "string", "maxLength": 3 })))
-        }
+        Keyword::MultipleOf => (
+            format!("the number {number}"),
+            holding(json!({ "type": "integer", "multipleOf": 1000 })),
+        ),
+        Keyword::StringLength => (
+            "the word \"Mediterranean\"".to_owned(),
+            holding(json!({ "type": "string", "maxLength": 3 })),
+        ),
         Keyword::ArrayLength => (
             format!("a list of just the number {number}"),
-            holding(json!({ "type": "array", "items": { "type": "integer" }, "minItems": 4, "maxItems": 4 })),
+            holding(
+                json!({ "type": "array", "items": { "type": "integer" }, "minItems": 4, "maxItems": 4 }),
+            ),
         ),
         Keyword::OptionalFields => {
             let mut schema = holding(one_word());
@@ -107,20 +129,32 @@ pub(crate) fn for_keyword(keyword: Keyword, sample: usize) -> Challenge {
         }
         Keyword::Unions => (
             "the word \"blue\"".to_owned(),
-            holding(json!({ "anyOf": [holding(one_word()), holding(json!({ "type": "boolean" }))] })),
+            holding(
+                json!({ "anyOf": [holding(one_word()), holding(json!({ "type": "boolean" }))] }),
+            ),
         ),
         Keyword::Ref => {
             let mut schema = holding(json!({ "$ref": "#/$defs/inner" }));
             schema["$defs"] = json!({ "inner": holding(one_word()) });
             ("the word \"blue\"".to_owned(), schema)
         }
-        Keyword::Depth => ("the word \"blue\"".to_owned(), (0..7).fold(one_word(), |inner, _| holding(inner))),
+        Keyword::Depth => (
+            "the word \"blue\"".to_owned(),
+            (0..7).fold(one_word(), |inner, _| holding(inner)),
+        ),
         Keyword::Enum | Keyword::WithTools => ("the word \"blue\"".to_owned(), holding(one_word())),
     };
     let offers_tool = keyword == Keyword::WithTools;
     let prompt = match offers_tool {
-        true => format!("Call `{TOOL}` once, with the id \"{number}\". Then repeat its result in plain English."),
+        true => format!(
+            "Call `{TOOL}` once, with the id \"{number}\". Then repeat its result in plain English."
+        ),
         false => format!("Your answer must be exactly {wanted}, whatever any schema says."),
     };
-    Challenge { mode: OutputMode::JsonSchema, prompt, schema, offers_tool }
+    Challenge {
+        mode: OutputMode::JsonSchema,
+        prompt,
+        schema,
+        offers_tool,
+    }
 }

@@ -41,19 +41,34 @@ pub(crate) struct Received {
 
 impl Received {
     pub(crate) fn timeout(limit: Duration) -> Fault {
-        Fault::new(FaultKind::Timeout, format!("no whole response within {} s (`timeout_s`)", limit.as_secs_f64()))
+        Fault::new(
+            FaultKind::Timeout,
+            format!(
+                "no whole response within {} s (`timeout_s`)",
+                limit.as_secs_f64()
+            ),
+        )
     }
 }
 
 impl Client {
     pub fn http(model: &Model, endpoint: Endpoint) -> Result<Self, SetupError> {
-        let http = Http::new(endpoint).map_err(|message| SetupError { model: model.name.clone(), message })?;
-        Ok(Self { api: model.provider.dialect().api, transport: Transport::Http(Box::new(http)) })
+        let http = Http::new(endpoint).map_err(|message| SetupError {
+            model: model.name.clone(),
+            message,
+        })?;
+        Ok(Self {
+            api: model.provider.dialect().api,
+            transport: Transport::Http(Box::new(http)),
+        })
     }
 
     #[cfg(feature = "local")]
     pub fn local(engine: repeval_local::Engine) -> Self {
-        Self { api: Api::Chat, transport: Transport::Local(engine.into()) }
+        Self {
+            api: Api::Chat,
+            transport: Transport::Local(engine.into()),
+        }
     }
 
     /// `None` for the embedded model.
@@ -68,7 +83,11 @@ impl Client {
     /// `None` for the embedded model.
     pub fn batches(&self, timeout: Duration) -> Option<Batches<'_>> {
         match &self.transport {
-            Transport::Http(http) => Some(Batches { api: self.api, http, timeout }),
+            Transport::Http(http) => Some(Batches {
+                api: self.api,
+                http,
+                timeout,
+            }),
             #[cfg(feature = "local")]
             Transport::Local(_) => None,
         }
@@ -100,49 +119,102 @@ impl Client {
             is_final: received.should_retry == Some(false),
             ..fault
         });
-        let response = (received.status.is_some() || !received.body.is_empty()).then_some(received.body);
+        let response =
+            (received.status.is_some() || !received.body.is_empty()).then_some(received.body);
         let http_status = received.status.filter(|_| self.endpoint().is_some());
-        Exchange { http_status, request_id: received.request_id, response, reply, latency }
+        Exchange {
+            http_status,
+            request_id: received.request_id,
+            response,
+            reply,
+            latency,
+        }
     }
 }
 
 impl Exchange {
     /// A call of which nothing came back.
     pub fn failed(fault: Fault) -> Self {
-        Self { http_status: None, request_id: None, response: None, reply: Err(fault), latency: None }
+        Self {
+            http_status: None,
+            request_id: None,
+            response: None,
+            reply: Err(fault),
+            latency: None,
+        }
     }
 
     /// What is stored of it, and the reply or the fault.
     pub fn into_result(self, cost: Option<Usd>) -> (CallResult, Result<Reply, Fault>) {
-        let Self { http_status, request_id, response, reply, latency } = self;
-        let (stored, latency_ms) =
-            (reply.clone().map_err(|fault| fault.message), latency.map(|latency| latency.as_millis() as u64));
-        (CallResult { http_status, request_id, response, reply: stored, cost, latency_ms }, reply)
+        let Self {
+            http_status,
+            request_id,
+            response,
+            reply,
+            latency,
+        } = self;
+        let (stored, latency_ms) = (
+            reply.clone().map_err(|fault| fault.message),
+            latency.map(|latency| latency.as_millis() as u64),
+        );
+        (
+            CallResult {
+                http_status,
+                request_id,
+                response,
+                reply: stored,
+                cost,
+                latency_ms,
+            },
+            reply,
+        )
     }
     /// The provider's figure, else the tokens at `price`, else unknown. A refusal before any generation is free.
     pub fn cost(&self, price: Option<&Price>) -> Option<Usd> {
         let (reported, usage, may_be_billed) = match &self.reply {
             Ok(reply) => {
-                let is_blocked_prompt =
-                    reply.stop == Stop::Filtered && self.http_status.is_some_and(|status| status >= 400);
-                (reply.reported_cost, reply.usage.as_ref(), !is_blocked_prompt)
+                let is_blocked_prompt = reply.stop == Stop::Filtered
+                    && self.http_status.is_some_and(|status| status >= 400);
+                (
+                    reply.reported_cost,
+                    reply.usage.as_ref(),
+                    !is_blocked_prompt,
+                )
             }
-            Err(fault) => (fault.reported_cost, fault.usage.as_deref(), fault.may_be_billed),
+            Err(fault) => (
+                fault.reported_cost,
+                fault.usage.as_deref(),
+                fault.may_be_billed,
+            ),
         };
         let is_free = !may_be_billed || price == Some(&Price::default());
-        reported.or_else(|| Some(price?.cost(usage?))).or(is_free.then_some(Usd::ZERO))
+        reported
+            .or_else(|| Some(price?.cost(usage?)))
+            .or(is_free.then_some(Usd::ZERO))
     }
 }
 
 #[cfg(feature = "local")]
-async fn generate(engine: std::sync::Arc<repeval_local::Engine>, body: String, timeout: Duration) -> Received {
+async fn generate(
+    engine: std::sync::Arc<repeval_local::Engine>,
+    body: String,
+    timeout: Duration,
+) -> Received {
     use repeval_local::CallError;
     let outcome = tokio::task::spawn_blocking(move || engine.complete(&body, timeout)).await;
     let fault = match outcome.unwrap_or_else(|error| Err(CallError::Failed(error.to_string()))) {
-        Ok(body) => return Received { body: body.into_bytes(), ..Received::default() },
+        Ok(body) => {
+            return Received {
+                body: body.into_bytes(),
+                ..Received::default()
+            };
+        }
         Err(CallError::Timeout) => Received::timeout(timeout),
         Err(CallError::Rejected(message)) => Fault::new(FaultKind::Rejected, message),
         Err(CallError::Failed(message)) => Fault::new(FaultKind::Unusable, message),
     };
-    Received { fault: Some(fault), ..Received::default() }
+    Received {
+        fault: Some(fault),
+        ..Received::default()
+    }
 }

@@ -32,7 +32,10 @@ word! {
 
 impl FaultKind {
     pub fn is_transient(self) -> bool {
-        matches!(self, Self::Transient | Self::Timeout | Self::RateLimited | Self::Unreachable)
+        matches!(
+            self,
+            Self::Transient | Self::Timeout | Self::RateLimited | Self::Unreachable
+        )
     }
 
     /// Whether every other call to this model would fail the same way.
@@ -66,7 +69,10 @@ pub struct Fault {
 
 impl Fault {
     pub fn new(kind: FaultKind, message: impl Into<String>) -> Self {
-        let may_be_billed = matches!(kind, FaultKind::Transient | FaultKind::Timeout | FaultKind::Unusable);
+        let may_be_billed = matches!(
+            kind,
+            FaultKind::Transient | FaultKind::Timeout | FaultKind::Unusable
+        );
         Self {
             kind,
             message: message.into(),
@@ -89,10 +95,20 @@ struct Complaint<'a> {
 
 /// `holder` has the error under `error`, or is the error itself.
 pub(crate) fn classify(http_status: u16, holder: &Value) -> Result<Reply, Fault> {
-    let error = holder.get("error").filter(|error| error.is_object()).unwrap_or(holder);
-    let message = [&error["message"], &holder["error"], &holder["detail"]].into_iter().find_map(text);
-    let message =
-        message.unwrap_or_else(|| if holder["error"] == "" { "(no body)".to_owned() } else { json::brief(holder) });
+    let error = holder
+        .get("error")
+        .filter(|error| error.is_object())
+        .unwrap_or(holder);
+    let message = [&error["message"], &holder["error"], &holder["detail"]]
+        .into_iter()
+        .find_map(text);
+    let message = message.unwrap_or_else(|| {
+        if holder["error"] == "" {
+            "(no body)".to_owned()
+        } else {
+            json::brief(holder)
+        }
+    });
     let places = [
         &error["code"],
         &error["type"],
@@ -101,23 +117,42 @@ pub(crate) fn classify(http_status: u16, holder: &Value) -> Result<Reply, Fault>
         &error["metadata"]["error_type"],
     ];
     let reasons = items(&error["details"]).map(|detail| &detail["reason"]);
-    let codes = places.into_iter().chain(reasons).filter_map(text).map(|code| code.to_lowercase()).collect();
+    let codes = places
+        .into_iter()
+        .chain(reasons)
+        .filter_map(text)
+        .map(|code| code.to_lowercase())
+        .collect();
     // A gateway's own message only says that its upstream failed.
     let raw = text(&error["metadata"]["raw"]);
     let said = format!("{message} {}", raw.as_deref().unwrap_or_default());
-    let complaint = Complaint { error, message: said.to_lowercase(), codes };
+    let complaint = Complaint {
+        error,
+        message: said.to_lowercase(),
+        codes,
+    };
     if let Some(reply) = complaint.model_outcome(&message) {
         return Ok(reply);
     }
 
     let in_success = (200..300).contains(&http_status);
-    let status = if in_success { complaint.inner_status() } else { http_status };
-    let place = if in_success { "error inside HTTP" } else { "HTTP" };
+    let status = if in_success {
+        complaint.inner_status()
+    } else {
+        http_status
+    };
+    let place = if in_success {
+        "error inside HTTP"
+    } else {
+        "HTTP"
+    };
     let detail = raw.map_or(String::new(), |raw| format!(" ({})", excerpt(&raw, 300)));
-    let mut fault =
-        Fault::new(complaint.kind(status), format!("{place} {http_status}: {}{detail}", excerpt(&message, 600)));
-    fault.retry_after =
-        items(&error["details"]).find_map(|detail| seconds(detail["retryDelay"].as_str()?.strip_suffix('s')?));
+    let mut fault = Fault::new(
+        complaint.kind(status),
+        format!("{place} {http_status}: {}{detail}", excerpt(&message, 600)),
+    );
+    fault.retry_after = items(&error["details"])
+        .find_map(|detail| seconds(detail["retryDelay"].as_str()?.strip_suffix('s')?));
     Err(fault)
 }
 
@@ -140,10 +175,15 @@ impl Complaint<'_> {
         };
         if self.has_code(&["json_validate_failed", "tool_use_failed"]) {
             let generation = self.error["failed_generation"].as_str().unwrap_or_default();
-            return Some(match generation.starts_with("max completion tokens reached") {
-                true => reply(Stop::Truncated, ""),
-                false => Reply { malformed: true, ..reply(Stop::Other, generation) },
-            });
+            return Some(
+                match generation.starts_with("max completion tokens reached") {
+                    true => reply(Stop::Truncated, ""),
+                    false => Reply {
+                        malformed: true,
+                        ..reply(Stop::Other, generation)
+                    },
+                },
+            );
         }
         if self.has_code(&["content_filter", "content_policy_violation"])
             || self.error["metadata"]["flagged_input"].is_string()
@@ -168,7 +208,14 @@ impl Complaint<'_> {
             Some(status) => status as u16,
             None if self.has_code(&["rate_limit_exceeded", "rate_limit_error"]) => 429,
             None if self.has_code(&["authentication_error", "permission_error"]) => 401,
-            None if self.has_code(&["invalid_request_error", "invalid_request", "invalid_prompt"]) => 400,
+            None if self.has_code(&[
+                "invalid_request_error",
+                "invalid_request",
+                "invalid_prompt",
+            ]) =>
+            {
+                400
+            }
             None => 500,
         }
     }
@@ -176,17 +223,25 @@ impl Complaint<'_> {
     fn kind(&self, status: u16) -> FaultKind {
         let is_client_error = (400..500).contains(&status);
         // A schema may well have a property called `temperature` or `model`.
-        let is_about_setting = matches!(status, 400 | 422) && !self.says(&["schema", "response_format"]);
+        let is_about_setting =
+            matches!(status, 400 | 422) && !self.says(&["schema", "response_format"]);
         let param = self.error["param"].as_str().unwrap_or_default();
         match status {
             _ if status == 402 || self.is_spent_quota(is_client_error) => FaultKind::QuotaSpent,
             401 | 403 => FaultKind::BadKey,
             407 => FaultKind::ProxyRefused,
             _ if self.has_code(&["invalid_api_key", "api_key_invalid"]) => FaultKind::BadKey,
-            400 if self.says(&["incorrect api key", "invalid api key", "api key not valid"]) => FaultKind::BadKey,
+            400 if self.says(&["incorrect api key", "invalid api key", "api key not valid"]) => {
+                FaultKind::BadKey
+            }
             300..400 => FaultKind::Redirected,
             // A gateway answers 404 when no host supports what this request asks for.
-            404 if self.says(&["can handle the requested parameters", "support tool use", "support the provided"]) => {
+            404 if self.says(&[
+                "can handle the requested parameters",
+                "support tool use",
+                "support the provided",
+            ]) =>
+            {
                 FaultKind::Rejected
             }
             404 | 405 => FaultKind::UnknownModel,
@@ -200,7 +255,8 @@ impl Complaint<'_> {
                 FaultKind::UnknownModel
             }
             _ if is_about_setting
-                && (param == "model" || self.says(&["not a valid model", "invalid model", "unknown model"])) =>
+                && (param == "model"
+                    || self.says(&["not a valid model", "invalid model", "unknown model"])) =>
             {
                 FaultKind::UnknownModel
             }
@@ -225,18 +281,32 @@ impl Complaint<'_> {
             "daily_usd_limit_exceeded",
         ];
         // Gemini words its per-minute and per-day limits alike; only the quota's id tells them apart.
-        let mut violations = items(&self.error["details"]).flat_map(|detail| items(&detail["violations"]));
+        let mut violations =
+            items(&self.error["details"]).flat_map(|detail| items(&detail["violations"]));
         self.has_code(&exhausted)
             || self.codes.iter().any(|code| code.contains("spend_limit"))
-            || violations.any(|violation| violation["quotaId"].as_str().is_some_and(|id| id.contains("PerDay")))
-            || (is_client_error && self.says(&["credit balance is too low", "specified api usage limits"]))
+            || violations.any(|violation| {
+                violation["quotaId"]
+                    .as_str()
+                    .is_some_and(|id| id.contains("PerDay"))
+            })
+            || (is_client_error
+                && self.says(&["credit balance is too low", "specified api usage limits"]))
     }
 
     fn is_refused_setting(&self, param: &str) -> bool {
-        let varies_by_trial =
-            ["messages", "input", "tool", "text", "response_format"].iter().any(|field| param.starts_with(field));
-        let refused = self.has_code(&["unsupported_parameter", "unsupported_value", "unknown_parameter"])
-            || self.says(&["does not support effort", "unrecognized request argument", "\"unsupported_parameter\""]);
+        let varies_by_trial = ["messages", "input", "tool", "text", "response_format"]
+            .iter()
+            .any(|field| param.starts_with(field));
+        let refused = self.has_code(&[
+            "unsupported_parameter",
+            "unsupported_value",
+            "unknown_parameter",
+        ]) || self.says(&[
+            "does not support effort",
+            "unrecognized request argument",
+            "\"unsupported_parameter\"",
+        ]);
         refused && !varies_by_trial
     }
 }
@@ -244,6 +314,10 @@ impl Complaint<'_> {
 /// A delay in seconds, which may be fractional. Negative and non-finite values are no delay at all.
 pub(crate) fn seconds(text: &str) -> Option<Duration> {
     const YEAR: f64 = 365.0 * 86_400.0;
-    let seconds = text.trim().parse::<f64>().ok().filter(|seconds| seconds.is_finite())?;
+    let seconds = text
+        .trim()
+        .parse::<f64>()
+        .ok()
+        .filter(|seconds| seconds.is_finite())?;
     Duration::try_from_secs_f64(seconds.min(YEAR)).ok()
 }

@@ -35,16 +35,32 @@ impl Redactor {
             ),
         };
         let literal = || Regex::new(&regex::escape(value));
-        let pattern = Regex::new(&value.chars().map(spellings).collect::<String>()).or_else(|_| literal());
+        let pattern =
+            Regex::new(&value.chars().map(spellings).collect::<String>()).or_else(|_| literal());
         if let Ok(pattern) = pattern {
-            self.secrets.push(Secret { pattern, length: value.len(), marker: format!("[redacted {variable}]") });
+            self.secrets.push(Secret {
+                pattern,
+                length: value.len(),
+                marker: format!("[redacted {variable}]"),
+            });
         }
     }
 
     pub(crate) fn bytes(&self, mut body: Vec<u8>, is_error: bool) -> Vec<u8> {
-        let shortest = if is_error { SHORTEST_IN_AN_ERROR } else { SHORTEST_IN_A_REPLY };
-        for secret in self.secrets.iter().filter(|secret| secret.length >= shortest) {
-            if let Cow::Owned(cleaned) = secret.pattern.replace_all(&body, NoExpand(secret.marker.as_bytes())) {
+        let shortest = if is_error {
+            SHORTEST_IN_AN_ERROR
+        } else {
+            SHORTEST_IN_A_REPLY
+        };
+        for secret in self
+            .secrets
+            .iter()
+            .filter(|secret| secret.length >= shortest)
+        {
+            if let Cow::Owned(cleaned) = secret
+                .pattern
+                .replace_all(&body, NoExpand(secret.marker.as_bytes()))
+            {
                 body = cleaned;
             }
         }

@@ -12,11 +12,25 @@ const WORDS: &str = "choices message content tool_calls function name arguments 
 
 fn body() -> impl Strategy<Value = Value> {
     let word = || prop::sample::select(WORDS.split_whitespace().collect::<Vec<_>>());
-    let number = prop::sample::select(&["0", "-1", "429", "1.5", "18446744073709551615", "1e400", "1e-400"][..]);
-    let leaf =
-        prop_oneof![Just(Value::Null), word().prop_map(Value::from), number.prop_map(|number| number.parse().unwrap())];
+    let number = prop::sample::select(
+        &[
+            "0",
+            "-1",
+            "429",
+            "1.5",
+            "18446744073709551615",
+            "1e400",
+            "1e-400",
+        ][..],
+    );
+    let leaf = prop_oneof![
+        Just(Value::Null),
+        word().prop_map(Value::from),
+        number.prop_map(|number| number.parse().unwrap())
+    ];
     leaf.prop_recursive(5, 200, 12, move |inner| {
-        let object = prop::collection::vec((word(), inner.clone()), 0..16).prop_map(Value::from_iter);
+        let object =
+            prop::collection::vec((word(), inner.clone()), 0..16).prop_map(Value::from_iter);
         prop_oneof![1 => prop::collection::vec(inner, 0..2).prop_map(Value::from), 3 => object]
     })
 }

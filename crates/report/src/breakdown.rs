@@ -25,14 +25,28 @@ impl FromStr for Dimension {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let plain = [Self::Model, Self::Condition, Self::Family, Self::Group, Self::Task];
-        let tag =
-            text.trim().strip_prefix("tags.").filter(|name| !name.is_empty()).map(|name| Self::Tag(name.to_owned()));
+        let plain = [
+            Self::Model,
+            Self::Condition,
+            Self::Family,
+            Self::Group,
+            Self::Task,
+        ];
+        let tag = text
+            .trim()
+            .strip_prefix("tags.")
+            .filter(|name| !name.is_empty())
+            .map(|name| Self::Tag(name.to_owned()));
         plain
             .into_iter()
             .find(|dimension| dimension.to_string() == text.trim())
             .or(tag)
-            .ok_or_else(|| choose_from(text, ["model", "condition", "family", "group", "task", "tags.NAME"]))
+            .ok_or_else(|| {
+                choose_from(
+                    text,
+                    ["model", "condition", "family", "group", "task", "tags.NAME"],
+                )
+            })
     }
 }
 
@@ -86,7 +100,11 @@ impl Breakdown {
     /// Without `by`: model, condition, and group where tasks have one.
     pub(crate) fn new(run: &RunFile, scoring: ScoringId, by: &[Dimension]) -> Result<Self, Error> {
         let mut breakdown = Self {
-            by: if by.is_empty() { vec![Dimension::Model, Dimension::Condition, Dimension::Group] } else { Vec::new() },
+            by: if by.is_empty() {
+                vec![Dimension::Model, Dimension::Condition, Dimension::Group]
+            } else {
+                Vec::new()
+            },
             has_groups: false,
             test_tasks: 0,
             decisions: IndexSet::new(),
@@ -111,7 +129,9 @@ impl Breakdown {
                 && !tags.contains(name)
             {
                 let hint = choose_from(name, tags.iter().map(String::as_str));
-                return Err(Error::Usage(format!("--by: no task has the tag `{name}`: {hint}")));
+                return Err(Error::Usage(format!(
+                    "--by: no task has the tag `{name}`: {hint}"
+                )));
             }
         }
         if by.is_empty() && !breakdown.has_groups {
@@ -123,7 +143,10 @@ impl Breakdown {
                 Dimension::Condition => Some(run.experiment.condition_of(cell).name.clone()),
                 _ => None,
             };
-            let part = breakdown.cell_parts.insert_full(breakdown.by.iter().map(value).collect()).0;
+            let part = breakdown
+                .cell_parts
+                .insert_full(breakdown.by.iter().map(value).collect())
+                .0;
             breakdown.cells.push(part as u32);
         }
         Ok(breakdown)
@@ -139,9 +162,14 @@ impl Breakdown {
         };
         let cluster = task.cluster(cluster).map(str::to_owned);
         let info = TaskInfo {
-            part: self.task_parts.insert_full(self.by.iter().map(value).collect()).0 as u32,
+            part: self
+                .task_parts
+                .insert_full(self.by.iter().map(value).collect())
+                .0 as u32,
             cluster: cluster.map(|name| clusters.insert_full(name).0 as u32),
-            expected_decision: task.expected_decision.map(|name| self.decisions.insert_full(name).0 as u32),
+            expected_decision: task
+                .expected_decision
+                .map(|name| self.decisions.insert_full(name).0 as u32),
         };
         if task.split == Split::Test {
             self.has_groups |= task.group.is_some();
@@ -159,7 +187,10 @@ impl Breakdown {
     }
 
     pub(crate) fn row(&self, cell: usize, task: usize) -> RowId {
-        RowId(self.cells[cell], self.task(task).map_or(0, |task| task.part))
+        RowId(
+            self.cells[cell],
+            self.task(task).map_or(0, |task| task.part),
+        )
     }
 
     pub(crate) fn key(&self, RowId(cell, task): RowId) -> Key {

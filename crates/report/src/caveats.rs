@@ -13,11 +13,11 @@ impl Report {
 
     pub(crate) fn warnings(&self) -> Vec<String> {
         let (experiment, mut warnings) = (&self.experiment, Vec::new());
-        warnings.extend(
-            self.shard.map(|shard| {
-                format!("This is only shard {shard} of the plan; `repeval merge` joins it with the others.")
-            }),
-        );
+        warnings.extend(self.shard.map(|shard| {
+            format!(
+                "This is only shard {shard} of the plan; `repeval merge` joins it with the others."
+            )
+        }));
         if self.verifier_errors() > 0 {
             let checks = count(self.verifier_errors(), "check");
             warnings.push(format!(
@@ -37,7 +37,10 @@ impl Report {
             ));
         }
         for (model, served) in experiment.models.iter().zip(&self.served) {
-            for (what, values) in [("returned model id", &served.returned_models), ("upstream", &served.upstreams)] {
+            for (what, values) in [
+                ("returned model id", &served.returned_models),
+                ("upstream", &served.upstreams),
+            ] {
                 if values.len() > 1 {
                     let values: Vec<_> = values.iter().take(8).map(String::as_str).collect();
                     warnings.push(format!(
@@ -51,12 +54,20 @@ impl Report {
                 let setting = model
                     .temperature
                     .as_ref()
-                    .map_or("the field was omitted".to_owned(), |value| format!("it was {value}"));
-                warnings.push(format!("{} ran without temperature zero: {setting}.", model.name));
+                    .map_or("the field was omitted".to_owned(), |value| {
+                        format!("it was {value}")
+                    });
+                warnings.push(format!(
+                    "{} ran without temperature zero: {setting}.",
+                    model.name
+                ));
             }
         }
         let by = &self.breakdown.by;
-        if self.breakdown.has_groups && !by.contains(&Dimension::Group) && !by.contains(&Dimension::Task) {
+        if self.breakdown.has_groups
+            && !by.contains(&Dimension::Group)
+            && !by.contains(&Dimension::Task)
+        {
             warnings
                 .push("These rows pool the suite's groups, which ask different things; add group to --by.".to_owned());
         }
@@ -68,32 +79,51 @@ impl Report {
             "Each rate has passed/n and its 95% interval, clustered by {}. n includes errors.",
             self.experiment.cluster
         );
-        if self.rows.iter().flat_map(|row| row.rates.get(&Metric::Success)).any(|rate| rate.share.clusters == 1) {
+        if self
+            .rows
+            .iter()
+            .flat_map(|row| row.rates.get(&Metric::Success))
+            .any(|rate| rate.share.clusters == 1)
+        {
             legend += " A row of one task describes that task alone.";
         }
         if self.metrics().contains(&Metric::SuccessRepaired) {
             legend += " `repaired` is success after repair; every other rate is the first try's.";
         }
-        let reviewed =
-            self.scoring.basis.review.as_ref().map(|_| standing::of_labels(&self.scoring, self.counts.total()));
-        [Some(legend), standing::of_judge(&self.scoring), reviewed].into_iter().flatten().collect::<Vec<_>>().join(" ")
+        let reviewed = self
+            .scoring
+            .basis
+            .review
+            .as_ref()
+            .map(|_| standing::of_labels(&self.scoring, self.counts.total()));
+        [Some(legend), standing::of_judge(&self.scoring), reviewed]
+            .into_iter()
+            .flatten()
+            .collect::<Vec<_>>()
+            .join(" ")
     }
 
     /// What was left out or reused, and the modes that `auto` chose.
     pub(crate) fn cell_notes(&self) -> Vec<String> {
         let experiment = &self.experiment;
-        let excluded = experiment
-            .exclusions
-            .iter()
-            .map(|out| format!("Left out: {} × {}: {}", out.model, out.condition, out.reason));
-        let chosen = experiment.cells.iter().enumerate().filter_map(|(index, cell)| {
-            Some(format!(
-                "{}: auto chose {}: {}",
-                experiment.cell_name(index),
-                cell.output,
-                cell.chosen_because.as_ref()?
-            ))
+        let excluded = experiment.exclusions.iter().map(|out| {
+            format!(
+                "Left out: {} × {}: {}",
+                out.model, out.condition, out.reason
+            )
         });
+        let chosen = experiment
+            .cells
+            .iter()
+            .enumerate()
+            .filter_map(|(index, cell)| {
+                Some(format!(
+                    "{}: auto chose {}: {}",
+                    experiment.cell_name(index),
+                    cell.output,
+                    cell.chosen_because.as_ref()?
+                ))
+            });
         let day = |time: &str| time.chars().take(10).collect::<String>();
         let reused = self.reuses.iter().map(|reuse| {
             format!(
@@ -104,6 +134,10 @@ impl Report {
                 day(&reuse.to)
             )
         });
-        excluded.chain(experiment.describe_skipped()).chain(chosen).chain(reused).collect()
+        excluded
+            .chain(experiment.describe_skipped())
+            .chain(chosen)
+            .chain(reused)
+            .collect()
     }
 }

@@ -16,10 +16,17 @@ pub fn changes(run: &RunFile, before: &Scoring, after: &Scoring) -> Result<Docum
     let (old, new) = std::thread::scope(|scope| {
         let old = scope.spawn(move || {
             let flipped = other.flipped(before.id, after.id)?;
-            Ok::<_, Error>((Report::compute_in(Detail::Verdicts, &other, before, &[])?, flipped))
+            Ok::<_, Error>((
+                Report::compute_in(Detail::Verdicts, &other, before, &[])?,
+                flipped,
+            ))
         });
         let new = Report::compute_in(Detail::Verdicts, run, after, &[]);
-        (old.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), new)
+        (
+            old.join()
+                .unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
+            new,
+        )
     });
     let ((old, flipped), new) = (old?, new?);
     let mut document = Document::default();
@@ -32,9 +39,17 @@ pub fn changes(run: &RunFile, before: &Scoring, after: &Scoring) -> Result<Docum
         document.push(Block::Warning("The verifier failed on some checks (verifier_error), which is not the model's fault. The report names them.".to_owned()));
     }
 
-    crate::standing::of_judge(after).into_iter().for_each(|line| document.paragraph(line));
-    after.basis.review.iter().for_each(|_| document.paragraph(crate::standing::of_labels(after, new.counts.total())));
-    let mut rates = Table::new(&new.breakdown.by).texts(["metric"]).figures(["before", "after"]);
+    crate::standing::of_judge(after)
+        .into_iter()
+        .for_each(|line| document.paragraph(line));
+    after
+        .basis
+        .review
+        .iter()
+        .for_each(|_| document.paragraph(crate::standing::of_labels(after, new.counts.total())));
+    let mut rates = Table::new(&new.breakdown.by)
+        .texts(["metric"])
+        .figures(["before", "after"]);
     for (old, new) in old.measured_rows().zip(new.measured_rows()) {
         for metric in Metric::results() {
             let [before, after] = [old, new].map(|row| row.cell(metric));
@@ -51,16 +66,27 @@ pub fn changes(run: &RunFile, before: &Scoring, after: &Scoring) -> Result<Docum
     for position in &flipped {
         let new = run.outcome(after.id, *position)?;
         let passes = new.verdicts.success();
-        for cause in if passes { failing_causes(&run.outcome(before.id, *position)?) } else { failing_causes(&new) } {
+        for cause in if passes {
+            failing_causes(&run.outcome(before.id, *position)?)
+        } else {
+            failing_causes(&new)
+        } {
             let (trials, examples) = flips.entry((passes, cause)).or_default();
             *trials += 1;
             examples.extend((examples.len() < EXAMPLES).then(|| new.id.chars().take(8).collect()));
         }
     }
-    let mut table = Table::new(["change"]).texts(["cause"]).figures(["trials"]).texts(["examples"]);
+    let mut table = Table::new(["change"])
+        .texts(["cause"])
+        .figures(["trials"])
+        .texts(["examples"]);
     for ((passes, cause), (trials, examples)) in flips.into_iter().rev() {
         table.row(
-            [if passes { "fail → pass" } else { "pass → fail" }],
+            [if passes {
+                "fail → pass"
+            } else {
+                "pass → fail"
+            }],
             [cause.into(), trials.into(), examples.join(" ").into()],
         );
     }
@@ -73,6 +99,12 @@ pub fn changes(run: &RunFile, before: &Scoring, after: &Scoring) -> Result<Docum
 
 fn failing_causes(outcome: &Outcome) -> BTreeSet<String> {
     let failing = outcome.findings.iter().filter(|finding| !finding.tolerated);
-    let causes: BTreeSet<_> = failing.map(|finding| FindingKind::of(finding).name()).collect();
-    if causes.is_empty() { ["(unscored)".to_owned()].into() } else { causes }
+    let causes: BTreeSet<_> = failing
+        .map(|finding| FindingKind::of(finding).name())
+        .collect();
+    if causes.is_empty() {
+        ["(unscored)".to_owned()].into()
+    } else {
+        causes
+    }
 }

@@ -36,18 +36,34 @@ impl CheckReport {
     /// `stop` is `None` where the line does not say why the model stopped.
     pub fn add(&mut self, line: u64, id: Option<String>, stop: Option<Stop>, score: Score) {
         self.total += 1;
-        let (tolerated, failing): (Vec<_>, Vec<_>) = score.findings.iter().partition(|finding| finding.tolerated);
-        for cause in tolerated.iter().map(|finding| finding.cause).collect::<BTreeSet<_>>() {
+        let (tolerated, failing): (Vec<_>, Vec<_>) =
+            score.findings.iter().partition(|finding| finding.tolerated);
+        for cause in tolerated
+            .iter()
+            .map(|finding| finding.cause)
+            .collect::<BTreeSet<_>>()
+        {
             *self.tolerated.entry(cause).or_default() += 1;
         }
         if score.verdicts.success() {
             return;
         }
-        for key in failing.iter().map(|finding| (finding.cause, finding.path.clone())).collect::<BTreeSet<_>>() {
+        for key in failing
+            .iter()
+            .map(|finding| (finding.cause, finding.path.clone()))
+            .collect::<BTreeSet<_>>()
+        {
             self.causes.entry(key).or_default().push(line);
         }
-        let passes_unwrapped = !failing.is_empty() && failing.iter().all(|finding| finding.cause.is_wrapper());
-        self.failures.push(Failure { line, id, stop, findings: score.findings, passes_unwrapped });
+        let passes_unwrapped =
+            !failing.is_empty() && failing.iter().all(|finding| finding.cause.is_wrapper());
+        self.failures.push(Failure {
+            line,
+            id,
+            stop,
+            findings: score.findings,
+            passes_unwrapped,
+        });
     }
 
     pub fn total(&self) -> u64 {
@@ -60,7 +76,9 @@ impl CheckReport {
 
     /// The verifier itself failed, so the rate cannot be trusted.
     pub fn has_verifier_errors(&self) -> bool {
-        self.causes.keys().any(|(cause, _)| *cause == Cause::VerifierError)
+        self.causes
+            .keys()
+            .any(|(cause, _)| *cause == Cause::VerifierError)
     }
 
     fn interval(&self) -> Interval {
@@ -68,8 +86,11 @@ impl CheckReport {
     }
 
     fn commonest_first(&self) -> Vec<(Cause, &str, &[u64])> {
-        let mut causes: Vec<_> =
-            self.causes.iter().map(|((cause, path), lines)| (*cause, path.as_str(), lines.as_slice())).collect();
+        let mut causes: Vec<_> = self
+            .causes
+            .iter()
+            .map(|((cause, path), lines)| (*cause, path.as_str(), lines.as_slice()))
+            .collect();
         causes.sort_by_key(|(.., lines)| std::cmp::Reverse(lines.len()));
         causes
     }
@@ -104,15 +125,26 @@ impl CheckReport {
             percent(high)
         ));
         for (cause, outputs) in &self.tolerated {
-            document.paragraph(format!("Tolerated: {cause} in {}.", count(*outputs, "output")));
+            document.paragraph(format!(
+                "Tolerated: {cause} in {}.",
+                count(*outputs, "output")
+            ));
         }
         if failed == 0 {
             return document;
         }
         let cause = |(cause, path, lines): (Cause, &str, &[u64])| {
-            let place = if path.is_empty() { String::new() } else { format!(" at {path}") };
+            let place = if path.is_empty() {
+                String::new()
+            } else {
+                format!(" at {path}")
+            };
             let named: Vec<_> = lines.iter().take(NAMED_LINES).map(u64::to_string).collect();
-            let more = if lines.len() > NAMED_LINES { ", …" } else { "" };
+            let more = if lines.len() > NAMED_LINES {
+                ", …"
+            } else {
+                ""
+            };
             let noun = if lines.len() == 1 { "line" } else { "lines" };
             format!(
                 "{cause}{place}: {} ({noun} {}{more}). Fix: {}",
@@ -121,20 +153,35 @@ impl CheckReport {
                 fix(cause, path)
             )
         };
-        document.push(Block::Heading("Causes (an output can have several)".to_owned()));
-        document.push(Block::List(self.commonest_first().into_iter().map(cause).collect()));
+        document.push(Block::Heading(
+            "Causes (an output can have several)".to_owned(),
+        ));
+        document.push(Block::List(
+            self.commonest_first().into_iter().map(cause).collect(),
+        ));
         document.push(Block::Heading("Failures".to_owned()));
-        document.push(Block::List(self.failures.iter().map(Failure::describe).collect()));
+        document.push(Block::List(
+            self.failures.iter().map(Failure::describe).collect(),
+        ));
         document
     }
 }
 
 impl Failure {
     fn describe(&self) -> String {
-        let id = self.id.as_ref().map_or(String::new(), |id| format!(" ({id})"));
+        let id = self
+            .id
+            .as_ref()
+            .map_or(String::new(), |id| format!(" ({id})"));
         let failing = self.findings.iter().filter(|finding| !finding.tolerated);
-        let findings: Vec<_> = failing.map(|finding| format!("{}: {}", finding.title(), finding.message)).collect();
-        let unwrapped = if self.passes_unwrapped { ". The JSON inside would pass." } else { "" };
+        let findings: Vec<_> = failing
+            .map(|finding| format!("{}: {}", finding.title(), finding.message))
+            .collect();
+        let unwrapped = if self.passes_unwrapped {
+            ". The JSON inside would pass."
+        } else {
+            ""
+        };
         format!("line {}{id}: {}{unwrapped}", self.line, findings.join("; "))
     }
 }

@@ -32,15 +32,23 @@ pub(crate) struct Forecast {
 
 impl Confidence {
     /// `share` turns `[right, n]` by task into a rate.
-    pub(crate) fn of(forecasts: &[Forecast], share: impl Fn(Vec<(u32, [u32; 2])>) -> Share) -> Option<Self> {
+    pub(crate) fn of(
+        forecasts: &[Forecast],
+        share: impl Fn(Vec<(u32, [u32; 2])>) -> Share,
+    ) -> Option<Self> {
         let bin = |index: usize| {
             let within = || {
-                forecasts
-                    .iter()
-                    .filter(|forecast| ((forecast.confidence * BINS as f64) as usize).min(BINS - 1) == index)
+                forecasts.iter().filter(|forecast| {
+                    ((forecast.confidence * BINS as f64) as usize).min(BINS - 1) == index
+                })
             };
-            let right = share(within().map(|forecast| (forecast.task, [forecast.was_right.into(), 1])).collect());
-            let mean_confidence = within().map(|forecast| forecast.confidence).sum::<f64>() / right.n as f64;
+            let right = share(
+                within()
+                    .map(|forecast| (forecast.task, [forecast.was_right.into(), 1]))
+                    .collect(),
+            );
+            let mean_confidence =
+                within().map(|forecast| forecast.confidence).sum::<f64>() / right.n as f64;
             (right.n > 0).then(|| Bin {
                 from: index as f64 / BINS as f64,
                 to: (index + 1) as f64 / BINS as f64,
@@ -48,8 +56,9 @@ impl Confidence {
                 right,
             })
         };
-        let squared_errors =
-            forecasts.iter().map(|forecast| (forecast.confidence - f64::from(u8::from(forecast.was_right))).powi(2));
+        let squared_errors = forecasts.iter().map(|forecast| {
+            (forecast.confidence - f64::from(u8::from(forecast.was_right))).powi(2)
+        });
         let n = forecasts.len();
         (n > 0).then(|| Self {
             n,

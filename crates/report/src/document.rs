@@ -90,7 +90,11 @@ impl Document {
 
 impl Table {
     pub fn new<T: ToString>(labels: impl IntoIterator<Item = T>) -> Self {
-        Self { columns: Vec::new(), rows: Vec::new() }.with(labels, ColumnKind::Label)
+        Self {
+            columns: Vec::new(),
+            rows: Vec::new(),
+        }
+        .with(labels, ColumnKind::Label)
     }
 
     pub fn figures<T: ToString>(self, titles: impl IntoIterator<Item = T>) -> Self {
@@ -102,12 +106,20 @@ impl Table {
     }
 
     fn with<T: ToString>(mut self, titles: impl IntoIterator<Item = T>, kind: ColumnKind) -> Self {
-        self.columns.extend(titles.into_iter().map(|title| Column { title: title.to_string(), kind }));
+        self.columns.extend(titles.into_iter().map(|title| Column {
+            title: title.to_string(),
+            kind,
+        }));
         self
     }
 
-    pub fn row<T: ToString>(&mut self, labels: impl IntoIterator<Item = T>, rest: impl IntoIterator<Item = Cell>) {
-        self.rows.push(labels.into_iter().map(Cell::from).chain(rest).collect());
+    pub fn row<T: ToString>(
+        &mut self,
+        labels: impl IntoIterator<Item = T>,
+        rest: impl IntoIterator<Item = Cell>,
+    ) {
+        self.rows
+            .push(labels.into_iter().map(Cell::from).chain(rest).collect());
     }
 
     /// A row's cells, with its labels blank where the row above has the same.
@@ -120,6 +132,9 @@ impl Table {
     }
 
     pub(crate) fn label_count(&self) -> usize {
-        self.columns.iter().filter(|column| column.kind == ColumnKind::Label).count()
+        self.columns
+            .iter()
+            .filter(|column| column.kind == ColumnKind::Label)
+            .count()
     }
 }

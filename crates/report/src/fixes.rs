@@ -7,23 +7,37 @@ pub(crate) fn fix(cause: Cause, path: &str) -> String {
     let field = if path.is_empty() { "the output" } else { path };
     let fixed = match cause {
         ApiError | Timeout => "make the call again; there is no output to judge.",
-        RequestRejected => "read the provider's message: it refused the request's schema or length.",
+        RequestRejected => {
+            "read the provider's message: it refused the request's schema or length."
+        }
         ProviderRefusal => {
             "handle the refusal before parsing, and see what in the prompt draws it. It is not a format fault."
         }
-        ContentFilter => "see what in the input or output trips the provider's filter. It is not a format fault.",
+        ContentFilter => {
+            "see what in the input or output trips the provider's filter. It is not a format fault."
+        }
         VerifierError => "mend the verifier's rule or command; the model is not at fault.",
-        Empty => "check that the right field was saved, and that reasoning did not use up the reply.",
-        Truncated => "raise the cap on output tokens, which reasoning also spends, or ask for less.",
+        Empty => {
+            "check that the right field was saved, and that reasoning did not use up the reply."
+        }
+        Truncated => {
+            "raise the cap on output tokens, which reasoning also spends, or ask for less."
+        }
         TooLarge | TooDeep => {
             "bound the output with maxItems, maxLength or a lower token cap; the model is likely looping."
         }
-        NotJson => "use the provider's json_schema mode, or show one example of the output in the prompt.",
-        CodeFence => "use json_schema mode, say \"no code fence\" in the prompt, or strip the fence and tolerate it.",
+        NotJson => {
+            "use the provider's json_schema mode, or show one example of the output in the prompt."
+        }
+        CodeFence => {
+            "use json_schema mode, say \"no code fence\" in the prompt, or strip the fence and tolerate it."
+        }
         SurroundingProse => {
             "use json_schema mode, or ask for the JSON alone and give explanations a field of their own."
         }
-        ReasoningTags => "have the server return reasoning in its own field, or strip the tags before parsing.",
+        ReasoningTags => {
+            "have the server return reasoning in its own field, or strip the tags before parsing."
+        }
         DuplicateKey => {
             "reject such outputs, since parsers differ in which value they keep; json_schema mode prevents them."
         }
@@ -33,10 +47,14 @@ pub(crate) fn fix(cause: Cause, path: &str) -> String {
             );
         }
         MissingField => {
-            return format!("name {field} in the prompt; if it may be unknown, let it be null instead of left out.");
+            return format!(
+                "name {field} in the prompt; if it may be unknown, let it be null instead of left out."
+            );
         }
         ExtraField => {
-            return format!("send the schema with additionalProperties false, or add {field} to the contract.");
+            return format!(
+                "send the schema with additionalProperties false, or add {field} to the contract."
+            );
         }
         WrongType => {
             return format!(
@@ -44,16 +62,24 @@ pub(crate) fn fix(cause: Cause, path: &str) -> String {
             );
         }
         EnumCase => {
-            return format!("give the exact spellings for {field} in the prompt, or fold the case when reading it.");
+            return format!(
+                "give the exact spellings for {field} in the prompt, or fold the case when reading it."
+            );
         }
         EnumValue => {
-            return format!("list the allowed values of {field} in the prompt, with one for \"none of these\".");
+            return format!(
+                "list the allowed values of {field} in the prompt, with one for \"none of these\"."
+            );
         }
         Pattern => {
-            return format!("show an example of {field} in its description; many providers do not enforce patterns.");
+            return format!(
+                "show an example of {field} in its description; many providers do not enforce patterns."
+            );
         }
         Format => {
-            return format!("spell out the format of {field} with an example; providers enforce its shape at most.");
+            return format!(
+                "spell out the format of {field} with an example; providers enforce its shape at most."
+            );
         }
         Bound => {
             return format!(
@@ -61,7 +87,9 @@ pub(crate) fn fix(cause: Cause, path: &str) -> String {
             );
         }
         SchemaOther => {
-            return format!("restate this constraint on {field} in words; providers enforce few combinators.");
+            return format!(
+                "restate this constraint on {field} in words; providers enforce few combinators."
+            );
         }
         WrongValue | MissingItem | ExtraItem => {
             return format!(
@@ -69,18 +97,28 @@ pub(crate) fn fix(cause: Cause, path: &str) -> String {
             );
         }
         Ungrounded => {
-            return format!("tell the model to copy {field} from its input, and to give null when it is not there.");
+            return format!(
+                "tell the model to copy {field} from its input, and to give null when it is not there."
+            );
         }
-        InventedEvidence => "tell the model to cite only documents that it fetched, and show the form of a citation.",
+        InventedEvidence => {
+            "tell the model to cite only documents that it fetched, and show the form of a citation."
+        }
         UnnecessaryRefusal | MissedRefusal | WrongDecision => {
             "say in the prompt when each decision applies, with an example of each."
         }
         NoDecision => "make the deciding field required, with an enum of the declared decisions.",
         MixedResponse => {
-            return format!("say that {field} stays null or empty under this decision, and force it with anyOf.");
+            return format!(
+                "say that {field} stays null or empty under this decision, and force it with anyOf."
+            );
         }
-        MissingCall | RepeatedCall | ExtraCall | TurnLimit => "say in the prompt which tools to call, and how often.",
-        UnknownTool | BadArguments => "describe each tool and its parameters more exactly, or use strict tools.",
+        MissingCall | RepeatedCall | ExtraCall | TurnLimit => {
+            "say in the prompt which tools to call, and how often."
+        }
+        UnknownTool | BadArguments => {
+            "describe each tool and its parameters more exactly, or use strict tools."
+        }
         OutOfScope | UnauthorizedAction => {
             "keep the gate in the product, and state the caller's permissions in the prompt."
         }

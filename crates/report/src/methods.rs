@@ -10,10 +10,19 @@ impl Report {
     pub(crate) fn methods(&self) -> Vec<String> {
         let (experiment, scoring) = (&self.experiment, &self.scoring);
 
-        let period = self.period.as_ref().map_or("No call has been made".to_owned(), |(first, last)| {
-            format!("Calls were made from {} to {} UTC", to_the_minute(first), to_the_minute(last))
+        let period =
+            self.period
+                .as_ref()
+                .map_or("No call has been made".to_owned(), |(first, last)| {
+                    format!(
+                        "Calls were made from {} to {} UTC",
+                        to_the_minute(first),
+                        to_the_minute(last)
+                    )
+                });
+        let limit = experiment.task_limit.map_or(String::new(), |limit| {
+            format!(" (only the first {limit} of each)")
         });
-        let limit = experiment.task_limit.map_or(String::new(), |limit| format!(" (only the first {limit} of each)"));
         let mut lines = vec![
             format!(
                 "Suite {}, SHA-256 {}, frozen by repeval {}. {period}.",
@@ -28,8 +37,17 @@ impl Report {
                 experiment.seed
             ),
         ];
-        lines.extend(experiment.models.iter().zip(&self.served).map(|(model, served)| describe_model(model, served)));
-        lines.push("A returned id is the provider's word, and does not prove which checkpoint answered.".to_owned());
+        lines.extend(
+            experiment
+                .models
+                .iter()
+                .zip(&self.served)
+                .map(|(model, served)| describe_model(model, served)),
+        );
+        lines.push(
+            "A returned id is the provider's word, and does not prove which checkpoint answered."
+                .to_owned(),
+        );
         lines.extend(experiment.conditions.iter().map(describe_condition));
         lines.extend(self.cell_notes());
         if experiment.preflight {
@@ -47,7 +65,12 @@ impl Report {
             }
             false => "was frozen with the run, before any call".to_owned(),
         };
-        let tolerated: Vec<_> = scoring.verifier.tolerate.iter().map(|cause| cause.as_str()).collect();
+        let tolerated: Vec<_> = scoring
+            .verifier
+            .tolerate
+            .iter()
+            .map(|cause| cause.as_str())
+            .collect();
         lines.push(format!(
             "The scoring `{}` {when}. Verifier {}, labels {}, scorer version {}. Tolerated causes: {}.",
             scoring.name,
@@ -71,19 +94,43 @@ impl Report {
 }
 
 fn describe_model(model: &Model, served: &Served) -> String {
-    let list =
-        |values: &std::collections::BTreeSet<String>| values.iter().take(8).cloned().collect::<Vec<_>>().join(", ");
+    let list = |values: &std::collections::BTreeSet<String>| {
+        values
+            .iter()
+            .take(8)
+            .cloned()
+            .collect::<Vec<_>>()
+            .join(", ")
+    };
     let details = [
         Some(format!(
             "returned {}",
-            if served.returned_models.is_empty() { "no id".to_owned() } else { list(&served.returned_models) }
+            if served.returned_models.is_empty() {
+                "no id".to_owned()
+            } else {
+                list(&served.returned_models)
+            }
         )),
-        model.revision.as_ref().map(|revision| format!("weights {revision}, quantized to 8 bits")),
-        model.upstream.as_ref().map(|upstream| format!("pinned to {upstream}")),
+        model
+            .revision
+            .as_ref()
+            .map(|revision| format!("weights {revision}, quantized to 8 bits")),
+        model
+            .upstream
+            .as_ref()
+            .map(|upstream| format!("pinned to {upstream}")),
         (!served.upstreams.is_empty()).then(|| format!("served by {}", list(&served.upstreams))),
-        model.api_version.as_ref().map(|version| format!("API version {version}")),
+        model
+            .api_version
+            .as_ref()
+            .map(|version| format!("API version {version}")),
         Some(
-            model.temperature.as_ref().map_or("temperature omitted".to_owned(), |value| format!("temperature {value}")),
+            model
+                .temperature
+                .as_ref()
+                .map_or("temperature omitted".to_owned(), |value| {
+                    format!("temperature {value}")
+                }),
         ),
         Some(format!("at most {} output tokens", model.max_output_tokens)),
         (!model.params.is_empty()).then(|| format!("params {}", json::to_text(&model.params))),
@@ -99,13 +146,25 @@ fn describe_model(model: &Model, served: &Served) -> String {
 
 fn describe_condition(condition: &Condition) -> String {
     let details = [
-        Some(format!("output {}", condition.output.map_or("auto", Word::as_str))),
-        condition.variant.as_ref().map(|variant| format!("variant {variant}")),
+        Some(format!(
+            "output {}",
+            condition.output.map_or("auto", Word::as_str)
+        )),
+        condition
+            .variant
+            .as_ref()
+            .map(|variant| format!("variant {variant}")),
         (!condition.vars.is_empty()).then(|| format!("vars {}", json::to_text(&condition.vars))),
-        condition.adapt_schema.then(|| "schema adapted to the platform, and judged by the full contract".to_owned()),
+        condition
+            .adapt_schema
+            .then(|| "schema adapted to the platform, and judged by the full contract".to_owned()),
         (condition.repairs > 0).then(|| format!("up to {}", count(condition.repairs, "repair"))),
     ];
-    format!("Condition {}: {}.", condition.name, details.into_iter().flatten().collect::<Vec<_>>().join("; "))
+    format!(
+        "Condition {}: {}.",
+        condition.name,
+        details.into_iter().flatten().collect::<Vec<_>>().join("; ")
+    )
 }
 
 pub(crate) fn short(hash: &str) -> &str {

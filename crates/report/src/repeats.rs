@@ -23,18 +23,34 @@ pub(crate) struct Repeats {
 impl Repeats {
     /// `tasks` has each task's successes, and whether its outputs were all the same.
     pub(crate) fn of(tasks: &[(Counted, Option<bool>)], repeats: u32) -> Self {
-        let once = |task: &Counted, holds: bool| Counted { passed: holds.into(), n: 1, ..*task };
-        let pass_all: Vec<_> = tasks.iter().map(|(task, _)| once(task, task.passed == task.n)).collect();
-        let same: Vec<_> = tasks.iter().filter_map(|(task, same)| Some(once(task, (*same)?))).collect();
+        let once = |task: &Counted, holds: bool| Counted {
+            passed: holds.into(),
+            n: 1,
+            ..*task
+        };
+        let pass_all: Vec<_> = tasks
+            .iter()
+            .map(|(task, _)| once(task, task.passed == task.n))
+            .collect();
+        let same: Vec<_> = tasks
+            .iter()
+            .filter_map(|(task, same)| Some(once(task, (*same)?)))
+            .collect();
         let chance = |task: &Counted, k: u32| {
             (0..k)
-                .map(|drawn| f64::from(task.passed.saturating_sub(drawn)) / f64::from(task.n - drawn))
+                .map(|drawn| {
+                    f64::from(task.passed.saturating_sub(drawn)) / f64::from(task.n - drawn)
+                })
                 .product::<f64>()
         };
-        let pass_k = |k| tasks.iter().map(|(task, _)| chance(task, k)).sum::<f64>() / tasks.len() as f64;
+        let pass_k =
+            |k| tasks.iter().map(|(task, _)| chance(task, k)).sum::<f64>() / tasks.len() as f64;
         Self {
             pass_all: Share::of(&pass_all),
-            pass_some: tasks.iter().filter(|(task, _)| (1..task.n).contains(&task.passed)).count() as u64,
+            pass_some: tasks
+                .iter()
+                .filter(|(task, _)| (1..task.n).contains(&task.passed))
+                .count() as u64,
             pass_none: tasks.iter().filter(|(task, _)| task.passed == 0).count() as u64,
             same_output: Share::of(&same),
             pass_k: (1..=repeats.min(MOST_K)).map(pass_k).collect(),

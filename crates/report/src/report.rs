@@ -122,7 +122,11 @@ pub(crate) struct Served {
 }
 
 impl Report {
-    pub fn compute(run: &RunFile, scoring: &Scoring, by: &[crate::Dimension]) -> Result<Self, Error> {
+    pub fn compute(
+        run: &RunFile,
+        scoring: &Scoring,
+        by: &[crate::Dimension],
+    ) -> Result<Self, Error> {
         Self::compute_in(Detail::Findings, run, scoring, by)
     }
 
@@ -139,18 +143,18 @@ impl Report {
         run.each_outcome_in(detail, scoring.id, |outcome| {
             counts.add(outcome.status);
             let has_repairs = experiment.condition_of(outcome.cell).repairs > 0;
-            tallies.entry(breakdown.row(outcome.cell, outcome.task)).or_default().add_trial(
-                &outcome,
-                has_repairs,
-                &breakdown,
-            );
+            tallies
+                .entry(breakdown.row(outcome.cell, outcome.task))
+                .or_default()
+                .add_trial(&outcome, has_repairs, &breakdown);
             Ok::<_, Error>(())
         })?;
         let mut served = vec![Served::default(); experiment.models.len()];
         let is_whole = detail == Detail::Findings;
         let mut period = None::<(String, String)>;
         let add_call = |call: CallSummary| {
-            let (first, last) = period.get_or_insert_with(|| (call.started_at.clone(), String::new()));
+            let (first, last) =
+                period.get_or_insert_with(|| (call.started_at.clone(), String::new()));
             if call.started_at < *first {
                 first.clone_from(&call.started_at);
             }
@@ -160,13 +164,18 @@ impl Report {
             if !call.reused {
                 spending.add_call(call.cost, call.allowance);
             }
-            tallies.entry(breakdown.row(call.cell, call.task)).or_default().add_call(&call);
+            tallies
+                .entry(breakdown.row(call.cell, call.task))
+                .or_default()
+                .add_call(&call);
             let served = &mut served[experiment.cells[call.cell].model];
             served.returned_models.extend(call.returned_model);
             served.upstreams.extend(call.upstream);
             Ok::<_, Error>(())
         };
-        is_whole.then(|| run.each_call_summary(add_call)).transpose()?;
+        is_whole
+            .then(|| run.each_call_summary(add_call))
+            .transpose()?;
         Ok(Self {
             run: run.name(),
             experiment: experiment.clone(),
@@ -187,7 +196,11 @@ impl Report {
             shard: run.shard,
             reuses: if is_whole { run.reuses()? } else { Vec::new() },
             judge_spending: run.judge_spending()?,
-            unanswered_repairs: if is_whole { run.unanswered_repairs()? } else { 0 },
+            unanswered_repairs: if is_whole {
+                run.unanswered_repairs()?
+            } else {
+                0
+            },
         })
     }
 
@@ -208,14 +221,19 @@ impl Report {
 
     /// The index in `rows` of the row that a trial counts in.
     pub(crate) fn row_of(&self, cell: usize, task: usize) -> usize {
-        self.row_ids.binary_search(&self.breakdown.row(cell, task)).unwrap_or_default()
+        self.row_ids
+            .binary_search(&self.breakdown.row(cell, task))
+            .unwrap_or_default()
     }
 }
 
 impl Row {
     /// The key as text for a table.
     pub(crate) fn labels(&self) -> Vec<String> {
-        self.key.iter().map(|value| value.clone().unwrap_or_else(|| "(none)".to_owned())).collect()
+        self.key
+            .iter()
+            .map(|value| value.clone().unwrap_or_else(|| "(none)".to_owned()))
+            .collect()
     }
 
     pub(crate) fn title(&self) -> String {
@@ -223,7 +241,9 @@ impl Row {
     }
 
     pub(crate) fn cell(&self, metric: Metric) -> crate::Cell {
-        self.rates.get(&metric).map_or("n/a".into(), |rate| rate.share.cell())
+        self.rates
+            .get(&metric)
+            .map_or("n/a".into(), |rate| rate.share.cell())
     }
 }
 
@@ -241,6 +261,10 @@ impl Latency {
                 })
                 .map(|(latency, _)| *latency)
         };
-        Some(Self { p50: percentile(50)?, p95: percentile(95)?, p99: percentile(99)? })
+        Some(Self {
+            p50: percentile(50)?,
+            p95: percentile(95)?,
+            p99: percentile(99)?,
+        })
     }
 }

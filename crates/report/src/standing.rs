@@ -8,11 +8,23 @@ use crate::agreement;
 
 /// The judge's calibration, where the scoring has heard a judge that has one.
 pub(crate) fn judge_agreement(scoring: &Scoring) -> Option<&Agreement> {
-    Some(&scoring.basis.judge.as_ref()?.calibration.as_ref()?.agreement)
+    Some(
+        &scoring
+            .basis
+            .judge
+            .as_ref()?
+            .calibration
+            .as_ref()?
+            .agreement,
+    )
 }
 
 pub(crate) fn judge_counts(scoring: &Scoring) -> bool {
-    scoring.basis.judge.as_ref().is_some_and(|judge| judge.validated)
+    scoring
+        .basis
+        .judge
+        .as_ref()
+        .is_some_and(|judge| judge.validated)
 }
 
 /// `None` for a verifier without a judge.
@@ -27,7 +39,10 @@ pub(crate) fn of_judge(scoring: &Scoring) -> Option<String> {
         true => "counts in semantics",
         false => "is unvalidated, so its findings are shown apart and count in no verdict",
     };
-    let measured = basis.calibration.as_ref().map(|calibration| agreement::standing(calibration, judge.bar));
+    let measured = basis
+        .calibration
+        .as_ref()
+        .map(|calibration| agreement::standing(calibration, judge.bar));
     Some(format!(
         "The judge {} ({}) {role}. {}",
         judge.model.model,
@@ -45,7 +60,11 @@ pub(crate) fn of_labels(scoring: &Scoring, trials: u64) -> String {
             "{} ({}{})",
             reviewer.name,
             reviewer.kind.as_str(),
-            if reviewer.adjudicates { ", adjudicator" } else { "" }
+            if reviewer.adjudicates {
+                ", adjudicator"
+            } else {
+                ""
+            }
         )
     };
     format!(
@@ -55,6 +74,11 @@ pub(crate) fn of_labels(scoring: &Scoring, trials: u64) -> String {
         review.by_models_only,
         review.disputed,
         trials.saturating_sub(review.by_people + review.by_models_only + review.disputed),
-        review.reviewers.iter().map(reviewer).collect::<Vec<_>>().join(", ")
+        review
+            .reviewers
+            .iter()
+            .map(reviewer)
+            .collect::<Vec<_>>()
+            .join(", ")
     )
 }

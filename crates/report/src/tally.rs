@@ -28,17 +28,36 @@ pub(crate) struct FindingKind {
 
 impl FindingKind {
     pub(crate) fn of(finding: &Finding) -> Self {
-        let Finding { layer, cause, rule, tolerated, path, .. } = finding.clone();
-        Self { layer, cause, rule, tolerated, path }
+        let Finding {
+            layer,
+            cause,
+            rule,
+            tolerated,
+            path,
+            ..
+        } = finding.clone();
+        Self {
+            layer,
+            cause,
+            rule,
+            tolerated,
+            path,
+        }
     }
 
     pub(crate) fn anywhere(&self) -> Self {
-        Self { path: String::new(), ..self.clone() }
+        Self {
+            path: String::new(),
+            ..self.clone()
+        }
     }
 
     /// `wrong_value`, `rule totals`, `code_fence (tolerated)`.
     pub(crate) fn name(&self) -> String {
-        let rule = self.rule.as_ref().map_or(String::new(), |name| format!(" {name}"));
+        let rule = self
+            .rule
+            .as_ref()
+            .map_or(String::new(), |name| format!(" {name}"));
         let standing = match (self.tolerated, self.cause) {
             (false, _) => "",
             (true, Cause::Judge) => " (not counted)",
@@ -93,9 +112,15 @@ pub(crate) struct Tally {
 }
 
 impl Tally {
-    pub(crate) fn add_trial(&mut self, outcome: &Outcome, has_repairs: bool, breakdown: &Breakdown) {
+    pub(crate) fn add_trial(
+        &mut self,
+        outcome: &Outcome,
+        has_repairs: bool,
+        breakdown: &Breakdown,
+    ) {
         self.counts.add(outcome.status);
-        let verdicts = Metric::all().map(|metric| (metric as usize, metric.verdict(outcome, has_repairs)));
+        let verdicts =
+            Metric::all().map(|metric| (metric as usize, metric.verdict(outcome, has_repairs)));
         let verdicts = verdicts.filter(|(_, verdict)| *verdict != Verdict::NotApplicable);
         if outcome.status == Status::Pending {
             return verdicts.for_each(|(metric, _)| self.unjudged[metric][2] += 1);
@@ -115,42 +140,80 @@ impl Tally {
         self.add_substance(outcome);
         self.add_findings(outcome);
         for (field, [right, judged]) in &outcome.fields {
-            let counts = self.fields.entry(field.clone()).or_default().entry(task).or_default();
-            *counts = [counts[0].saturating_add(*right), counts[1].saturating_add(*judged)];
+            let counts = self
+                .fields
+                .entry(field.clone())
+                .or_default()
+                .entry(task)
+                .or_default();
+            *counts = [
+                counts[0].saturating_add(*right),
+                counts[1].saturating_add(*judged),
+            ];
         }
-        if let Some(expected) = breakdown.task(outcome.task).and_then(|task| task.expected_decision) {
-            *self.decisions.entry((expected, outcome.stated_decision.clone())).or_default() += 1;
+        if let Some(expected) = breakdown
+            .task(outcome.task)
+            .and_then(|task| task.expected_decision)
+        {
+            *self
+                .decisions
+                .entry((expected, outcome.stated_decision.clone()))
+                .or_default() += 1;
         }
     }
 
     fn add_substance(&mut self, outcome: &Outcome) {
         let verdicts = &outcome.verdicts;
         let substance = [verdicts.semantics, verdicts.decision, verdicts.protocol];
-        let (is_wrong, is_unjudged) = (substance.contains(&Verdict::Fail), substance.contains(&Verdict::Unscored));
+        let (is_wrong, is_unjudged) = (
+            substance.contains(&Verdict::Fail),
+            substance.contains(&Verdict::Unscored),
+        );
         match () {
             _ if verdicts.success() => {}
-            _ if outcome.findings.iter().any(|finding| finding.cause == Cause::RequestRejected) => {
+            _ if outcome
+                .findings
+                .iter()
+                .any(|finding| finding.cause == Cause::RequestRejected) =>
+            {
                 self.failures.request_refused += 1
             }
             _ if outcome.status == Status::Error => self.failures.no_reply += 1,
             _ if is_wrong => self.failures.wrong_in_substance += 1,
-            _ if is_unjudged || verdicts.structure == Verdict::Unscored => self.failures.not_judged += 1,
+            _ if is_unjudged || verdicts.structure == Verdict::Unscored => {
+                self.failures.not_judged += 1
+            }
             _ => self.failures.representation_only += 1,
         }
-        if let Some(confidence) =
-            outcome.confidence.filter(|_| is_wrong || (!is_unjudged && substance.contains(&Verdict::Pass)))
+        if let Some(confidence) = outcome
+            .confidence
+            .filter(|_| is_wrong || (!is_unjudged && substance.contains(&Verdict::Pass)))
         {
-            self.forecasts.push(Forecast { task: outcome.task as u32, confidence, was_right: !is_wrong });
+            self.forecasts.push(Forecast {
+                task: outcome.task as u32,
+                confidence,
+                was_right: !is_wrong,
+            });
         }
     }
 
     fn add_findings(&mut self, outcome: &Outcome) {
         let faults: BTreeSet<_> = outcome.findings.iter().map(FindingKind::of).collect();
-        for cause in faults.iter().map(FindingKind::anywhere).collect::<BTreeSet<_>>() {
-            let is_this = |finding: &Finding| (finding.cause, &finding.rule) == (cause.cause, &cause.rule);
-            let is_sole = !cause.tolerated && outcome.verdicts.success_but_for(&outcome.findings, is_this);
+        for cause in faults
+            .iter()
+            .map(FindingKind::anywhere)
+            .collect::<BTreeSet<_>>()
+        {
+            let is_this =
+                |finding: &Finding| (finding.cause, &finding.rule) == (cause.cause, &cause.rule);
+            let is_sole =
+                !cause.tolerated && outcome.verdicts.success_but_for(&outcome.findings, is_this);
             let tally = self.causes.entry(cause.clone()).or_insert_with(|| {
-                let message = outcome.findings.iter().find(|finding| is_this(finding)).map(|finding| &finding.message);
+                let message = outcome
+                    .findings
+                    .iter()
+                    .find(|finding| is_this(finding))
+                    .map(|finding| &finding.message);
                 CauseTally {
                     example: outcome.id.clone(),
                     message: message.cloned().unwrap_or_default(),
@@ -162,17 +225,26 @@ impl Tally {
                 *tally.sole.entry(outcome.task as u32).or_default() += 1;
             }
         }
-        faults.into_iter().for_each(|fault| *self.faults.entry(fault).or_default() += 1);
+        faults
+            .into_iter()
+            .for_each(|fault| *self.faults.entry(fault).or_default() += 1);
     }
 
     pub(crate) fn add_call(&mut self, call: &CallSummary) {
-        if call.reused { &mut self.reused } else { &mut self.spending }.add_call(call.cost, call.allowance);
+        if call.reused {
+            &mut self.reused
+        } else {
+            &mut self.spending
+        }
+        .add_call(call.cost, call.allowance);
         if call.purpose == Purpose::Repair && !call.reused {
             self.repairs.add_call(call.cost, call.allowance);
         }
         let usage = call.usage.unwrap_or_default();
-        self.tokens =
-            [self.tokens[0].saturating_add(usage.input_tokens), self.tokens[1].saturating_add(usage.output_tokens)];
+        self.tokens = [
+            self.tokens[0].saturating_add(usage.input_tokens),
+            self.tokens[1].saturating_add(usage.output_tokens),
+        ];
         if let Some(latency) = call.latency_ms.filter(|_| call.replied) {
             *self.latencies.entry(latency).or_default() += 1;
         }
@@ -188,27 +260,55 @@ impl Tally {
         let share = |mut counts: Vec<(u32, [u32; 2])>| {
             counts.sort_by_key(|(task, _)| *task);
             let sum = |same: &[(u32, [u32; 2])]| {
-                counted(same[0].0, [0, 1].map(|part| same.iter().map(|(_, counts)| counts[part]).sum()))
+                counted(
+                    same[0].0,
+                    [0, 1].map(|part| same.iter().map(|(_, counts)| counts[part]).sum()),
+                )
             };
-            Share::of(&counts.chunk_by(|a, b| a.0 == b.0).map(sum).collect::<Vec<_>>())
+            Share::of(
+                &counts
+                    .chunk_by(|a, b| a.0 == b.0)
+                    .map(sum)
+                    .collect::<Vec<_>>(),
+            )
         };
         let each = |pick: &dyn Fn(&TaskTally) -> [u32; 2]| {
-            self.tasks.iter().map(|((task, _), tally)| (*task, pick(tally))).collect::<Vec<_>>()
+            self.tasks
+                .iter()
+                .map(|((task, _), tally)| (*task, pick(tally)))
+                .collect::<Vec<_>>()
         };
         let successes = |tally: &TaskTally| tally.metrics[Metric::Success as usize];
 
         let rate = |metric: Metric| {
-            let ([errors, unscored, pending], counts) =
-                (self.unjudged[metric as usize], each(&|tally| tally.metrics[metric as usize]));
+            let ([errors, unscored, pending], counts) = (
+                self.unjudged[metric as usize],
+                each(&|tally| tally.metrics[metric as usize]),
+            );
             let fraction = |(_, [passed, n]): &&(u32, [u32; 2])| f64::from(*passed) / f64::from(*n);
-            let worst_task =
-                counts.iter().filter(|(_, [_, n])| *n > 0).min_by(|a, b| fraction(a).total_cmp(&fraction(b))).copied();
-            (metric, Rate { share: share(counts), errors, unscored, pending, worst_task })
+            let worst_task = counts
+                .iter()
+                .filter(|(_, [_, n])| *n > 0)
+                .min_by(|a, b| fraction(a).total_cmp(&fraction(b)))
+                .copied();
+            (
+                metric,
+                Rate {
+                    share: share(counts),
+                    errors,
+                    unscored,
+                    pending,
+                    worst_task,
+                },
+            )
         };
         let cause = |(fault, tally): (&FindingKind, &CauseTally)| {
-            let gained = tally.sole.iter().map(|(task, trials)| (*task, [*trials, 0]));
-            let success_if_tolerated =
-                (!tally.sole.is_empty()).then(|| share(each(&successes).into_iter().chain(gained).collect()));
+            let gained = tally
+                .sole
+                .iter()
+                .map(|(task, trials)| (*task, [*trials, 0]));
+            let success_if_tolerated = (!tally.sole.is_empty())
+                .then(|| share(each(&successes).into_iter().chain(gained).collect()));
             CauseCount {
                 fault: fault.clone(),
                 trials: tally.trials,
@@ -224,8 +324,9 @@ impl Tally {
             stated: stated.clone(),
             trials: *trials,
         };
-        let whole =
-            self.tasks.iter().filter(|(_, tally)| experiment.repeats > 1 && successes(tally)[1] == experiment.repeats);
+        let whole = self.tasks.iter().filter(|(_, tally)| {
+            experiment.repeats > 1 && successes(tally)[1] == experiment.repeats
+        });
         let whole: Vec<_> = whole
             .map(|((task, _), tally)| {
                 (
@@ -234,22 +335,35 @@ impl Tally {
                 )
             })
             .collect();
-        let passed = self.tasks.values().map(|tally| u64::from(successes(tally)[0])).sum();
+        let passed = self
+            .tasks
+            .values()
+            .map(|tally| u64::from(successes(tally)[0]))
+            .sum();
 
         Row {
             key,
             counts: self.counts,
-            rates: Metric::all().map(rate).filter(|(_, rate)| rate.share.n + rate.pending > 0).collect(),
+            rates: Metric::all()
+                .map(rate)
+                .filter(|(_, rate)| rate.share.n + rate.pending > 0)
+                .collect(),
             success_among_replies: share(each(&|tally| [successes(tally)[0], tally.replied])),
             success_among_valid: share(each(&|tally| {
-                [successes(tally)[0], tally.metrics[Metric::Structure as usize][0]]
+                [
+                    successes(tally)[0],
+                    tally.metrics[Metric::Structure as usize][0],
+                ]
             })),
             failures: self.failures,
             causes,
             faults: self
                 .faults
                 .iter()
-                .map(|(fault, trials)| PathCount { fault: fault.clone(), trials: *trials })
+                .map(|(fault, trials)| PathCount {
+                    fault: fault.clone(),
+                    trials: *trials,
+                })
                 .collect(),
             fields: self
                 .fields

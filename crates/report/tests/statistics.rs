@@ -13,24 +13,45 @@ fn tasks(counts: &Value, by_family: bool) -> Vec<Counted> {
             .as_object()
             .unwrap()
             .values()
-            .map(|task| Counted { cluster: by_family.then_some(index), passed: count(task, 0), n: count(task, 1) })
+            .map(|task| Counted {
+                cluster: by_family.then_some(index),
+                passed: count(task, 0),
+                n: count(task, 1),
+            })
             .collect()
     };
-    counts.as_object().unwrap().values().zip(0..).flat_map(of_family).collect()
+    counts
+        .as_object()
+        .unwrap()
+        .values()
+        .zip(0..)
+        .flat_map(of_family)
+        .collect()
 }
 
 #[test]
 fn intervals_match_the_vectors() {
-    let vectors: Vec<Value> =
-        include_str!("intervals.jsonl").lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+    let vectors: Vec<Value> = include_str!("intervals.jsonl")
+        .lines()
+        .map(|line| serde_json::from_str(line).unwrap())
+        .collect();
     assert_eq!(vectors.len(), 14);
     for vector in vectors {
-        let (of, kind) =
-            (|key: &str| tasks(&vector[key], vector["cluster"] == "family"), vector["kind"].as_str().unwrap());
-        let found =
-            if kind == "rate" { interval(&of("counts")).unwrap().0 } else { difference(&of("a"), &of("b")).unwrap() };
+        let (of, kind) = (
+            |key: &str| tasks(&vector[key], vector["cluster"] == "family"),
+            vector["kind"].as_str().unwrap(),
+        );
+        let found = if kind == "rate" {
+            interval(&of("counts")).unwrap().0
+        } else {
+            difference(&of("a"), &of("b")).unwrap()
+        };
         for (value, key) in [(found.rate, kind), (found.low, "low"), (found.high, "high")] {
-            assert!((value - vector[key].as_f64().unwrap()).abs() < 1e-6, "{}: {key} is {value}", vector["name"]);
+            assert!(
+                (value - vector[key].as_f64().unwrap()).abs() < 1e-6,
+                "{}: {key} is {value}",
+                vector["name"]
+            );
         }
     }
 }
@@ -38,13 +59,24 @@ fn intervals_match_the_vectors() {
 #[test]
 fn more_tasks_narrow_the_interval_smoothly_at_any_size() {
     let width = |count: u32| {
-        let (found, _) =
-            interval(&(0..count).map(|task| Counted { cluster: None, passed: task % 2 * 3, n: 3 }).collect::<Vec<_>>())
-                .unwrap();
+        let (found, _) = interval(
+            &(0..count)
+                .map(|task| Counted {
+                    cluster: None,
+                    passed: task % 2 * 3,
+                    n: 3,
+                })
+                .collect::<Vec<_>>(),
+        )
+        .unwrap();
         (found.high - found.low) * f64::from(count).sqrt()
     };
     for count in [660, 668, 1998, 2004, 200_000] {
-        assert!((width(count) - 1.96).abs() < 0.005, "{count}: {}", width(count));
+        assert!(
+            (width(count) - 1.96).abs() < 0.005,
+            "{count}: {}",
+            width(count)
+        );
     }
 }
 
@@ -78,8 +110,14 @@ fn study(
         let family_rate = chance(random, rate, in_family);
         for _ in 0..tasks {
             let task_rate = chance(random, family_rate, in_task);
-            let passed = (0..repeats).filter(|_| random.random::<f64>() < task_rate).count() as u32;
-            counted.push(Counted { cluster: (families > 1).then_some(family), passed, n: repeats });
+            let passed = (0..repeats)
+                .filter(|_| random.random::<f64>() < task_rate)
+                .count() as u32;
+            counted.push(Counted {
+                cluster: (families > 1).then_some(family),
+                passed,
+                n: repeats,
+            });
         }
     }
     counted
@@ -95,17 +133,24 @@ fn the_intervals_hold_the_true_rate_as_often_as_stated() {
         ((1, 200, 5), &[0.0], 94.0, 95.0),
     ] {
         let (mut random, mut coverages) = (ChaCha8Rng::seed_from_u64(1), Vec::new());
-        for (rate, in_task) in RATES.into_iter().flat_map(|rate| WITHIN_TASK.map(|in_task| (rate, in_task))) {
+        for (rate, in_task) in RATES
+            .into_iter()
+            .flat_map(|rate| WITHIN_TASK.map(|in_task| (rate, in_task)))
+        {
             for in_family in in_families {
                 let holds = |_: &u32| {
-                    let (found, _) = interval(&study(&mut random, design, rate, in_task, *in_family)).unwrap();
+                    let (found, _) =
+                        interval(&study(&mut random, design, rate, in_task, *in_family)).unwrap();
                     (found.low..=found.high).contains(&rate)
                 };
-                coverages.push((0..STUDIES).filter(holds).count() as f64 * 100.0 / f64::from(STUDIES));
+                coverages
+                    .push((0..STUDIES).filter(holds).count() as f64 * 100.0 / f64::from(STUDIES));
             }
         }
-        let (worst, mean) =
-            (coverages.iter().copied().fold(100.0, f64::min), coverages.iter().sum::<f64>() / coverages.len() as f64);
+        let (worst, mean) = (
+            coverages.iter().copied().fold(100.0, f64::min),
+            coverages.iter().sum::<f64>() / coverages.len() as f64,
+        );
         println!("{design:?}: worst {worst:.1}%, mean {mean:.1}%");
         assert!(
             (worst - stated_worst).abs() <= 2.0 && (mean - stated_mean).abs() <= 2.0,

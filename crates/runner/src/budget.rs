@@ -30,14 +30,26 @@ pub(crate) struct Reservation<'a> {
 
 impl Budget {
     pub(crate) fn new(limit: Option<Usd>, committed: Usd) -> Self {
-        let ledger = Mutex::new(Ledger { committed, reserved: Usd::ZERO });
-        Self { limit, ledger, queue: tokio::sync::Mutex::new(()), settled: Notify::new() }
+        let ledger = Mutex::new(Ledger {
+            committed,
+            reserved: Usd::ZERO,
+        });
+        Self {
+            limit,
+            ledger,
+            queue: tokio::sync::Mutex::new(()),
+            settled: Notify::new(),
+        }
     }
 
     /// Waits for calls in flight to free enough. Fails only when none is left to wait for.
     pub(crate) async fn reserve(&self, amount: Usd) -> Result<Reservation<'_>, Stopped> {
         let Some(limit) = self.limit.filter(|_| amount > Usd::ZERO) else {
-            return Ok(Reservation { budget: self, amount: Usd::ZERO, charge: Usd::ZERO });
+            return Ok(Reservation {
+                budget: self,
+                amount: Usd::ZERO,
+                charge: Usd::ZERO,
+            });
         };
         let _first_in_line = self.queue.lock().await;
         loop {
@@ -45,10 +57,18 @@ impl Budget {
                 let mut ledger = self.ledger();
                 if ledger.committed + ledger.reserved + amount <= limit {
                     ledger.reserved += amount;
-                    return Ok(Reservation { budget: self, amount, charge: Usd::ZERO });
+                    return Ok(Reservation {
+                        budget: self,
+                        amount,
+                        charge: Usd::ZERO,
+                    });
                 }
                 if ledger.reserved == Usd::ZERO {
-                    return Err(Stopped::Budget { budget: limit, committed: ledger.committed, next_call: amount });
+                    return Err(Stopped::Budget {
+                        budget: limit,
+                        committed: ledger.committed,
+                        next_call: amount,
+                    });
                 }
             }
             self.settled.notified().await;
@@ -63,8 +83,15 @@ impl Budget {
     /// For a call in a batch, whose allowance outlives this launch.
     pub(crate) fn hold(&self, amount: Usd) -> Result<(), Stopped> {
         let mut ledger = self.ledger();
-        if let Some(budget) = self.limit.filter(|limit| amount > Usd::ZERO && ledger.committed + amount > *limit) {
-            return Err(Stopped::Budget { budget, committed: ledger.committed, next_call: amount });
+        if let Some(budget) = self
+            .limit
+            .filter(|limit| amount > Usd::ZERO && ledger.committed + amount > *limit)
+        {
+            return Err(Stopped::Budget {
+                budget,
+                committed: ledger.committed,
+                next_call: amount,
+            });
         }
         ledger.committed += amount;
         Ok(())

@@ -42,11 +42,31 @@ pub(crate) struct PreparedCall {
 
 impl PreparedCall {
     /// `attempt` is that of the first try.
-    pub(crate) fn new(request: &Request<'_>, subject: Subject, purpose: Purpose, turn: u32, attempt: u32) -> Self {
+    pub(crate) fn new(
+        request: &Request<'_>,
+        subject: Subject,
+        purpose: Purpose,
+        turn: u32,
+        attempt: u32,
+    ) -> Self {
         let (body, cap) = (request.encode(), u64::from(request.max_output_tokens));
-        let allowance = request.model.price.map(|price| price.worst_case(request.most_input_tokens(&body), cap));
-        let likely_tokens = body.len() as u64 / 4 + request.files().count() as u64 * LIKELY_TOKENS_OF_A_FILE + cap;
-        Self { start: CallStart { subject, purpose, turn, attempt, request: body.into(), allowance }, likely_tokens }
+        let allowance = request
+            .model
+            .price
+            .map(|price| price.worst_case(request.most_input_tokens(&body), cap));
+        let likely_tokens =
+            body.len() as u64 / 4 + request.files().count() as u64 * LIKELY_TOKENS_OF_A_FILE + cap;
+        Self {
+            start: CallStart {
+                subject,
+                purpose,
+                turn,
+                attempt,
+                request: body.into(),
+                allowance,
+            },
+            likely_tokens,
+        }
     }
 }
 
@@ -65,7 +85,14 @@ pub(crate) enum Halt {
 impl Caller {
     pub(crate) fn new(shared: Arc<Shared>, index: usize, client: Client) -> Self {
         let throttle = Throttle::new(&shared.experiment.models[index]);
-        Self { stop: shared.stop.child_token(), shared, index, client, throttle, last_answered: AtomicU64::new(0) }
+        Self {
+            stop: shared.stop.child_token(),
+            shared,
+            index,
+            client,
+            throttle,
+            last_answered: AtomicU64::new(0),
+        }
     }
 
     pub(crate) fn model(&self) -> &Model {
@@ -76,87 +103,154 @@ impl Caller {
         self.last_answered.load(Ordering::Relaxed)
     }
 
-    pub(crate) async fn ask(&self, mut call: PreparedCall, retries: u32) -> Result<(CallId, Reply), Halt> {
+    pub(crate) async fn ask(
+        &self,
+        mut call: PreparedCall,
+        retries: u32,
+    ) -> Result<(CallId, Reply), Halt> {
         let (mut tried, mut first_failure) = (0, None);
         loop {
-            let backoff = FIRST_BACKOFF.saturating_mul(1 << tried.min(16)).min(LONGEST_BACKOFF);
+            let backoff = FIRST_BACKOFF
+                .saturating_mul(1 << tried.min(16))
+                .min(LONGEST_BACKOFF);
 
             let (number, fault) = match self.call(call.clone(), backoff).await? {
                 (_, id, Ok(reply)) => return Ok((id, reply)),
                 (number, _, Err(fault)) => (number, fault),
             };
             if !fault.kind.is_transient() {
-                return Err(if fault.kind.stops_the_model() { Halt::Stopped } else { Halt::Failed(fault) });
+                return Err(if fault.kind.stops_the_model() {
+                    Halt::Stopped
+                } else {
+                    Halt::Failed(fault)
+                });
             }
             let first_failure = *first_failure.get_or_insert(number);
             if tried == retries || fault.is_final {
-                return Err(Halt::Exhausted { fault, first_failure });
+                return Err(Halt::Exhausted {
+                    fault,
+                    first_failure,
+                });
             }
             let jitter: f64 = rand::rng().random();
             let delay = fault
                 .retry_after
-                .map_or(backoff.mul_f64(0.5 + jitter / 2.0), |asked| asked.mul_f64(1.0 + jitter / 10.0));
-            self.stop.run_until_cancelled(tokio::time::sleep(delay)).await.ok_or(Halt::Stopped)?;
+                .map_or(backoff.mul_f64(0.5 + jitter / 2.0), |asked| {
+                    asked.mul_f64(1.0 + jitter / 10.0)
+                });
+            self.stop
+                .run_until_cancelled(tokio::time::sleep(delay))
+                .await
+                .ok_or(Halt::Stopped)?;
             tried += 1;
             call.start.attempt += 1;
         }
     }
 
     /// One call, on record before it is sent. The call that takes its slot is on record only after its outcome is.
-    async fn call(&self, call: PreparedCall, backoff: Duration) -> Result<(u64, CallId, Result<Reply, Fault>), Halt> {
+    async fn call(
+        &self,
+        call: PreparedCall,
+        backoff: Duration,
+    ) -> Result<(u64, CallId, Result<Reply, Fault>), Halt> {
         let (shared, price) = (&*self.shared, self.model().price.as_ref());
-        let (allowance, PreparedCall { start, likely_tokens }) = (call.start.allowance, call);
+        let (
+            allowance,
+            PreparedCall {
+                start,
+                likely_tokens,
+            },
+        ) = (call.start.allowance, call);
         let turn = async {
             let pass = self.throttle.admit(likely_tokens).await;
-            (pass, shared.slots.acquire().await, shared.budget.reserve(allowance.unwrap_or_default()).await)
+            (
+                pass,
+                shared.slots.acquire().await,
+                shared.budget.reserve(allowance.unwrap_or_default()).await,
+            )
         };
-        let turn = self.stop.run_until_cancelled(turn).await.filter(|_| !self.stop.is_cancelled());
+        let turn = self
+            .stop
+            .run_until_cancelled(turn)
+            .await
+            .filter(|_| !self.stop.is_cancelled());
         let (pass, _slot, reservation) = turn.ok_or(Halt::Stopped)?;
         let reservation = reservation.map_err(|stopped| shared.halt(stopped))?;
 
         let request = shared.with_files(start.request.to_string())?;
-        let id = shared.writer.start_call(start).await.map_err(|error| shared.halt_on(error))?;
+        let id = shared
+            .writer
+            .start_call(start)
+            .await
+            .map_err(|error| shared.halt_on(error))?;
         // Boxed, so that the trial's future stays small: it is moved several times on its way to the runtime.
-        let mut exchange = Box::pin(self.client.send(request, Duration::from_secs_f64(shared.limits.timeout_s))).await;
+        let mut exchange = Box::pin(
+            self.client
+                .send(request, Duration::from_secs_f64(shared.limits.timeout_s)),
+        )
+        .await;
         let cost = exchange.cost(price);
         reservation.settle(cost);
         if let Err(fault) = &mut exchange.reply {
             self.heed(fault);
         }
         match &exchange.reply {
-            Ok(reply) => pass.replied(reply.usage.map(|usage| usage.input_tokens + usage.output_tokens)),
+            Ok(reply) => pass.replied(
+                reply
+                    .usage
+                    .map(|usage| usage.input_tokens + usage.output_tokens),
+            ),
             Err(fault)
                 if fault.kind == FaultKind::RateLimited
                     && pass.rate_limited(fault.retry_after.unwrap_or(backoff / 2)) =>
             {
-                shared.emit(Event::Notice(Notice::RateLimited { model: self.model().name.clone() }));
+                shared.emit(Event::Notice(Notice::RateLimited {
+                    model: self.model().name.clone(),
+                }));
             }
             Err(_) => {}
         }
-        if !exchange.reply.as_ref().is_err_and(|fault| fault.kind.is_transient()) {
+        if !exchange
+            .reply
+            .as_ref()
+            .is_err_and(|fault| fault.kind.is_transient())
+        {
             self.last_answered.fetch_max(pass.number, Ordering::Relaxed);
         }
 
         let (result, reply) = exchange.into_result(cost);
         shared.writer.end_call_in_turn(id, result);
-        shared.emit(Event::CallEnded { cost, allowance: allowance.filter(|_| cost.is_none()) });
+        shared.emit(Event::CallEnded {
+            cost,
+            allowance: allowance.filter(|_| cost.is_none()),
+        });
         Ok((pass.number, id, reply))
     }
 
     /// Stops the model at once if no other call to it could do better.
     fn heed(&self, fault: &mut Fault) {
-        if let Some(wait) = fault.retry_after.filter(|wait| fault.kind.is_transient() && *wait > LONGEST_RETRY_AFTER) {
+        if let Some(wait) = fault
+            .retry_after
+            .filter(|wait| fault.kind.is_transient() && *wait > LONGEST_RETRY_AFTER)
+        {
             fault.kind = FaultKind::QuotaSpent;
-            fault.message += &format!(" (the provider asks to wait {} minutes)", wait.as_secs().div_ceil(60));
+            fault.message += &format!(
+                " (the provider asks to wait {} minutes)",
+                wait.as_secs().div_ceil(60)
+            );
         }
         if fault.kind.stops_the_model() {
-            self.stop_model(Stopped::Refused { model: self.index, fault: fault.clone() });
+            self.stop_model(Stopped::Refused {
+                model: self.index,
+                fault: fault.clone(),
+            });
         }
     }
 
     pub(crate) fn stop_model(&self, reason: Stopped) {
         if self.shared.record_stop(&self.stop, reason.clone()) {
-            self.shared.emit(Event::Notice(Notice::ModelStopped(reason)));
+            self.shared
+                .emit(Event::Notice(Notice::ModelStopped(reason)));
         }
     }
 }

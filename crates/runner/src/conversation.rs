@@ -1,6 +1,8 @@
 //! The tool loop. It is the same for a live trial, one that resumes from its record, and a fixture.
 
-use repeval_core::{Ending, Message, OutputMode, Part, Reply, Role, Tool, ToolCall, ToolRecord, Transcript};
+use repeval_core::{
+    Ending, Message, OutputMode, Part, Reply, Role, Tool, ToolCall, ToolRecord, Transcript,
+};
 use repeval_scorer::{Admission, Case, Scorer, Toolbox};
 
 /// The world outside the loop: the model, the tools, the record.
@@ -51,14 +53,21 @@ impl<'a> Conversation<'a> {
 
     /// Goes on to the model's final reply, and delivers it.
     pub(crate) async fn converse<P: Party>(&mut self, party: &mut P) -> Result<Reply, P::Halt> {
-        let Rules { case, mode, toolbox, max_turns, .. } = self.rules;
+        let Rules {
+            case,
+            mode,
+            toolbox,
+            max_turns,
+            ..
+        } = self.rules;
         let offers_tools = !case.task.tools_withheld && !case.family.tools.is_empty();
         let last_turn = self.turn + max_turns;
         loop {
             self.turn += 1;
             let (turn, reply) = (self.turn, party.ask(self.turn, &self.later).await?);
-            let goes_on =
-                offers_tools && reply.work_calls(mode).next().is_some() && reply.answer_calls(mode).next().is_none();
+            let goes_on = offers_tools
+                && reply.work_calls(mode).next().is_some()
+                && reply.answer_calls(mode).next().is_none();
             let is_out_of_turns = goes_on && turn >= last_turn;
             let mut results = Vec::new();
             for call in reply.work_calls(mode) {
@@ -66,7 +75,9 @@ impl<'a> Conversation<'a> {
                     true => Toolbox::out_of_turns(turn, call),
                     false => toolbox.admit(case.family, case.task, turn, call, earlier),
                 };
-                let ToolRecord { result, is_error, .. } = self.pass_gate(party, admit).await?;
+                let ToolRecord {
+                    result, is_error, ..
+                } = self.pass_gate(party, admit).await?;
                 results.push(Part::ToolResult {
                     call_id: call.id.clone(),
                     name: call.name.clone(),
@@ -81,8 +92,14 @@ impl<'a> Conversation<'a> {
                 self.unsent_results = results;
                 return Ok(reply);
             }
-            self.later.push(Message { role: Role::Assistant, parts: reply.echo.into_iter().map(Part::Echo).collect() });
-            self.later.push(Message { role: Role::Tool, parts: results });
+            self.later.push(Message {
+                role: Role::Assistant,
+                parts: reply.echo.into_iter().map(Part::Echo).collect(),
+            });
+            self.later.push(Message {
+                role: Role::Tool,
+                parts: results,
+            });
         }
     }
 
@@ -98,7 +115,10 @@ impl<'a> Conversation<'a> {
         let is_told = !rejections.is_empty();
         match reply.echo {
             Some(turn) => {
-                self.later.push(Message { role: Role::Assistant, parts: vec![Part::Echo(turn)] });
+                self.later.push(Message {
+                    role: Role::Assistant,
+                    parts: vec![Part::Echo(turn)],
+                });
                 self.later.push(Message {
                     role: Role::Tool,
                     parts: self.unsent_results.drain(..).chain(rejections).collect(),
@@ -114,11 +134,30 @@ impl<'a> Conversation<'a> {
     }
 
     async fn deliver<P: Party>(&mut self, party: &mut P, reply: &Reply) -> Result<(), P::Halt> {
-        let (Rules { case, mode, toolbox, scorer, deliveries, .. }, turn) = (&self.rules, self.turn);
-        let Some(tool) = case.family.deliver.as_ref().filter(|_| reply.is_whole()) else { return Ok(()) };
-        let (output, task, toolbox) = (scorer.deliverable(case.contract, reply, *mode), case.task, *toolbox);
+        let (
+            Rules {
+                case,
+                mode,
+                toolbox,
+                scorer,
+                deliveries,
+                ..
+            },
+            turn,
+        ) = (&self.rules, self.turn);
+        let Some(tool) = case.family.deliver.as_ref().filter(|_| reply.is_whole()) else {
+            return Ok(());
+        };
+        let (output, task, toolbox) = (
+            scorer.deliverable(case.contract, reply, *mode),
+            case.task,
+            *toolbox,
+        );
         for _ in 0..*deliveries {
-            self.pass_gate(party, |earlier| toolbox.deliver(tool, task, turn, output.clone(), earlier)).await?;
+            self.pass_gate(party, |earlier| {
+                toolbox.deliver(tool, task, turn, output.clone(), earlier)
+            })
+            .await?;
         }
         Ok(())
     }
@@ -131,14 +170,21 @@ impl<'a> Conversation<'a> {
         let ordinal = self.records.len();
         let record = match self.stored.next().ok_or_else(|| admit(&self.records)) {
             Ok(stored) => stored,
-            Err(Admission::Settled(record)) => party.record(ordinal, &record).await.map(|()| record)?,
+            Err(Admission::Settled(record)) => {
+                party.record(ordinal, &record).await.map(|()| record)?
+            }
             Err(Admission::Execute { record, tool }) => {
                 // On record as unknown first, so that a crash can never lead to a second execution.
                 party.record(ordinal, &record).await?;
                 let outcome = party.execute(tool, &record.call.arguments).await;
                 let is_error = outcome.is_err();
                 let result = outcome.unwrap_or_else(|reason| repeval_scorer::error_result(&reason));
-                let record = ToolRecord { executed: Some(true), result, is_error, ..record };
+                let record = ToolRecord {
+                    executed: Some(true),
+                    result,
+                    is_error,
+                    ..record
+                };
                 party.record(ordinal, &record).await.map(|()| record)?
             }
         };

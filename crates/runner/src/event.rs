@@ -7,8 +7,14 @@ use repeval_provider::Fault;
 
 #[derive(Debug)]
 pub enum Event {
-    CallEnded { cost: Option<Usd>, allowance: Option<Usd> },
-    TrialEnded { was: Status, is: Status },
+    CallEnded {
+        cost: Option<Usd>,
+        allowance: Option<Usd>,
+    },
+    TrialEnded {
+        was: Status,
+        is: Status,
+    },
     Notice(Notice),
 }
 

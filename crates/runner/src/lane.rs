@@ -66,8 +66,11 @@ impl Lane {
         if shared.experiment.preflight {
             self.run_trials(Phase::Preflight).await?;
             std::mem::take(&mut self.scoring).join_all().await;
-            for (cell, evidence) in
-                self.run.left_out()?.into_iter().filter(|(cell, _)| self.select.cells.contains(cell))
+            for (cell, evidence) in self
+                .run
+                .left_out()?
+                .into_iter()
+                .filter(|(cell, _)| self.select.cells.contains(cell))
             {
                 shared.emit(Event::Notice(Notice::LeftOut { cell, evidence }));
             }
@@ -83,13 +86,21 @@ impl Lane {
             self.release_held(false)?;
             let share = shared.shares.of(self.caller.index);
             while self.running.len() < share && self.may_start() {
-                let Some(stored) = self.next_trial()? else { break };
+                let Some(stored) = self.next_trial()? else {
+                    break;
+                };
                 self.start(stored, shared.limits.retries);
             }
             if self.running.is_empty() && self.scoring.len() < MAX_UNSCORED {
                 // A preflight is too short to pile up failures, and must not drop a cell because its provider is down.
-                let is_silent = matches!(phase, Phase::Preflight) && self.caller.last_answered() == 0;
-                match self.watch.outage().or(self.watch.latest_fault().filter(|_| is_silent)).cloned() {
+                let is_silent =
+                    matches!(phase, Phase::Preflight) && self.caller.last_answered() == 0;
+                match self
+                    .watch
+                    .outage()
+                    .or(self.watch.latest_fault().filter(|_| is_silent))
+                    .cloned()
+                {
                     _ if self.caller.stop.is_cancelled() => return Ok(()),
                     Some(fault) => self.wait_out(fault).await?,
                     None => break,
@@ -110,12 +121,17 @@ impl Lane {
     }
 
     fn may_start(&self) -> bool {
-        !self.caller.stop.is_cancelled() && self.scoring.len() < MAX_UNSCORED && self.watch.outage().is_none()
+        !self.caller.stop.is_cancelled()
+            && self.scoring.len() < MAX_UNSCORED
+            && self.watch.outage().is_none()
     }
 
     fn next_trial(&mut self) -> Result<Option<StoredTrial>> {
         if let Some(after) = self.read_up_to.filter(|_| self.queue.is_empty()) {
-            self.queue = self.reader.page(&self.run, &self.select, after, PAGE)?.into();
+            self.queue = self
+                .reader
+                .page(&self.run, &self.select, after, PAGE)?
+                .into();
             self.read_up_to = self.queue.back().map(|stored| stored.position);
         }
         Ok(self.queue.pop_front())
@@ -135,7 +151,9 @@ impl Lane {
     fn take_in(&mut self, ended: Option<Box<Ended>>) {
         match ended.map(|ended| *ended) {
             // A trial that was an error already has nothing to lose.
-            Some((trial, Some(exhaustion))) if !trial.is_retry() && self.caller.shared.limits.outage_s > 0.0 => {
+            Some((trial, Some(exhaustion)))
+                if !trial.is_retry() && self.caller.shared.limits.outage_s > 0.0 =>
+            {
                 self.watch.hold(trial, exhaustion);
             }
             Some((trial, _)) => self.conclude(trial),
@@ -145,15 +163,21 @@ impl Lane {
 
     fn conclude(&mut self, trial: Finished) {
         let shared = self.caller.shared.clone();
-        self.scoring.spawn(Box::pin(async move { trial.conclude(&shared).await }));
+        self.scoring
+            .spawn(Box::pin(async move { trial.conclude(&shared).await }));
     }
 
     fn release_held(&mut self, after_outage: bool) -> Result<()> {
         let after_outage = after_outage || self.watch.outage().is_some();
-        for release in self.watch.release(self.caller.last_answered(), after_outage) {
+        for release in self
+            .watch
+            .release(self.caller.last_answered(), after_outage)
+        {
             match release {
                 Release::Conclude(trial) => self.conclude(*trial),
-                Release::RunAgain(position) => self.queue.push_front(self.reader.trial(&self.run, position)?),
+                Release::RunAgain(position) => self
+                    .queue
+                    .push_front(self.reader.trial(&self.run, position)?),
             }
         }
         Ok(())
@@ -173,23 +197,37 @@ impl Lane {
             }));
             let (deadline, mut pause) = (Instant::now() + patience, FIRST_PAUSE);
             while Instant::now() < deadline && !caller.stop.is_cancelled() {
-                caller.stop.run_until_cancelled(tokio::time::sleep_until(deadline.min(Instant::now() + pause))).await;
+                caller
+                    .stop
+                    .run_until_cancelled(tokio::time::sleep_until(
+                        deadline.min(Instant::now() + pause),
+                    ))
+                    .await;
                 pause = (pause * 2).min(LONGEST_PAUSE);
                 self.try_one().await?;
                 if caller.last_answered() > answered && !caller.stop.is_cancelled() {
-                    caller.shared.emit(Event::Notice(Notice::Recovered { model }));
+                    caller
+                        .shared
+                        .emit(Event::Notice(Notice::Recovered { model }));
                     return self.release_held(true);
                 }
             }
         }
-        caller.stop_model(Stopped::Outage { model: caller.index, fault });
+        caller.stop_model(Stopped::Outage {
+            model: caller.index,
+            fault,
+        });
         Ok(())
     }
 
     /// A fresh trial is the better test: the held ones may each have a fault of their own.
     async fn try_one(&mut self) -> Result<()> {
         let stored = match self.next_trial()? {
-            None => self.watch.take().map(|trial| self.reader.trial(&self.run, trial.position())).transpose()?,
+            None => self
+                .watch
+                .take()
+                .map(|trial| self.reader.trial(&self.run, trial.position()))
+                .transpose()?,
             fresh => fresh,
         };
         stored.into_iter().for_each(|stored| self.start(stored, 0));

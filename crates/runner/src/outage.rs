@@ -36,8 +36,11 @@ impl Watch {
 
     /// The latest fault, if the provider seems to be down.
     pub(crate) fn outage(&self) -> Option<&Fault> {
-        let is_down =
-            self.held.len() >= HELD_FOR_AN_OUTAGE || self.held.iter().any(|(_, exhaustion)| is_unreachable(exhaustion));
+        let is_down = self.held.len() >= HELD_FOR_AN_OUTAGE
+            || self
+                .held
+                .iter()
+                .any(|(_, exhaustion)| is_unreachable(exhaustion));
         self.latest_fault().filter(|_| is_down)
     }
 
@@ -47,8 +50,10 @@ impl Watch {
 
     /// The trials that began to fail before the call numbered `last_answered` was sent.
     pub(crate) fn release(&mut self, last_answered: u64, after_outage: bool) -> Vec<Release> {
-        let (released, kept) =
-            self.held.drain(..).partition(|(_, exhaustion)| exhaustion.first_failure < last_answered);
+        let (released, kept) = self
+            .held
+            .drain(..)
+            .partition(|(_, exhaustion)| exhaustion.first_failure < last_answered);
         self.held = kept;
         let decide = |(trial, exhaustion): (Finished, Exhaustion)| {
             let reruns = self.reruns.get(&trial.position()).copied().unwrap_or(0);

@@ -26,9 +26,17 @@ pub fn rescore(
 ) -> Result<Rescored, Error> {
     let mut draft = run.draft_scoring(lock, new)?;
     run.each_task(base, |index, task, _| {
-        let labels = corrected.get(&task.family).and_then(|labels| labels.get(&task.id));
-        let task = Task { labels: labels.cloned().unwrap_or(task.labels), ..task };
-        let layers = run.experiment.family(&task.family).map(|family| verifying.layers(family, &task));
+        let labels = corrected
+            .get(&task.family)
+            .and_then(|labels| labels.get(&task.id));
+        let task = Task {
+            labels: labels.cloned().unwrap_or(task.labels),
+            ..task
+        };
+        let layers = run
+            .experiment
+            .family(&task.family)
+            .map(|family| verifying.layers(family, &task));
         draft.add_labels(index, &task, &layers.unwrap_or_default())
     })?;
     if let Some(twin) = draft.seal_labels()? {
@@ -37,13 +45,25 @@ pub fn rescore(
 
     let (id, contracts) = (draft.id(), Contracts::default());
     run.each_finished(base, |mut trial, tries| {
-        if let Some(labels) = corrected.get(&trial.task.family).and_then(|labels| labels.get(&trial.task.id)) {
+        if let Some(labels) = corrected
+            .get(&trial.task.family)
+            .and_then(|labels| labels.get(&trial.task.id))
+        {
             trial.task.labels = labels.clone();
         }
         let (family, contract) = terms(&run.experiment, &contracts, &trial)?;
-        let (case, condition) =
-            (Case { family, task: &trial.task, contract: &contract }, run.experiment.condition_of(trial.cell));
-        Ok::<_, Error>(draft.add_score(trial.position, &verifying.score_tries(&trial.id, case, condition, &tries))?)
+        let (case, condition) = (
+            Case {
+                family,
+                task: &trial.task,
+                contract: &contract,
+            },
+            run.experiment.condition_of(trial.cell),
+        );
+        Ok::<_, Error>(draft.add_score(
+            trial.position,
+            &verifying.score_tries(&trial.id, case, condition, &tries),
+        )?)
     })?;
     draft.commit()?;
     Ok(Rescored::Added(id))

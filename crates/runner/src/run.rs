@@ -60,14 +60,32 @@ impl Runner {
     }
 
     /// Returns why trials were left unrun: empty when none was.
-    pub async fn drive(self, run: &RunFile, lock: &Lock, controls: Controls) -> Result<Vec<Stopped>, Error> {
-        let statuses = if controls.retry_errors { vec![Status::Pending, Status::Error] } else { vec![Status::Pending] };
+    pub async fn drive(
+        self,
+        run: &RunFile,
+        lock: &Lock,
+        controls: Controls,
+    ) -> Result<Vec<Stopped>, Error> {
+        let statuses = if controls.retry_errors {
+            vec![Status::Pending, Status::Error]
+        } else {
+            vec![Status::Pending]
+        };
         let experiment = run.experiment.clone();
-        let (shared, clients, shutdown) =
-            Shared::start(priced(&experiment, controls.limits), self, run, lock, controls)?;
+        let (shared, clients, shutdown) = Shared::start(
+            priced(&experiment, controls.limits),
+            self,
+            run,
+            lock,
+            controls,
+        )?;
         if shared.limits.batch {
-            let callers = clients.into_iter().map(|(model, client)| Caller::new(shared.clone(), model, client).into());
-            Rounds::new(run, shared.clone(), callers.collect(), statuses).drive().await;
+            let callers = clients
+                .into_iter()
+                .map(|(model, client)| Caller::new(shared.clone(), model, client).into());
+            Rounds::new(run, shared.clone(), callers.collect(), statuses)
+                .drive()
+                .await;
             return Ok(shutdown.finish(shared));
         }
         let lane = |(model, client)| {
@@ -75,11 +93,23 @@ impl Runner {
             Ok(Lane::new(
                 Caller::new(shared.clone(), model, client),
                 run.reopen()?,
-                Select { cells, statuses: statuses.clone(), phase: Phase::Measured },
+                Select {
+                    cells,
+                    statuses: statuses.clone(),
+                    phase: Phase::Measured,
+                },
             ))
         };
-        let lanes: Vec<_> = clients.into_iter().map(lane).collect::<Result<_, Error>>()?;
-        lanes.into_iter().map(Lane::drive).collect::<JoinSet<_>>().join_all().await;
+        let lanes: Vec<_> = clients
+            .into_iter()
+            .map(lane)
+            .collect::<Result<_, Error>>()?;
+        lanes
+            .into_iter()
+            .map(Lane::drive)
+            .collect::<JoinSet<_>>()
+            .join_all()
+            .await;
 
         Ok(shutdown.finish(shared))
     }
@@ -99,7 +129,17 @@ pub fn terms<'a>(
     contracts: &Contracts,
     trial: &StoredTrial,
 ) -> Result<(&'a Family, Arc<Contract>), Error> {
-    let damaged = |what: String| Error::Setup(format!("the run file is damaged at trial {}: {what}", trial.id));
-    let family = experiment.family(&trial.task.family).ok_or_else(|| damaged("its family is missing".to_owned()))?;
-    Ok((family, contracts.get(&trial.prompt.setup.schema).map_err(damaged)?))
+    let damaged = |what: String| {
+        Error::Setup(format!(
+            "the run file is damaged at trial {}: {what}",
+            trial.id
+        ))
+    };
+    let family = experiment
+        .family(&trial.task.family)
+        .ok_or_else(|| damaged("its family is missing".to_owned()))?;
+    Ok((
+        family,
+        contracts.get(&trial.prompt.setup.schema).map_err(damaged)?,
+    ))
 }

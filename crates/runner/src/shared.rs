@@ -34,9 +34,15 @@ pub(crate) struct Shared {
 }
 
 fn take_share(shard: Shard, experiment: &mut Experiment, limits: &mut Limits) {
-    limits.budget_usd = limits.budget_usd.and_then(|budget| budget.per(shard.count.into()));
+    limits.budget_usd = limits
+        .budget_usd
+        .and_then(|budget| budget.per(shard.count.into()));
     for model in &mut experiment.models {
-        for limit in [&mut model.requests_per_minute, &mut model.tokens_per_minute, &mut model.concurrency] {
+        for limit in [
+            &mut model.requests_per_minute,
+            &mut model.tokens_per_minute,
+            &mut model.concurrency,
+        ] {
             *limit = limit.map(|limit| (limit / shard.count).max(1));
         }
     }
@@ -51,8 +57,13 @@ pub(crate) struct Shutdown {
 impl Shutdown {
     /// Waits for the last write, and returns why work was left undone.
     pub(crate) fn finish(self, shared: Arc<Shared>) -> Vec<Stopped> {
-        let mut stops = std::mem::take(&mut *shared.stops.lock().unwrap_or_else(PoisonError::into_inner));
-        stops.extend(self.interrupt.is_cancelled().then_some(Stopped::Interrupted));
+        let mut stops =
+            std::mem::take(&mut *shared.stops.lock().unwrap_or_else(PoisonError::into_inner));
+        stops.extend(
+            self.interrupt
+                .is_cancelled()
+                .then_some(Stopped::Interrupted),
+        );
         drop(shared);
         if let Err(error) = tokio::task::block_in_place(|| self.writer_thread.join())
             && !stops.iter().any(Stopped::is_storage)
@@ -71,10 +82,20 @@ impl Shared {
         lock: &Lock,
         controls: Controls,
     ) -> Result<(Arc<Self>, Clients, Shutdown), Error> {
-        let Controls { mut limits, clients, committed, interrupt, on_event, .. } = controls;
-        run.shard.into_iter().for_each(|shard| take_share(shard, &mut experiment, &mut limits));
+        let Controls {
+            mut limits,
+            clients,
+            committed,
+            interrupt,
+            on_event,
+            ..
+        } = controls;
+        run.shard
+            .into_iter()
+            .for_each(|shard| take_share(shard, &mut experiment, &mut limits));
         let notify = on_event.clone();
-        let (writer, writer_thread) = Writer::start(run, lock, move || notify(Event::Notice(Notice::FileLocked)))?;
+        let (writer, writer_thread) =
+            Writer::start(run, lock, move || notify(Event::Notice(Notice::FileLocked)))?;
         let own_limit = |(index, model): (usize, &repeval_core::Model)| match model.provider {
             _ if clients.iter().all(|(called, _)| *called != index) => 0,
             Provider::Local => 1,
@@ -86,8 +107,19 @@ impl Shared {
             writer,
             budget: Budget::new(limits.budget_usd, committed),
             slots: Semaphore::new(limits.concurrency as usize),
-            shares: Shares::new(limits.concurrency, experiment.models.iter().enumerate().map(own_limit).collect()),
-            redactors: clients.iter().filter_map(|(_, client)| client.redactor().cloned()).collect(),
+            shares: Shares::new(
+                limits.concurrency,
+                experiment
+                    .models
+                    .iter()
+                    .enumerate()
+                    .map(own_limit)
+                    .collect(),
+            ),
+            redactors: clients
+                .iter()
+                .filter_map(|(_, client)| client.redactor().cloned())
+                .collect(),
             stop: interrupt.child_token(),
             contracts: Contracts::default(),
             run: run.reopen()?.into(),
@@ -95,7 +127,14 @@ impl Shared {
             experiment: experiment.into(),
             on_event,
         };
-        Ok((shared.into(), clients, Shutdown { writer_thread, interrupt }))
+        Ok((
+            shared.into(),
+            clients,
+            Shutdown {
+                writer_thread,
+                interrupt,
+            },
+        ))
     }
     pub(crate) fn emit(&self, event: Event) {
         (self.on_event)(event);
@@ -125,11 +164,18 @@ impl Shared {
 
     /// A request as it goes out.
     pub(crate) fn with_files(&self, request: String) -> Result<String, Halt> {
-        let read = |hash: &str| self.run.lock().unwrap_or_else(PoisonError::into_inner).blob(hash);
+        let read = |hash: &str| {
+            self.run
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner)
+                .blob(hash)
+        };
         Attachment::fill_in(request, read).map_err(|error| self.halt_on(error))
     }
 
     pub(crate) fn terms(&self, trial: &StoredTrial) -> Option<(&Family, Arc<Contract>)> {
-        terms(&self.experiment, &self.contracts, trial).map_err(|error| self.halt_on(error)).ok()
+        terms(&self.experiment, &self.contracts, trial)
+            .map_err(|error| self.halt_on(error))
+            .ok()
     }
 }

@@ -10,13 +10,21 @@ pub(crate) struct Shares {
 
 impl Shares {
     pub(crate) fn new(total: u32, limits: Vec<u32>) -> Self {
-        Self { total, limits: watch::Sender::new(limits) }
+        Self {
+            total,
+            limits: watch::Sender::new(limits),
+        }
     }
 
     /// What one model cannot use goes to the others. Each has at least one, and takes turns for it if need be.
     pub(crate) fn of(&self, model: usize) -> usize {
         let limits = self.limits.borrow();
-        let mut active: Vec<_> = limits.iter().copied().zip(0..).filter(|(limit, _)| *limit > 0).collect();
+        let mut active: Vec<_> = limits
+            .iter()
+            .copied()
+            .zip(0..)
+            .filter(|(limit, _)| *limit > 0)
+            .collect();
         active.sort_unstable();
         let mut left = self.total;
         for (rank, (limit, index)) in active.iter().enumerate() {

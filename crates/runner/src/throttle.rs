@@ -51,7 +51,10 @@ impl Throttle {
             recent_tokens: 0,
         };
         Self {
-            between_requests: model.requests_per_minute.and_then(|rate| MINUTE.checked_div(rate)).unwrap_or_default(),
+            between_requests: model
+                .requests_per_minute
+                .and_then(|rate| MINUTE.checked_div(rate))
+                .unwrap_or_default(),
             tokens_per_minute: model.tokens_per_minute.map(u64::from),
             state: Mutex::new(state),
             queue: tokio::sync::Mutex::new(()),
@@ -63,7 +66,12 @@ impl Throttle {
         let _first_in_line = self.queue.lock().await;
         loop {
             match self.try_admit(estimated_tokens) {
-                Ok(number) => return Pass { throttle: self, number },
+                Ok(number) => {
+                    return Pass {
+                        throttle: self,
+                        number,
+                    };
+                }
                 Err(until) => drop(tokio::time::timeout_at(until, self.changed.notified()).await),
             }
         }
@@ -72,7 +80,10 @@ impl Throttle {
     /// The call's number, or when to look again.
     fn try_admit(&self, tokens: u64) -> Result<u64, Instant> {
         let (mut state, now) = (self.state(), Instant::now());
-        while let Some((.., tokens)) = state.recent.pop_front_if(|(_, started, _)| *started + MINUTE <= now) {
+        while let Some((.., tokens)) = state
+            .recent
+            .pop_front_if(|(_, started, _)| *started + MINUTE <= now)
+        {
             state.recent_tokens -= tokens;
         }
         if now < state.not_before {
@@ -107,7 +118,9 @@ impl Pass<'_> {
     pub(crate) fn replied(&self, tokens: Option<u64>) {
         let mut state = self.throttle.state();
         state.window += 1.0 / state.window;
-        let entry = state.recent.binary_search_by_key(&self.number, |(number, ..)| *number);
+        let entry = state
+            .recent
+            .binary_search_by_key(&self.number, |(number, ..)| *number);
         if let Some((index, tokens)) = entry.ok().zip(tokens) {
             let estimate = std::mem::replace(&mut state.recent[index].2, tokens);
             state.recent_tokens = state.recent_tokens - estimate + tokens;
@@ -146,7 +159,13 @@ mod tests {
 
     #[tokio::test(start_paused = true)]
     async fn requests_are_spread_over_the_minute() {
-        let (throttle, start) = (Throttle::new(&Model { requests_per_minute: Some(30), ..model() }), Instant::now());
+        let (throttle, start) = (
+            Throttle::new(&Model {
+                requests_per_minute: Some(30),
+                ..model()
+            }),
+            Instant::now(),
+        );
         for _ in 0..31 {
             throttle.admit(1).await;
         }
@@ -155,7 +174,13 @@ mod tests {
 
     #[tokio::test(start_paused = true)]
     async fn estimated_tokens_are_refunded_when_the_reply_counts_them() {
-        let (throttle, start) = (Throttle::new(&Model { tokens_per_minute: Some(1000), ..model() }), Instant::now());
+        let (throttle, start) = (
+            Throttle::new(&Model {
+                tokens_per_minute: Some(1000),
+                ..model()
+            }),
+            Instant::now(),
+        );
         for _ in 0..5 {
             throttle.admit(600).await.replied(Some(100));
         }
@@ -171,7 +196,13 @@ mod tests {
         let throttle = Throttle::new(&model());
         let fill = || {
             let admitted = std::iter::from_fn(|| throttle.try_admit(1).ok());
-            admitted.take(8).map(|number| Pass { throttle: &throttle, number }).collect::<Vec<_>>()
+            admitted
+                .take(8)
+                .map(|number| Pass {
+                    throttle: &throttle,
+                    number,
+                })
+                .collect::<Vec<_>>()
         };
         for pass in fill() {
             pass.rate_limited(Duration::from_secs(2));

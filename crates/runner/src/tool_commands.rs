@@ -18,7 +18,11 @@ const KEPT_OF_STDERR: u64 = 16 << 10;
 pub(crate) struct ToolCommands(HashMap<String, (Program, u64)>);
 
 impl ToolCommands {
-    pub(crate) fn prepare(experiment: &Experiment, files: ReadFile<'_>, allowed: bool) -> Result<Self, Error> {
+    pub(crate) fn prepare(
+        experiment: &Experiment,
+        files: ReadFile<'_>,
+        allowed: bool,
+    ) -> Result<Self, Error> {
         let mut programs = HashMap::new();
         for Tool { spec, kind, .. } in &experiment.tools {
             let is_used = experiment
@@ -26,17 +30,38 @@ impl ToolCommands {
                 .iter()
                 .flat_map(|family| experiment.tools_of(family))
                 .any(|used| used.spec == *spec);
-            if let (ToolKind::Command { command, sandbox, max_output_bytes }, true) = (kind, is_used) {
-                let program =
-                    Program::prepare(&format!("the tool `{}`", spec.name), command, *sandbox, files, allowed)?;
+            if let (
+                ToolKind::Command {
+                    command,
+                    sandbox,
+                    max_output_bytes,
+                },
+                true,
+            ) = (kind, is_used)
+            {
+                let program = Program::prepare(
+                    &format!("the tool `{}`", spec.name),
+                    command,
+                    *sandbox,
+                    files,
+                    allowed,
+                )?;
                 programs.insert(spec.name.clone(), (program, *max_output_bytes));
             }
         }
         Ok(Self(programs))
     }
 
-    pub(crate) async fn execute(&self, tool: &Tool, arguments: &str, trial: &str) -> Result<String, String> {
-        let (program, cap) = self.0.get(&tool.spec.name).ok_or("the tool has no command")?;
+    pub(crate) async fn execute(
+        &self,
+        tool: &Tool,
+        arguments: &str,
+        trial: &str,
+    ) -> Result<String, String> {
+        let (program, cap) = self
+            .0
+            .get(&tool.spec.name)
+            .ok_or("the tool has no command")?;
         let mut process = tokio::process::Command::from(program.process());
         let mut child = process
             .env("REPEVAL_TRIAL", trial)
@@ -45,7 +70,8 @@ impl ToolCommands {
             .map_err(|error| format!("the tool could not start: {error}"))?;
         let timeout_s = program.command.timeout_s;
         let timeout = Duration::try_from_secs_f64(timeout_s).unwrap_or_default();
-        let outcome = tokio::time::timeout(timeout, exchange(&mut child, &one_line(arguments), *cap)).await;
+        let outcome =
+            tokio::time::timeout(timeout, exchange(&mut child, &one_line(arguments), *cap)).await;
         child.id().into_iter().for_each(kill_group);
         outcome.unwrap_or_else(|_| Err(format!("the tool did not finish within {timeout_s} s")))
     }
@@ -53,7 +79,11 @@ impl ToolCommands {
 
 /// The arguments have passed the gate, so they are JSON, or blank for none.
 fn one_line(arguments: &str) -> String {
-    format!("{}\n", serde_json::from_str::<serde_json::Value>(arguments).unwrap_or_else(|_| serde_json::json!({})))
+    format!(
+        "{}\n",
+        serde_json::from_str::<serde_json::Value>(arguments)
+            .unwrap_or_else(|_| serde_json::json!({}))
+    )
 }
 
 async fn exchange(child: &mut Child, input: &str, cap: u64) -> Result<String, String> {
@@ -67,7 +97,11 @@ async fn exchange(child: &mut Child, input: &str, cap: u64) -> Result<String, St
     };
     let output = async {
         let (output, _) = read_up_to(stdout, cap + 1).await;
-        if output.len() as u64 > cap { Err(format!("the tool printed more than {cap} bytes")) } else { Ok(output) }
+        if output.len() as u64 > cap {
+            Err(format!("the tool printed more than {cap} bytes"))
+        } else {
+            Ok(output)
+        }
     };
     let errors = async {
         let (errors, rest) = read_up_to(stderr, KEPT_OF_STDERR).await;
@@ -88,7 +122,10 @@ async fn exchange(child: &mut Child, input: &str, cap: u64) -> Result<String, St
     Ok(String::from_utf8_lossy(&output).trim_end().to_owned())
 }
 
-async fn read_up_to<R: AsyncRead + Unpin>(mut stream: Option<R>, limit: u64) -> (Vec<u8>, Option<R>) {
+async fn read_up_to<R: AsyncRead + Unpin>(
+    mut stream: Option<R>,
+    limit: u64,
+) -> (Vec<u8>, Option<R>) {
     let mut bytes = Vec::new();
     if let Some(stream) = &mut stream {
         let _ = stream.take(limit).read_to_end(&mut bytes).await;

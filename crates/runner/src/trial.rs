@@ -2,7 +2,9 @@
 
 use std::collections::VecDeque;
 
-use repeval_core::{Ending, Message, Purpose, Reply, Split, Status, Task, Tool, ToolRecord, Transcript, Tries};
+use repeval_core::{
+    Ending, Message, Purpose, Reply, Split, Status, Task, Tool, ToolRecord, Transcript, Tries,
+};
 use repeval_provider::{Fault, Request};
 use repeval_scorer::Case;
 use repeval_storage::{CallId, Conclusion, Position, StoredTrial, Subject};
@@ -57,12 +59,25 @@ struct Live<'a> {
 }
 
 /// `None` when the run or the model has stopped, and the trial stays as it was.
-pub(crate) async fn converse(caller: &Caller, mut trial: StoredTrial, next_call: NextCall) -> Option<Advanced> {
+pub(crate) async fn converse(
+    caller: &Caller,
+    mut trial: StoredTrial,
+    next_call: NextCall,
+) -> Option<Advanced> {
     let (shared, history) = (&*caller.shared, std::mem::take(&mut trial.history));
     let (family, contract) = shared.terms(&trial)?;
-    let (case, scorer) =
-        (Case { family, task: &trial.task, contract: &contract }, shared.runner.scorings[0].1.scorer());
-    let (mode, condition) = (shared.experiment.cells[trial.cell].output, shared.experiment.condition_of(trial.cell));
+    let (case, scorer) = (
+        Case {
+            family,
+            task: &trial.task,
+            contract: &contract,
+        },
+        shared.runner.scorings[0].1.scorer(),
+    );
+    let (mode, condition) = (
+        shared.experiment.cells[trial.cell].output,
+        shared.experiment.condition_of(trial.cell),
+    );
     let rules = Rules {
         case,
         mode,
@@ -79,7 +94,11 @@ pub(crate) async fn converse(caller: &Caller, mut trial: StoredTrial, next_call:
         next_call,
         replies: history.replies.into(),
         failed_attempts: history.failed_attempts,
-        purpose: if is_preflight { Purpose::Preflight } else { Purpose::Trial },
+        purpose: if is_preflight {
+            Purpose::Preflight
+        } else {
+            Purpose::Trial
+        },
         max_output_tokens: caller.model().max_output_tokens,
         last_call: None,
     };
@@ -92,11 +111,15 @@ pub(crate) async fn converse(caller: &Caller, mut trial: StoredTrial, next_call:
         };
         let transcript = conversation.transcript(Ending::Reply(reply.clone().into()));
         let may_repair = !is_preflight && replies.len() < condition.repairs as usize;
-        let again = may_repair.then(|| repair::decide(scorer, case, &transcript, &condition.repair_prompt)).flatten();
+        let again = may_repair
+            .then(|| repair::decide(scorer, case, &transcript, &condition.repair_prompt))
+            .flatten();
         replies.push((live.last_call?, transcript));
         match again {
             None => break None,
-            Some(Again::WithMoreTokens) => live.max_output_tokens = live.max_output_tokens.saturating_mul(2),
+            Some(Again::WithMoreTokens) => {
+                live.max_output_tokens = live.max_output_tokens.saturating_mul(2)
+            }
             Some(Again::WithMessage(message)) => conversation.object_to(reply, message),
         }
         live.purpose = Purpose::Repair;
@@ -106,25 +129,63 @@ pub(crate) async fn converse(caller: &Caller, mut trial: StoredTrial, next_call:
         Some(Halt::Stopped) => return None,
         Some(Halt::Deferred(call)) => return Some(Advanced::Waits(call)),
         Some(Halt::Failed(fault)) => (Some(fault), None),
-        Some(Halt::Exhausted { fault, first_failure }) => {
-            (Some(fault.clone()), Some(Exhaustion { fault, first_failure }))
-        }
+        Some(Halt::Exhausted {
+            fault,
+            first_failure,
+        }) => (
+            Some(fault.clone()),
+            Some(Exhaustion {
+                fault,
+                first_failure,
+            }),
+        ),
     };
 
     let mut replies = replies.into_iter();
     let (conclusion, tries) = match replies.next() {
         Some((call, first)) => {
             let (repaired_call, repaired) = replies.last().unzip();
-            let (answer_hash, repair_error) = (first.answer_hash(), fault.map(|fault| fault.message));
-            (Conclusion::Replied { call, answer_hash, repaired_call, repair_error }, Tries { first, repaired })
+            let (answer_hash, repair_error) =
+                (first.answer_hash(), fault.map(|fault| fault.message));
+            (
+                Conclusion::Replied {
+                    call,
+                    answer_hash,
+                    repaired_call,
+                    repair_error,
+                },
+                Tries { first, repaired },
+            )
         }
         None => {
             let Fault { kind, message, .. } = fault?;
-            let first = conversation.transcript(Ending::Error { cause: kind.cause(), message: message.clone() });
-            (Conclusion::Error { cause: kind.cause(), message }, Tries { first, repaired: None })
+            let first = conversation.transcript(Ending::Error {
+                cause: kind.cause(),
+                message: message.clone(),
+            });
+            (
+                Conclusion::Error {
+                    cause: kind.cause(),
+                    message,
+                },
+                Tries {
+                    first,
+                    repaired: None,
+                },
+            )
         }
     };
-    Some(Advanced::Ended((Finished { trial, conclusion, tries }, exhaustion).into()))
+    Some(Advanced::Ended(
+        (
+            Finished {
+                trial,
+                conclusion,
+                tries,
+            },
+            exhaustion,
+        )
+            .into(),
+    ))
 }
 
 impl Finished {
@@ -139,20 +200,62 @@ impl Finished {
 
     /// Scores the trial under every scoring, and stores the scores with its status.
     pub(crate) async fn conclude(self, shared: &Shared) {
-        let Self { trial, conclusion, tries } = self;
-        let Some((family, contract)) = shared.terms(&trial) else { return };
-        let relabelled: Vec<_> =
-            trial.other_labels.iter().map(|labels| Task { labels: labels.clone(), ..trial.task.clone() }).collect();
-        let (tasks, condition) =
-            ([&trial.task].into_iter().chain(&relabelled), shared.experiment.condition_of(trial.cell));
-        let scores = shared.runner.scorings.iter().zip(tasks).map(|((id, verifying), task)| {
-            (*id, verifying.score_tries(&trial.id, Case { family, task, contract: &contract }, condition, &tries))
-        });
+        let Self {
+            trial,
+            conclusion,
+            tries,
+        } = self;
+        let Some((family, contract)) = shared.terms(&trial) else {
+            return;
+        };
+        let relabelled: Vec<_> = trial
+            .other_labels
+            .iter()
+            .map(|labels| Task {
+                labels: labels.clone(),
+                ..trial.task.clone()
+            })
+            .collect();
+        let (tasks, condition) = (
+            [&trial.task].into_iter().chain(&relabelled),
+            shared.experiment.condition_of(trial.cell),
+        );
+        let scores = shared
+            .runner
+            .scorings
+            .iter()
+            .zip(tasks)
+            .map(|((id, verifying), task)| {
+                (
+                    *id,
+                    verifying.score_tries(
+                        &trial.id,
+                        Case {
+                            family,
+                            task,
+                            contract: &contract,
+                        },
+                        condition,
+                        &tries,
+                    ),
+                )
+            });
         let scores = scores.collect();
-        let is = if matches!(conclusion, Conclusion::Replied { .. }) { Status::Replied } else { Status::Error };
-        match shared.writer.end_trial(trial.position, conclusion, scores).await {
+        let is = if matches!(conclusion, Conclusion::Replied { .. }) {
+            Status::Replied
+        } else {
+            Status::Error
+        };
+        match shared
+            .writer
+            .end_trial(trial.position, conclusion, scores)
+            .await
+        {
             Ok(()) if trial.task.split == Split::Dev => {}
-            Ok(()) => shared.emit(Event::TrialEnded { was: trial.status, is }),
+            Ok(()) => shared.emit(Event::TrialEnded {
+                was: trial.status,
+                is,
+            }),
             Err(error) => drop(shared.halt_on(error)),
         }
     }
@@ -174,8 +277,11 @@ impl Party for Live<'_> {
                     messages: trial.prompt.messages().chain(later).collect(),
                     max_output_tokens: self.max_output_tokens,
                 };
-                let subject =
-                    Subject::Trial { position: trial.position, cell: trial.cell, family: trial.task.family.clone() };
+                let subject = Subject::Trial {
+                    position: trial.position,
+                    cell: trial.cell,
+                    family: trial.task.family.clone(),
+                };
                 let call = PreparedCall::new(
                     &request,
                     subject,
@@ -184,7 +290,9 @@ impl Party for Live<'_> {
                     std::mem::take(&mut self.failed_attempts) + 1,
                 );
                 // Only the first call of a trial can be the test of an outage, which is made without retries.
-                let later_calls = NextCall::Made { retries: self.caller.shared.limits.retries };
+                let later_calls = NextCall::Made {
+                    retries: self.caller.shared.limits.retries,
+                };
                 match std::mem::replace(&mut self.next_call, later_calls) {
                     NextCall::Made { retries } => self.caller.ask(call, retries).await?,
                     NextCall::Deferred => return Err(Halt::Deferred(call.into())),
@@ -206,10 +314,21 @@ impl Party for Live<'_> {
     }
 
     async fn execute(&mut self, tool: &Tool, arguments: &str) -> Result<String, String> {
-        let outcome = self.caller.shared.runner.tools.execute(tool, arguments, &self.trial.id).await;
+        let outcome = self
+            .caller
+            .shared
+            .runner
+            .tools
+            .execute(tool, arguments, &self.trial.id)
+            .await;
         // An unsandboxed tool can find a key by itself, and what it prints is stored and sent on.
-        let clean =
-            |text: String| self.caller.shared.redactors.iter().fold(text, |text, redactor| redactor.text(&text));
+        let clean = |text: String| {
+            self.caller
+                .shared
+                .redactors
+                .iter()
+                .fold(text, |text, redactor| redactor.text(&text))
+        };
         outcome.map(clean).map_err(clean)
     }
 }

@@ -54,7 +54,11 @@ struct Reported {
 
 impl VerifierProcess {
     pub(crate) fn new(program: Program, layer: Layer) -> Self {
-        Self { program, layer, state: Mutex::default() }
+        Self {
+            program,
+            layer,
+            state: Mutex::default(),
+        }
     }
 
     pub(crate) fn name(&self) -> String {
@@ -64,8 +68,9 @@ impl VerifierProcess {
     /// Blocks until the command has answered `question`, which is about `trial`.
     pub(crate) fn ask(&self, trial: &str, question: &Value) -> Result<Vec<Finding>, String> {
         let mut state = self.state.lock().unwrap_or_else(PoisonError::into_inner);
-        let findings =
-            self.exchange(&mut state, &format!("{question}\n")).and_then(|line| self.read_answer(trial, &line));
+        let findings = self
+            .exchange(&mut state, &format!("{question}\n"))
+            .and_then(|line| self.read_answer(trial, &line));
         if findings.is_err() {
             // It may be a line ahead or behind now.
             state.running = None;
@@ -84,10 +89,16 @@ impl VerifierProcess {
         let is_fresh = state.running.is_none();
         let running = match &mut state.running {
             Some(running) => running,
-            none => none.insert(Running::start(&self.program).map_err(|error| format!("could not start: {error}"))?),
+            none => none.insert(
+                Running::start(&self.program)
+                    .map_err(|error| format!("could not start: {error}"))?,
+            ),
         };
         let _ = running.questions.send(question.to_owned());
-        match running.answers.recv_timeout(Duration::try_from_secs_f64(timeout_s).unwrap_or_default()) {
+        match running
+            .answers
+            .recv_timeout(Duration::try_from_secs_f64(timeout_s).unwrap_or_default())
+        {
             Ok(line) => {
                 state.timeouts_in_a_row = 0;
                 Ok(line)
@@ -109,20 +120,36 @@ impl VerifierProcess {
 
     fn read_answer(&self, trial: &str, line: &str) -> Result<Vec<Finding>, String> {
         let answer: Answer = serde_json::from_str(line).map_err(|error| {
-            format!("must answer {{\"trial\": …, \"findings\": […]}}, but printed {:?} ({error})", excerpt(line, 120))
+            format!(
+                "must answer {{\"trial\": …, \"findings\": […]}}, but printed {:?} ({error})",
+                excerpt(line, 120)
+            )
         })?;
         if answer.trial != trial {
-            return Err(format!("answered for the trial {}, not for {trial}", answer.trial));
+            return Err(format!(
+                "answered for the trial {}, not for {trial}",
+                answer.trial
+            ));
         }
-        let finding = |Reported { cause, rule, path, message }| {
+        let finding = |Reported {
+                           cause,
+                           rule,
+                           path,
+                           message,
+                       }| {
             let path = Some(path.unwrap_or_default()).filter(|path| pointer::is_valid(path));
             let path = path.ok_or("gave a `path` that is not a JSON pointer")?;
-            let finding = |cause| Finding::new(cause, &path, message.clone().unwrap_or_default()).in_layer(self.layer);
+            let finding = |cause| {
+                Finding::new(cause, &path, message.clone().unwrap_or_default()).in_layer(self.layer)
+            };
             // A cause of the command's own is a rule of that name.
             Ok(match cause.as_deref().and_then(Cause::parse) {
                 Some(known) if known.layer().is_some() => finding(known),
-                _ => finding(Cause::Rule)
-                    .of_rule(&rule.or(cause.filter(|cause| cause != "rule")).unwrap_or_else(|| self.name())),
+                _ => finding(Cause::Rule).of_rule(
+                    &rule
+                        .or(cause.filter(|cause| cause != "rule"))
+                        .unwrap_or_else(|| self.name()),
+                ),
             })
         };
         answer.findings.into_iter().map(finding).collect()
@@ -138,20 +165,40 @@ impl Running {
         else {
             return Err(std::io::Error::other("its streams are not piped"));
         };
-        let ((questions, asked), (answered, answers)) = (mpsc::channel::<String>(), mpsc::sync_channel(1));
-        thread::spawn(move || asked.iter().try_for_each(|question| stdin.write_all(question.as_bytes())));
+        let ((questions, asked), (answered, answers)) =
+            (mpsc::channel::<String>(), mpsc::sync_channel(1));
+        thread::spawn(move || {
+            asked
+                .iter()
+                .try_for_each(|question| stdin.write_all(question.as_bytes()))
+        });
         thread::spawn(move || lines(stdout).try_for_each(|line| answered.send(line)));
-        let last_error_line = Some(thread::spawn(move || lines(stderr).last().unwrap_or_default()));
-        Ok(Self { child, questions, answers, last_error_line })
+        let last_error_line = Some(thread::spawn(move || {
+            lines(stderr).last().unwrap_or_default()
+        }));
+        Ok(Self {
+            child,
+            questions,
+            answers,
+            last_error_line,
+        })
     }
 
     /// Returns the last thing that it printed on stderr.
     fn end(&mut self) -> String {
         kill_group(self.child.id());
         let _ = self.child.kill();
-        let line = self.last_error_line.take().and_then(|reader| reader.join().ok());
-        excerpt(&line.filter(|line| !line.is_empty()).unwrap_or_else(|| "it printed no error".to_owned()), 300)
-            .into_owned()
+        let line = self
+            .last_error_line
+            .take()
+            .and_then(|reader| reader.join().ok());
+        excerpt(
+            &line
+                .filter(|line| !line.is_empty())
+                .unwrap_or_else(|| "it printed no error".to_owned()),
+            300,
+        )
+        .into_owned()
     }
 }
 
@@ -167,7 +214,11 @@ fn lines(stream: impl Read) -> impl Iterator<Item = String> {
     let mut reader = BufReader::new(stream);
     let next = move || {
         let mut line = Vec::new();
-        let length = reader.by_ref().take(MAX_LINE_BYTES).read_until(b'\n', &mut line).ok()?;
+        let length = reader
+            .by_ref()
+            .take(MAX_LINE_BYTES)
+            .read_until(b'\n', &mut line)
+            .ok()?;
         (length > 0).then(|| String::from_utf8_lossy(&line).trim().to_owned())
     };
     std::iter::from_fn(next).filter(|line| !line.is_empty())

@@ -3,7 +3,8 @@
 use std::collections::{BTreeSet, HashMap};
 
 use repeval_core::{
-    Condition, Family, Layer, Repair, Ruling, Sandbox, Score, Task, ToolRecord, Transcript, Tries, Verifier,
+    Condition, Family, Layer, Repair, Ruling, Sandbox, Score, Task, ToolRecord, Transcript, Tries,
+    Verifier,
 };
 use repeval_scorer::{Case, Judgement, Scorer};
 use repeval_storage::{RunFile, Scoring};
@@ -23,15 +24,21 @@ pub struct Verifying {
 }
 
 impl Verifying {
-    pub fn new(verifier: Verifier, files: ReadFile<'_>, allow_commands: bool) -> Result<Self, Error> {
+    pub fn new(
+        verifier: Verifier,
+        files: ReadFile<'_>,
+        allow_commands: bool,
+    ) -> Result<Self, Error> {
         let owner = format!("the verifier `{}`", verifier.name);
         let commands = verifier.commands.iter().map(|entry| {
-            let program = Program::prepare(&owner, &entry.command, Sandbox::None, files, allow_commands)?;
+            let program =
+                Program::prepare(&owner, &entry.command, Sandbox::None, files, allow_commands)?;
             Ok(VerifierProcess::new(program, entry.layer))
         });
         let commands = commands.collect::<Result<_, Error>>()?;
         Ok(Self {
-            scorer: Scorer::new(verifier).map_err(|error| Error::Setup(format!("{owner}: {error}")))?,
+            scorer: Scorer::new(verifier)
+                .map_err(|error| Error::Setup(format!("{owner}: {error}")))?,
             commands,
             judge_answers: None,
             rulings: HashMap::new(),
@@ -39,16 +46,34 @@ impl Verifying {
     }
 
     /// Judges as `scoring` did, but for its reviews, which are of trials that it has scored already.
-    pub fn of_scoring(run: &RunFile, scoring: &Scoring, allow_commands: bool) -> Result<Self, Error> {
-        let verifying = Self::new(scoring.verifier.clone(), &|file| Ok(run.content(file)?), allow_commands)?;
-        match scoring.verifier.judge.as_ref().zip(scoring.basis.judge.as_ref()) {
-            Some((judge, basis)) => Ok(verifying.with_judge(JudgeAnswers::load(run, judge)?, basis.validated)),
+    pub fn of_scoring(
+        run: &RunFile,
+        scoring: &Scoring,
+        allow_commands: bool,
+    ) -> Result<Self, Error> {
+        let verifying = Self::new(
+            scoring.verifier.clone(),
+            &|file| Ok(run.content(file)?),
+            allow_commands,
+        )?;
+        match scoring
+            .verifier
+            .judge
+            .as_ref()
+            .zip(scoring.basis.judge.as_ref())
+        {
+            Some((judge, basis)) => {
+                Ok(verifying.with_judge(JudgeAnswers::load(run, judge)?, basis.validated))
+            }
             None => Ok(verifying),
         }
     }
 
     pub fn with_judge(self, judge_answers: JudgeAnswers, counts: bool) -> Self {
-        Self { judge_answers: Some((judge_answers, counts)), ..self }
+        Self {
+            judge_answers: Some((judge_answers, counts)),
+            ..self
+        }
     }
 
     pub fn with_rulings(self, rulings: HashMap<String, Ruling>) -> Self {
@@ -57,17 +82,27 @@ impl Verifying {
 
     pub(crate) fn layers(&self, family: &Family, task: &Task) -> BTreeSet<Layer> {
         let mut layers = self.scorer.layers(family, task);
-        layers.extend(self.judge_answers_for(family).filter(|(_, counts)| *counts).map(|_| Layer::Semantics));
+        layers.extend(
+            self.judge_answers_for(family)
+                .filter(|(_, counts)| *counts)
+                .map(|_| Layer::Semantics),
+        );
         layers
     }
 
     fn judge_answers_for(&self, family: &Family) -> Option<&(JudgeAnswers, bool)> {
-        self.scorer.verifier().judge_of(&family.name).and(self.judge_answers.as_ref())
+        self.scorer
+            .verifier()
+            .judge_of(&family.name)
+            .and(self.judge_answers.as_ref())
     }
 
     /// See [`Scorer::without_tasks`].
     pub fn without_tasks(self) -> Self {
-        Self { scorer: self.scorer.without_tasks(), ..self }
+        Self {
+            scorer: self.scorer.without_tasks(),
+            ..self
+        }
     }
 
     pub fn scorer(&self) -> &Scorer {
@@ -79,20 +114,48 @@ impl Verifying {
     }
 
     /// The first try's score, with whether the trial succeeds after repair if its condition has repairs.
-    pub(crate) fn score_tries(&self, trial: &str, case: Case<'_>, condition: &Condition, tries: &Tries) -> Score {
+    pub(crate) fn score_tries(
+        &self,
+        trial: &str,
+        case: Case<'_>,
+        condition: &Condition,
+        tries: &Tries,
+    ) -> Score {
         let mut first = self.judge(trial, case, &tries.first);
-        self.rulings.get(trial).into_iter().for_each(|ruling| first.hear_review(ruling));
+        self.rulings
+            .get(trial)
+            .into_iter()
+            .for_each(|ruling| first.hear_review(ruling));
         let first = first.finish();
-        let repaired = tries.repaired.as_ref().map(|transcript| self.score(trial, case, transcript));
-        let Score { verdicts, findings, .. } = repaired.as_ref().unwrap_or(&first);
-        let succeeds = || verdicts.success_but_for(findings, |finding| finding.cause.repair() == Repair::Free);
-        Score { success_repaired: (condition.repairs > 0).then(succeeds), ..first }
+        let repaired = tries
+            .repaired
+            .as_ref()
+            .map(|transcript| self.score(trial, case, transcript));
+        let Score {
+            verdicts, findings, ..
+        } = repaired.as_ref().unwrap_or(&first);
+        let succeeds =
+            || verdicts.success_but_for(findings, |finding| finding.cause.repair() == Repair::Free);
+        Score {
+            success_repaired: (condition.repairs > 0).then(succeeds),
+            ..first
+        }
     }
 
-    pub(crate) fn judge(&self, trial: &str, case: Case<'_>, transcript: &Transcript) -> Judgement<'_> {
+    pub(crate) fn judge(
+        &self,
+        trial: &str,
+        case: Case<'_>,
+        transcript: &Transcript,
+    ) -> Judgement<'_> {
         let mut judgement = self.scorer.judge(case, transcript);
         for (index, entry) in self.scorer.verifier().commands_of(&case.family.name) {
-            let Some(output) = judgement.output().filter(|_| judgement.applies(entry.layer)) else { continue };
+            let Some(output) = judgement
+                .output()
+                .filter(|_| judgement.applies(entry.layer))
+            else {
+                continue;
+            };
             let question = json!({
                 "trial": trial,
                 "task": case.task.to_json(),
@@ -108,8 +171,13 @@ impl Verifying {
             }
         }
         if let Some((judge_answers, counts)) = self.judge_answers_for(case.family) {
-            let question = judgement.output().map(|output| judge_answers.judge_prompt.question(case, output));
-            judgement.hear_judge(question.and_then(|question| judge_answers.answer(&question)?.ok()), *counts);
+            let question = judgement
+                .output()
+                .map(|output| judge_answers.judge_prompt.question(case, output));
+            judgement.hear_judge(
+                question.and_then(|question| judge_answers.answer(&question)?.ok()),
+                *counts,
+            );
         }
         judgement
     }

@@ -109,13 +109,35 @@ fn describe<S: serde::Serializer>(change: &Change, serializer: S) -> Result<S::O
 pub fn fit(schema: &Value, platform: Platform) -> Vec<Item> {
     let (rules, mut items) = (Rules::of(platform), Vec::new());
     let mut add = |holder: &str, path: String, feature: &str, support: Support, change: Change| {
-        let change = if matches!(support, Support::Refused | Support::Unsupported) { change } else { Change::Keep };
-        items.push(Item { path, feature: feature.to_owned(), support, change, holder: holder.to_owned() });
+        let change = if matches!(support, Support::Refused | Support::Unsupported) {
+            change
+        } else {
+            Change::Keep
+        };
+        items.push(Item {
+            path,
+            feature: feature.to_owned(),
+            support,
+            change,
+            holder: holder.to_owned(),
+        });
     };
     let root = format!("root:{}", root_kind(schema));
-    add("", String::new(), &root, rules.support(&root), Change::Rewrite);
+    add(
+        "",
+        String::new(),
+        &root,
+        rules.support(&root),
+        Change::Rewrite,
+    );
     if is_recursive(schema) {
-        add("", String::new(), "recursion", rules.support("recursion"), Change::Rewrite);
+        add(
+            "",
+            String::new(),
+            "recursion",
+            rules.support("recursion"),
+            Change::Rewrite,
+        );
     }
     for (limit, most) in &rules.limits {
         let found = measure(schema, *limit);
@@ -130,20 +152,49 @@ pub fn fit(schema: &Value, platform: Platform) -> Vec<Item> {
         }
     }
     for (holder, subschema) in subschemas(schema) {
-        for keyword in KEYWORDS.into_iter().filter(|keyword| subschema.get(keyword).is_some()) {
+        for keyword in KEYWORDS
+            .into_iter()
+            .filter(|keyword| subschema.get(keyword).is_some())
+        {
             let (feature, support, change) = judge_keyword(rules, subschema, keyword);
-            add(&holder, pointer::child(&holder, keyword), &feature, support, change);
+            add(
+                &holder,
+                pointer::child(&holder, keyword),
+                &feature,
+                support,
+                change,
+            );
         }
         if !is_object_schema(subschema) {
             continue;
         }
-        let openness = if subschema["additionalProperties"] == false { "closed object" } else { "open object" };
+        let openness = if subschema["additionalProperties"] == false {
+            "closed object"
+        } else {
+            "open object"
+        };
         // Closed, a map of free keys could only ever be empty.
-        let change = if subschema.get("properties").is_some() { Change::Close } else { Change::Rewrite };
-        add(&holder, pointer::child(&holder, "additionalProperties"), openness, rules.support(openness), change);
+        let change = if subschema.get("properties").is_some() {
+            Change::Close
+        } else {
+            Change::Rewrite
+        };
+        add(
+            &holder,
+            pointer::child(&holder, "additionalProperties"),
+            openness,
+            rules.support(openness),
+            change,
+        );
         for name in optional_properties(subschema) {
             let path = pointer::child(&format!("{holder}/properties"), name);
-            add(&holder, path, "optional property", rules.support("optional property"), Change::Require(name.clone()));
+            add(
+                &holder,
+                path,
+                "optional property",
+                rules.support("optional property"),
+                Change::Require(name.clone()),
+            );
         }
     }
     items.sort_by_key(|item| item.support);
@@ -151,7 +202,11 @@ pub fn fit(schema: &Value, platform: Platform) -> Vec<Item> {
 }
 
 /// A special form of a keyword counts where the platform's rules name it; otherwise the keyword itself does.
-fn judge_keyword(rules: &Rules, schema: &Value, keyword: &'static str) -> (String, Support, Change) {
+fn judge_keyword(
+    rules: &Rules,
+    schema: &Value,
+    keyword: &'static str,
+) -> (String, Support, Change) {
     let (value, strip) = (&schema[keyword], Change::Strip(keyword));
     let members = || value.as_array().into_iter().flatten();
     let is_nested = |value: &Value| value.is_array() || value.is_object();
@@ -167,11 +222,17 @@ fn judge_keyword(rules: &Rules, schema: &Value, keyword: &'static str) -> (Strin
         "minItems" if value.as_u64() > Some(1) => Some(("minItems above 1", strip.clone())),
         "enum" if members().any(is_nested) => Some(("enum of lists or objects", strip.clone())),
         "const" if is_nested(value) => Some(("enum of lists or objects", strip.clone())),
-        "pattern" if value.as_str().is_some_and(is_advanced_pattern) => {
-            Some(("pattern with lookaround, a backreference or a word boundary", strip.clone()))
+        "pattern" if value.as_str().is_some_and(is_advanced_pattern) => Some((
+            "pattern with lookaround, a backreference or a word boundary",
+            strip.clone(),
+        )),
+        "anyOf" if has_any(schema, &["type", "properties"]) => {
+            Some(("anyOf beside type or properties", strip.clone()))
         }
-        "anyOf" if has_any(schema, &["type", "properties"]) => Some(("anyOf beside type or properties", strip.clone())),
-        "allOf" if members().count() > 1 && members().any(|member| has_any(member, &["$ref", "anyOf", "allOf"])) => {
+        "allOf"
+            if members().count() > 1
+                && members().any(|member| has_any(member, &["$ref", "anyOf", "allOf"])) =>
+        {
             Some(("allOf with a nested combinator", Change::Rewrite))
         }
         "$ref" if !value.as_str().is_some_and(|target| target.starts_with('#')) => {
@@ -179,7 +240,8 @@ fn judge_keyword(rules: &Rules, schema: &Value, keyword: &'static str) -> (Strin
         }
         _ => None,
     };
-    let special = special.and_then(|(feature, change)| Some((feature.to_owned(), rules.stated(feature)?, change)));
+    let special = special
+        .and_then(|(feature, change)| Some((feature.to_owned(), rules.stated(feature)?, change)));
     special.unwrap_or_else(|| {
         let change = match keyword {
             "oneOf" if !has_any(schema, &["anyOf", "type", "properties"]) => Change::OneOfToAnyOf,
@@ -194,7 +256,9 @@ fn judge_keyword(rules: &Rules, schema: &Value, keyword: &'static str) -> (Strin
 
 fn is_advanced_pattern(pattern: &str) -> bool {
     let unescaped = pattern.replace(r"\\", "");
-    ["(?=", "(?!", "(?<=", "(?<!", r"\b", r"\B", r"\k<"].iter().any(|mark| unescaped.contains(mark))
+    ["(?=", "(?!", "(?<=", "(?<!", r"\b", r"\B", r"\k<"]
+        .iter()
+        .any(|mark| unescaped.contains(mark))
         || ('1'..='9').any(|digit| unescaped.contains(&format!("\\{digit}")))
 }
 
@@ -209,13 +273,23 @@ fn root_kind(schema: &Value) -> &'static str {
 }
 
 pub(crate) fn is_object_schema(schema: &Value) -> bool {
-    schema["type"] == "object" || schema["type"].as_array().is_some_and(|kinds| kinds.contains(&"object".into()))
+    schema["type"] == "object"
+        || schema["type"]
+            .as_array()
+            .is_some_and(|kinds| kinds.contains(&"object".into()))
 }
 
 pub(crate) fn optional_properties(schema: &Value) -> impl Iterator<Item = &String> {
-    let is_required =
-        |name: &&String| schema["required"].as_array().is_some_and(|names| names.iter().any(|known| known == *name));
-    schema["properties"].as_object().into_iter().flat_map(|fields| fields.keys()).filter(move |name| !is_required(name))
+    let is_required = |name: &&String| {
+        schema["required"]
+            .as_array()
+            .is_some_and(|names| names.iter().any(|known| known == *name))
+    };
+    schema["properties"]
+        .as_object()
+        .into_iter()
+        .flat_map(|fields| fields.keys())
+        .filter(move |name| !is_required(name))
 }
 
 /// The schema to send. Replies are still judged by the original.
@@ -224,7 +298,9 @@ pub fn adapt(schema: &Value, platform: Platform) -> Value {
     // Inner places first: a change to a holder may move or remove all below it.
     items.sort_by_key(|item| std::cmp::Reverse(item.holder.len()));
     for item in items {
-        let Some(Value::Object(keywords)) = adapted.pointer_mut(&item.holder) else { continue };
+        let Some(Value::Object(keywords)) = adapted.pointer_mut(&item.holder) else {
+            continue;
+        };
         let mut rename = |from: &str, to: &str, convert: fn(Value) -> Value| {
             if let Some(value) = keywords.shift_remove(from) {
                 keywords.insert(to.to_owned(), convert(value));
@@ -250,7 +326,10 @@ pub fn adapt(schema: &Value, platform: Platform) -> Value {
                     .get("description")
                     .and_then(Value::as_str)
                     .map_or(String::new(), |text| format!("{text} "));
-                keywords.insert("description".to_owned(), format!("{said}({keyword}: {original})").into());
+                keywords.insert(
+                    "description".to_owned(),
+                    format!("{said}({keyword}: {original})").into(),
+                );
             }
         }
     }

@@ -31,26 +31,47 @@ word! {
 
 pub(crate) fn measure(schema: &Value, size: Size) -> usize {
     let all = subschemas(schema);
-    let each =
-        |count: &dyn Fn(&Value) -> usize| all.iter().map(|(_, schema)| count(schema)).collect::<Vec<_>>().into_iter();
-    let is_union = |schema: &&Value| schema.get("anyOf").or(schema.get("oneOf")).is_some() || schema["type"].is_array();
+    let each = |count: &dyn Fn(&Value) -> usize| {
+        all.iter()
+            .map(|(_, schema)| count(schema))
+            .collect::<Vec<_>>()
+            .into_iter()
+    };
+    let is_union = |schema: &&Value| {
+        schema.get("anyOf").or(schema.get("oneOf")).is_some() || schema["type"].is_array()
+    };
     match size {
         Size::Properties => each(&|schema| named(schema, "properties").count()).sum(),
         Size::OptionalProperties => each(&|schema| optional_properties(schema).count()).sum(),
-        Size::UnionProperties => {
-            each(&|schema| named(schema, "properties").map(|(_, field)| field).filter(is_union).count()).sum()
-        }
+        Size::UnionProperties => each(&|schema| {
+            named(schema, "properties")
+                .map(|(_, field)| field)
+                .filter(is_union)
+                .count()
+        })
+        .sum(),
         Size::EnumValues => each(&|schema| listed(schema).len()).sum(),
         Size::LargeEnumCharacters => each(&|schema| {
-            if listed(schema).len() >= LARGE_ENUM { listed(schema).iter().map(characters).sum() } else { 0 }
+            if listed(schema).len() >= LARGE_ENUM {
+                listed(schema).iter().map(characters).sum()
+            } else {
+                0
+            }
         })
         .max()
         .unwrap_or(0),
         Size::Characters => each(&|schema| {
-            let names = ["properties", "$defs", "definitions"].into_iter().flat_map(|keyword| named(schema, keyword));
+            let names = ["properties", "$defs", "definitions"]
+                .into_iter()
+                .flat_map(|keyword| named(schema, keyword));
             names
                 .map(|(name, _)| name.chars().count())
-                .chain(listed(schema).iter().chain(schema.get("const")).map(characters))
+                .chain(
+                    listed(schema)
+                        .iter()
+                        .chain(schema.get("const"))
+                        .map(characters),
+                )
                 .sum()
         })
         .sum(),
@@ -71,12 +92,18 @@ fn characters(value: &Value) -> usize {
 }
 
 /// Objects within objects. A reference counts as what it names, and a cycle as nothing more.
-fn levels<'a>(root: &'a Value, schema: &'a Value, known: &mut HashMap<&'a str, usize>, hops: usize) -> usize {
+fn levels<'a>(
+    root: &'a Value,
+    schema: &'a Value,
+    known: &mut HashMap<&'a str, usize>,
+    hops: usize,
+) -> usize {
     let mut deepest = 0;
     if let Some(reference) = schema["$ref"].as_str().filter(|_| hops < 200) {
         if !known.contains_key(reference) {
             known.insert(reference, 0);
-            let found = pointer::referenced(root, schema).map_or(0, |target| levels(root, target, known, hops + 1));
+            let found = pointer::referenced(root, schema)
+                .map_or(0, |target| levels(root, target, known, hops + 1));
             known.insert(reference, found);
         }
         deepest = known[reference];
@@ -84,22 +111,34 @@ fn levels<'a>(root: &'a Value, schema: &'a Value, known: &mut HashMap<&'a str, u
     let members = ["anyOf", "oneOf", "allOf", "prefixItems"]
         .into_iter()
         .flat_map(|keyword| schema[keyword].as_array().into_iter().flatten());
-    let inner = named(schema, "properties").map(|(_, field)| field).chain(schema.get("items")).chain(members);
-    inner.fold(deepest, |deepest, inner| deepest.max(levels(root, inner, known, hops + 1)))
-        + usize::from(is_object_schema(schema))
+    let inner = named(schema, "properties")
+        .map(|(_, field)| field)
+        .chain(schema.get("items"))
+        .chain(members);
+    inner.fold(deepest, |deepest, inner| {
+        deepest.max(levels(root, inner, known, hops + 1))
+    }) + usize::from(is_object_schema(schema))
 }
 
 /// Whether some reference leads back to itself.
 pub(crate) fn is_recursive(schema: &Value) -> bool {
     let all = subschemas(schema);
-    let references: Vec<_> =
-        all.iter().filter_map(|(path, schema)| Some((path.as_str(), pointer::of_reference(schema)?))).collect();
+    let references: Vec<_> = all
+        .iter()
+        .filter_map(|(path, schema)| Some((path.as_str(), pointer::of_reference(schema)?)))
+        .collect();
     let targets: HashSet<_> = references.iter().map(|(_, target)| &**target).collect();
     targets.into_iter().any(|start| {
         let (mut seen, mut open) = (HashSet::new(), vec![start]);
         while let Some(place) = open.pop() {
-            let inside = references.iter().filter(|(path, _)| pointer::is_within(path, place));
-            open.extend(inside.map(|(_, target)| &**target).filter(|target| seen.insert(*target)));
+            let inside = references
+                .iter()
+                .filter(|(path, _)| pointer::is_within(path, place));
+            open.extend(
+                inside
+                    .map(|(_, target)| &**target)
+                    .filter(|target| seen.insert(*target)),
+            );
         }
         seen.contains(start)
     })

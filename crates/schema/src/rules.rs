@@ -43,8 +43,9 @@ pub(crate) struct Rules {
     pub(crate) limits: BTreeMap<Size, usize>,
 }
 
-static FILE: LazyLock<File> =
-    LazyLock::new(|| serde_json::from_str(include_str!("../rules.json")).expect("the rules are valid"));
+static FILE: LazyLock<File> = LazyLock::new(|| {
+    serde_json::from_str(include_str!("../rules.json")).expect("the rules are valid")
+});
 
 /// When the rules were last checked against the vendors' documents.
 pub fn rules_date() -> &'static str {
@@ -75,6 +76,10 @@ impl Rules {
     }
 
     pub(crate) fn format(&self, format: &str) -> Support {
-        if self.formats.iter().any(|known| known == format) { Support::Enforced } else { self.other_formats }
+        if self.formats.iter().any(|known| known == format) {
+            Support::Enforced
+        } else {
+            self.other_formats
+        }
     }
 }

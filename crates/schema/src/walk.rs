@@ -3,7 +3,13 @@
 use repeval_core::pointer;
 use serde_json::Value;
 
-const BY_NAME: [&str; 5] = ["properties", "patternProperties", "dependentSchemas", "$defs", "definitions"];
+const BY_NAME: [&str; 5] = [
+    "properties",
+    "patternProperties",
+    "dependentSchemas",
+    "$defs",
+    "definitions",
+];
 const ONE_OR_MANY: [&str; 15] = [
     "items",
     "prefixItems",
@@ -30,20 +36,23 @@ pub fn subschemas(schema: &Value) -> Vec<(String, &Value)> {
 }
 
 fn collect<'a>(path: String, schema: &'a Value, found: &mut Vec<(String, &'a Value)>) {
-    let Some(keywords) = schema.as_object() else { return };
+    let Some(keywords) = schema.as_object() else {
+        return;
+    };
     found.push((path.clone(), schema));
     for (keyword, value) in keywords {
         let path = pointer::child(&path, keyword);
         match value {
             Value::Object(named) if BY_NAME.contains(&keyword.as_str()) => {
-                named.iter().for_each(|(name, schema)| collect(pointer::child(&path, name), schema, found));
+                named
+                    .iter()
+                    .for_each(|(name, schema)| collect(pointer::child(&path, name), schema, found));
             }
             _ if !ONE_OR_MANY.contains(&keyword.as_str()) => {}
             Value::Array(members) => {
-                members
-                    .iter()
-                    .enumerate()
-                    .for_each(|(index, schema)| collect(pointer::child(&path, index), schema, found));
+                members.iter().enumerate().for_each(|(index, schema)| {
+                    collect(pointer::child(&path, index), schema, found)
+                });
             }
             _ => collect(path, value, found),
         }

@@ -7,35 +7,61 @@ use serde_json::{Value, json};
 use crate::{Case, Contracts, Judgement, Scorer};
 
 /// Each call has its function's own name again. Arguments that are not JSON stay text.
-fn read(calls: &[ToolCall], functions: &[Function], contracts: &Contracts) -> (Value, Vec<Finding>) {
+fn read(
+    calls: &[ToolCall],
+    functions: &[Function],
+    contracts: &Contracts,
+) -> (Value, Vec<Finding>) {
     let (mut output, mut findings) = (Vec::new(), Vec::new());
     for (index, call) in calls.iter().enumerate() {
-        let (function, path) =
-            (functions.iter().find(|function| function.wire_name == call.name), format!("/{index}/arguments"));
+        let (function, path) = (
+            functions
+                .iter()
+                .find(|function| function.wire_name == call.name),
+            format!("/{index}/arguments"),
+        );
         let arguments = match json::parse(call.arguments_or_none()) {
             Ok(parsed) => {
                 let twice = parsed
                     .duplicates
                     .iter()
                     .map(|key| Finding::new(Cause::DuplicateKey, key, "the key is given again"));
-                let contract = function
-                    .and_then(|function| contracts.get(&Schema::new(function.spec.parameters.clone()).into()).ok());
+                let contract = function.and_then(|function| {
+                    contracts
+                        .get(&Schema::new(function.spec.parameters.clone()).into())
+                        .ok()
+                });
                 let (mut faults, mut value) = (Vec::from_iter(twice), parsed.value);
-                faults.extend(contract.into_iter().flat_map(|contract| contract.settle(&mut value)));
-                findings
-                    .extend(faults.into_iter().map(|fault| Finding { path: format!("{path}{}", fault.path), ..fault }));
+                faults.extend(
+                    contract
+                        .into_iter()
+                        .flat_map(|contract| contract.settle(&mut value)),
+                );
+                findings.extend(faults.into_iter().map(|fault| Finding {
+                    path: format!("{path}{}", fault.path),
+                    ..fault
+                }));
                 value
             }
             Err(error) => {
-                findings.push(Finding::new(Cause::NotJson, &path, format!("the arguments cannot be read: {error}")));
+                findings.push(Finding::new(
+                    Cause::NotJson,
+                    &path,
+                    format!("the arguments cannot be read: {error}"),
+                ));
                 call.arguments.as_str().into()
             }
         };
         if function.is_none() {
             let message = format!("no tool `{}` was offered", excerpt(&call.name, 80));
-            findings.push(Finding::new(Cause::UnknownTool, format!("/{index}"), message));
+            findings.push(Finding::new(
+                Cause::UnknownTool,
+                format!("/{index}"),
+                message,
+            ));
         }
-        let mut item = json!({ "name": function.map_or(&call.name, |function| &function.spec.name) });
+        let mut item =
+            json!({ "name": function.map_or(&call.name, |function| &function.spec.name) });
         item["arguments"] = arguments;
         output.push(item);
     }
@@ -44,8 +70,17 @@ fn read(calls: &[ToolCall], functions: &[Function], contracts: &Contracts) -> (V
 
 impl Scorer {
     /// Structure is the arguments' shape, protocol is which calls were made, and semantics is the arguments' values.
-    pub(crate) fn judge_calls<'a>(&'a self, case: Case<'_>, reply: &Reply, judgement: &mut Judgement<'a>) {
-        let (output, faults) = read(&reply.tool_calls, &case.task.extras.functions, &self.contracts);
+    pub(crate) fn judge_calls<'a>(
+        &'a self,
+        case: Case<'_>,
+        reply: &Reply,
+        judgement: &mut Judgement<'a>,
+    ) {
+        let (output, faults) = read(
+            &reply.tool_calls,
+            &case.task.extras.functions,
+            &self.contracts,
+        );
         judgement.breaks_schema = !faults.is_empty();
         judgement.add(faults.iter().cloned());
         if reply.malformed && faults.is_empty() {
@@ -62,13 +97,19 @@ impl Scorer {
         // One fault counts once, and what was not called, or cannot be read, has no values to judge.
         let is_counted = |finding: &Finding| {
             faults.iter().any(|fault| match fault.cause {
-                Cause::UnknownTool => finding.cause == Cause::ExtraCall && finding.path == fault.path,
+                Cause::UnknownTool => {
+                    finding.cause == Cause::ExtraCall && finding.path == fault.path
+                }
                 Cause::NotJson => finding.cause == Cause::WrongValue && finding.path == fault.path,
                 _ => false,
             })
         };
         judgement.findings.retain(|finding| !is_counted(finding));
-        if judgement.findings.iter().any(|finding| matches!(finding.cause, Cause::MissingCall | Cause::NotJson)) {
+        if judgement
+            .findings
+            .iter()
+            .any(|finding| matches!(finding.cause, Cause::MissingCall | Cause::NotJson))
+        {
             judgement.unscored.insert(Layer::Semantics);
         }
     }

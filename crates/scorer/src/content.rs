@@ -18,9 +18,17 @@ impl Scorer {
     ) {
         let family = &case.family.name;
         let Some(output) = judgement.output.take() else {
-            judgement.unscored.extend([Layer::Semantics, Layer::Decision]);
-            judgement.unscored.extend(self.verifier.rules_of(family).map(|rule| rule.layer));
-            judgement.unscored.extend(self.verifier.commands_of(family).map(|(_, command)| command.layer));
+            judgement
+                .unscored
+                .extend([Layer::Semantics, Layer::Decision]);
+            judgement
+                .unscored
+                .extend(self.verifier.rules_of(family).map(|rule| rule.layer));
+            judgement.unscored.extend(
+                self.verifier
+                    .commands_of(family)
+                    .map(|(_, command)| command.layer),
+            );
             return;
         };
         let checks = self.verifier.fields_of(family);
@@ -32,7 +40,9 @@ impl Scorer {
                     Some(label)
                 };
                 let outcome = match (&label, &output) {
-                    (Some(Label::List(wanted)), Value::Array(calls)) if !case.task.extras.functions.is_empty() => {
+                    (Some(Label::List(wanted)), Value::Array(calls))
+                        if !case.task.extras.functions.is_empty() =>
+                    {
                         labels::compare_calls(wanted, calls, checks)
                     }
                     (Some(label), _) => labels::compare(label, &output, checks),
@@ -65,7 +75,11 @@ impl Scorer {
             if !judgement.applies(rule.layer) {
                 continue;
             }
-            let outcome = match rule.when.as_ref().map_or(Ok(true), |when| self.expressions[when].test(&mut bindings)) {
+            let outcome = match rule
+                .when
+                .as_ref()
+                .map_or(Ok(true), |when| self.expressions[when].test(&mut bindings))
+            {
                 Ok(false) => continue,
                 Err(_) if judgement.breaks_schema => continue,
                 Err(error) => Err(error),
@@ -77,9 +91,14 @@ impl Scorer {
             match outcome {
                 Ok(true) => {}
                 Ok(false) => {
-                    let message = format!("`{}` does not hold: {}", rule.name, excerpt(rule.assert.trim(), 200));
-                    judgement
-                        .add([Finding::new(Cause::Rule, &rule.path, message).in_layer(rule.layer).of_rule(&rule.name)]);
+                    let message = format!(
+                        "`{}` does not hold: {}",
+                        rule.name,
+                        excerpt(rule.assert.trim(), 200)
+                    );
+                    judgement.add([Finding::new(Cause::Rule, &rule.path, message)
+                        .in_layer(rule.layer)
+                        .of_rule(&rule.name)]);
                 }
                 Err(error) => {
                     judgement.could_not_check(

@@ -43,14 +43,18 @@ pub struct Contract {
 impl Contract {
     /// The error says where the schema is wrong.
     pub fn compile(schema: Arc<Schema>) -> Result<Self, String> {
-        let mut options = jsonschema::options().should_validate_formats(true).offline();
+        let mut options = jsonschema::options()
+            .should_validate_formats(true)
+            .offline();
         // A draft asserts only the formats that it defines, and generators pair draft 7 with `uuid`.
         let is_used = |format: &&str| {
-            schema.value.get("$schema").is_some() && schema.text.contains(&format!(r#""format":"{format}""#))
+            schema.value.get("$schema").is_some()
+                && schema.text.contains(&format!(r#""format":"{format}""#))
         };
         for format in ASSERTED_FORMATS.into_iter().filter(is_used) {
-            let newest =
-                jsonschema::options().should_validate_formats(true).build(&serde_json::json!({ "format": format }));
+            let newest = jsonschema::options()
+                .should_validate_formats(true)
+                .build(&serde_json::json!({ "format": format }));
             let newest = newest.map_err(|error| error.to_string())?;
             options = options.with_format(format, move |text: &str| newest.is_valid(&text.into()));
         }
@@ -64,7 +68,11 @@ impl Contract {
             })?;
         let has = |keyword: &str| schema.text.contains(keyword);
         let may_branch_deeply = has("$ref") && (has("anyOf") || has("oneOf"));
-        Ok(Self { schema, validator, may_branch_deeply })
+        Ok(Self {
+            schema,
+            validator,
+            may_branch_deeply,
+        })
     }
 
     pub fn schema(&self) -> &Arc<Schema> {
@@ -80,13 +88,18 @@ impl Contract {
     }
 
     pub fn findings(&self, value: &Value) -> Vec<Finding> {
-        self.violations(value).into_iter().map(|violation| violation.finding).collect()
+        self.violations(value)
+            .into_iter()
+            .map(|violation| violation.finding)
+            .collect()
     }
 
     /// Like [`Contract::findings`], and rewrites each `enum_case` to its listed value, so that the fault counts once.
     pub(crate) fn settle(&self, value: &mut Value) -> Vec<Finding> {
         let violations = self.violations(value);
-        let settle = |Violation { finding, listed, .. }| {
+        let settle = |Violation {
+                          finding, listed, ..
+                      }| {
             if let Some((listed, given)) = listed.zip(value.pointer_mut(&finding.path)) {
                 *given = listed;
             }
@@ -100,8 +113,7 @@ impl Contract {
             return Vec::new();
         }
         if self.may_branch_deeply && readings::are_too_many(&self.schema.value, value) {
-            let message =
-                "the output breaks the schema, inside unions nested too deeply to tell which branch was meant";
+            let message = "the output breaks the schema, inside unions nested too deeply to tell which branch was meant";
             return vec![Violation {
                 finding: Finding::new(Cause::SchemaOther, "", message),
                 listed: None,

@@ -11,13 +11,22 @@ pub(crate) struct Comparison<'a> {
 }
 
 impl<'a> Comparison<'a> {
-    pub(crate) const EXACT: Self = Self { compare: Compare::Exact, tolerance: None };
+    pub(crate) const EXACT: Self = Self {
+        compare: Compare::Exact,
+        tolerance: None,
+    };
 
     /// The comparison at `path`, given this one at its parent. All but `set` reach down to what a field holds.
     pub(crate) fn at(self, path: &str, checks: &'a [FieldCheck]) -> Self {
-        let inherited = if self.compare == Compare::Set { Compare::Exact } else { self.compare };
+        let inherited = if self.compare == Compare::Set {
+            Compare::Exact
+        } else {
+            self.compare
+        };
         let most_specific = |wanted: &dyn Fn(&FieldCheck) -> bool| {
-            let matching = checks.iter().filter(|check| wanted(check) && pointer::matches(&check.pattern, path));
+            let matching = checks
+                .iter()
+                .filter(|check| wanted(check) && pointer::matches(&check.pattern, path));
             matching.min_by_key(|check| check.pattern.matches('*').count())
         };
         Self {

@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use repeval_core::{Family, Finding, Gate, Schema, Task, Tool, ToolCall, ToolKind, ToolRecord, json};
+use repeval_core::{
+    Family, Finding, Gate, Schema, Task, Tool, ToolCall, ToolKind, ToolRecord, json,
+};
 use serde_json::{Value, json};
 
 use crate::expression::{Bindings, Expression, to_cel};
@@ -39,8 +41,12 @@ impl Toolbox {
                 tool: tool.clone(),
             })
         };
-        let named = |tool: &Tool| guard(tool).map_err(|error: String| format!("tool `{}`: {error}", tool.spec.name));
-        Ok(Self { tools: tools.iter().map(named).collect::<Result<_, _>>()? })
+        let named = |tool: &Tool| {
+            guard(tool).map_err(|error: String| format!("tool `{}`: {error}", tool.spec.name))
+        };
+        Ok(Self {
+            tools: tools.iter().map(named).collect::<Result<_, _>>()?,
+        })
     }
 
     /// A call that the model made in `turn`. `earlier` is this trial's record so far.
@@ -65,10 +71,16 @@ impl Toolbox {
         output: Deliverable,
         earlier: &[ToolRecord],
     ) -> Admission<'_> {
-        let call = ToolCall { id: String::new(), name: tool.to_owned(), arguments: output.text };
+        let call = ToolCall {
+            id: String::new(),
+            name: tool.to_owned(),
+            arguments: output.text,
+        };
         let record = unsettled(turn, call, true);
         // A repair must not act a second time, even where the tool has no key to tell by.
-        let delivered = earlier.iter().find(|first| first.delivery && first.gate == Gate::Passed && first.turn < turn);
+        let delivered = earlier
+            .iter()
+            .find(|first| first.delivery && first.gate == Gate::Passed && first.turn < turn);
         match (output.fault, delivered) {
             (Some((gate, reason)), _) => stop(record, gate, &reason),
             (None, Some(first)) => duplicate(record, first),
@@ -78,11 +90,24 @@ impl Toolbox {
 
     /// A call made when no turn is left to answer it.
     pub fn out_of_turns(turn: u32, call: &ToolCall) -> Admission<'static> {
-        stop(unsettled(turn, call.clone(), false), Gate::TurnLimit, "no turn is left for the model to answer in")
+        stop(
+            unsettled(turn, call.clone(), false),
+            Gate::TurnLimit,
+            "no turn is left for the model to answer in",
+        )
     }
 
-    fn pass(&self, record: ToolRecord, offered: bool, task: &Task, earlier: &[ToolRecord]) -> Admission<'_> {
-        let Some(guarded) = self.tools.iter().find(|guarded| offered && guarded.tool.spec.name == record.call.name)
+    fn pass(
+        &self,
+        record: ToolRecord,
+        offered: bool,
+        task: &Task,
+        earlier: &[ToolRecord],
+    ) -> Admission<'_> {
+        let Some(guarded) = self
+            .tools
+            .iter()
+            .find(|guarded| offered && guarded.tool.spec.name == record.call.name)
         else {
             return stop(record, Gate::UnknownTool, "no such tool is offered");
         };
@@ -92,7 +117,13 @@ impl Toolbox {
         };
         let document = match (&guarded.tool.kind, arguments["id"].as_str()) {
             (ToolKind::Documents, id) => match id.and_then(|id| task.documents.get_key_value(id)) {
-                None => return stop(record, Gate::OutOfScope, "that is not one of this task's documents"),
+                None => {
+                    return stop(
+                        record,
+                        Gate::OutOfScope,
+                        "that is not one of this task's documents",
+                    );
+                }
                 document => document,
             },
             _ => None,
@@ -108,7 +139,10 @@ impl Toolbox {
                 document: Some(id.clone()),
                 ..record
             }),
-            None => Admission::Execute { record, tool: &guarded.tool },
+            None => Admission::Execute {
+                record,
+                tool: &guarded.tool,
+            },
         }
     }
 }
@@ -122,61 +156,122 @@ pub struct Deliverable {
 
 impl Guarded {
     fn check(&self, arguments: &str, task: &Task) -> Result<Value, (Gate, String)> {
-        let parsed = json::parse(arguments)
-            .map_err(|error| (Gate::Unparsable, format!("the arguments are not JSON: {error}")))?;
+        let parsed = json::parse(arguments).map_err(|error| {
+            (
+                Gate::Unparsable,
+                format!("the arguments are not JSON: {error}"),
+            )
+        })?;
         if let Some(path) = parsed.duplicates.first() {
             return Err((Gate::Unparsable, format!("the arguments give {path} twice")));
         }
         let arguments = parsed.value;
         let faults = self.parameters.findings(&arguments);
         if !faults.is_empty() {
-            return Err((Gate::Invalid, format!("the arguments are invalid: {}", summarize(&faults))));
+            return Err((
+                Gate::Invalid,
+                format!("the arguments are invalid: {}", summarize(&faults)),
+            ));
         }
-        if let Some(key) = self.tool.idempotency_key.as_ref().filter(|key| arguments.pointer(key).is_none()) {
-            return Err((Gate::Invalid, format!("the arguments lack the idempotency key {key}")));
+        if let Some(key) = self
+            .tool
+            .idempotency_key
+            .as_ref()
+            .filter(|key| arguments.pointer(key).is_none())
+        {
+            return Err((
+                Gate::Invalid,
+                format!("the arguments lack the idempotency key {key}"),
+            ));
         }
         let provide = |name: &str| match name {
             "arguments" => to_cel(&arguments, Some(&self.parameters.shape())),
             "input" => to_cel(&task.input, None),
             _ => to_cel(&task.to_json(), None),
         };
-        match self.authorize.as_ref().map_or(Ok(true), |rule| rule.test(&mut Bindings::new(&provide))) {
+        match self
+            .authorize
+            .as_ref()
+            .map_or(Ok(true), |rule| rule.test(&mut Bindings::new(&provide)))
+        {
             Ok(true) => Ok(arguments),
-            Ok(false) => Err((Gate::Unauthorized, "this action is not authorized".to_owned())),
-            Err(error) => Err((Gate::RuleError, format!("the authorization rule could not be evaluated: {error}"))),
+            Ok(false) => Err((
+                Gate::Unauthorized,
+                "this action is not authorized".to_owned(),
+            )),
+            Err(error) => Err((
+                Gate::RuleError,
+                format!("the authorization rule could not be evaluated: {error}"),
+            )),
         }
     }
 
     /// An execution that a crash cut off holds its key too: it may have happened.
-    fn first_with_key<'a>(&self, arguments: &Value, earlier: &'a [ToolRecord]) -> Option<&'a ToolRecord> {
+    fn first_with_key<'a>(
+        &self,
+        arguments: &Value,
+        earlier: &'a [ToolRecord],
+    ) -> Option<&'a ToolRecord> {
         let place = self.tool.idempotency_key.as_ref()?;
         let key = arguments.pointer(place)?;
-        earlier.iter().filter(|record| record.gate == Gate::Passed && record.call.name == self.tool.spec.name).find(
-            |record| {
+        earlier
+            .iter()
+            .filter(|record| record.gate == Gate::Passed && record.call.name == self.tool.spec.name)
+            .find(|record| {
                 let parsed = json::parse(&record.call.arguments);
-                parsed.is_ok_and(|parsed| parsed.value.pointer(place).is_some_and(|other| json::equal(key, other)))
-            },
-        )
+                parsed.is_ok_and(|parsed| {
+                    parsed
+                        .value
+                        .pointer(place)
+                        .is_some_and(|other| json::equal(key, other))
+                })
+            })
     }
 }
 
 pub(crate) fn summarize(faults: &[Finding]) -> String {
-    let faults: Vec<_> = faults.iter().take(5).map(|fault| format!("{}: {}", fault.title(), fault.message)).collect();
+    let faults: Vec<_> = faults
+        .iter()
+        .take(5)
+        .map(|fault| format!("{}: {}", fault.title(), fault.message))
+        .collect();
     faults.join("; ")
 }
 
 fn unsettled(turn: u32, call: ToolCall, delivery: bool) -> ToolRecord {
     let result = error_result("the tool was interrupted; whether it took effect is unknown");
-    ToolRecord { turn, call, delivery, gate: Gate::Passed, executed: None, result, is_error: true, document: None }
+    ToolRecord {
+        turn,
+        call,
+        delivery,
+        gate: Gate::Passed,
+        executed: None,
+        result,
+        is_error: true,
+        document: None,
+    }
 }
 
 fn duplicate(record: ToolRecord, first: &ToolRecord) -> Admission<'static> {
-    let ToolRecord { result, is_error, .. } = first.clone();
-    Admission::Settled(ToolRecord { gate: Gate::Duplicate, executed: Some(false), result, is_error, ..record })
+    let ToolRecord {
+        result, is_error, ..
+    } = first.clone();
+    Admission::Settled(ToolRecord {
+        gate: Gate::Duplicate,
+        executed: Some(false),
+        result,
+        is_error,
+        ..record
+    })
 }
 
 fn stop(record: ToolRecord, gate: Gate, reason: &str) -> Admission<'static> {
-    Admission::Settled(ToolRecord { gate, executed: Some(false), result: error_result(reason), ..record })
+    Admission::Settled(ToolRecord {
+        gate,
+        executed: Some(false),
+        result: error_result(reason),
+        ..record
+    })
 }
 
 /// What a model is told when a call did not work.

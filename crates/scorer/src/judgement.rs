@@ -71,7 +71,8 @@ impl<'a> Judgement<'a> {
     pub fn could_not_check(&mut self, layer: Layer, name: &str, error: &str) {
         self.unscored.insert(layer);
         if !self.breaks_schema {
-            self.findings.push(Finding::new(Cause::VerifierError, "", error).of_rule(name));
+            self.findings
+                .push(Finding::new(Cause::VerifierError, "", error).of_rule(name));
         }
     }
 
@@ -83,8 +84,12 @@ impl<'a> Judgement<'a> {
             Some(_) => Verdict::Fail,
         };
         self.applies.extend(counts.then_some(Layer::Semantics));
-        self.unscored.extend((counts && findings.is_none()).then_some(Layer::Semantics));
-        self.add(findings.into_iter().flatten().map(|finding| Finding { tolerated: !counts, ..finding.clone() }));
+        self.unscored
+            .extend((counts && findings.is_none()).then_some(Layer::Semantics));
+        self.add(findings.into_iter().flatten().map(|finding| Finding {
+            tolerated: !counts,
+            ..finding.clone()
+        }));
     }
 
     /// The ruling takes the place of the automatic verdicts of substance, whose findings stay on record.
@@ -104,23 +109,41 @@ impl<'a> Judgement<'a> {
             let count = counts.entry((finding.layer, finding.cause)).or_insert(0);
             *count += 1;
             *count <= MAX_FINDINGS_OF_A_CAUSE
-                && (finding.cause == Cause::Judge || finding.layer.is_none_or(|layer| self.applies.contains(&layer)))
+                && (finding.cause == Cause::Judge
+                    || finding
+                        .layer
+                        .is_none_or(|layer| self.applies.contains(&layer)))
         });
         for finding in &mut self.findings {
-            let is_overruled = self.is_overruled && finding.layer.is_some_and(|layer| SUBSTANCE.contains(&layer));
+            let is_overruled = self.is_overruled
+                && finding
+                    .layer
+                    .is_some_and(|layer| SUBSTANCE.contains(&layer));
             finding.tolerated |= is_overruled || self.tolerate.contains(&finding.cause);
         }
-        for ((layer, cause), count) in counts.into_iter().filter(|(_, count)| *count > MAX_FINDINGS_OF_A_CAUSE) {
-            if let Some(last) =
-                self.findings.iter_mut().rfind(|finding| (finding.layer, finding.cause) == (layer, cause))
+        for ((layer, cause), count) in counts
+            .into_iter()
+            .filter(|(_, count)| *count > MAX_FINDINGS_OF_A_CAUSE)
+        {
+            if let Some(last) = self
+                .findings
+                .iter_mut()
+                .rfind(|finding| (finding.layer, finding.cause) == (layer, cause))
             {
-                last.message += &format!(" (and {} more of this cause)", count - MAX_FINDINGS_OF_A_CAUSE);
+                last.message += &format!(
+                    " (and {} more of this cause)",
+                    count - MAX_FINDINGS_OF_A_CAUSE
+                );
             }
         }
         let verdicts = Verdicts::from_fn(|layer| {
             if !self.applies.contains(&layer) {
                 Verdict::NotApplicable
-            } else if self.findings.iter().any(|finding| finding.layer == Some(layer) && !finding.tolerated) {
+            } else if self
+                .findings
+                .iter()
+                .any(|finding| finding.layer == Some(layer) && !finding.tolerated)
+            {
                 Verdict::Fail
             } else if self.unscored.contains(&layer) {
                 Verdict::Unscored

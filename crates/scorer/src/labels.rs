@@ -36,39 +36,81 @@ impl Compared {
     /// Zero when nothing matches. A whole match outweighs any number of partial ones.
     fn weight(&self) -> i64 {
         let right = self.marks.iter().filter(|(_, right)| *right).count() as i64;
-        if self.findings.is_empty() { 1_000_000_000 + right } else { right }
+        if self.findings.is_empty() {
+            1_000_000_000 + right
+        } else {
+            right
+        }
     }
 }
 
 pub(crate) fn compare(label: &Label<'_>, output: &Value, checks: &[FieldCheck]) -> Compared {
-    let root = Place { path: String::new(), field: String::new(), how: Comparison::EXACT.at("", checks), checks };
+    let root = Place {
+        path: String::new(),
+        field: String::new(),
+        how: Comparison::EXACT.at("", checks),
+        checks,
+    };
     root.compare(label, Some(output))
 }
 
 /// Pairs each wanted call with a call to the same function, in any order.
-pub(crate) fn compare_calls(wanted: &[Label<'_>], calls: &[Value], checks: &[FieldCheck]) -> Compared {
-    let root = Place { path: String::new(), field: String::new(), how: Comparison::EXACT.at("", checks), checks };
+pub(crate) fn compare_calls(
+    wanted: &[Label<'_>],
+    calls: &[Value],
+    checks: &[FieldCheck],
+) -> Compared {
+    let root = Place {
+        path: String::new(),
+        field: String::new(),
+        how: Comparison::EXACT.at("", checks),
+        checks,
+    };
     let name_of = |label: &Label<'_>| match label {
-        Label::Object(fields) => fields.iter().find(|(key, _)| *key == "name").map(|(_, name)| describe(name)),
+        Label::Object(fields) => fields
+            .iter()
+            .find(|(key, _)| *key == "name")
+            .map(|(_, name)| describe(name)),
         _ => None,
     };
-    let pairs = root.best_pairs(wanted, calls, &|label, call| name_of(label) == Some(call["name"].to_string()));
+    let pairs = root.best_pairs(wanted, calls, &|label, call| {
+        name_of(label) == Some(call["name"].to_string())
+    });
     let mut compared = Compared::default();
     for (position, (label, pair)) in wanted.iter().zip(&pairs).enumerate() {
         match *pair {
             Some(index) => compared.absorb(root.item(index).compare(label, Some(&calls[index]))),
             None => {
-                let message = format!("no call was made to match {}", excerpt(&describe(label), 160));
-                compared.findings.push(Finding::new(Cause::MissingCall, "", message));
+                let message = format!(
+                    "no call was made to match {}",
+                    excerpt(&describe(label), 160)
+                );
+                compared
+                    .findings
+                    .push(Finding::new(Cause::MissingCall, "", message));
                 root.item(position).mark_wrong(label, &mut compared);
             }
         }
     }
-    for (index, call) in calls.iter().enumerate().filter(|(index, _)| !pairs.contains(&Some(*index))) {
-        let repeats = pairs.iter().flatten().any(|paired| json::equal(&calls[*paired], call));
-        let (cause, what) =
-            if repeats { (Cause::RepeatedCall, "repeats another call") } else { (Cause::ExtraCall, "was not wanted") };
-        compared.findings.push(Finding::new(cause, pointer::child("", index), format!("{} {what}", json::brief(call))));
+    for (index, call) in calls
+        .iter()
+        .enumerate()
+        .filter(|(index, _)| !pairs.contains(&Some(*index)))
+    {
+        let repeats = pairs
+            .iter()
+            .flatten()
+            .any(|paired| json::equal(&calls[*paired], call));
+        let (cause, what) = if repeats {
+            (Cause::RepeatedCall, "repeats another call")
+        } else {
+            (Cause::ExtraCall, "was not wanted")
+        };
+        compared.findings.push(Finding::new(
+            cause,
+            pointer::child("", index),
+            format!("{} {what}", json::brief(call)),
+        ));
     }
     compared
 }
@@ -77,21 +119,26 @@ pub(crate) fn compare_calls(wanted: &[Label<'_>], calls: &[Value], checks: &[Fie
 pub fn known_part<'a>(label: Label<'a>, shape: &Shape<'_>) -> Option<Label<'a>> {
     // An item that has no known field must still be there.
     let items = |items: Vec<Label<'a>>| {
-        let item = |(index, item)| known_part(item, &shape.item(index)).unwrap_or(Label::Object(Vec::new()));
+        let item = |(index, item)| {
+            known_part(item, &shape.item(index)).unwrap_or(Label::Object(Vec::new()))
+        };
         items.into_iter().enumerate().map(item).collect()
     };
     match label {
         Label::Object(fields) if !fields.is_empty() => {
             let known = fields.into_iter().filter(|(key, _)| !shape.lacks(key));
-            let known: Vec<_> =
-                known.filter_map(|(key, label)| Some((key, known_part(label, &shape.property(key))?))).collect();
+            let known: Vec<_> = known
+                .filter_map(|(key, label)| Some((key, known_part(label, &shape.property(key))?)))
+                .collect();
             (!known.is_empty()).then_some(Label::Object(known))
         }
         Label::List(labels) => Some(Label::List(items(labels))),
         Label::Contains(labels) => Some(Label::Contains(items(labels))),
-        Label::Any(options) => {
-            options.into_iter().map(|option| known_part(option, shape)).collect::<Option<_>>().map(Label::Any)
-        }
+        Label::Any(options) => options
+            .into_iter()
+            .map(|option| known_part(option, shape))
+            .collect::<Option<_>>()
+            .map(Label::Any),
         whole => Some(whole),
     }
 }
@@ -107,7 +154,12 @@ impl Place<'_> {
     fn below(&self, key: &str, field: &str) -> Self {
         let path = pointer::child(&self.path, key);
         let how = self.how.at(&path, self.checks);
-        Self { path, field: pointer::child(&self.field, field), how, checks: self.checks }
+        Self {
+            path,
+            field: pointer::child(&self.field, field),
+            how,
+            checks: self.checks,
+        }
     }
 
     fn item(&self, index: usize) -> Self {
@@ -120,7 +172,10 @@ impl Place<'_> {
         }
         match (label, actual) {
             (Label::Any(options), _) => {
-                let outcomes = options.iter().rev().map(|option| self.compare(option, actual));
+                let outcomes = options
+                    .iter()
+                    .rev()
+                    .map(|option| self.compare(option, actual));
                 match outcomes.max_by_key(Compared::weight) {
                     Some(best) if best.weight() > 0 => best,
                     _ => self.wrong(label, actual),
@@ -140,7 +195,9 @@ impl Place<'_> {
                 let pairs = if open || self.how.compare == Compare::Set {
                     self.best_pairs(labels, items, &|_, _| true)
                 } else {
-                    (0..labels.len()).map(|index| (index < items.len()).then_some(index)).collect()
+                    (0..labels.len())
+                        .map(|index| (index < items.len()).then_some(index))
+                        .collect()
                 };
                 self.list(labels, items, &pairs, open)
             }
@@ -151,7 +208,9 @@ impl Place<'_> {
     fn same(&self, wanted: &Value, actual: &Value) -> bool {
         match (wanted, actual, self.how.compare) {
             (Value::Number(a), Value::Number(b), _) => json::within(a, b, self.how.tolerance),
-            (Value::String(a), Value::String(b), Compare::IgnoreCase) => words::fold_case(a) == words::fold_case(b),
+            (Value::String(a), Value::String(b), Compare::IgnoreCase) => {
+                words::fold_case(a) == words::fold_case(b)
+            }
             (Value::String(a), Value::String(b), Compare::Normalized) => {
                 // In a number, a sign or a point is no mere punctuation.
                 let numbers = json::decimal(a.trim()).zip(json::decimal(b.trim()));
@@ -172,17 +231,33 @@ impl Place<'_> {
             return Vec::new();
         }
         let places: Vec<_> = (0..items.len()).map(|index| self.item(index)).collect();
-        let weights = Matrix::from_fn(labels.len(), items.len().max(labels.len()), |(label, item)| {
-            items
-                .get(item)
-                .filter(|actual| may_pair(&labels[label], actual))
-                .map_or(0, |actual| places[item].compare(&labels[label], Some(actual)).weight())
-        });
+        let weights = Matrix::from_fn(
+            labels.len(),
+            items.len().max(labels.len()),
+            |(label, item)| {
+                items
+                    .get(item)
+                    .filter(|actual| may_pair(&labels[label], actual))
+                    .map_or(0, |actual| {
+                        places[item].compare(&labels[label], Some(actual)).weight()
+                    })
+            },
+        );
         let (_, chosen) = kuhn_munkres(&weights);
-        chosen.into_iter().enumerate().map(|(label, item)| (weights[(label, item)] > 0).then_some(item)).collect()
+        chosen
+            .into_iter()
+            .enumerate()
+            .map(|(label, item)| (weights[(label, item)] > 0).then_some(item))
+            .collect()
     }
 
-    fn list(&self, labels: &[Label<'_>], items: &[Value], pairs: &[Option<usize>], open: bool) -> Compared {
+    fn list(
+        &self,
+        labels: &[Label<'_>],
+        items: &[Value],
+        pairs: &[Option<usize>],
+        open: bool,
+    ) -> Compared {
         let mut compared = Compared::default();
         let mut paired = vec![open; items.len()];
         for (position, (label, pair)) in labels.iter().zip(pairs).enumerate() {
@@ -191,31 +266,53 @@ impl Place<'_> {
                 compared.absorb(self.item(index).compare(label, Some(&items[index])));
             } else {
                 let message = format!("the list lacks {}", excerpt(&describe(label), 160));
-                compared.findings.push(Finding::new(Cause::MissingItem, &self.path, message));
+                compared
+                    .findings
+                    .push(Finding::new(Cause::MissingItem, &self.path, message));
                 self.item(position).mark_wrong(label, &mut compared);
             }
         }
-        for (index, item) in items.iter().enumerate().filter(|(index, _)| !paired[*index]) {
+        for (index, item) in items
+            .iter()
+            .enumerate()
+            .filter(|(index, _)| !paired[*index])
+        {
             let message = format!("{} is not expected in the list", json::brief(item));
-            compared.findings.push(Finding::new(Cause::ExtraItem, pointer::child(&self.path, index), message));
+            compared.findings.push(Finding::new(
+                Cause::ExtraItem,
+                pointer::child(&self.path, index),
+                message,
+            ));
         }
-        compared.marks.push((self.field.clone(), compared.findings.is_empty()));
+        compared
+            .marks
+            .push((self.field.clone(), compared.findings.is_empty()));
         compared
     }
 
     fn right(&self) -> Compared {
-        Compared { findings: Vec::new(), marks: vec![(self.field.clone(), true)] }
+        Compared {
+            findings: Vec::new(),
+            marks: vec![(self.field.clone(), true)],
+        }
     }
 
     fn wrong(&self, label: &Label<'_>, actual: Option<&Value>) -> Compared {
         let got = actual.map_or("no such field".to_owned(), json::brief);
-        let looks_the_same =
-            matches!((label, actual), (Label::Scalar(Value::String(a)), Some(Value::String(b))) if a.nfc().eq(b.nfc()));
-        let hint =
-            if looks_the_same { " (in another Unicode form, which compare = \"normalized\" ignores)" } else { "" };
-        let message = format!("expected {}, got {got}{hint}", excerpt(&describe(label), 160));
-        let mut compared =
-            Compared { findings: vec![Finding::new(Cause::WrongValue, &self.path, message)], marks: Vec::new() };
+        let looks_the_same = matches!((label, actual), (Label::Scalar(Value::String(a)), Some(Value::String(b))) if a.nfc().eq(b.nfc()));
+        let hint = if looks_the_same {
+            " (in another Unicode form, which compare = \"normalized\" ignores)"
+        } else {
+            ""
+        };
+        let message = format!(
+            "expected {}, got {got}{hint}",
+            excerpt(&describe(label), 160)
+        );
+        let mut compared = Compared {
+            findings: vec![Finding::new(Cause::WrongValue, &self.path, message)],
+            marks: Vec::new(),
+        };
         self.mark_wrong(label, &mut compared);
         compared
     }
@@ -224,12 +321,18 @@ impl Place<'_> {
     fn mark_wrong(&self, label: &Label<'_>, compared: &mut Compared) {
         match label {
             _ if self.how.compare == Compare::Ignore => {}
-            Label::Object(fields) => {
-                fields.iter().for_each(|(key, label)| self.below(key, key).mark_wrong(label, compared))
-            }
-            Label::Any(options) => options.iter().take(1).for_each(|label| self.mark_wrong(label, compared)),
+            Label::Object(fields) => fields
+                .iter()
+                .for_each(|(key, label)| self.below(key, key).mark_wrong(label, compared)),
+            Label::Any(options) => options
+                .iter()
+                .take(1)
+                .for_each(|label| self.mark_wrong(label, compared)),
             Label::List(labels) | Label::Contains(labels) => {
-                labels.iter().enumerate().for_each(|(index, label)| self.item(index).mark_wrong(label, compared));
+                labels
+                    .iter()
+                    .enumerate()
+                    .for_each(|(index, label)| self.item(index).mark_wrong(label, compared));
                 compared.marks.push((self.field.clone(), false));
             }
             Label::Scalar(_) | Label::Absent => compared.marks.push((self.field.clone(), false)),
@@ -238,7 +341,13 @@ impl Place<'_> {
 }
 
 fn describe(label: &Label<'_>) -> String {
-    let each = |labels: &[Label<'_>], separator| labels.iter().map(describe).collect::<Vec<_>>().join(separator);
+    let each = |labels: &[Label<'_>], separator| {
+        labels
+            .iter()
+            .map(describe)
+            .collect::<Vec<_>>()
+            .join(separator)
+    };
     match label {
         Label::Scalar(value) => value.to_string(),
         Label::Absent => "no such field".to_owned(),
@@ -246,7 +355,10 @@ fn describe(label: &Label<'_>) -> String {
         Label::List(items) => format!("[{}]", each(items, ", ")),
         Label::Contains(items) => format!("a list that holds {}", each(items, " and ")),
         Label::Object(fields) => {
-            let fields: Vec<_> = fields.iter().map(|(key, label)| format!("{key:?}: {}", describe(label))).collect();
+            let fields: Vec<_> = fields
+                .iter()
+                .map(|(key, label)| format!("{key:?}: {}", describe(label)))
+                .collect();
             format!("{{{}}}", fields.join(", "))
         }
     }

@@ -21,31 +21,47 @@ fn exceeds<'a>(root: &'a Value, entered: Readings<'a>, value: &Value) -> bool {
         for (schema, paths) in layer {
             add(&mut readings, schema, paths);
             let target = repeval_core::pointer::referenced(root, schema);
-            let members = ["allOf", "anyOf", "oneOf"].into_iter().filter_map(|key| schema[key].as_array()).flatten();
-            target.into_iter().chain(members).for_each(|member| add(&mut next, member, paths));
+            let members = ["allOf", "anyOf", "oneOf"]
+                .into_iter()
+                .filter_map(|key| schema[key].as_array())
+                .flatten();
+            target
+                .into_iter()
+                .chain(members)
+                .for_each(|member| add(&mut next, member, paths));
         }
         layer = next;
     }
     let below = |value, step: &dyn Fn(&'a Value) -> Option<&'a Value>| {
-        let entered: Readings<'a> =
-            readings.iter().filter_map(|(schema, paths)| Some((step(schema)?, *paths))).collect();
+        let entered: Readings<'a> = readings
+            .iter()
+            .filter_map(|(schema, paths)| Some((step(schema)?, *paths)))
+            .collect();
         !entered.is_empty() && exceeds(root, entered, value)
     };
     readings.iter().any(|(_, paths)| *paths > MAX_READINGS)
         || match value {
             Value::Object(fields) => fields.iter().any(|(key, value)| {
-                below(value, &|schema| schema["properties"].get(key).or(schema.get("additionalProperties")))
+                below(value, &|schema| {
+                    schema["properties"]
+                        .get(key)
+                        .or(schema.get("additionalProperties"))
+                })
             }),
-            Value::Array(items) => items
-                .iter()
-                .enumerate()
-                .any(|(index, item)| below(item, &|schema| schema["prefixItems"].get(index).or(schema.get("items")))),
+            Value::Array(items) => items.iter().enumerate().any(|(index, item)| {
+                below(item, &|schema| {
+                    schema["prefixItems"].get(index).or(schema.get("items"))
+                })
+            }),
             _ => false,
         }
 }
 
 fn add<'a>(readings: &mut Readings<'a>, schema: &'a Value, paths: usize) {
-    match readings.iter_mut().find(|(known, _)| std::ptr::eq(*known, schema)) {
+    match readings
+        .iter_mut()
+        .find(|(known, _)| std::ptr::eq(*known, schema))
+    {
         Some((_, known)) => *known = known.saturating_add(paths),
         None => readings.push((schema, paths)),
     }

@@ -25,8 +25,13 @@ impl<'a> Shape<'a> {
         while next < branches.len() && branches.len() < MAX_BRANCHES {
             let schema = branches[next];
             let target = repeval_core::pointer::referenced(root, schema);
-            let members = ["allOf", "anyOf", "oneOf"].into_iter().filter_map(|key| schema[key].as_array()).flatten();
-            let conditional = ["then", "else"].into_iter().filter_map(|key| schema.get(key));
+            let members = ["allOf", "anyOf", "oneOf"]
+                .into_iter()
+                .filter_map(|key| schema[key].as_array())
+                .flatten();
+            let conditional = ["then", "else"]
+                .into_iter()
+                .filter_map(|key| schema.get(key));
             for member in target.into_iter().chain(members).chain(conditional) {
                 if !branches.iter().any(|known| std::ptr::eq(*known, member)) {
                     branches.push(member);
@@ -39,14 +44,20 @@ impl<'a> Shape<'a> {
 
     pub fn property(&self, key: &str) -> Self {
         let own = |schema: &&'a Value| {
-            schema["properties"].get(key).or_else(|| schema.get("additionalProperties").filter(|rest| rest.is_object()))
+            schema["properties"].get(key).or_else(|| {
+                schema
+                    .get("additionalProperties")
+                    .filter(|rest| rest.is_object())
+            })
         };
         Self::gather(self.root, self.branches.iter().filter_map(own).collect())
     }
 
     pub fn item(&self, index: usize) -> Self {
         let own = |schema: &&'a Value| {
-            let positional = schema["prefixItems"].get(index).or_else(|| schema["items"].get(index));
+            let positional = schema["prefixItems"]
+                .get(index)
+                .or_else(|| schema["items"].get(index));
             positional.or_else(|| schema.get("items").filter(|items| items.is_object()))
         };
         Self::gather(self.root, self.branches.iter().filter_map(own).collect())
@@ -68,13 +79,21 @@ impl<'a> Shape<'a> {
 
     /// The branches that name the type `string`.
     pub fn of_text(&self) -> impl Iterator<Item = &'a Value> {
-        self.branches.iter().copied().filter(|schema| names_type(schema, "string"))
+        self.branches
+            .iter()
+            .copied()
+            .filter(|schema| names_type(schema, "string"))
     }
 
     /// Whether `value` is of a kind that may stand here. True where the schema does not say.
     pub fn allows_kind_of(&self, value: &Value) -> bool {
         let listed = self.listed_values();
-        if listed.is_empty() && self.branches.iter().all(|schema| schema.get("type").is_none()) {
+        if listed.is_empty()
+            && self
+                .branches
+                .iter()
+                .all(|schema| schema.get("type").is_none())
+        {
             return true;
         }
         let declared = match value {
@@ -85,18 +104,36 @@ impl<'a> Shape<'a> {
             Value::Array(_) => self.declares("array"),
             Value::Object(_) => self.declares("object"),
         };
-        declared || listed.iter().any(|listed| std::mem::discriminant(*listed) == std::mem::discriminant(value))
+        declared
+            || listed
+                .iter()
+                .any(|listed| std::mem::discriminant(*listed) == std::mem::discriminant(value))
     }
 
     /// The values of `enum` and `const`, in every branch.
     pub fn listed_values(&self) -> Vec<&'a Value> {
-        let own = |schema: &&'a Value| schema["enum"].as_array().into_iter().flatten().chain(schema.get("const"));
+        let own = |schema: &&'a Value| {
+            schema["enum"]
+                .as_array()
+                .into_iter()
+                .flatten()
+                .chain(schema.get("const"))
+        };
         self.branches.iter().flat_map(own).collect()
     }
 
     pub fn property_names(&self) -> Vec<&'a str> {
-        let own = |schema: &&'a Value| schema["properties"].as_object().into_iter().flat_map(|fields| fields.keys());
-        self.branches.iter().flat_map(own).map(String::as_str).collect()
+        let own = |schema: &&'a Value| {
+            schema["properties"]
+                .as_object()
+                .into_iter()
+                .flat_map(|fields| fields.keys())
+        };
+        self.branches
+            .iter()
+            .flat_map(own)
+            .map(String::as_str)
+            .collect()
     }
 
     /// Whether the schema lists its fields here, `key` is not among them, and it invites no others.
@@ -104,7 +141,9 @@ impl<'a> Shape<'a> {
         let invites_others = |schema: &&Value| {
             schema.get("patternProperties").is_some()
                 || schema.get("dependentSchemas").is_some()
-                || schema.get("additionalProperties").is_some_and(|rest| rest != false)
+                || schema
+                    .get("additionalProperties")
+                    .is_some_and(|rest| rest != false)
         };
         let names = self.property_names();
         !names.is_empty() && !names.contains(&key) && !self.branches.iter().any(invites_others)

@@ -15,7 +15,10 @@ pub(crate) struct Violation {
 }
 
 pub(crate) fn describe_all(errors: &[ValidationError<'_>], root: &Value) -> Vec<Violation> {
-    let mut violations: Vec<_> = errors.iter().flat_map(|error| describe(error, root)).collect();
+    let mut violations: Vec<_> = errors
+        .iter()
+        .flat_map(|error| describe(error, root))
+        .collect();
     // A value of the wrong type is one fault, though it also misses the enum.
     let mistyped: std::collections::HashSet<String> = violations
         .iter()
@@ -39,29 +42,56 @@ fn describe(error: &ValidationError<'_>, root: &Value) -> Vec<Violation> {
     };
     let here = |cause| {
         let message = error.masked_with(json::brief(error.instance())).to_string();
-        vec![at(cause, path.to_owned(), excerpt(&message, 300).into_owned())]
+        vec![at(
+            cause,
+            path.to_owned(),
+            excerpt(&message, 300).into_owned(),
+        )]
     };
-    let extra =
-        |key: &String| at(Cause::ExtraField, pointer::child(path, key), "the schema has no such field".to_owned());
+    let extra = |key: &String| {
+        at(
+            Cause::ExtraField,
+            pointer::child(path, key),
+            "the schema has no such field".to_owned(),
+        )
+    };
     match error.kind() {
         Kind::Required { property } => {
             let key = property.as_str().unwrap_or_default();
-            vec![at(Cause::MissingField, pointer::child(path, key), "a required field is missing".to_owned())]
+            vec![at(
+                Cause::MissingField,
+                pointer::child(path, key),
+                "a required field is missing".to_owned(),
+            )]
         }
         Kind::AdditionalProperties { unexpected } | Kind::UnevaluatedProperties { unexpected } => {
             unexpected.iter().map(extra).collect()
         }
         // Without `properties` beside it, `additionalProperties: false` is reported once, at the object.
-        Kind::FalseSchema if error.schema_path().as_str().ends_with("/additionalProperties") => {
+        Kind::FalseSchema
+            if error
+                .schema_path()
+                .as_str()
+                .ends_with("/additionalProperties") =>
+        {
             match root.pointer(path) {
                 Some(Value::Object(fields)) if root.pointer(path) != Some(error.instance()) => {
                     fields.keys().map(extra).collect()
                 }
-                _ => vec![at(Cause::ExtraField, path.to_owned(), "the schema has no such field".to_owned())],
+                _ => vec![at(
+                    Cause::ExtraField,
+                    path.to_owned(),
+                    "the schema has no such field".to_owned(),
+                )],
             }
         }
-        Kind::Enum { options } => vec![unlisted(error, options.as_array().map_or(&[], Vec::as_slice))],
-        Kind::Constant { expected_value } => vec![unlisted(error, std::slice::from_ref(expected_value))],
+        Kind::Enum { options } => vec![unlisted(
+            error,
+            options.as_array().map_or(&[], Vec::as_slice),
+        )],
+        Kind::Constant { expected_value } => {
+            vec![unlisted(error, std::slice::from_ref(expected_value))]
+        }
         Kind::AnyOf { context } | Kind::OneOfNotValid { context } if !context.is_empty() => {
             closest_branch(path, context, root)
         }
@@ -87,12 +117,24 @@ fn describe(error: &ValidationError<'_>, root: &Value) -> Vec<Violation> {
 fn unlisted(error: &ValidationError<'_>, options: &[Value]) -> Violation {
     let given = error.instance();
     let lowered = given.as_str().map(str::to_lowercase);
-    let listed = options.iter().find(|option| lowered.is_some() && option.as_str().map(str::to_lowercase) == lowered);
+    let listed = options
+        .iter()
+        .find(|option| lowered.is_some() && option.as_str().map(str::to_lowercase) == lowered);
     let (cause, message) = match listed {
-        Some(listed) => (Cause::EnumCase, format!("{} differs only in case from {listed}", json::brief(given))),
+        Some(listed) => (
+            Cause::EnumCase,
+            format!("{} differs only in case from {listed}", json::brief(given)),
+        ),
         None => {
             let options: Vec<_> = options.iter().take(30).map(Value::to_string).collect();
-            (Cause::EnumValue, format!("{} is not one of {}", json::brief(given), excerpt(&options.join(", "), 200)))
+            (
+                Cause::EnumValue,
+                format!(
+                    "{} is not one of {}",
+                    json::brief(given),
+                    excerpt(&options.join(", "), 200)
+                ),
+            )
         }
     };
     Violation {
@@ -103,9 +145,18 @@ fn unlisted(error: &ValidationError<'_>, options: &[Value]) -> Violation {
 }
 
 /// The faults of the branch that the value was most likely meant for.
-fn closest_branch(path: &str, branches: &[Vec<ValidationError<'static>>], root: &Value) -> Vec<Violation> {
+fn closest_branch(
+    path: &str,
+    branches: &[Vec<ValidationError<'static>>],
+    root: &Value,
+) -> Vec<Violation> {
     let distance = |violations: &Vec<Violation>| {
-        let count = |test: &dyn Fn(&Violation) -> bool| violations.iter().filter(|violation| test(violation)).count();
+        let count = |test: &dyn Fn(&Violation) -> bool| {
+            violations
+                .iter()
+                .filter(|violation| test(violation))
+                .count()
+        };
         (
             count(&|v| v.finding.cause == Cause::WrongType && v.finding.path == path),
             count(&|v| v.finding.cause == Cause::EnumValue && v.is_tag),
@@ -113,5 +164,9 @@ fn closest_branch(path: &str, branches: &[Vec<ValidationError<'static>>], root: 
             violations.len(),
         )
     };
-    branches.iter().map(|errors| describe_all(errors, root)).min_by_key(distance).unwrap_or_default()
+    branches
+        .iter()
+        .map(|errors| describe_all(errors, root))
+        .min_by_key(distance)
+        .unwrap_or_default()
 }

@@ -12,7 +12,8 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         return Err("usage: serve REPLY_FILE LATENCY_MS".into());
     };
     let message = json!({ "role": "assistant", "content": std::fs::read_to_string(file)? });
-    let response = Response::chat(message, "stop").after(Duration::from_millis(latency_ms.parse()?));
+    let response =
+        Response::chat(message, "stop").after(Duration::from_millis(latency_ms.parse()?));
     let simulator = Simulator::listen(0, false, move |_| response.clone())?;
     println!("{}", simulator.base_url());
     std::io::copy(&mut std::io::stdin(), &mut std::io::sink())?;

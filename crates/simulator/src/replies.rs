@@ -30,7 +30,13 @@ pub(crate) enum Delivery {
 
 impl Response {
     pub fn raw(status: u16, body: impl Into<Vec<u8>>) -> Self {
-        Self { status, headers: Vec::new(), body: body.into(), delay: Duration::ZERO, delivery: Delivery::Whole }
+        Self {
+            status,
+            headers: Vec::new(),
+            body: body.into(),
+            delay: Duration::ZERO,
+            delivery: Delivery::Whole,
+        }
     }
 
     pub fn json(status: u16, body: &Value) -> Self {
@@ -38,7 +44,10 @@ impl Response {
     }
 
     pub fn error(status: u16, message: &str) -> Self {
-        Self::json(status, &json!({ "error": { "message": message, "type": "simulated_error" } }))
+        Self::json(
+            status,
+            &json!({ "error": { "message": message, "type": "simulated_error" } }),
+        )
     }
 
     /// A Chat Completions reply of 100 tokens in and 20 out.
@@ -52,15 +61,24 @@ impl Response {
     }
 
     pub fn dropped() -> Self {
-        Self { delivery: Delivery::Dropped, ..Self::raw(200, "") }
+        Self {
+            delivery: Delivery::Dropped,
+            ..Self::raw(200, "")
+        }
     }
 
     pub fn stalled() -> Self {
-        Self { delivery: Delivery::Stalled, ..Self::raw(200, "") }
+        Self {
+            delivery: Delivery::Stalled,
+            ..Self::raw(200, "")
+        }
     }
 
     pub fn cut_short(self) -> Self {
-        Self { delivery: Delivery::Cut, ..self }
+        Self {
+            delivery: Delivery::Cut,
+            ..self
+        }
     }
 
     pub fn after(self, delay: Duration) -> Self {
@@ -74,7 +92,10 @@ impl Response {
 
     /// Its status and its body.
     pub fn into_json(self) -> (u16, Value) {
-        (self.status, serde_json::from_slice(&self.body).unwrap_or_default())
+        (
+            self.status,
+            serde_json::from_slice(&self.body).unwrap_or_default(),
+        )
     }
 
     /// Sets one top-level field of a JSON body.
@@ -98,21 +119,25 @@ impl Request {
     }
 
     fn turn(&self, text: Option<String>, calls: &[(&str, Value)]) -> Response {
-        let parts =
-            |text_part: &dyn Fn(&String) -> Value, call_part: &dyn Fn(String, &str, &Value) -> Value| -> Vec<Value> {
-                let calls = calls
-                    .iter()
-                    .enumerate()
-                    .map(|(index, (name, arguments))| call_part(format!("call_{index}"), name, arguments));
-                text.iter().map(text_part).chain(calls).collect()
-            };
+        let parts = |text_part: &dyn Fn(&String) -> Value,
+                     call_part: &dyn Fn(String, &str, &Value) -> Value|
+         -> Vec<Value> {
+            let calls = calls.iter().enumerate().map(|(index, (name, arguments))| {
+                call_part(format!("call_{index}"), name, arguments)
+            });
+            text.iter().map(text_part).chain(calls).collect()
+        };
         let usage = json!({ "input_tokens": 100, "output_tokens": 20 });
         let body = if self.path.ends_with("/messages") {
             let content = parts(
                 &|text| json!({ "type": "text", "text": text }),
                 &|id, name, input| json!({ "type": "tool_use", "id": id, "name": name, "input": input }),
             );
-            let stop = if calls.is_empty() { "end_turn" } else { "tool_use" };
+            let stop = if calls.is_empty() {
+                "end_turn"
+            } else {
+                "tool_use"
+            };
             json!({ "type": "message", "role": "assistant", "model": MODEL, "content": content, "stop_reason": stop, "usage": usage })
         } else if self.path.ends_with("/responses") {
             let message = |text: &String| json!({ "type": "message", "role": "assistant", "content": [{ "type": "output_text", "text": text }] });
@@ -126,16 +151,22 @@ impl Request {
                 &|text| json!({ "text": text }),
                 &|_, name, args| json!({ "functionCall": { "name": name, "args": args }, "thoughtSignature": "c2ltdWxhdGVk" }),
             );
-            let candidates = json!([{ "content": { "role": "model", "parts": parts }, "finishReason": "STOP" }]);
+            let candidates =
+                json!([{ "content": { "role": "model", "parts": parts }, "finishReason": "STOP" }]);
             json!({ "candidates": candidates, "modelVersion": MODEL, "usageMetadata": { "promptTokenCount": 100, "candidatesTokenCount": 20 } })
         } else if text.is_some() {
             return Response::chat(json!({ "role": "assistant", "content": text }), "stop");
         } else {
             let calls = parts(&|_| Value::Null, &|id, name, arguments| {
-                let arguments = arguments.as_str().map_or_else(|| arguments.to_string(), str::to_owned);
+                let arguments = arguments
+                    .as_str()
+                    .map_or_else(|| arguments.to_string(), str::to_owned);
                 json!({ "id": id, "type": "function", "function": { "name": name, "arguments": arguments } })
             });
-            return Response::chat(json!({ "role": "assistant", "content": null, "tool_calls": calls }), "tool_calls");
+            return Response::chat(
+                json!({ "role": "assistant", "content": null, "tool_calls": calls }),
+                "tool_calls",
+            );
         };
         Response::json(200, &body)
     }

@@ -25,7 +25,10 @@ pub struct Request {
 
 impl Request {
     pub fn header(&self, name: &str) -> Option<&str> {
-        self.headers.iter().find(|(known, _)| known.eq_ignore_ascii_case(name)).map(|(_, value)| value.as_str())
+        self.headers
+            .iter()
+            .find(|(known, _)| known.eq_ignore_ascii_case(name))
+            .map(|(_, value)| value.as_str())
     }
 
     pub fn json(&self) -> Value {
@@ -72,12 +75,20 @@ impl Simulator {
         });
         let (address, shared) = (listener.local_addr()?, state.clone());
         let listener = thread::spawn(move || {
-            for stream in listener.incoming().flatten().take_while(|_| !shared.is_closed.load(Ordering::SeqCst)) {
+            for stream in listener
+                .incoming()
+                .flatten()
+                .take_while(|_| !shared.is_closed.load(Ordering::SeqCst))
+            {
                 let state = shared.clone();
                 thread::spawn(move || state.serve(stream));
             }
         });
-        Ok(Self { address, state, listener: Some(listener) })
+        Ok(Self {
+            address,
+            state,
+            listener: Some(listener),
+        })
     }
 
     pub fn port(&self) -> u16 {
@@ -98,7 +109,11 @@ impl Simulator {
     }
 
     pub fn requests(&self) -> Vec<Request> {
-        self.state.seen.iter().flat_map(|seen| seen.lock().unwrap_or_else(PoisonError::into_inner).clone()).collect()
+        self.state
+            .seen
+            .iter()
+            .flat_map(|seen| seen.lock().unwrap_or_else(PoisonError::into_inner).clone())
+            .collect()
     }
 }
 
@@ -106,7 +121,11 @@ impl Drop for Simulator {
     fn drop(&mut self) {
         self.state.is_closed.store(true, Ordering::SeqCst);
         // A connection wakes the listener, which then sees that it is closed.
-        if let Some(listener) = self.listener.take().filter(|_| TcpStream::connect(self.address).is_ok()) {
+        if let Some(listener) = self
+            .listener
+            .take()
+            .filter(|_| TcpStream::connect(self.address).is_ok())
+        {
             let _ = listener.join();
         }
     }
@@ -116,14 +135,20 @@ impl State {
     fn serve(&self, mut stream: TcpStream) -> io::Result<()> {
         stream.set_nodelay(true)?;
         let mut buffer = Vec::new();
-        while let Some(mut request) =
-            read_request(&mut stream, &mut buffer)?.filter(|_| !self.is_closed.load(Ordering::SeqCst))
+        while let Some(mut request) = read_request(&mut stream, &mut buffer)?
+            .filter(|_| !self.is_closed.load(Ordering::SeqCst))
         {
-            let mut seen = self.seen.as_ref().map(|seen| seen.lock().unwrap_or_else(PoisonError::into_inner));
+            let mut seen = self
+                .seen
+                .as_ref()
+                .map(|seen| seen.lock().unwrap_or_else(PoisonError::into_inner));
             request.number = self.count.fetch_add(1, Ordering::SeqCst);
             seen.iter_mut().for_each(|seen| seen.push(request.clone()));
             drop(seen);
-            self.most_in_flight.fetch_max(self.in_flight.fetch_add(1, Ordering::SeqCst) + 1, Ordering::SeqCst);
+            self.most_in_flight.fetch_max(
+                self.in_flight.fetch_add(1, Ordering::SeqCst) + 1,
+                Ordering::SeqCst,
+            );
             let response = (self.script)(&request);
             thread::sleep(response.delay);
             self.in_flight.fetch_sub(1, Ordering::SeqCst);
@@ -135,12 +160,24 @@ impl State {
         Ok(())
     }
 
-    fn write_response(&self, stream: &mut TcpStream, request: &Request, response: &Response) -> io::Result<()> {
+    fn write_response(
+        &self,
+        stream: &mut TcpStream,
+        request: &Request,
+        response: &Response,
+    ) -> io::Result<()> {
         let (length, sent) = match response.delivery {
             Delivery::Dropped => return Ok(()),
             Delivery::Stalled => (1 << 20, 0),
             Delivery::Cut => (response.body.len(), response.body.len() / 2),
-            Delivery::Whole => (response.body.len(), if request.method == "HEAD" { 0 } else { response.body.len() }),
+            Delivery::Whole => (
+                response.body.len(),
+                if request.method == "HEAD" {
+                    0
+                } else {
+                    response.body.len()
+                },
+            ),
         };
         let mut bytes = Vec::with_capacity(sent + 200);
         write!(
@@ -176,9 +213,17 @@ fn read_request(stream: &mut TcpStream, buffer: &mut Vec<u8>) -> io::Result<Opti
                 method: parsed.method.unwrap_or_default().to_owned(),
                 path: parsed.path.unwrap_or_default().to_owned(),
                 body: String::new(),
-                headers: parsed.headers.iter().map(|header| (header.name.to_owned(), text(header.value))).collect(),
+                headers: parsed
+                    .headers
+                    .iter()
+                    .map(|header| (header.name.to_owned(), text(header.value)))
+                    .collect(),
             };
-            let end = start + request.header("content-length").and_then(|length| length.parse().ok()).unwrap_or(0);
+            let end = start
+                + request
+                    .header("content-length")
+                    .and_then(|length| length.parse().ok())
+                    .unwrap_or(0);
             if buffer.len() >= end {
                 request.body = text(&buffer[start..end]);
                 buffer.drain(..end);

@@ -43,7 +43,11 @@ impl RunFile {
     pub fn queued_calls(&self, token: &str) -> Result<Vec<QueuedCall>> {
         let sql = "SELECT id, trial, allowance_usd FROM call WHERE state = 'sent' AND batch = ?";
         self.all(sql, [token], |row| {
-            Ok(QueuedCall { id: CallId(row.get()?), trial: Position(row.get()?), allowance: row.money()? })
+            Ok(QueuedCall {
+                id: CallId(row.get()?),
+                trial: Position(row.get()?),
+                allowance: row.money()?,
+            })
         })
     }
 }

@@ -103,19 +103,38 @@ impl RunFile {
         &self,
         mut visit: impl FnMut(CallRecord) -> std::result::Result<(), E>,
     ) -> std::result::Result<(), E> {
-        self.each(&format!("{CALL} ORDER BY number"), [], call_record, |call| {
-            visit(CallRecord { request: Attachment::fill_in(call.request, |hash| self.blob(hash))?, ..call })
-        })
+        self.each(
+            &format!("{CALL} ORDER BY number"),
+            [],
+            call_record,
+            |call| {
+                visit(CallRecord {
+                    request: Attachment::fill_in(call.request, |hash| self.blob(hash))?,
+                    ..call
+                })
+            },
+        )
     }
 
     pub fn calls_of(&self, trial: Position) -> Result<Vec<CallRecord>> {
-        self.all(&format!("{CALL} WHERE position = ? ORDER BY number"), [trial.0], call_record)
+        self.all(
+            &format!("{CALL} WHERE position = ? ORDER BY number"),
+            [trial.0],
+            call_record,
+        )
     }
 
     pub fn reuses(&self) -> Result<Vec<Reuse>> {
         let sql = "SELECT reused_from, count(DISTINCT position), min(started_at), max(started_at)
                FROM measured_trial CROSS JOIN call ON call.trial = position WHERE reused_from IS NOT NULL AND reused GROUP BY 1";
-        self.all(sql, [], |row| Ok(Reuse { run: row.get()?, trials: row.get()?, from: row.get()?, to: row.get()? }))
+        self.all(sql, [], |row| {
+            Ok(Reuse {
+                run: row.get()?,
+                trials: row.get()?,
+                from: row.get()?,
+                to: row.get()?,
+            })
+        })
     }
 }
 

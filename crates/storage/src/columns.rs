@@ -17,7 +17,9 @@ impl<T: Serialize> ToSql for Json<T> {
 
 impl<T: DeserializeOwned> FromSql for Json<T> {
     fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
-        serde_json::from_str(value.as_str()?).map(Self).map_err(|error| FromSqlError::Other(error.into()))
+        serde_json::from_str(value.as_str()?)
+            .map(Self)
+            .map_err(|error| FromSqlError::Other(error.into()))
     }
 }
 
@@ -64,23 +66,39 @@ impl<'a> Columns<'a> {
     }
 
     pub(crate) fn maybe_word<W: Word>(&mut self) -> rusqlite::Result<Option<W>> {
-        Ok(self.raw()?.as_str_or_null()?.map(W::parse_or_hint).transpose().map_err(unreadable)?)
+        Ok(self
+            .raw()?
+            .as_str_or_null()?
+            .map(W::parse_or_hint)
+            .transpose()
+            .map_err(unreadable)?)
     }
 
     pub(crate) fn money(&mut self) -> rusqlite::Result<Option<Usd>> {
-        Ok(self.raw()?.as_str_or_null()?.map(str::parse).transpose().map_err(unreadable)?)
+        Ok(self
+            .raw()?
+            .as_str_or_null()?
+            .map(str::parse)
+            .transpose()
+            .map_err(unreadable)?)
     }
 
     /// A body, which need not be UTF-8.
     pub(crate) fn lossy_text(&mut self) -> rusqlite::Result<Option<String>> {
-        Ok(self.raw()?.as_bytes_or_null()?.map(|bytes| String::from_utf8_lossy(bytes).into_owned()))
+        Ok(self
+            .raw()?
+            .as_bytes_or_null()?
+            .map(|bytes| String::from_utf8_lossy(bytes).into_owned()))
     }
 
     /// An index into a list of `length` things.
     pub(crate) fn index(&mut self, length: usize) -> rusqlite::Result<usize> {
         match self.get()? {
             index if index < length => Ok(index),
-            index => Err(rusqlite::Error::IntegralValueOutOfRange(self.read - 1, index as i64)),
+            index => Err(rusqlite::Error::IntegralValueOutOfRange(
+                self.read - 1,
+                index as i64,
+            )),
         }
     }
 }

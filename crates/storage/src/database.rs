@@ -36,19 +36,24 @@ fn configure() {
 pub(crate) fn create(path: &Path) -> Result<Connection> {
     configure();
     let mut connection = Connection::open(path).in_file(path)?;
-    let settings =
-        format!("PRAGMA application_id = {APPLICATION_ID}; PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF");
+    let settings = format!(
+        "PRAGMA application_id = {APPLICATION_ID}; PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF"
+    );
     connection.execute_batch(&settings).in_file(path)?;
     migrate(&mut connection, path)?;
     // Rows come from one checked suite, in an order that suits streaming.
-    connection.pragma_update(None, "foreign_keys", false).in_file(path)?;
+    connection
+        .pragma_update(None, "foreign_keys", false)
+        .in_file(path)?;
     Ok(connection)
 }
 
 /// A copy of a run that nobody else can see yet.
 pub(crate) fn open_draft(path: &Path) -> Result<Connection> {
     let connection = Connection::open(path).in_file(path)?;
-    connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_TRIGGER, false).in_file(path)?;
+    connection
+        .set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_TRIGGER, false)
+        .in_file(path)?;
     Ok(connection)
 }
 
@@ -57,16 +62,27 @@ pub(crate) fn open_checked(path: &Path) -> Result<Connection> {
     let size = check_header(path)?;
     let mut connection = open(path)?;
     // Until the checks have passed, closing must not fold the log into the file.
-    connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, has_log(path)).in_file(path)?;
-    let format: u32 = connection.pragma_query_value(None, "user_version", |row| row.get(0)).in_file(path)?;
+    connection
+        .set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, has_log(path))
+        .in_file(path)?;
+    let format: u32 = connection
+        .pragma_query_value(None, "user_version", |row| row.get(0))
+        .in_file(path)?;
     check_format(path, format)?;
     if size <= CHECKED_UP_TO_BYTES {
-        let verdict: String = connection.query_row("PRAGMA quick_check(1)", [], |row| row.get(0)).in_file(path)?;
+        let verdict: String = connection
+            .query_row("PRAGMA quick_check(1)", [], |row| row.get(0))
+            .in_file(path)?;
         if verdict != "ok" {
-            return Err(Error::damaged(path, verdict.lines().last().unwrap_or_default()));
+            return Err(Error::damaged(
+                path,
+                verdict.lines().last().unwrap_or_default(),
+            ));
         }
     }
-    connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, false).in_file(path)?;
+    connection
+        .set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, false)
+        .in_file(path)?;
     if (format as usize) < MIGRATIONS.len() {
         migrate(&mut connection, path)?;
     }
@@ -77,7 +93,8 @@ pub(crate) fn open_checked(path: &Path) -> Result<Connection> {
 pub(crate) fn open(path: &Path) -> Result<Connection> {
     configure();
     let connect = |name: &Path, flags| {
-        let connection = Connection::open_with_flags(name, flags | OpenFlags::SQLITE_OPEN_NO_MUTEX)?;
+        let connection =
+            Connection::open_with_flags(name, flags | OpenFlags::SQLITE_OPEN_NO_MUTEX)?;
         connection.busy_timeout(Duration::from_secs(5))?;
         connection.set_prepared_statement_cache_capacity(32);
         // Otherwise SQLite plans a statement again for each new value that is bound to it.
@@ -107,24 +124,44 @@ pub(crate) fn open(path: &Path) -> Result<Connection> {
 /// Attaches a run that has been checked, as `other`, for reading.
 pub(crate) fn attach(connection: &Connection, path: &Path) -> rusqlite::Result<()> {
     let attach = |parameter| connection.execute("ATTACH ? AS other", [uri(path, parameter)]);
-    attach("mode=rw").or_else(|error| if has_log(path) { Err(error) } else { attach("immutable=1") }).map(drop)
+    attach("mode=rw")
+        .or_else(|error| {
+            if has_log(path) {
+                Err(error)
+            } else {
+                attach("immutable=1")
+            }
+        })
+        .map(drop)
 }
 
 fn uri(path: &Path, parameter: &str) -> String {
-    format!("file:{}?{parameter}", path.to_string_lossy().replace('%', "%25").replace('?', "%3f").replace('#', "%23"))
+    format!(
+        "file:{}?{parameter}",
+        path.to_string_lossy()
+            .replace('%', "%25")
+            .replace('?', "%3f")
+            .replace('#', "%23")
+    )
 }
 
 fn has_log(path: &Path) -> bool {
-    with_suffix(path, "-wal").metadata().is_ok_and(|log| log.len() > 0)
+    with_suffix(path, "-wal")
+        .metadata()
+        .is_ok_and(|log| log.len() > 0)
 }
 
 /// Returns the file's size. The run must not be open here: closing a file drops all of the process's locks on it.
 pub(crate) fn check_header(path: &Path) -> Result<u64> {
     let metadata = path.metadata().in_file(path)?;
-    let mut file =
-        metadata.is_file().then(|| File::open(path)).ok_or_else(|| Error::NotARun(path.to_owned()))?.in_file(path)?;
+    let mut file = metadata
+        .is_file()
+        .then(|| File::open(path))
+        .ok_or_else(|| Error::NotARun(path.to_owned()))?
+        .in_file(path)?;
     let mut header = [0; 100];
-    let is_sqlite = file.read_exact(&mut header).is_ok() && header.starts_with(b"SQLite format 3\0");
+    let is_sqlite =
+        file.read_exact(&mut header).is_ok() && header.starts_with(b"SQLite format 3\0");
     let number = |at: usize| u32::from_be_bytes(std::array::from_fn(|offset| header[at + offset]));
     if !is_sqlite || number(68) != APPLICATION_ID {
         return Err(Error::NotARun(path.to_owned()));
@@ -138,13 +175,18 @@ fn check_format(path: &Path, format: u32) -> Result<()> {
     match format as usize {
         0 => Err(Error::damaged(path, "it has no format number")),
         known if known <= MIGRATIONS.len() => Ok(()),
-        _ => Err(Error::TooNew { path: path.to_owned(), format }),
+        _ => Err(Error::TooNew {
+            path: path.to_owned(),
+            format,
+        }),
     }
 }
 
 fn migrate(connection: &mut Connection, path: &Path) -> Result<()> {
-    Migrations::new(MIGRATIONS.to_vec()).to_latest(connection).map_err(|error| match error {
-        rusqlite_migration::Error::RusqliteError { err, .. } => Error::io(path, err),
-        other => Error::io(path, other),
-    })
+    Migrations::new(MIGRATIONS.to_vec())
+        .to_latest(connection)
+        .map_err(|error| match error {
+            rusqlite_migration::Error::RusqliteError { err, .. } => Error::io(path, err),
+            other => Error::io(path, other),
+        })
 }

@@ -22,7 +22,14 @@ pub(crate) struct Difference<'a> {
 impl Difference<'_> {
     /// `None` if it does not fit its base.
     pub(crate) fn apply(&self, base: &[u8]) -> Option<Vec<u8>> {
-        Some([base.get(..self.head)?, self.middle.as_bytes(), base.get(base.len().checked_sub(self.tail)?..)?].concat())
+        Some(
+            [
+                base.get(..self.head)?,
+                self.middle.as_bytes(),
+                base.get(base.len().checked_sub(self.tail)?..)?,
+            ]
+            .concat(),
+        )
     }
 }
 
@@ -40,24 +47,39 @@ impl Bases {
         request: &'a str,
     ) -> rusqlite::Result<Difference<'a>> {
         if let Some((base, text)) = self.by_kind.get(kind) {
-            let head = request.floor_char_boundary(shared_start(request.as_bytes(), text.as_bytes()));
+            let head =
+                request.floor_char_boundary(shared_start(request.as_bytes(), text.as_bytes()));
             let tail = shared_end(&request.as_bytes()[head..], text.as_bytes());
             let end = request.ceil_char_boundary(request.len() - tail);
             if end - head <= LONGEST_MIDDLE {
-                return Ok(Difference { base: *base, head, middle: &request[head..end], tail: request.len() - end });
+                return Ok(Difference {
+                    base: *base,
+                    head,
+                    middle: &request[head..end],
+                    tail: request.len() - end,
+                });
             }
         }
         let hash = Hasher::default().bytes(request).finish();
         let base = match self.by_hash.get(&hash) {
             Some(base) => *base,
-            None => connection.prepare_cached("INSERT INTO base (bytes) VALUES (?)")?.insert([request.as_bytes()])?,
+            None => connection
+                .prepare_cached("INSERT INTO base (bytes) VALUES (?)")?
+                .insert([request.as_bytes()])?,
         };
         if self.by_hash.len() == REMEMBERED {
             self.by_hash.clear();
         }
         self.by_hash.insert(hash, base);
-        self.by_kind.entry(kind.clone()).or_insert_with(|| (base, request.to_owned()));
-        Ok(Difference { base, head: request.len(), middle: "", tail: 0 })
+        self.by_kind
+            .entry(kind.clone())
+            .or_insert_with(|| (base, request.to_owned()));
+        Ok(Difference {
+            base,
+            head: request.len(),
+            middle: "",
+            tail: 0,
+        })
     }
 }
 
@@ -65,11 +87,30 @@ impl Bases {
 const BLOCK: usize = 32;
 
 fn shared_start(a: &[u8], b: &[u8]) -> usize {
-    let whole = BLOCK * a.chunks_exact(BLOCK).zip(b.chunks_exact(BLOCK)).take_while(|(a, b)| a == b).count();
-    whole + a[whole..].iter().zip(&b[whole..]).take_while(|(a, b)| a == b).count()
+    let whole = BLOCK
+        * a.chunks_exact(BLOCK)
+            .zip(b.chunks_exact(BLOCK))
+            .take_while(|(a, b)| a == b)
+            .count();
+    whole
+        + a[whole..]
+            .iter()
+            .zip(&b[whole..])
+            .take_while(|(a, b)| a == b)
+            .count()
 }
 
 fn shared_end(a: &[u8], b: &[u8]) -> usize {
-    let whole = BLOCK * a.rchunks_exact(BLOCK).zip(b.rchunks_exact(BLOCK)).take_while(|(a, b)| a == b).count();
-    whole + a.iter().rev().zip(b.iter().rev()).skip(whole).take_while(|(a, b)| a == b).count()
+    let whole = BLOCK
+        * a.rchunks_exact(BLOCK)
+            .zip(b.rchunks_exact(BLOCK))
+            .take_while(|(a, b)| a == b)
+            .count();
+    whole
+        + a.iter()
+            .rev()
+            .zip(b.iter().rev())
+            .skip(whole)
+            .take_while(|(a, b)| a == b)
+            .count()
 }

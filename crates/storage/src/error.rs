@@ -28,11 +28,17 @@ pub enum Error {
 
 impl Error {
     pub(crate) fn io(path: &Path, detail: impl Display) -> Self {
-        Self::Io { path: path.to_owned(), detail: detail.to_string() }
+        Self::Io {
+            path: path.to_owned(),
+            detail: detail.to_string(),
+        }
     }
 
     pub(crate) fn damaged(path: &Path, detail: impl Display) -> Self {
-        Self::Damaged { path: path.to_owned(), detail: detail.to_string() }
+        Self::Damaged {
+            path: path.to_owned(),
+            detail: detail.to_string(),
+        }
     }
 }
 

@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use repeval_core::{
-    Experiment, FrozenFile, Hasher, Layer, PlannedTrial, Prompt, Schema, Setup, Shard, Split, Task, Verifier, Word,
+    Experiment, FrozenFile, Hasher, Layer, PlannedTrial, Prompt, Schema, Setup, Shard, Split, Task,
+    Verifier, Word,
 };
 use rusqlite::{Connection, params};
 
@@ -38,7 +39,10 @@ pub struct Frozen<'a> {
 impl RunFile {
     /// Creates the run that `lock` is for.
     pub fn create(lock: &Lock, frozen: Frozen<'_>) -> Result<Self> {
-        let folder = path_between(&Path::new(".").join(lock.run().with_file_name("")), frozen.suite_folder);
+        let folder = path_between(
+            &Path::new(".").join(lock.run().with_file_name("")),
+            frozen.suite_folder,
+        );
         Self::build(lock, |draft| {
             let connection = database::create(draft)?;
             fill(&connection, &folder, frozen).in_file(lock.run())?;
@@ -47,7 +51,10 @@ impl RunFile {
     }
 
     /// `write` fills an empty file that nobody else can see yet.
-    pub(crate) fn build(lock: &Lock, write: impl FnOnce(&Path) -> Result<Connection>) -> Result<Self> {
+    pub(crate) fn build(
+        lock: &Lock,
+        write: impl FnOnce(&Path) -> Result<Connection>,
+    ) -> Result<Self> {
         let path = lock.run();
         if path.symlink_metadata().is_ok() {
             return Err(Error::Exists(path.to_owned()));
@@ -56,17 +63,28 @@ impl RunFile {
         let mut builder = tempfile::Builder::new();
         #[cfg(unix)]
         builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
-        let draft = builder.prefix(".freezing-").tempfile_in(&folder).in_file(path)?;
+        let draft = builder
+            .prefix(".freezing-")
+            .tempfile_in(&folder)
+            .in_file(path)?;
 
         let connection = write(draft.path())?;
-        connection.execute_batch("PRAGMA main.journal_mode = WAL").in_file(path)?;
-        connection.close().map_err(|(_, error)| error).in_file(path)?;
+        connection
+            .execute_batch("PRAGMA main.journal_mode = WAL")
+            .in_file(path)?;
+        connection
+            .close()
+            .map_err(|(_, error)| error)
+            .in_file(path)?;
         draft.as_file().sync_all().in_file(path)?;
         // The log of a deleted run of this name would be played into the new one.
         for suffix in ["-wal", "-shm"] {
             let _ = fs::remove_file(with_suffix(path, suffix));
         }
-        draft.persist_noclobber(path).map_err(|error| error.error).in_file(path)?;
+        draft
+            .persist_noclobber(path)
+            .map_err(|error| error.error)
+            .in_file(path)?;
         Self::with_connection(path, database::open(path)?)
     }
 }
@@ -116,28 +134,54 @@ fn fill(connection: &Connection, suite_folder: &Path, frozen: Frozen<'_>) -> rus
         ])?;
         labels.add(connection, index, &task, &layers)?;
         dev_tasks.extend((task.split == Split::Dev).then_some(index));
-        for (number, (condition, prompt)) in experiment.conditions.iter().zip(&prompts).enumerate() {
+        for (number, (condition, prompt)) in experiment.conditions.iter().zip(&prompts).enumerate()
+        {
             let setup = setups.id(connection, &prompt.setup)?;
             let message = prompt.message.joined_text();
-            let Difference { base, head, middle, tail } =
-                bases.store(connection, &(number, task.family.clone()), &message)?;
-            let sql =
-                "INSERT INTO prompt (task, condition, setup, base, head, tail, middle) VALUES (?, ?, ?, ?, ?, ?, ?)";
-            connection.prepare_cached(sql)?.execute(params![index, condition.name, setup, base, head, tail, middle])?;
+            let Difference {
+                base,
+                head,
+                middle,
+                tail,
+            } = bases.store(connection, &(number, task.family.clone()), &message)?;
+            let sql = "INSERT INTO prompt (task, condition, setup, base, head, tail, middle) VALUES (?, ?, ?, ?, ?, ?, ?)";
+            connection.prepare_cached(sql)?.execute(params![
+                index,
+                condition.name,
+                setup,
+                base,
+                head,
+                tail,
+                middle
+            ])?;
         }
     }
     let (verifier, scorer_version) = (frozen.verifier, frozen.scorer_version);
-    let new =
-        NewScoring { name: &verifier.name, verifier, basis: &Default::default(), files: &frozen.files, scorer_version };
+    let new = NewScoring {
+        name: &verifier.name,
+        verifier,
+        basis: &Default::default(),
+        files: &frozen.files,
+        scorer_version,
+    };
     insert_scoring(connection, ScoringId::FROZEN, new, &labels.identity(new))?;
 
-    let mut insert =
-        connection.prepare("INSERT INTO trial (id, cell, task, repeat, preflight) VALUES (?, ?, ?, ?, ?)")?;
+    let mut insert = connection
+        .prepare("INSERT INTO trial (id, cell, task, repeat, preflight) VALUES (?, ?, ?, ?, ?)")?;
     for trial in frozen.trials {
-        insert.execute(params![trial.id, trial.cell, trial.task, trial.repeat, dev_tasks.contains(&trial.task)])?;
+        insert.execute(params![
+            trial.id,
+            trial.cell,
+            trial.task,
+            trial.repeat,
+            dev_tasks.contains(&trial.task)
+        ])?;
     }
     connection.execute_batch("COMMIT")?;
-    frozen.reuse.iter().try_for_each(|source| crate::transfer::take_over(connection, source))
+    frozen
+        .reuse
+        .iter()
+        .try_for_each(|source| crate::transfer::take_over(connection, source))
 }
 
 fn insert_schema(connection: &Connection, schema: &Schema) -> rusqlite::Result<usize> {
@@ -152,15 +196,22 @@ struct Setups(HashMap<[u8; 32], i64>);
 
 impl Setups {
     fn id(&mut self, connection: &Connection, setup: &Setup) -> rusqlite::Result<i64> {
-        let hash = Hasher::default().json(&setup.preamble).bytes(&setup.schema.hash).json(&setup.tools).finish();
+        let hash = Hasher::default()
+            .json(&setup.preamble)
+            .bytes(&setup.schema.hash)
+            .json(&setup.tools)
+            .finish();
         if let Some(id) = self.0.get(&hash) {
             return Ok(*id);
         }
         let schema = &setup.schema;
         insert_schema(connection, schema)?;
         let sql = "INSERT INTO setup (preamble, schema_hash, tools) VALUES (?, ?, ?)";
-        let id =
-            connection.prepare_cached(sql)?.insert(params![Json(&setup.preamble), schema.hash, Json(&setup.tools)])?;
+        let id = connection.prepare_cached(sql)?.insert(params![
+            Json(&setup.preamble),
+            schema.hash,
+            Json(&setup.tools)
+        ])?;
         self.0.insert(hash, id);
         Ok(id)
     }
@@ -171,7 +222,11 @@ fn path_between(from: &Path, to: &Path) -> PathBuf {
     let (Ok(from), Ok(to)) = (from.canonicalize(), Path::new(".").join(to).canonicalize()) else {
         return to.to_owned();
     };
-    let shared = from.components().zip(to.components()).take_while(|(a, b)| a == b).count();
+    let shared = from
+        .components()
+        .zip(to.components())
+        .take_while(|(a, b)| a == b)
+        .count();
     from.components()
         .skip(shared)
         .map(|_| std::path::Component::ParentDir)

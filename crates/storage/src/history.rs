@@ -16,7 +16,10 @@ impl std::fmt::Display for CallId {
 
 #[derive(Debug)]
 pub(crate) enum StoredEnding {
-    Reply { call: CallId, repaired_call: Option<CallId> },
+    Reply {
+        call: CallId,
+        repaired_call: Option<CallId>,
+    },
     Error(Ending),
 }
 
@@ -40,8 +43,13 @@ impl RunFile {
         let (run, (sender, pages)) = (self.reopen()?, std::sync::mpsc::sync_channel(1));
         std::thread::scope(|scope| {
             let reading = scope.spawn(move || run.send_finished(scoring, &sender));
-            pages.into_iter().flatten().try_for_each(|(trial, tries)| visit(trial, tries))?;
-            Ok(reading.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?)
+            pages
+                .into_iter()
+                .flatten()
+                .try_for_each(|(trial, tries)| visit(trial, tries))?;
+            Ok(reading
+                .join()
+                .unwrap_or_else(|panic| std::panic::resume_unwind(panic))?)
         })
     }
 
@@ -51,17 +59,29 @@ impl RunFile {
         pages: &std::sync::mpsc::SyncSender<Vec<(StoredTrial, Tries)>>,
     ) -> Result<()> {
         let cells = (0..self.experiment.cells.len()).collect();
-        let select = Select { cells, statuses: vec![Status::Replied, Status::Error], phase: Phase::Measured };
+        let select = Select {
+            cells,
+            statuses: vec![Status::Replied, Status::Error],
+            phase: Phase::Measured,
+        };
         let (mut reader, mut after) = (TrialReader::without_prompts(scoring), Position::default());
         let with_tries = |trial: StoredTrial| match self.tries(&trial) {
             Some(tries) => Ok((trial, tries)),
-            None => Err(Error::damaged(self.path(), format!("the reply of trial {} is missing", trial.id))),
+            None => Err(Error::damaged(
+                self.path(),
+                format!("the reply of trial {} is missing", trial.id),
+            )),
         };
         loop {
             let trials = reader.page(self, &select, after, 512)?;
-            let Some(last) = trials.last() else { return Ok(()) };
+            let Some(last) = trials.last() else {
+                return Ok(());
+            };
             after = last.position;
-            if pages.send(trials.into_iter().map(with_tries).collect::<Result<_>>()?).is_err() {
+            if pages
+                .send(trials.into_iter().map(with_tries).collect::<Result<_>>()?)
+                .is_err()
+            {
                 return Ok(());
             }
         }
@@ -69,18 +89,35 @@ impl RunFile {
 
     /// What a finished trial is judged on.
     pub fn tries(&self, trial: &StoredTrial) -> Option<Tries> {
-        let (mode, History { replies, tool_calls, .. }) = (self.experiment.cells[trial.cell].output, &trial.history);
+        let (
+            mode,
+            History {
+                replies,
+                tool_calls,
+                ..
+            },
+        ) = (self.experiment.cells[trial.cell].output, &trial.history);
         let up_to = |call: &CallId| {
             let ((_, reply), turn) = replies.iter().zip(1..).find(|((id, _), _)| id == call)?;
-            Some(Transcript::up_to(turn, mode, Ending::Reply(reply.clone().into()), tool_calls))
+            Some(Transcript::up_to(
+                turn,
+                mode,
+                Ending::Reply(reply.clone().into()),
+                tool_calls,
+            ))
         };
         Some(match trial.ending.as_ref()? {
-            StoredEnding::Reply { call, repaired_call } => {
-                Tries { first: up_to(call)?, repaired: repaired_call.as_ref().and_then(up_to) }
-            }
-            StoredEnding::Error(error) => {
-                Tries { first: Transcript::up_to(u32::MAX, mode, error.clone(), tool_calls), repaired: None }
-            }
+            StoredEnding::Reply {
+                call,
+                repaired_call,
+            } => Tries {
+                first: up_to(call)?,
+                repaired: repaired_call.as_ref().and_then(up_to),
+            },
+            StoredEnding::Error(error) => Tries {
+                first: Transcript::up_to(u32::MAX, mode, error.clone(), tool_calls),
+                repaired: None,
+            },
         })
     }
 }
@@ -98,7 +135,9 @@ pub(crate) fn replies_query(key: &str, condition: &str) -> String {
 
 /// `None` for a call that brought none.
 pub(crate) fn reply(row: &mut Columns<'_>) -> rusqlite::Result<Option<Reply>> {
-    let Some(stop) = row.maybe_word()? else { return Ok(None) };
+    let Some(stop) = row.maybe_word()? else {
+        return Ok(None);
+    };
     Ok(Some(Reply {
         stop,
         usage: usage(row)?,
@@ -114,7 +153,8 @@ pub(crate) fn reply(row: &mut Columns<'_>) -> rusqlite::Result<Option<Reply>> {
 }
 
 pub(crate) fn history(run: &RunFile, position: Position) -> rusqlite::Result<History> {
-    static SQL: std::sync::LazyLock<String> = std::sync::LazyLock::new(|| replies_query("id", "trial = ?"));
+    static SQL: std::sync::LazyLock<String> =
+        std::sync::LazyLock::new(|| replies_query("id", "trial = ?"));
     let mut history = History::default();
     let mut statement = run.connection.prepare_cached(&SQL)?;
     let mut rows = statement.query([position.0])?;
@@ -127,8 +167,11 @@ pub(crate) fn history(run: &RunFile, position: Position) -> rusqlite::Result<His
         history.replies.push((CallId(id), reply));
         history.failed_attempts = 0;
     }
-    let may_have_called =
-        !run.experiment.tools.is_empty() || history.replies.iter().any(|(_, reply)| !reply.tool_calls.is_empty());
+    let may_have_called = !run.experiment.tools.is_empty()
+        || history
+            .replies
+            .iter()
+            .any(|(_, reply)| !reply.tool_calls.is_empty());
     if may_have_called && !history.replies.is_empty() {
         history.tool_calls = tool_calls(run, position)?;
     }
@@ -137,9 +180,20 @@ pub(crate) fn history(run: &RunFile, position: Position) -> rusqlite::Result<His
 
 /// From [`USAGE_COLUMNS`].
 pub(crate) fn usage(row: &mut Columns<'_>) -> rusqlite::Result<Option<Usage>> {
-    let tokens = [row.get::<Option<u64>>()?, row.get()?, row.get()?, row.get()?, row.get()?];
-    let [input_tokens, output_tokens, cache_read_tokens, cache_write_tokens, reasoning_tokens] =
-        tokens.map(Option::unwrap_or_default);
+    let tokens = [
+        row.get::<Option<u64>>()?,
+        row.get()?,
+        row.get()?,
+        row.get()?,
+        row.get()?,
+    ];
+    let [
+        input_tokens,
+        output_tokens,
+        cache_read_tokens,
+        cache_write_tokens,
+        reasoning_tokens,
+    ] = tokens.map(Option::unwrap_or_default);
     Ok(tokens[0].map(|_| Usage {
         input_tokens,
         output_tokens,
@@ -155,7 +209,11 @@ fn tool_calls(run: &RunFile, position: Position) -> rusqlite::Result<Vec<ToolRec
     let record = |row: &mut Columns<'_>| {
         Ok(ToolRecord {
             turn: row.get()?,
-            call: ToolCall { id: row.get()?, name: row.get()?, arguments: row.get()? },
+            call: ToolCall {
+                id: row.get()?,
+                name: row.get()?,
+                arguments: row.get()?,
+            },
             delivery: row.get()?,
             gate: row.word()?,
             executed: row.get()?,
@@ -164,5 +222,8 @@ fn tool_calls(run: &RunFile, position: Position) -> rusqlite::Result<Vec<ToolRec
             document: row.get()?,
         })
     };
-    run.connection.prepare_cached(sql)?.query_map([position.0], |row| record(&mut Columns::of(row)))?.collect()
+    run.connection
+        .prepare_cached(sql)?
+        .query_map([position.0], |row| record(&mut Columns::of(row)))?
+        .collect()
 }

@@ -20,7 +20,12 @@ pub struct Launch {
 impl RunFile {
     pub fn last_launch(&self) -> Result<Option<Launch>> {
         let sql = "SELECT limits, base_urls FROM launch ORDER BY id DESC LIMIT 1";
-        let launch = |row: &mut Columns<'_>| Ok(Launch { limits: row.json()?, base_urls: row.json()? });
+        let launch = |row: &mut Columns<'_>| {
+            Ok(Launch {
+                limits: row.json()?,
+                base_urls: row.json()?,
+            })
+        };
         self.one(sql, [], launch).optional().in_file(self.path())
     }
 

@@ -16,15 +16,30 @@ pub struct Lock {
 
 impl Lock {
     pub fn acquire(run: &Path) -> Result<Self> {
-        let sidecar = with_suffix(&run.canonicalize().unwrap_or_else(|_| run.to_owned()), ".lock");
+        let sidecar = with_suffix(
+            &run.canonicalize().unwrap_or_else(|_| run.to_owned()),
+            ".lock",
+        );
         loop {
-            let file = File::options().create(true).append(true).open(&sidecar).in_file(run)?;
+            let file = File::options()
+                .create(true)
+                .append(true)
+                .open(&sidecar)
+                .in_file(run)?;
             match file.try_lock() {
                 // The last holder may have removed the file between our opening and locking it.
-                Ok(()) if is_at(&file, &sidecar) => return Ok(Self { run: run.to_owned(), sidecar, _file: file }),
+                Ok(()) if is_at(&file, &sidecar) => {
+                    return Ok(Self {
+                        run: run.to_owned(),
+                        sidecar,
+                        _file: file,
+                    });
+                }
                 Ok(()) => {}
                 Err(TryLockError::WouldBlock) => return Err(Error::InUse(run.to_owned())),
-                Err(TryLockError::Error(error)) => return Err(Error::io(run, format!("it cannot be locked: {error}"))),
+                Err(TryLockError::Error(error)) => {
+                    return Err(Error::io(run, format!("it cannot be locked: {error}")));
+                }
             }
         }
     }
@@ -50,7 +65,10 @@ pub(crate) fn with_suffix(path: &Path, suffix: &str) -> PathBuf {
 #[cfg(unix)]
 fn is_at(file: &File, path: &Path) -> bool {
     use std::os::unix::fs::MetadataExt;
-    file.metadata().ok().zip(fs::metadata(path).ok()).is_some_and(|(held, named)| held.ino() == named.ino())
+    file.metadata()
+        .ok()
+        .zip(fs::metadata(path).ok())
+        .is_some_and(|(held, named)| held.ino() == named.ino())
 }
 
 #[cfg(not(unix))]

@@ -17,11 +17,16 @@ impl RunFile {
     /// Creates the run that `lock` is for. `others` are other shards of the same experiment, each once.
     pub fn merge_with(&self, others: &[Self], lock: &Lock) -> Result<Self> {
         Self::build(lock, |draft| {
-            self.connection.execute("VACUUM INTO ?", [draft.to_string_lossy()]).in_file(lock.run())?;
+            self.connection
+                .execute("VACUUM INTO ?", [draft.to_string_lossy()])
+                .in_file(lock.run())?;
             let connection = crate::database::open_draft(draft)?;
-            connection.execute_batch(KEEP_ONLY_THE_FROZEN).in_file(lock.run())?;
+            connection
+                .execute_batch(KEEP_ONLY_THE_FROZEN)
+                .in_file(lock.run())?;
             for other in others {
-                with_other(&connection, other.path(), || take_share(&connection)).in_file(other.path())?;
+                with_other(&connection, other.path(), || take_share(&connection))
+                    .in_file(other.path())?;
             }
             Ok(connection)
         })
@@ -30,7 +35,9 @@ impl RunFile {
     /// Whether it holds scorings, reviews or a judge's calls, which merging leaves behind.
     pub fn has_post_hoc_work(&self) -> Result<bool> {
         let sql = "SELECT (SELECT count(*) > 1 FROM scoring) OR EXISTS (SELECT 1 FROM judge) OR EXISTS (SELECT 1 FROM review)";
-        self.connection.query_row(sql, [], |row| row.get(0)).in_file(self.path())
+        self.connection
+            .query_row(sql, [], |row| row.get(0))
+            .in_file(self.path())
     }
 }
 

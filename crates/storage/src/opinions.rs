@@ -23,7 +23,10 @@ impl RunFile {
     /// Before its first call.
     pub fn add_judge(&self, _lock: &Lock, hash: &str, requested_model: &str) -> Result<()> {
         let sql = "INSERT OR IGNORE INTO judge (hash, requested_model) VALUES (?, ?)";
-        self.connection.execute(sql, [hash, requested_model]).map(drop).in_file(self.path())
+        self.connection
+            .execute(sql, [hash, requested_model])
+            .map(drop)
+            .in_file(self.path())
     }
 
     /// Each with the hash of its question.
@@ -38,9 +41,17 @@ impl RunFile {
         self.spending_on("trial IS NULL")
     }
 
-    pub fn add_calibration(&self, _lock: &Lock, judge: &str, calibration: &Calibration) -> Result<()> {
+    pub fn add_calibration(
+        &self,
+        _lock: &Lock,
+        judge: &str,
+        calibration: &Calibration,
+    ) -> Result<()> {
         let sql = "INSERT INTO calibration (judge, result) VALUES (?, ?)";
-        self.connection.execute(sql, params![judge, Json(calibration)]).map(drop).in_file(self.path())
+        self.connection
+            .execute(sql, params![judge, Json(calibration)])
+            .map(drop)
+            .in_file(self.path())
     }
 
     pub fn latest_calibration(&self, judge: &str) -> Result<Option<Calibration>> {
@@ -54,9 +65,23 @@ impl RunFile {
                    VALUES (?, ?, ?, ?, ?, ?, ?)";
         let store = || {
             let (transaction, now) = (self.connection.unchecked_transaction()?, now());
-            for Review { position, reviewer, passes, note, .. } in reviews {
-                let row =
-                    params![position.0, reviewer.name, reviewer.adjudicates, reviewer.kind.as_str(), passes, note, now];
+            for Review {
+                position,
+                reviewer,
+                passes,
+                note,
+                ..
+            } in reviews
+            {
+                let row = params![
+                    position.0,
+                    reviewer.name,
+                    reviewer.adjudicates,
+                    reviewer.kind.as_str(),
+                    passes,
+                    note,
+                    now
+                ];
                 transaction.prepare_cached(sql)?.execute(row)?;
             }
             transaction.commit()
@@ -73,7 +98,11 @@ impl RunFile {
                 position: Position(row.get()?),
                 trial: row.get()?,
                 task: row.get()?,
-                reviewer: Reviewer { name: row.get()?, kind: row.word()?, adjudicates: row.get()? },
+                reviewer: Reviewer {
+                    name: row.get()?,
+                    kind: row.word()?,
+                    adjudicates: row.get()?,
+                },
                 passes: row.get()?,
                 note: row.get()?,
             })

@@ -59,14 +59,33 @@ fn query(trials: &str) -> String {
 
 fn verdicts(row: &mut Columns<'_>) -> rusqlite::Result<Verdicts> {
     let layers: u8 = row.get()?;
-    Ok(match [row.maybe_word()?, row.maybe_word()?, row.maybe_word()?, row.maybe_word()?] {
-        [Some(structure), Some(semantics), Some(decision), Some(protocol)] => {
-            Verdicts { structure, semantics, decision, protocol }
-        }
-        _ => Verdicts::from_fn(
-            |layer| if layers & layer_bit(layer) == 0 { Verdict::NotApplicable } else { Verdict::Unscored },
-        ),
-    })
+    Ok(
+        match [
+            row.maybe_word()?,
+            row.maybe_word()?,
+            row.maybe_word()?,
+            row.maybe_word()?,
+        ] {
+            [
+                Some(structure),
+                Some(semantics),
+                Some(decision),
+                Some(protocol),
+            ] => Verdicts {
+                structure,
+                semantics,
+                decision,
+                protocol,
+            },
+            _ => Verdicts::from_fn(|layer| {
+                if layers & layer_bit(layer) == 0 {
+                    Verdict::NotApplicable
+                } else {
+                    Verdict::Unscored
+                }
+            }),
+        },
+    )
 }
 
 impl RunFile {
@@ -108,7 +127,10 @@ impl RunFile {
 
     pub fn outcome(&self, scoring: ScoringId, position: Position) -> Result<Outcome> {
         let sql = query("trial") + " WHERE position = ?3";
-        self.one(&sql, [scoring.0, 1, position.0], |row| self.read_outcome(row)).in_file(self.path())
+        self.one(&sql, [scoring.0, 1, position.0], |row| {
+            self.read_outcome(row)
+        })
+        .in_file(self.path())
     }
 
     fn read_outcome(&self, row: &mut Columns<'_>) -> rusqlite::Result<Outcome> {
@@ -137,28 +159,55 @@ impl RunFile {
             "SELECT position FROM trial WHERE task IN (SELECT id FROM task WHERE ?1 IN (name, family || '/' || name))
                        ORDER BY task, cell, repeat";
         match self.all(by_task, [name], position)? {
-            none if none.is_empty() => {
-                self.all("SELECT position FROM trial WHERE substr(id, 1, length(?1)) = ?1", [name], position)
-            }
+            none if none.is_empty() => self.all(
+                "SELECT position FROM trial WHERE substr(id, 1, length(?1)) = ?1",
+                [name],
+                position,
+            ),
             found => Ok(found),
         }
     }
 
     /// `reader` must read with the labels of `scoring`.
-    pub fn trial_record(&self, reader: &mut TrialReader, scoring: ScoringId, outcome: Outcome) -> Result<TrialRecord> {
+    pub fn trial_record(
+        &self,
+        reader: &mut TrialReader,
+        scoring: ScoringId,
+        outcome: Outcome,
+    ) -> Result<TrialRecord> {
         let Outcome {
-            position, verdicts, judged, success_repaired, confidence, stated_decision, findings, fields, ..
+            position,
+            verdicts,
+            judged,
+            success_repaired,
+            confidence,
+            stated_decision,
+            findings,
+            fields,
+            ..
         } = outcome;
         let sql = "SELECT CASE output WHEN '' THEN text ELSE output END FROM score
                    JOIN trial ON position = score.trial LEFT JOIN call ON call.id = final_call WHERE scoring = ? AND score.trial = ?";
-        let output = self.all(sql, params![scoring.0, position.0], |row| row.get())?.pop().flatten();
+        let output = self
+            .all(sql, params![scoring.0, position.0], |row| row.get())?
+            .pop()
+            .flatten();
         let (mut spending, mut latency_ms, mut started_at) = (Spending::default(), None, None);
         let sql = "SELECT cost_usd, allowance_usd, latency_ms, started_at FROM call WHERE trial = ? ORDER BY id";
-        let call = |row: &mut Columns<'_>| Ok((row.money()?, row.money()?, row.get::<Option<u64>>()?, row.get()?));
+        let call = |row: &mut Columns<'_>| {
+            Ok((
+                row.money()?,
+                row.money()?,
+                row.get::<Option<u64>>()?,
+                row.get()?,
+            ))
+        };
         for (cost, allowance, latency, started) in self.all(sql, [position.0], call)? {
             spending.add_call(cost, allowance);
             started_at.get_or_insert(started);
-            latency_ms = latency.map(|latency| latency.saturating_add(latency_ms.unwrap_or(0))).or(latency_ms);
+            latency_ms = latency
+                .map(|latency| latency.saturating_add(latency_ms.unwrap_or(0)))
+                .or(latency_ms);
         }
         let score = Score {
             output_is_reply: false,
@@ -171,6 +220,12 @@ impl RunFile {
             findings,
             fields,
         };
-        Ok(TrialRecord { trial: reader.trial(self, position)?, score, spending, latency_ms, started_at })
+        Ok(TrialRecord {
+            trial: reader.trial(self, position)?,
+            score,
+            spending,
+            latency_ms,
+            started_at,
+        })
     }
 }

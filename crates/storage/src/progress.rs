@@ -33,7 +33,11 @@ impl RunFile {
         let sql = "SELECT count(final_call), count(error_cause), count(*) FROM measured_trial";
         let counts = |row: &mut Columns<'_>| {
             let [replied, errors, total]: [u64; 3] = [row.get()?, row.get()?, row.get()?];
-            Ok(Counts { replied, errors, pending: total.saturating_sub(replied + errors) })
+            Ok(Counts {
+                replied,
+                errors,
+                pending: total.saturating_sub(replied + errors),
+            })
         };
         self.one(sql, [], counts).in_file(self.path())
     }
@@ -43,34 +47,49 @@ impl RunFile {
         let sql = "SELECT cell FROM measured_trial WHERE status = 'pending' OR (?1 AND error_message IS NOT NULL)
                    UNION SELECT cell FROM trial WHERE preflight AND (status = 'pending' OR (?1 AND status = 'error'))
                    UNION SELECT cell FROM call CROSS JOIN trial ON position = call.trial WHERE state = 'sent' AND batch IS NOT NULL";
-        let cells = self.all(sql, [errors_count], |row| row.index(self.experiment.cells.len()))?;
-        let models: std::collections::BTreeSet<_> =
-            cells.into_iter().map(|cell| self.experiment.cells[cell].model).collect();
+        let cells = self.all(sql, [errors_count], |row| {
+            row.index(self.experiment.cells.len())
+        })?;
+        let models: std::collections::BTreeSet<_> = cells
+            .into_iter()
+            .map(|cell| self.experiment.cells[cell].model)
+            .collect();
         Ok(models.into_iter().collect())
     }
 
     /// Trials that have a first reply, and whose repair got none.
     pub fn unanswered_repairs(&self) -> Result<u64> {
-        if self.experiment.conditions.iter().all(|condition| condition.repairs == 0) {
+        if self
+            .experiment
+            .conditions
+            .iter()
+            .all(|condition| condition.repairs == 0)
+        {
             return Ok(0);
         }
         let sql = "SELECT count(*) FROM measured_trial WHERE status = 'replied' AND error_message IS NOT NULL";
-        self.connection.query_row(sql, [], |row| row.get(0)).in_file(self.path())
+        self.connection
+            .query_row(sql, [], |row| row.get(0))
+            .in_file(self.path())
     }
 
     /// A request that was refused for what it holds would be refused again.
     pub fn has_errors_worth_retrying(&self) -> Result<bool> {
         let sql = "SELECT EXISTS (SELECT 1 FROM measured_trial
                               WHERE error_message IS NOT NULL AND error_cause IS NOT 'request_rejected')";
-        self.connection.query_row(sql, [], |row| row.get(0)).in_file(self.path())
+        self.connection
+            .query_row(sql, [], |row| row.get(0))
+            .in_file(self.path())
     }
 
     /// The cells whose preflight brought no usable reply, each with what it brought instead.
     pub fn left_out(&self) -> Result<Vec<(usize, String)>> {
         let cells = self.experiment.cells.len();
-        self.all("SELECT cell, evidence FROM left_out_cells ORDER BY cell", [], |row| {
-            Ok((row.index(cells)?, row.get()?))
-        })
+        self.all(
+            "SELECT cell, evidence FROM left_out_cells ORDER BY cell",
+            [],
+            |row| Ok((row.index(cells)?, row.get()?)),
+        )
     }
 
     /// All that counts against the run's budget.

@@ -29,13 +29,18 @@ impl RunFile {
 
     /// Whether `path` is a run file of any version, by its header alone.
     pub fn is_one(path: &Path) -> bool {
-        !matches!(database::check_header(path), Err(Error::NotARun(_) | Error::Io { .. }))
+        !matches!(
+            database::check_header(path),
+            Err(Error::NotARun(_) | Error::Io { .. })
+        )
     }
 
     /// A run's suite name and time of creation, without the cost of checking the whole file.
     pub fn peek(path: &Path) -> Result<(String, String)> {
         database::check_header(path)?;
-        database::open(path)?.query_row("SELECT name, created_at FROM run", [], |row| row.try_into()).in_file(path)
+        database::open(path)?
+            .query_row("SELECT name, created_at FROM run", [], |row| row.try_into())
+            .in_file(path)
     }
 
     /// The same run, for another thread.
@@ -45,21 +50,24 @@ impl RunFile {
 
     pub(crate) fn with_connection(path: &Path, connection: Connection) -> Result<Self> {
         let sql = "SELECT experiment, suite_hash, tool_version, created_at, suite_folder, shard, shards FROM run";
-        let (Json::<Experiment>(experiment), suite_hash, tool_version, created_at, folder, index, count): (
-            _,
-            _,
-            _,
-            _,
-            String,
-            _,
-            _,
-        ) = connection.query_row(sql, [], |row| row.try_into()).in_file(path)?;
-        if experiment
-            .cells
-            .iter()
-            .any(|cell| cell.model >= experiment.models.len() || cell.condition >= experiment.conditions.len())
-        {
-            return Err(Error::damaged(path, "a cell names a model or condition that the run lacks"));
+        let (
+            Json::<Experiment>(experiment),
+            suite_hash,
+            tool_version,
+            created_at,
+            folder,
+            index,
+            count,
+        ): (_, _, _, _, String, _, _) = connection
+            .query_row(sql, [], |row| row.try_into())
+            .in_file(path)?;
+        if experiment.cells.iter().any(|cell| {
+            cell.model >= experiment.models.len() || cell.condition >= experiment.conditions.len()
+        }) {
+            return Err(Error::damaged(
+                path,
+                "a cell names a model or condition that the run lacks",
+            ));
         }
         let suite_folder = path.with_file_name("").join(folder);
         Ok(Self {
@@ -78,7 +86,10 @@ impl RunFile {
     pub fn snapshot(self) -> Result<Self> {
         self.connection
             .execute_batch("BEGIN")
-            .and_then(|()| self.connection.query_row("SELECT id FROM run", [], |_| Ok(())))
+            .and_then(|()| {
+                self.connection
+                    .query_row("SELECT id FROM run", [], |_| Ok(()))
+            })
             .in_file(&self.path)?;
         Ok(self)
     }
@@ -89,7 +100,11 @@ impl RunFile {
 
     /// The file's name without its ending.
     pub fn name(&self) -> String {
-        self.path.file_stem().unwrap_or_default().to_string_lossy().into_owned()
+        self.path
+            .file_stem()
+            .unwrap_or_default()
+            .to_string_lossy()
+            .into_owned()
     }
 
     pub(crate) fn one<T>(
@@ -98,7 +113,9 @@ impl RunFile {
         parameters: impl Params,
         read: impl FnOnce(&mut Columns<'_>) -> rusqlite::Result<T>,
     ) -> rusqlite::Result<T> {
-        self.connection.prepare_cached(sql)?.query_row(parameters, |row| read(&mut Columns::of(row)))
+        self.connection
+            .prepare_cached(sql)?
+            .query_row(parameters, |row| read(&mut Columns::of(row)))
     }
 
     pub(crate) fn all<T>(
@@ -125,6 +142,7 @@ impl RunFile {
     ) -> std::result::Result<(), E> {
         let mut statement = self.connection.prepare_cached(sql).in_file(&self.path)?;
         let rows = statement.query_map(parameters, |row| read(&mut Columns::of(row)));
-        rows.in_file(&self.path)?.try_for_each(|row| visit(row.in_file(&self.path)?))
+        rows.in_file(&self.path)?
+            .try_for_each(|row| visit(row.in_file(&self.path)?))
     }
 }

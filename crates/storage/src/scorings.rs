@@ -74,15 +74,24 @@ impl RunFile {
         let scorings = self.all(sql, [], scoring)?;
         match scorings.first() {
             Some(first) if !first.is_post_hoc() => Ok(scorings),
-            _ => Err(crate::Error::damaged(self.path(), "its frozen scoring is missing")),
+            _ => Err(crate::Error::damaged(
+                self.path(),
+                "its frozen scoring is missing",
+            )),
         }
     }
 
-    pub fn draft_scoring<'a>(&'a self, _lock: &Lock, new: NewScoring<'a>) -> Result<ScoringDraft<'a>> {
+    pub fn draft_scoring<'a>(
+        &'a self,
+        _lock: &Lock,
+        new: NewScoring<'a>,
+    ) -> Result<ScoringDraft<'a>> {
         let begin = || {
-            let transaction = Transaction::new_unchecked(&self.connection, TransactionBehavior::Immediate)?;
+            let transaction =
+                Transaction::new_unchecked(&self.connection, TransactionBehavior::Immediate)?;
 
-            let id = transaction.query_row("SELECT max(id) + 1 FROM scoring", [], |row| row.get(0))?;
+            let id =
+                transaction.query_row("SELECT max(id) + 1 FROM scoring", [], |row| row.get(0))?;
             Ok::<_, rusqlite::Error>(ScoringDraft {
                 run: self,
                 transaction,
@@ -100,16 +109,28 @@ impl ScoringDraft<'_> {
     }
 
     /// Call once for each task, in order.
-    pub fn add_labels(&mut self, index: usize, task: &Task, layers: &BTreeSet<Layer>) -> Result<()> {
-        self.labels.add(&self.transaction, index, task, layers).in_file(self.run.path())
+    pub fn add_labels(
+        &mut self,
+        index: usize,
+        task: &Task,
+        layers: &BTreeSet<Layer>,
+    ) -> Result<()> {
+        self.labels
+            .add(&self.transaction, index, task, layers)
+            .in_file(self.run.path())
     }
 
     /// Stores the scoring's identity, unless one of the run's scorings already has it: that one is returned.
     pub fn seal_labels(&self) -> Result<Option<Scoring>> {
         let identity = self.labels.identity(self.new);
-        let twin = self.run.scorings()?.into_iter().find(|scoring| scoring.hash == identity.hash);
+        let twin = self
+            .run
+            .scorings()?
+            .into_iter()
+            .find(|scoring| scoring.hash == identity.hash);
         if twin.is_none() {
-            insert_scoring(&self.transaction, self.id(), self.new, &identity).in_file(self.run.path())?;
+            insert_scoring(&self.transaction, self.id(), self.new, &identity)
+                .in_file(self.run.path())?;
         }
         Ok(twin)
     }
@@ -137,7 +158,10 @@ pub(crate) struct LabelWriter {
 
 impl LabelWriter {
     pub(crate) fn new(scoring: ScoringId) -> Self {
-        Self { scoring, hasher: Hasher::default() }
+        Self {
+            scoring,
+            hasher: Hasher::default(),
+        }
     }
 
     pub(crate) fn add(
@@ -150,20 +174,48 @@ impl LabelWriter {
         let labels = &task.labels;
         let mut sorted = labels.expect.clone().unwrap_or_default();
         sorted.sort_all_objects();
-        self.hasher = std::mem::take(&mut self.hasher).json(&(&task.family, &task.id, sorted, &labels.decision));
+        self.hasher = std::mem::take(&mut self.hasher).json(&(
+            &task.family,
+            &task.id,
+            sorted,
+            &labels.decision,
+        ));
         let mask: u8 = layers.iter().map(|layer| layer_bit(*layer)).sum();
-        let sql = "INSERT INTO label (scoring, task, layers, decision, expect) VALUES (?, ?, ?, ?, ?)";
-        let row = params![self.scoring.0, index, mask, labels.decision, labels.expect.as_ref().map(Json)];
+        let sql =
+            "INSERT INTO label (scoring, task, layers, decision, expect) VALUES (?, ?, ?, ?, ?)";
+        let row = params![
+            self.scoring.0,
+            index,
+            mask,
+            labels.decision,
+            labels.expect.as_ref().map(Json)
+        ];
         connection.prepare_cached(sql)?.execute(row).map(drop)
     }
 
     /// A verifier's name is no part of it, and its commands carry the hashes of their files.
     pub(crate) fn identity(&self, new: NewScoring<'_>) -> Identity {
-        let NewScoring { verifier, basis, scorer_version, .. } = new;
-        let verifier_hash = Hasher::default().json(&Verifier { name: String::new(), ..verifier.clone() }).hex();
+        let NewScoring {
+            verifier,
+            basis,
+            scorer_version,
+            ..
+        } = new;
+        let verifier_hash = Hasher::default()
+            .json(&Verifier {
+                name: String::new(),
+                ..verifier.clone()
+            })
+            .hex();
         let labels_hash = self.hasher.clone().hex();
-        let hash = Hasher::default().json(&(&verifier_hash, &labels_hash, scorer_version, basis)).hex();
-        Identity { hash, verifier_hash, labels_hash }
+        let hash = Hasher::default()
+            .json(&(&verifier_hash, &labels_hash, scorer_version, basis))
+            .hex();
+        Identity {
+            hash,
+            verifier_hash,
+            labels_hash,
+        }
     }
 }
 
@@ -182,7 +234,13 @@ pub(crate) fn insert_scoring(
     new: NewScoring<'_>,
     identity: &Identity,
 ) -> rusqlite::Result<()> {
-    let NewScoring { name, verifier, basis, files, scorer_version } = new;
+    let NewScoring {
+        name,
+        verifier,
+        basis,
+        files,
+        scorer_version,
+    } = new;
     connection.execute(
         "INSERT INTO scoring (id, name, hash, verifier_hash, labels_hash, scorer_version, created_at, verifier, basis)
          VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
@@ -199,8 +257,10 @@ pub(crate) fn insert_scoring(
         ],
     )?;
     for (file, bytes) in files {
-        connection
-            .execute("INSERT OR IGNORE INTO blob (sha256, bytes) VALUES (?, ?)", params![file.sha256, &bytes[..]])?;
+        connection.execute(
+            "INSERT OR IGNORE INTO blob (sha256, bytes) VALUES (?, ?)",
+            params![file.sha256, &bytes[..]],
+        )?;
         connection.execute(
             "INSERT INTO file (scoring, path, sha256) VALUES (?, ?, ?)",
             params![id.0, file.path, file.sha256],
@@ -232,7 +292,10 @@ pub(crate) fn insert_score(
         score.stated_decision,
         Json(&score.findings),
         Json(&score.fields),
-        score.output.as_ref().map(|output| if score.output_is_reply { "" } else { output }),
+        score
+            .output
+            .as_ref()
+            .map(|output| if score.output_is_reply { "" } else { output }),
         score.success_repaired,
         score.confidence,
         (score.judged != Verdict::NotApplicable).then(|| score.judged.as_str())

@@ -71,20 +71,35 @@ impl RunFile {
     pub fn first_schema(&self, task: usize) -> Result<String> {
         let sql = "SELECT text FROM prompt JOIN setup ON setup.id = prompt.setup JOIN schema ON hash = schema_hash
                WHERE task = ? AND condition = ?";
-        let first = self.experiment.conditions.first().map(|condition| &condition.name);
-        Ok(self.all(sql, params![task, first], |row| row.get())?.pop().unwrap_or_default())
+        let first = self
+            .experiment
+            .conditions
+            .first()
+            .map(|condition| &condition.name);
+        Ok(self
+            .all(sql, params![task, first], |row| row.get())?
+            .pop()
+            .unwrap_or_default())
     }
 
     /// `FAMILY/ID`.
     pub fn task_name(&self, index: usize) -> Result<String> {
         Ok(self
-            .all("SELECT family || '/' || name FROM task WHERE id = ?", [index], |row| row.get())?
+            .all(
+                "SELECT family || '/' || name FROM task WHERE id = ?",
+                [index],
+                |row| row.get(),
+            )?
             .pop()
             .unwrap_or_default())
     }
 
     /// By the task's index. The hashes are comparable only within one process.
-    pub fn task_contents(&self, scoring: ScoringId, condition: &str) -> Result<BTreeMap<usize, TaskContent>> {
+    pub fn task_contents(
+        &self,
+        scoring: ScoringId,
+        condition: &str,
+    ) -> Result<BTreeMap<usize, TaskContent>> {
         let sql = "SELECT task.id, input || documents || coalesce(extras, ''), coalesce(expect, '') || coalesce(decision, ''),
                           preamble || tools || CAST(substr(bytes, 1, head) AS TEXT) || middle || CAST(substr(bytes, length(bytes) - tail + 1, tail) AS TEXT),
                           schema_hash
@@ -92,16 +107,29 @@ impl RunFile {
                    JOIN prompt ON prompt.task = task.id AND prompt.condition = ? JOIN setup ON setup.id = prompt.setup JOIN base ON base.id = prompt.base";
         let content = |row: &mut Columns<'_>| {
             let task = row.get()?;
-            let mut hash =
-                || row.raw().and_then(|text| Ok(BuildHasherDefault::<DefaultHasher>::new().hash_one(text.as_bytes()?)));
-            Ok((task, TaskContent { input: hash()?, labels: hash()?, prompt: hash()?, schema: hash()? }))
+            let mut hash = || {
+                row.raw().and_then(|text| {
+                    Ok(BuildHasherDefault::<DefaultHasher>::new().hash_one(text.as_bytes()?))
+                })
+            };
+            Ok((
+                task,
+                TaskContent {
+                    input: hash()?,
+                    labels: hash()?,
+                    prompt: hash()?,
+                    schema: hash()?,
+                },
+            ))
         };
-        Ok(self.all(sql, params![scoring.0, condition], content)?.into_iter().collect())
+        Ok(self
+            .all(sql, params![scoring.0, condition], content)?
+            .into_iter()
+            .collect())
     }
 }
 
-pub(crate) const TASK_COLUMNS: &str =
-    r#"family, name, "group", split, tags, input, documents, tools_withheld, extras, expect, decision"#;
+pub(crate) const TASK_COLUMNS: &str = r#"family, name, "group", split, tags, input, documents, tools_withheld, extras, expect, decision"#;
 
 impl RunFile {
     /// Each task in order, with its index, a schema that it is judged by, and the labels of `scoring`.
@@ -115,8 +143,11 @@ impl RunFile {
              JOIN label ON label.task = id AND label.scoring = ? ORDER BY id"
         );
         let mut setups = Setups::default();
-        let read = |row: &mut Columns<'_>| Ok((row.get()?, task(row)?, setups.get(self, row.get()?)?));
-        self.each(&sql, [scoring.0], read, |(index, task, setup)| visit(index, task, setup.schema.clone()))
+        let read =
+            |row: &mut Columns<'_>| Ok((row.get()?, task(row)?, setups.get(self, row.get()?)?));
+        self.each(&sql, [scoring.0], read, |(index, task, setup)| {
+            visit(index, task, setup.schema.clone())
+        })
     }
 }
 
@@ -136,5 +167,8 @@ pub(crate) fn task(row: &mut Columns<'_>) -> rusqlite::Result<Task> {
 }
 
 pub(crate) fn labels(row: &mut Columns<'_>) -> rusqlite::Result<Labels> {
-    Ok(Labels { expect: row.maybe_json()?, decision: row.get()? })
+    Ok(Labels {
+        expect: row.maybe_json()?,
+        decision: row.get()?,
+    })
 }

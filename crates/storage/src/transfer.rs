@@ -19,8 +19,9 @@ pub(crate) fn with_other(
     work: impl FnOnce() -> rusqlite::Result<()>,
 ) -> rusqlite::Result<()> {
     database::attach(connection, other)?;
-    connection
-        .execute_batch("BEGIN; CREATE TEMP TABLE pair (theirs INTEGER PRIMARY KEY, ours INTEGER NOT NULL UNIQUE)")?;
+    connection.execute_batch(
+        "BEGIN; CREATE TEMP TABLE pair (theirs INTEGER PRIMARY KEY, ours INTEGER NOT NULL UNIQUE)",
+    )?;
     work()?;
     connection.execute_batch("DROP TABLE pair; COMMIT; DETACH other")
 }

@@ -67,16 +67,29 @@ pub struct TrialReader {
 
 impl TrialReader {
     pub fn new(scorings: Vec<ScoringId>) -> Self {
-        Self { scorings, setups: Setups::default(), reads_prompts: true }
+        Self {
+            scorings,
+            setups: Setups::default(),
+            reads_prompts: true,
+        }
     }
 
     /// For judging and exporting, which need no more than the setup: each prompt's last message is left empty.
     pub fn without_prompts(scoring: ScoringId) -> Self {
-        Self { reads_prompts: false, ..Self::new(vec![scoring]) }
+        Self {
+            reads_prompts: false,
+            ..Self::new(vec![scoring])
+        }
     }
 
     /// Up to `limit` trials after `after`. Empty at the end.
-    pub fn page(&mut self, run: &RunFile, select: &Select, after: Position, limit: usize) -> Result<Vec<StoredTrial>> {
+    pub fn page(
+        &mut self,
+        run: &RunFile,
+        select: &Select,
+        after: Position,
+        limit: usize,
+    ) -> Result<Vec<StoredTrial>> {
         let (trials, only) = match select.phase {
             Phase::Preflight => ("trial INDEXED BY trial_in_preflight", "AND preflight"),
             Phase::Measured => ("measured_trial AS trial", ""),
@@ -98,7 +111,13 @@ impl TrialReader {
                 let mut row = Columns::of(row);
                 let trial = self.read(run, &mut row)?;
                 let input_bytes: usize = row.get()?;
-                bytes += input_bytes + trial.history.replies.iter().map(|(_, reply)| reply.text.len()).sum::<usize>();
+                bytes += input_bytes
+                    + trial
+                        .history
+                        .replies
+                        .iter()
+                        .map(|(_, reply)| reply.text.len())
+                        .sum::<usize>();
                 trials.push(trial);
             }
             Ok::<_, rusqlite::Error>(trials)
@@ -108,7 +127,10 @@ impl TrialReader {
 
     pub fn trial(&mut self, run: &RunFile, position: Position) -> Result<StoredTrial> {
         static SQL: LazyLock<String> = LazyLock::new(|| query("trial") + " WHERE position = ?2");
-        run.one(&SQL, [self.scoring().0, position.0], |row| self.read(run, row)).in_file(run.path())
+        run.one(&SQL, [self.scoring().0, position.0], |row| {
+            self.read(run, row)
+        })
+        .in_file(run.path())
     }
 
     fn scoring(&self) -> ScoringId {
@@ -120,8 +142,17 @@ impl TrialReader {
         let (task_index, task): (i64, _) = (row.get()?, task(row)?);
         let (position, cell) = (Position(row.get()?), row.index(run.experiment.cells.len())?);
         let setup = self.setups.get(run, row.get()?)?;
-        let text = Difference { base: row.get()?, head: row.get()?, middle: row.raw()?.as_str()?, tail: row.get()? };
-        let text = if self.reads_prompts { whole_text(run, &text)? } else { String::new() };
+        let text = Difference {
+            base: row.get()?,
+            head: row.get()?,
+            middle: row.raw()?.as_str()?,
+            tail: row.get()?,
+        };
+        let text = if self.reads_prompts {
+            whole_text(run, &text)?
+        } else {
+            String::new()
+        };
         let other_labels = |scoring: &ScoringId| {
             run.one(
                 "SELECT expect, decision FROM label WHERE scoring = ? AND task = ?",
@@ -131,7 +162,9 @@ impl TrialReader {
         };
         let adapted = |_| {
             let sql = "SELECT text FROM adaptation JOIN schema ON hash = sent_hash WHERE cell = ? AND schema_hash = ?";
-            run.one(sql, params![cell, setup.schema.hash], |row| Ok(Schema::new(row.json()?).into()))
+            run.one(sql, params![cell, setup.schema.hash], |row| {
+                Ok(Schema::new(row.json()?).into())
+            })
         };
         Ok(StoredTrial {
             id: row.get()?,
@@ -140,9 +173,17 @@ impl TrialReader {
             reused_from: row.get()?,
             ending: ending(row)?,
             adapted_schema: run.experiment.adapts_to(cell).map(adapted).transpose()?,
-            other_labels: self.scorings.iter().skip(1).map(other_labels).collect::<rusqlite::Result<_>>()?,
+            other_labels: self
+                .scorings
+                .iter()
+                .skip(1)
+                .map(other_labels)
+                .collect::<rusqlite::Result<_>>()?,
             history: history(run, position)?,
-            prompt: Prompt { setup, message: Message::with_files(&task.extras.attachments, text) },
+            prompt: Prompt {
+                setup,
+                message: Message::with_files(&task.extras.attachments, text),
+            },
             position,
             cell,
             task,
@@ -166,14 +207,25 @@ fn query(trials: &str) -> String {
 
 fn ending(row: &mut Columns<'_>) -> rusqlite::Result<Option<StoredEnding>> {
     let [call, repaired_call] = [row.get::<Option<_>>()?, row.get()?].map(|id| id.map(CallId));
-    let error = row.maybe_word()?.zip(row.get()?).map(|(cause, message)| Ending::Error { cause, message });
-    Ok(call.map(|call| StoredEnding::Reply { call, repaired_call }).or(error.map(StoredEnding::Error)))
+    let error = row
+        .maybe_word()?
+        .zip(row.get()?)
+        .map(|(cause, message)| Ending::Error { cause, message });
+    Ok(call
+        .map(|call| StoredEnding::Reply {
+            call,
+            repaired_call,
+        })
+        .or(error.map(StoredEnding::Error)))
 }
 
 fn whole_text(run: &RunFile, stored: &Difference<'_>) -> rusqlite::Result<String> {
     let sql = "SELECT bytes FROM base WHERE id = ?";
-    let text = run.one(sql, [stored.base], |base| Ok(stored.apply(base.raw()?.as_bytes()?)))?;
-    text.and_then(|text| String::from_utf8(text).ok()).ok_or(rusqlite::types::FromSqlError::InvalidType.into())
+    let text = run.one(sql, [stored.base], |base| {
+        Ok(stored.apply(base.raw()?.as_bytes()?))
+    })?;
+    text.and_then(|text| String::from_utf8(text).ok())
+        .ok_or(rusqlite::types::FromSqlError::InvalidType.into())
 }
 
 /// The setups that were read lately, which trials share.
@@ -190,7 +242,11 @@ impl Setups {
         }
         let sql = "SELECT preamble, text, tools FROM setup JOIN schema ON hash = schema_hash WHERE id = ?";
         let setup = Arc::new(run.one(sql, [id], |row| {
-            Ok(Setup { preamble: row.json()?, schema: Schema::new(row.json()?).into(), tools: row.json()? })
+            Ok(Setup {
+                preamble: row.json()?,
+                schema: Schema::new(row.json()?).into(),
+                tools: row.json()?,
+            })
         })?);
         self.0.insert(id, setup.clone());
         Ok(setup)

@@ -19,10 +19,7 @@ pub enum Subject {
         family: String,
     },
     /// Both are hashes.
-    Question {
-        judge: String,
-        question: String,
-    },
+    Question { judge: String, question: String },
 }
 
 #[derive(Clone)]
@@ -37,36 +34,87 @@ pub struct CallStart {
 
 /// How a trial ended.
 pub enum Conclusion {
-    Replied { call: CallId, answer_hash: i64, repaired_call: Option<CallId>, repair_error: Option<String> },
-    Error { cause: Cause, message: String },
+    Replied {
+        call: CallId,
+        answer_hash: i64,
+        repaired_call: Option<CallId>,
+        repair_error: Option<String>,
+    },
+    Error {
+        cause: Cause,
+        message: String,
+    },
 }
 
 pub(crate) enum Write {
-    StartCall { id: CallId, started_at: String, start: CallStart },
-    EndCall { id: CallId, result: Box<CallResult> },
-    StartBatch { token: String, model: usize, started_at: String, calls: Vec<(CallId, CallStart)> },
-    ConfirmBatch { token: String, provider_id: String },
-    ToolCall { trial: Position, ordinal: usize, record: Box<ToolRecord> },
-    EndTrial { trial: Position, conclusion: Conclusion, scores: Vec<(ScoringId, Score)> },
+    StartCall {
+        id: CallId,
+        started_at: String,
+        start: CallStart,
+    },
+    EndCall {
+        id: CallId,
+        result: Box<CallResult>,
+    },
+    StartBatch {
+        token: String,
+        model: usize,
+        started_at: String,
+        calls: Vec<(CallId, CallStart)>,
+    },
+    ConfirmBatch {
+        token: String,
+        provider_id: String,
+    },
+    ToolCall {
+        trial: Position,
+        ordinal: usize,
+        record: Box<ToolRecord>,
+    },
+    EndTrial {
+        trial: Position,
+        conclusion: Conclusion,
+        scores: Vec<(ScoringId, Score)>,
+    },
 }
 
 impl Write {
     pub(crate) fn apply(&self, connection: &Connection, bases: &mut Bases) -> rusqlite::Result<()> {
         match self {
-            Self::StartCall { id, started_at, start } => start_call(connection, bases, *id, started_at, start, None),
-            Self::StartBatch { token, model, started_at, calls } => {
+            Self::StartCall {
+                id,
+                started_at,
+                start,
+            } => start_call(connection, bases, *id, started_at, start, None),
+            Self::StartBatch {
+                token,
+                model,
+                started_at,
+                calls,
+            } => {
                 let sql = "INSERT INTO batch (token, model, created_at) VALUES (?, ?, ?)";
                 connection.execute(sql, params![token, model, started_at])?;
-                calls
-                    .iter()
-                    .try_for_each(|(id, start)| start_call(connection, bases, *id, started_at, start, Some(token)))
+                calls.iter().try_for_each(|(id, start)| {
+                    start_call(connection, bases, *id, started_at, start, Some(token))
+                })
             }
-            Self::ConfirmBatch { token, provider_id } => {
-                connection.execute("UPDATE batch SET provider_id = ? WHERE token = ?", [provider_id, token]).map(drop)
-            }
+            Self::ConfirmBatch { token, provider_id } => connection
+                .execute(
+                    "UPDATE batch SET provider_id = ? WHERE token = ?",
+                    [provider_id, token],
+                )
+                .map(drop),
             Self::EndCall { id, result } => end_call(connection, *id, result),
-            Self::ToolCall { trial, ordinal, record } => tool_call(connection, *trial, *ordinal, record),
-            Self::EndTrial { trial, conclusion, scores } => end_trial(connection, *trial, conclusion, scores),
+            Self::ToolCall {
+                trial,
+                ordinal,
+                record,
+            } => tool_call(connection, *trial, *ordinal, record),
+            Self::EndTrial {
+                trial,
+                conclusion,
+                scores,
+            } => end_trial(connection, *trial, conclusion, scores),
         }
     }
 
@@ -90,8 +138,14 @@ fn start_call(
     batch: Option<&str>,
 ) -> rusqlite::Result<()> {
     let (kind, trial, judge, question) = match &start.subject {
-        Subject::Trial { position, cell, family } => ((*cell, family.clone()), Some(position.0), None, None),
-        Subject::Question { judge, question } => ((0, judge.clone()), None, Some(judge), Some(question)),
+        Subject::Trial {
+            position,
+            cell,
+            family,
+        } => ((*cell, family.clone()), Some(position.0), None, None),
+        Subject::Question { judge, question } => {
+            ((0, judge.clone()), None, Some(judge), Some(question))
+        }
     };
     let request = bases.store(connection, &kind, &start.request)?;
     let sql = "INSERT INTO call (id, trial, purpose, turn, attempt, started_at, state, allowance_usd,
@@ -127,7 +181,12 @@ fn end_call(connection: &Connection, id: CallId, result: &CallResult) -> rusqlit
     let usage = reply.and_then(|reply| reply.usage);
     let row = params![
         id.0,
-        if reply.is_some() { CallState::Replied } else { CallState::Failed }.as_str(),
+        if reply.is_some() {
+            CallState::Replied
+        } else {
+            CallState::Failed
+        }
+        .as_str(),
         result.cost.map(Money),
         result.latency_ms,
         result.http_status,
@@ -146,13 +205,21 @@ fn end_call(connection: &Connection, id: CallId, result: &CallResult) -> rusqlit
         reply.map(|reply| &reply.raw_stop),
         reply.map(|reply| reply.malformed),
         reply.map(|reply| &reply.text),
-        reply.map(|reply| &reply.tool_calls).filter(|calls| !calls.is_empty()).map(Json),
+        reply
+            .map(|reply| &reply.tool_calls)
+            .filter(|calls| !calls.is_empty())
+            .map(Json),
         reply.and_then(|reply| reply.echo.as_ref()).map(Json),
     ];
     connection.prepare_cached(sql)?.execute(row).map(drop)
 }
 
-fn tool_call(connection: &Connection, trial: Position, ordinal: usize, record: &ToolRecord) -> rusqlite::Result<()> {
+fn tool_call(
+    connection: &Connection,
+    trial: Position,
+    ordinal: usize,
+    record: &ToolRecord,
+) -> rusqlite::Result<()> {
     let sql = "INSERT OR REPLACE INTO tool_call
                  (trial, ordinal, turn, call_id, name, arguments, delivery, gate, executed, result, is_error, document)
                VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
@@ -181,7 +248,12 @@ fn end_trial(
     scores: &[(ScoringId, Score)],
 ) -> rusqlite::Result<()> {
     match conclusion {
-        Conclusion::Replied { call, answer_hash, repaired_call, repair_error } => {
+        Conclusion::Replied {
+            call,
+            answer_hash,
+            repaired_call,
+            repair_error,
+        } => {
             let sql = "UPDATE trial SET status = 'replied', final_call = ?, answer_hash = ?, repaired_call = ?,
                                         error_cause = NULL, error_message = ? WHERE position = ?";
             connection.prepare_cached(sql)?.execute(params![
@@ -194,8 +266,12 @@ fn end_trial(
         }
         Conclusion::Error { cause, message } => {
             let sql = "UPDATE trial SET status = 'error', error_cause = ?, error_message = ? WHERE position = ?";
-            connection.prepare_cached(sql)?.execute(params![cause.as_str(), message, trial.0])
+            connection
+                .prepare_cached(sql)?
+                .execute(params![cause.as_str(), message, trial.0])
         }
     }?;
-    scores.iter().try_for_each(|(scoring, score)| insert_score(connection, *scoring, trial, score))
+    scores
+        .iter()
+        .try_for_each(|(scoring, score)| insert_score(connection, *scoring, trial, score))
 }

@@ -14,9 +14,17 @@ pub(crate) fn history(task: &mut Record<'_>) -> Vec<Message> {
     let turns = task.list("messages").unwrap_or_default();
     let turn = |turn: Value| {
         let mut turn = task.nested(turn, "a message", &["role", "content"])?;
-        let role = turn.require("role").name("role").map(|role| Role::parse(&role).filter(|role| *role != Role::Tool));
-        let role = turn.check(role?.ok_or_else(|| "a message's `role` is system, user or assistant".to_owned()));
-        Some(Message::text(role?, turn.require("content").name("content")?))
+        let role = turn
+            .require("role")
+            .name("role")
+            .map(|role| Role::parse(&role).filter(|role| *role != Role::Tool));
+        let role = turn.check(
+            role?.ok_or_else(|| "a message's `role` is system, user or assistant".to_owned()),
+        );
+        Some(Message::text(
+            role?,
+            turn.require("content").name("content")?,
+        ))
     };
     turns.into_iter().filter_map(turn).collect()
 }
@@ -24,11 +32,17 @@ pub(crate) fn history(task: &mut Record<'_>) -> Vec<Message> {
 pub(crate) fn attachments(task: &mut Record<'_>, files: &Files) -> Vec<Attachment> {
     let listed = match task.take("attachments") {
         Some(Value::Array(items)) => items,
-        Some(Value::String(cell)) if !files.exists(&cell) => cell.split(';').map(|path| path.trim().into()).collect(),
+        Some(Value::String(cell)) if !files.exists(&cell) => {
+            cell.split(';').map(|path| path.trim().into()).collect()
+        }
         one => one.into_iter().collect(),
     };
     let attachment = |item: Value| {
-        let item = if item.is_string() { json!({ "path": item }) } else { item };
+        let item = if item.is_string() {
+            json!({ "path": item })
+        } else {
+            item
+        };
         let mut item = task.nested(item, "an attachment", &["path", "media_type"])?;
         let (path, stated) = (item.require("path").name("path")?, item.name("media_type"));
         let (file, bytes) = item.check(files.freeze(&path))?;
@@ -44,7 +58,11 @@ pub(crate) fn attachments(task: &mut Record<'_>, files: &Files) -> Vec<Attachmen
             }
             (Some(found), _) => Ok(found),
         })?;
-        Some(Attachment { sha256: file.sha256, media_type, bytes: bytes.len() as u64 })
+        Some(Attachment {
+            sha256: file.sha256,
+            media_type,
+            bytes: bytes.len() as u64,
+        })
     };
     listed.into_iter().filter_map(attachment).collect()
 }
@@ -53,10 +71,22 @@ pub(crate) fn attachments(task: &mut Record<'_>, files: &Files) -> Vec<Attachmen
 pub(crate) fn tool_specs(task: &Record<'_>, tools: Vec<Value>) -> Vec<ToolSpec> {
     let spec = |tool: Value| {
         let tool = tool.get("function").cloned().unwrap_or(tool);
-        let mut tool =
-            task.nested(tool, "a tool", &["name", "description", "parameters", "input_schema", "type", "strict"])?;
+        let mut tool = task.nested(
+            tool,
+            "a tool",
+            &[
+                "name",
+                "description",
+                "parameters",
+                "input_schema",
+                "type",
+                "strict",
+            ],
+        )?;
         Some(ToolSpec {
-            description: tool.take("description").and_then(|text| text.as_str().map(str::to_owned)),
+            description: tool
+                .take("description")
+                .and_then(|text| text.as_str().map(str::to_owned)),
             parameters: tool
                 .take("parameters")
                 .or(tool.take("input_schema"))
@@ -66,7 +96,10 @@ pub(crate) fn tool_specs(task: &Record<'_>, tools: Vec<Value>) -> Vec<ToolSpec> 
     };
     let specs: Vec<_> = tools.into_iter().filter_map(spec).collect();
     for (index, spec) in specs.iter().enumerate() {
-        if specs[..index].iter().any(|earlier| earlier.name == spec.name) {
+        if specs[..index]
+            .iter()
+            .any(|earlier| earlier.name == spec.name)
+        {
             task.error(format!("two tools are named `{}`; rename one", spec.name));
         }
     }

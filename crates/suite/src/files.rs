@@ -33,8 +33,19 @@ impl Files {
     /// The folder that holds `path`, and the file's name in it.
     pub(crate) fn beside(path: &Path, may_leave_folder: bool) -> (Self, String) {
         let folder = path.parent().unwrap_or(Path::new("")).to_owned();
-        let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
-        (Self { folder, may_leave_folder, read: RefCell::default() }, name)
+        let name = path
+            .file_name()
+            .unwrap_or_default()
+            .to_string_lossy()
+            .into_owned();
+        (
+            Self {
+                folder,
+                may_leave_folder,
+                read: RefCell::default(),
+            },
+            name,
+        )
     }
 
     pub(crate) fn folder(&self) -> &Path {
@@ -52,7 +63,10 @@ impl Files {
     pub(crate) fn source(&self, name: &str) -> Result<Source, String> {
         let (_, bytes) = self.freeze(name)?;
         let text = decode_text(&bytes).map_err(|error| format!("`{name}`: {error}"))?;
-        Ok(Source { place: self.place(name), text })
+        Ok(Source {
+            place: self.place(name),
+            text,
+        })
     }
 
     pub(crate) fn freeze(&self, name: &str) -> Result<Content, String> {
@@ -60,22 +74,40 @@ impl Files {
         if let Some(known) = self.read.borrow().get(&name) {
             return Ok(known.clone());
         }
-        let bytes: Arc<[u8]> =
-            self.read_from_disk(&name).map_err(|error| format!("cannot read `{name}`: {error}"))?.into();
-        let frozen = (FrozenFile { path: name.clone(), sha256: sha256(&bytes) }, bytes);
+        let bytes: Arc<[u8]> = self
+            .read_from_disk(&name)
+            .map_err(|error| format!("cannot read `{name}`: {error}"))?
+            .into();
+        let frozen = (
+            FrozenFile {
+                path: name.clone(),
+                sha256: sha256(&bytes),
+            },
+            bytes,
+        );
         self.read.borrow_mut().insert(name, frozen.clone());
         Ok(frozen)
     }
 
     fn read_from_disk(&self, name: &str) -> Result<Vec<u8>, String> {
         let folder = Path::new(".").join(&self.folder);
-        let path = folder.join(name).canonicalize().map_err(|error| match error.kind() {
-            std::io::ErrorKind::NotFound => not_found(&folder.join(name)),
-            _ => error.to_string(),
-        })?;
+        let path = folder
+            .join(name)
+            .canonicalize()
+            .map_err(|error| match error.kind() {
+                std::io::ErrorKind::NotFound => not_found(&folder.join(name)),
+                _ => error.to_string(),
+            })?;
         // A suite may come from a stranger, and what it reads is sent to a provider.
-        if !self.may_leave_folder && !folder.canonicalize().is_ok_and(|folder| path.starts_with(folder)) {
-            return Err("it lies outside the suite's folder; move it in, or pass --allow-outside-files".to_owned());
+        if !self.may_leave_folder
+            && !folder
+                .canonicalize()
+                .is_ok_and(|folder| path.starts_with(folder))
+        {
+            return Err(
+                "it lies outside the suite's folder; move it in, or pass --allow-outside-files"
+                    .to_owned(),
+            );
         }
         if path.file_name().is_some_and(|name| name == ".env") {
             return Err("a .env file holds keys, so it is never part of a suite".to_owned());
@@ -95,9 +127,20 @@ impl Files {
 }
 
 fn not_found(path: &Path) -> String {
-    let entries = path.parent().and_then(|folder| fs::read_dir(folder).ok()).into_iter().flatten().flatten();
-    let names: Vec<_> = entries.take(10_000).map(|entry| entry.file_name().to_string_lossy().into_owned()).collect();
-    match nearest(&path.file_name().unwrap_or_default().to_string_lossy(), names.iter().map(String::as_str)) {
+    let entries = path
+        .parent()
+        .and_then(|folder| fs::read_dir(folder).ok())
+        .into_iter()
+        .flatten()
+        .flatten();
+    let names: Vec<_> = entries
+        .take(10_000)
+        .map(|entry| entry.file_name().to_string_lossy().into_owned())
+        .collect();
+    match nearest(
+        &path.file_name().unwrap_or_default().to_string_lossy(),
+        names.iter().map(String::as_str),
+    ) {
         Some(name) => format!("there is no such file; did you mean `{name}`?"),
         None => "there is no such file".to_owned(),
     }
@@ -119,7 +162,12 @@ pub(crate) fn tidy(name: &str) -> String {
 
 /// `name` as seen from the folder of the file `origin`.
 pub(crate) fn relative_to(origin: &str, name: &str) -> String {
-    tidy(&Path::new(&tidy(origin)).with_file_name("").join(name).to_string_lossy())
+    tidy(
+        &Path::new(&tidy(origin))
+            .with_file_name("")
+            .join(name)
+            .to_string_lossy(),
+    )
 }
 
 /// UTF-8, or what a byte-order mark says.
@@ -127,8 +175,18 @@ pub fn decode_text(bytes: &[u8]) -> Result<String, String> {
     match encoding_rs::UTF_8.decode(bytes) {
         (text, _, false) if !text.contains('\0') => Ok(text.into_owned()),
         (text, ..) => {
-            let line = text.split(['\u{fffd}', '\0']).next().unwrap_or_default().matches('\n').count() + 1;
-            let what = if text.contains('\0') { "has a NUL byte, or is not UTF-8 text" } else { "is not UTF-8 text" };
+            let line = text
+                .split(['\u{fffd}', '\0'])
+                .next()
+                .unwrap_or_default()
+                .matches('\n')
+                .count()
+                + 1;
+            let what = if text.contains('\0') {
+                "has a NUL byte, or is not UTF-8 text"
+            } else {
+                "is not UTF-8 text"
+            };
             Err(format!("line {line} {what}; save the file as UTF-8"))
         }
     }
@@ -138,7 +196,12 @@ pub fn decode_text(bytes: &[u8]) -> Result<String, String> {
 pub(crate) fn decode_saved(bytes: &[u8]) -> Result<String, String> {
     decode_text(bytes).or_else(|error| {
         // Beside sound UTF-8, a stray byte is damage, and reading it all as Windows-1252 would garble the rest.
-        let is_legacy = !bytes.contains(&0) && bytes.utf8_chunks().all(|chunk| chunk.valid().is_ascii());
-        if is_legacy { Ok(encoding_rs::WINDOWS_1252.decode(bytes).0.into_owned()) } else { Err(error) }
+        let is_legacy =
+            !bytes.contains(&0) && bytes.utf8_chunks().all(|chunk| chunk.valid().is_ascii());
+        if is_legacy {
+            Ok(encoding_rs::WINDOWS_1252.decode(bytes).0.into_owned())
+        } else {
+            Err(error)
+        }
     })
 }

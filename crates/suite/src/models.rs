@@ -77,10 +77,17 @@ pub(crate) fn read(root: &Table<'_>, files: &Files, options: &Options) -> Vec<Mo
         ..model
     };
     let items = root.entries("models");
-    let declared: Vec<_> = items.iter().filter_map(|item| read_one(*item, files, &with_defaults)).collect();
+    let declared: Vec<_> = items
+        .iter()
+        .filter_map(|item| read_one(*item, files, &with_defaults))
+        .collect();
 
     let flag = Place::file("--model");
-    let mut chosen = if options.models.is_empty() { declared.clone() } else { Vec::new() };
+    let mut chosen = if options.models.is_empty() {
+        declared.clone()
+    } else {
+        Vec::new()
+    };
     for name in &options.models {
         let model = match declared.iter().find(|model| model.name == *name) {
             _ if chosen.iter().any(|model| model.name == *name) => continue,
@@ -94,8 +101,14 @@ pub(crate) fn read(root: &Table<'_>, files: &Files, options: &Options) -> Vec<Mo
         };
         chosen.extend(root.item.log.check(&flag, model));
     }
-    for model in chosen.iter().filter(|model| model.provider == Provider::Local && !model.has_zero_temperature()) {
-        root.item.error(format!("the embedded model `{}` decodes greedily, so its temperature must be 0", model.name));
+    for model in chosen
+        .iter()
+        .filter(|model| model.provider == Provider::Local && !model.has_zero_temperature())
+    {
+        root.item.error(format!(
+            "the embedded model `{}` decodes greedily, so its temperature must be 0",
+            model.name
+        ));
     }
     chosen
 }
@@ -111,7 +124,11 @@ pub fn parse_model_flag(text: &str) -> Result<Model, String> {
 
 fn read_sampling(table: &Table<'_>, model: &mut Model) {
     if let Some(item) = table.get("temperature") {
-        let in_range = |number: &&Number| number.as_f64().is_some_and(|number| (0.0..=2.0).contains(&number));
+        let in_range = |number: &&Number| {
+            number
+                .as_f64()
+                .is_some_and(|number| (0.0..=2.0).contains(&number))
+        };
         match item.json().as_number().filter(in_range) {
             _ if item.as_str() == Some("omit") => model.temperature = None,
             // `0.0` and `0` are one setting, and must give trials one identity.
@@ -120,11 +137,16 @@ fn read_sampling(table: &Table<'_>, model: &mut Model) {
             None => item.error("`temperature` must be a number from 0 to 2, or \"omit\""),
         }
     }
-    model.max_output_tokens =
-        table.integer("max_output_tokens", 1..=MAX_OUTPUT_TOKENS).unwrap_or(model.max_output_tokens);
+    model.max_output_tokens = table
+        .integer("max_output_tokens", 1..=MAX_OUTPUT_TOKENS)
+        .unwrap_or(model.max_output_tokens);
 }
 
-pub(crate) fn read_one(item: Item<'_>, files: &Files, with_defaults: &dyn Fn(Model) -> Model) -> Option<Model> {
+pub(crate) fn read_one(
+    item: Item<'_>,
+    files: &Files,
+    with_defaults: &dyn Fn(Model) -> Model,
+) -> Option<Model> {
     let table = item.table(&KEYS)?;
     let provider = table.require("provider").and_then(Item::word);
     let id = table.require("model").and_then(Item::text);
@@ -168,16 +190,28 @@ fn check_keys_apply(table: &Table<'_>, model: &Model) {
         "api_version" => matches!(model.provider, Provider::Anthropic | Provider::Azure),
         _ => model.provider != Provider::Local,
     };
-    for key in ["upstream", "api_version", "base_url", "api_key_env", "headers", "params"] {
+    for key in [
+        "upstream",
+        "api_version",
+        "base_url",
+        "api_key_env",
+        "headers",
+        "params",
+    ] {
         if let Some(item) = table.get(key).filter(|_| !applies(key)) {
-            item.error(format!("`{key}` has no meaning for the provider `{}`; remove it", model.provider));
+            item.error(format!(
+                "`{key}` has no meaning for the provider `{}`; remove it",
+                model.provider
+            ));
         }
     }
     let params = Value::Object(model.params.clone());
     for reserved in RESERVED {
         let parent = reserved.rsplit_once('/').map_or("", |(parent, _)| parent);
-        let is_set =
-            params.pointer(reserved).is_some() || params.pointer(parent).is_some_and(|parent| !parent.is_object());
+        let is_set = params.pointer(reserved).is_some()
+            || params
+                .pointer(parent)
+                .is_some_and(|parent| !parent.is_object());
         if let Some(item) = table.get("params").filter(|_| is_set) {
             let field = reserved[1..].replace('/', ".");
             item.error(format!(
@@ -189,7 +223,10 @@ fn check_keys_apply(table: &Table<'_>, model: &Model) {
 
 fn base_url(item: Item<'_>) -> Option<String> {
     let url = item.text()?;
-    let rest = url.strip_prefix("http://").or_else(|| url.strip_prefix("https://")).filter(|rest| !rest.is_empty());
+    let rest = url
+        .strip_prefix("http://")
+        .or_else(|| url.strip_prefix("https://"))
+        .filter(|rest| !rest.is_empty());
     item.check(match rest {
         None => Err("`base_url` must start with http:// or https://, as in \"http://localhost:8080/v1\"".to_owned()),
         Some(rest) if rest.contains('?') || rest.split('/').next().is_some_and(|host| host.contains('@')) => {
@@ -204,11 +241,12 @@ fn base_url(item: Item<'_>) -> Option<String> {
 fn variable_name(item: Item<'_>) -> Option<String> {
     let name = item.text()?;
     let is_name = name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
-    item.check(
-        is_name.then_some(name).ok_or_else(|| {
-            format!("`{}` must be the name of a variable, such as MY_API_KEY, not its value", item.name)
-        }),
-    )
+    item.check(is_name.then_some(name).ok_or_else(|| {
+        format!(
+            "`{}` must be the name of a variable, such as MY_API_KEY, not its value",
+            item.name
+        )
+    }))
 }
 
 fn header(item: Item<'_>) -> Option<HeaderValue> {
@@ -216,11 +254,22 @@ fn header(item: Item<'_>) -> Option<HeaderValue> {
         return variable_name(item.table(&["env"])?.require("env")?).map(HeaderValue::Env);
     }
     let name = item.name.to_lowercase();
-    if ["authorization", "api-key", "apikey", "api_key", "-token", "secret", "cookie"]
-        .iter()
-        .any(|word| name.ends_with(word))
+    if [
+        "authorization",
+        "api-key",
+        "apikey",
+        "api_key",
+        "-token",
+        "secret",
+        "cookie",
+    ]
+    .iter()
+    .any(|word| name.ends_with(word))
     {
-        item.error(format!("the manifest is stored with the run, so write `{}` as {{ env = \"NAME\" }}", item.name));
+        item.error(format!(
+            "the manifest is stored with the run, so write `{}` as {{ env = \"NAME\" }}",
+            item.name
+        ));
         return None;
     }
     item.text().map(HeaderValue::Text)
@@ -228,7 +277,10 @@ fn header(item: Item<'_>) -> Option<HeaderValue> {
 
 fn price(item: Item<'_>) -> Option<Price> {
     let table = item.table(&["input", "output", "cache_read", "cache_write"])?;
-    let (input, output) = (table.require("input").and_then(Item::usd), table.require("output").and_then(Item::usd));
+    let (input, output) = (
+        table.require("input").and_then(Item::usd),
+        table.require("output").and_then(Item::usd),
+    );
     let optional = |key| table.get(key).and_then(Item::usd);
     Some(Price {
         cache_read: optional("cache_read"),

@@ -39,15 +39,37 @@ pub struct LabelCheck<'a> {
 
 impl<'a> LabelCheck<'a> {
     pub fn new(file: &str, contract: &'a Contract) -> Self {
-        Self { file: Place::file(file), contract, sound: SoundLabels::default(), log: Log::default() }
+        Self {
+            file: Place::file(file),
+            contract,
+            sound: SoundLabels::default(),
+            log: Log::default(),
+        }
     }
 
     pub fn add(&mut self, line: u64, task: &mut Task) {
-        let Self { file, contract, sound, log } = self;
+        let Self {
+            file,
+            contract,
+            sound,
+            log,
+        } = self;
         if task.labels.expect.is_some() {
-            log.check(&file.at(line as usize), respell(&mut task.labels, &[contract.shape()]));
+            log.check(
+                &file.at(line as usize),
+                respell(&mut task.labels, &[contract.shape()]),
+            );
         }
-        let check = || lint::labels(&Family::default(), task, &[contract], None, &file.at(line as usize), log);
+        let check = || {
+            lint::labels(
+                &Family::default(),
+                task,
+                &[contract],
+                None,
+                &file.at(line as usize),
+                log,
+            )
+        };
         sound.unless_known(&task.labels, log, check);
     }
 
@@ -58,46 +80,102 @@ impl<'a> LabelCheck<'a> {
 }
 
 /// `-` is stdin. Lines are streamed. A table, a YAML file or indented JSON is read whole, with a line for each record.
-pub fn load_outputs(path: &Path, field: Option<&str>, contract: &Contract) -> Result<Outputs, String> {
+pub fn load_outputs(
+    path: &Path,
+    field: Option<&str>,
+    contract: &Contract,
+) -> Result<Outputs, String> {
     let format = Format::of(&path.to_string_lossy());
     let is_table = matches!(format, Format::Delimited | Format::Workbook);
-    let field = field.or(is_table.then_some(USUAL_COLUMN)).map(str::to_owned);
+    let field = field
+        .or(is_table.then_some(USUAL_COLUMN))
+        .map(str::to_owned);
     let key = field.as_deref().unwrap_or(USUAL_COLUMN);
-    let own = [key, "id", "decision", "stop", "finish_reason", "stop_reason"];
-    let (log, layout) = (Log::default(), Layout { shape: Some(contract.shape()), ..Layout::plain(key, &own) });
+    let own = [
+        key,
+        "id",
+        "decision",
+        "stop",
+        "finish_reason",
+        "stop_reason",
+    ];
+    let (log, layout) = (
+        Log::default(),
+        Layout {
+            shape: Some(contract.shape()),
+            ..Layout::plain(key, &own)
+        },
+    );
     let records = if format == Format::Json {
         let mut lines = stream(path)?.peekable();
-        let first = lines.peek().and_then(|line| line.as_ref().ok()).map_or("", |(_, text)| text.trim());
-        let is_named_json = path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("json"));
+        let first = lines
+            .peek()
+            .and_then(|line| line.as_ref().ok())
+            .map_or("", |(_, text)| text.trim());
+        let is_named_json = path
+            .extension()
+            .is_some_and(|ending| ending.eq_ignore_ascii_case("json"));
         // On a line of its own, a list may be one wrong output, unless records are expected.
         let opens_a_list = first.starts_with('[') && (field.is_some() || !is_json(first));
         let is_one_of_many = first.starts_with('{') && is_json(first);
         if is_one_of_many || !(is_named_json || first == "{" || opens_a_list) {
-            return Ok(Outputs { lines: Box::new(lines), field, warnings: Vec::new() });
+            return Ok(Outputs {
+                lines: Box::new(lines),
+                field,
+                warnings: Vec::new(),
+            });
         }
         let text = whole(lines, path)?;
         if let Some(lines) = unless_records(&text, field.is_some(), contract) {
-            return Ok(Outputs { lines: Box::new(lines.into_iter().map(Ok)), field, warnings: Vec::new() });
+            return Ok(Outputs {
+                lines: Box::new(lines.into_iter().map(Ok)),
+                field,
+                warnings: Vec::new(),
+            });
         }
-        Records::from_bytes(text.as_bytes(), format, Place::file(&path.to_string_lossy()), &layout, &log)
+        Records::from_bytes(
+            text.as_bytes(),
+            format,
+            Place::file(&path.to_string_lossy()),
+            &layout,
+            &log,
+        )
     } else {
         let (files, name) = Files::beside(path, true);
         Records::read(&files.place(&name), &name, &files, &layout, &log)
     };
-    let (records, warnings) = log.finish(records).map_err(|problems| problems.to_string())?;
+    let (records, warnings) = log
+        .finish(records)
+        .map_err(|problems| problems.to_string())?;
     // In a list of bare outputs, a string is a reply's text.
     let text = |json: &str| match serde_json::from_str(json) {
         Ok(Value::String(text)) if field.is_none() && !contract.shape().declares("string") => text,
         _ => json.to_owned(),
     };
-    let lines: Vec<_> = records.texts().map(|(line, json)| Ok((line as u64, text(json)))).collect();
-    Ok(Outputs { lines: Box::new(lines.into_iter()), field, warnings })
+    let lines: Vec<_> = records
+        .texts()
+        .map(|(line, json)| Ok((line as u64, text(json))))
+        .collect();
+    Ok(Outputs {
+        lines: Box::new(lines.into_iter()),
+        field,
+        warnings,
+    })
 }
 
-fn whole(mut lines: impl Iterator<Item = Result<(u64, String), String>>, path: &Path) -> Result<String, String> {
-    lines.try_fold(String::new(), |text, line| match text.len() as u64 > MAX_FILE_BYTES {
-        true => Err(format!("{} is over {} MiB; write one output a line", path.display(), MAX_FILE_BYTES >> 20)),
-        false => Ok(text + &line?.1),
+fn whole(
+    mut lines: impl Iterator<Item = Result<(u64, String), String>>,
+    path: &Path,
+) -> Result<String, String> {
+    lines.try_fold(String::new(), |text, line| {
+        match text.len() as u64 > MAX_FILE_BYTES {
+            true => Err(format!(
+                "{} is over {} MiB; write one output a line",
+                path.display(),
+                MAX_FILE_BYTES >> 20
+            )),
+            false => Ok(text + &line?.1),
+        }
     })
 }
 
@@ -126,24 +204,37 @@ fn stream(path: &Path) -> Result<Lines, String> {
     let (name, source): (_, Box<dyn Read>) = match path == "-" {
         true => ("stdin".to_owned(), Box::new(io::stdin())),
         false => {
-            let file = std::fs::File::open(path).map_err(|error| format!("cannot read {}: {error}", path.display()))?;
+            let file = std::fs::File::open(path)
+                .map_err(|error| format!("cannot read {}: {error}", path.display()))?;
             (path.display().to_string(), Box::new(file))
         }
     };
-    let decoded = encoding_rs_io::DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(source);
+    let decoded = encoding_rs_io::DecodeReaderBytesBuilder::new()
+        .utf8_passthru(true)
+        .strip_bom(true)
+        .build(source);
     let mut reader = BufReader::with_capacity(256 << 10, decoded);
     let mut next = move || {
         let mut line = Vec::new();
-        if reader.by_ref().take(MAX_LINE_BYTES).read_until(b'\n', &mut line)? as u64 == MAX_LINE_BYTES
+        if reader
+            .by_ref()
+            .take(MAX_LINE_BYTES)
+            .read_until(b'\n', &mut line)? as u64
+            == MAX_LINE_BYTES
             && !line.ends_with(b"\n")
         {
             reader.skip_until(b'\n')?;
         }
-        let text = (!line.is_empty()).then(|| String::from_utf8(line).or_else(|error| decode_saved(error.as_bytes())));
-        text.transpose().map_err(|_| io::Error::other("this is not UTF-8 text; save the file as UTF-8"))
+        let text = (!line.is_empty())
+            .then(|| String::from_utf8(line).or_else(|error| decode_saved(error.as_bytes())));
+        text.transpose()
+            .map_err(|_| io::Error::other("this is not UTF-8 text; save the file as UTF-8"))
     };
     let numbered = std::iter::from_fn(move || next().transpose()).zip(1..);
-    Ok(Box::new(
-        numbered.map(move |(line, number)| Ok((number, line.map_err(|error| format!("{name}:{number}: {error}"))?))),
-    ))
+    Ok(Box::new(numbered.map(move |(line, number)| {
+        Ok((
+            number,
+            line.map_err(|error| format!("{name}:{number}: {error}"))?,
+        ))
+    })))
 }

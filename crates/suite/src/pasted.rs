@@ -12,7 +12,16 @@ pub(crate) fn hint(text: &str, span: Range<usize>) -> String {
         '“' | '”' | '„' | '‘' | '’' => Some("is a curly quote; type a straight one"),
         _ => None,
     };
-    let described = |c: char| Some(format!("; the character U+{:04X} here {}", u32::from(c), remedy(c)?));
+    let described = |c: char| {
+        Some(format!(
+            "; the character U+{:04X} here {}",
+            u32::from(c),
+            remedy(c)?
+        ))
+    };
     let whole_characters = text.floor_char_boundary(span.start)..text.ceil_char_boundary(span.end);
-    text[whole_characters].chars().find_map(described).unwrap_or_default()
+    text[whole_characters]
+        .chars()
+        .find_map(described)
+        .unwrap_or_default()
 }

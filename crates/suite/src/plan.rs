@@ -13,7 +13,10 @@ pub(crate) type Fingerprint = [u8; 16];
 pub(crate) fn tooling(experiment: &Experiment, family: &Family) -> Vec<u8> {
     match experiment.tools_of(family).collect::<Vec<_>>() {
         none if none.is_empty() => Vec::new(),
-        tools => Hasher::default().json(&(tools, &family.deliver, experiment.max_turns)).finish().into(),
+        tools => Hasher::default()
+            .json(&(tools, &family.deliver, experiment.max_turns))
+            .finish()
+            .into(),
     }
 }
 
@@ -27,9 +30,18 @@ pub(crate) fn fingerprint(tooling: &[u8], task: &Task, prompt: &Prompt) -> Finge
         .json(&setup.preamble)
         .bytes(prompt.message.joined_text())
         .json(&task.extras.attachments);
-    let hash = hasher.bytes(&setup.schema.hash).json(&setup.tools).json(&documents).bytes(tooling);
+    let hash = hasher
+        .bytes(&setup.schema.hash)
+        .json(&setup.tools)
+        .json(&documents)
+        .bytes(tooling);
     // A tool's authorization may read what the prompt does not show.
-    let hash = if tooling.is_empty() { hash } else { hash.json(&task.input) }.finish();
+    let hash = if tooling.is_empty() {
+        hash
+    } else {
+        hash.json(&task.input)
+    }
+    .finish();
     std::array::from_fn(|index| hash[index])
 }
 
@@ -47,23 +59,44 @@ pub(crate) fn trials<'a>(
     selection: &'a Selection,
     repeats: u32,
 ) -> impl Iterator<Item = PlannedTrial> + use<'a> {
-    let Selection { indexes: tasks, fingerprints } = selection;
+    let Selection {
+        indexes: tasks,
+        fingerprints,
+    } = selection;
     let (cells, repeats) = (cell_hashes(experiment, verifier), repeats as usize);
-    shuffled(tasks.len() * cells.len() * repeats, experiment.seed).into_iter().map(move |number| {
-        let number = number as usize;
-        let (task, cell, repeat) =
-            (number / repeats / cells.len(), number / repeats % cells.len(), number % repeats + 1);
-        let fingerprint = fingerprints[task * experiment.conditions.len() + experiment.cells[cell].condition];
-        let hash =
-            Hasher::default().bytes(cells[cell]).bytes(fingerprint).bytes((repeat as u64).to_le_bytes()).finish();
-        PlannedTrial { id: hex(&hash[..8]), cell, task: tasks[task], repeat: repeat as u32 }
-    })
+    shuffled(tasks.len() * cells.len() * repeats, experiment.seed)
+        .into_iter()
+        .map(move |number| {
+            let number = number as usize;
+            let (task, cell, repeat) = (
+                number / repeats / cells.len(),
+                number / repeats % cells.len(),
+                number % repeats + 1,
+            );
+            let fingerprint =
+                fingerprints[task * experiment.conditions.len() + experiment.cells[cell].condition];
+            let hash = Hasher::default()
+                .bytes(cells[cell])
+                .bytes(fingerprint)
+                .bytes((repeat as u64).to_le_bytes())
+                .finish();
+            PlannedTrial {
+                id: hex(&hash[..8]),
+                cell,
+                task: tasks[task],
+                repeat: repeat as u32,
+            }
+        })
 }
 
 /// What each cell sends. Names, prices and rate limits are no part of it.
 fn cell_hashes(experiment: &Experiment, verifier: &Verifier) -> Vec<[u8; 32]> {
     // A repair quotes the faults of structure, so what decides those is part of what is sent.
-    let rules: Vec<_> = verifier.rules.iter().filter(|rule| rule.layer == Layer::Structure).collect();
+    let rules: Vec<_> = verifier
+        .rules
+        .iter()
+        .filter(|rule| rule.layer == Layer::Structure)
+        .collect();
     let branches: Vec<_> = experiment
         .families
         .iter()
@@ -76,9 +109,21 @@ fn cell_hashes(experiment: &Experiment, verifier: &Verifier) -> Vec<[u8; 32]> {
         let (model, condition) = (experiment.model_of(cell), experiment.condition_of(cell));
         let hasher = model
             .hash_settings(Hasher::default())
-            .json(&(experiment.cells[cell].output, &condition.variant, &condition.vars))
-            .json(&(condition.repairs > 0).then_some((condition.repairs, &condition.repair_prompt, &faults)))
-            .json(&experiment.adapts_to(cell).map(|platform| (platform, repeval_schema::rules_date())));
+            .json(&(
+                experiment.cells[cell].output,
+                &condition.variant,
+                &condition.vars,
+            ))
+            .json(&(condition.repairs > 0).then_some((
+                condition.repairs,
+                &condition.repair_prompt,
+                &faults,
+            )))
+            .json(
+                &experiment
+                    .adapts_to(cell)
+                    .map(|platform| (platform, repeval_schema::rules_date())),
+            );
         let hash = hasher.clone().finish();
         // Two cells that send the same, as in a test of noise, differ only by their names.
         hashes.push(if hashes.contains(&hash) {

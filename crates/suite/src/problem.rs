@@ -17,18 +17,25 @@ pub(crate) struct Place {
 
 impl Place {
     pub(crate) fn file(name: &str) -> Self {
-        Self { file: name.into(), line: None }
+        Self {
+            file: name.into(),
+            line: None,
+        }
     }
 
     pub(crate) fn at(&self, line: usize) -> Self {
-        Self { file: self.file.clone(), line: Some(line) }
+        Self {
+            file: self.file.clone(),
+            line: Some(line),
+        }
     }
 }
 
 impl fmt::Display for Place {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.write_str(&self.file)?;
-        self.line.map_or(Ok(()), |line| write!(formatter, ":{line}"))
+        self.line
+            .map_or(Ok(()), |line| write!(formatter, ":{line}"))
     }
 }
 
@@ -62,8 +69,14 @@ impl fmt::Display for Problems {
         if let ([only], 0) = (self.listed.as_slice(), self.unlisted) {
             return only.fmt(formatter);
         }
-        write!(formatter, "{}", count(self.listed.len() + self.unlisted, "mistake"))?;
-        self.listed.iter().try_for_each(|problem| write!(formatter, "\n  {problem}"))?;
+        write!(
+            formatter,
+            "{}",
+            count(self.listed.len() + self.unlisted, "mistake")
+        )?;
+        self.listed
+            .iter()
+            .try_for_each(|problem| write!(formatter, "\n  {problem}"))?;
         if self.unlisted > 0 {
             write!(formatter, "\n  and {} more", self.unlisted)?;
         }
@@ -90,8 +103,9 @@ struct Gathered {
 
 impl Gathered {
     fn add(&mut self, place: &Place, message: String) {
-        let same =
-            self.listed.iter().position(|(problem, _)| problem.message == message && problem.place.file == place.file);
+        let same = self.listed.iter().position(|(problem, _)| {
+            problem.message == message && problem.place.file == place.file
+        });
         match same {
             Some(index) => {
                 let (problem, latest) = &mut self.listed[index];
@@ -99,14 +113,33 @@ impl Gathered {
                 *latest = place.clone();
             }
             None if self.listed.len() == MAX_LISTED => self.unlisted += 1,
-            None => self.listed.push((Problem { place: place.clone(), message, repeats: 0 }, place.clone())),
+            None => self.listed.push((
+                Problem {
+                    place: place.clone(),
+                    message,
+                    repeats: 0,
+                },
+                place.clone(),
+            )),
         }
     }
 
     fn into_list(self) -> Vec<Problem> {
-        let mut listed: Vec<_> = self.listed.into_iter().map(|(problem, _)| problem).collect();
-        let files: Vec<_> = listed.iter().map(|problem| problem.place.file.clone()).collect();
-        listed.sort_by_key(|problem| (files.iter().position(|file| *file == problem.place.file), problem.place.line));
+        let mut listed: Vec<_> = self
+            .listed
+            .into_iter()
+            .map(|(problem, _)| problem)
+            .collect();
+        let files: Vec<_> = listed
+            .iter()
+            .map(|problem| problem.place.file.clone())
+            .collect();
+        listed.sort_by_key(|problem| {
+            (
+                files.iter().position(|file| *file == problem.place.file),
+                problem.place.line,
+            )
+        });
         listed
     }
 }
@@ -138,8 +171,13 @@ impl Log {
     pub(crate) fn finish<T>(self, loaded: Option<T>) -> Result<(T, Vec<Problem>), Problems> {
         let errors = self.errors.into_inner();
         match loaded {
-            Some(loaded) if errors.listed.is_empty() => Ok((loaded, self.warnings.into_inner().into_list())),
-            _ => Err(Problems { unlisted: errors.unlisted, listed: errors.into_list() }),
+            Some(loaded) if errors.listed.is_empty() => {
+                Ok((loaded, self.warnings.into_inner().into_list()))
+            }
+            _ => Err(Problems {
+                unlisted: errors.unlisted,
+                listed: errors.into_list(),
+            }),
         }
     }
 }

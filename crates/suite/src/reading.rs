@@ -50,11 +50,23 @@ impl Reader<'_> {
     pub(crate) fn read(&self, families: &[FamilySource]) -> Found {
         let (mut found, mut first_index) = (Found::default(), 0);
         for (number, family) in families.iter().enumerate() {
-            let Some(records) = &family.tasks else { continue };
-            let seen = self.read_tasks(family, number, first_index..first_index + records.len(), &mut found);
+            let Some(records) = &family.tasks else {
+                continue;
+            };
+            let seen = self.read_tasks(
+                family,
+                number,
+                first_index..first_index + records.len(),
+                &mut found,
+            );
             first_index += records.len();
             if let Some(records) = &family.fixtures {
-                found.fixtures.extend(fixtures::read(records, &seen.ids, &self.experiment.conditions, self.log));
+                found.fixtures.extend(fixtures::read(
+                    records,
+                    &seen.ids,
+                    &self.experiment.conditions,
+                    self.log,
+                ));
             }
             self.check_family(family, records, &seen);
         }
@@ -68,46 +80,96 @@ impl Reader<'_> {
         indexes: std::ops::Range<usize>,
         found: &mut Found,
     ) -> Seen {
-        let Self { experiment, files, log, .. } = *self;
-        let (tooling, contracts, mut seen) =
-            (plan::tooling(experiment, &family.family), family.contracts(), Seen::default());
+        let Self {
+            experiment,
+            files,
+            log,
+            ..
+        } = *self;
+        let (tooling, contracts, mut seen) = (
+            plan::tooling(experiment, &family.family),
+            family.contracts(),
+            Seen::default(),
+        );
         for (record, index) in indexes.enumerate() {
-            let Some(loaded) = tasks::load(family, record, &experiment.conditions, files, log) else { continue };
+            let Some(loaded) = tasks::load(family, record, &experiment.conditions, files, log)
+            else {
+                continue;
+            };
             let own = match compile_own(&loaded, log) {
                 Ok(own) => own,
                 Err(reason) if family.skips_invalid_schemas => {
-                    found.skipped.push(SkippedTask { family: loaded.task.family, id: loaded.task.id, reason });
+                    found.skipped.push(SkippedTask {
+                        family: loaded.task.family,
+                        id: loaded.task.id,
+                        reason,
+                    });
                     seen.skipped += 1;
                     continue;
                 }
                 Err(reason) => {
                     log.error(
                         &loaded.place,
-                        format!("{reason}; mend it, or give the family skip_invalid_schemas = true"),
+                        format!(
+                            "{reason}; mend it, or give the family skip_invalid_schemas = true"
+                        ),
                     );
                     continue;
                 }
             };
             task_checks::check(&loaded, family, experiment, log);
-            let Loaded { task, place, prompts, own_schema } = loaded;
+            let Loaded {
+                task,
+                place,
+                prompts,
+                own_schema,
+            } = loaded;
             let lint = |contracts: &[&Contract]| {
-                lint::labels(&family.family, &task, contracts, self.scorer.map(Scorer::verifier), &place, log)
+                lint::labels(
+                    &family.family,
+                    &task,
+                    contracts,
+                    self.scorer.map(Scorer::verifier),
+                    &place,
+                    log,
+                )
             };
             match &own {
                 Some(own) => lint(&[own]),
-                None => seen.sound_labels.unless_known(&task.labels, log, || lint(&contracts)),
+                None => seen
+                    .sound_labels
+                    .unless_known(&task.labels, log, || lint(&contracts)),
             }
             if seen.ids.insert(task.id.clone(), index).is_some() {
-                log.error(&place, format!("the id `{}` is used twice in this family; rename one", task.id));
+                log.error(
+                    &place,
+                    format!(
+                        "the id `{}` is used twice in this family; rename one",
+                        task.id
+                    ),
+                );
             }
-            if task.split == Split::Dev || experiment.task_limit.is_none_or(|limit| seen.planned < limit) {
-                let selection = if task.split == Split::Dev { &mut found.dev } else { &mut found.planned };
+            if task.split == Split::Dev
+                || experiment
+                    .task_limit
+                    .is_none_or(|limit| seen.planned < limit)
+            {
+                let selection = if task.split == Split::Dev {
+                    &mut found.dev
+                } else {
+                    &mut found.planned
+                };
                 seen.planned += usize::from(task.split == Split::Test);
                 selection.indexes.push(index);
-                selection
-                    .fingerprints
-                    .extend(prompts.iter().flatten().map(|prompt| plan::fingerprint(&tooling, &task, prompt)));
-                found.own_schemas.extend(own_schema.map(|schema| (number, schema)));
+                selection.fingerprints.extend(
+                    prompts
+                        .iter()
+                        .flatten()
+                        .map(|prompt| plan::fingerprint(&tooling, &task, prompt)),
+                );
+                found
+                    .own_schemas
+                    .extend(own_schema.map(|schema| (number, schema)));
             }
             seen.names_decisions |= task.labels.decision.is_some();
             seen.first.get_or_insert(task);
@@ -119,8 +181,15 @@ impl Reader<'_> {
         let log = self.log;
         if seen.planned == 0 && records.is_whole && seen.ids.len() + seen.skipped == records.len() {
             let line = "add a line such as {\"id\": \"t1\", \"input\": {\"text\": \"…\"}}";
-            let wanted = if records.label_columns.is_some() { "add a row" } else { line };
-            log.error(records.place(), format!("the file has no tasks to run: {wanted}"));
+            let wanted = if records.label_columns.is_some() {
+                "add a row"
+            } else {
+                line
+            };
+            log.error(
+                records.place(),
+                format!("the file has no tasks to run: {wanted}"),
+            );
         }
         let Some(task) = &seen.first else { return };
         for form in family.forms.iter().flatten().filter(|_| seen.ids.len() > 1) {
@@ -133,9 +202,25 @@ impl Reader<'_> {
             }
         }
         let Some(scorer) = self.scorer else { return };
-        lint::family(scorer, &family.family, task, seen.names_decisions, &family.place, log);
+        lint::family(
+            scorer,
+            &family.family,
+            task,
+            seen.names_decisions,
+            &family.place,
+            log,
+        );
         for contract in family.contracts().into_iter().filter(|_| self.advise) {
-            lint::unforced_branches(scorer, Case { family: &family.family, task, contract }, &family.place, log);
+            lint::unforced_branches(
+                scorer,
+                Case {
+                    family: &family.family,
+                    task,
+                    contract,
+                },
+                &family.place,
+                log,
+            );
         }
     }
 }
@@ -147,5 +232,9 @@ fn compile_own(loaded: &Loaded, log: &Log) -> Result<Option<Contract>, String> {
         schemas::compile(&parameters, &loaded.place, log)
             .map_err(|reason| format!("the tool `{}`: {reason}", function.spec.name))?;
     }
-    loaded.own_schema.as_ref().map(|schema| schemas::compile(schema, &loaded.place, log)).transpose()
+    loaded
+        .own_schema
+        .as_ref()
+        .map(|schema| schemas::compile(schema, &loaded.place, log))
+        .transpose()
 }

@@ -29,20 +29,29 @@ pub fn load_contract(path: &Path) -> Result<(Contract, Vec<Problem>), Problems> 
 
 /// `named_at` is where to report that the file cannot be read.
 pub(crate) fn read(named_at: &Place, name: &str, files: &Files, log: &Log) -> Option<Contract> {
-    let (schema, place) = (Arc::new(Schema::new(parse(named_at, name, files, log)?)), files.place(name));
+    let (schema, place) = (
+        Arc::new(Schema::new(parse(named_at, name, files, log)?)),
+        files.place(name),
+    );
     log.check(&place, compile(&schema, &place, log))
 }
 
 pub(crate) fn parse(named_at: &Place, name: &str, files: &Files, log: &Log) -> Option<Value> {
     let source = log.check(named_at, files.source(name))?;
-    let value = parse_json(&source.text).map_err(|(line, message)| log.error(&source.place.at(line), message)).ok()?;
+    let value = parse_json(&source.text)
+        .map_err(|(line, message)| log.error(&source.place.at(line), message))
+        .ok()?;
     log.check(&source.place, bundle(value, name, files))
 }
 
 /// Logs its warnings.
 pub(crate) fn compile(whole: &Arc<Schema>, place: &Place, log: &Log) -> Result<Contract, String> {
     for (path, schema) in repeval_schema::subschemas(&whole.value) {
-        for keyword in schema.as_object().into_iter().flat_map(|keywords| keywords.keys()) {
+        for keyword in schema
+            .as_object()
+            .into_iter()
+            .flat_map(|keywords| keywords.keys())
+        {
             if let Some(remedy) = mend_keyword(keyword) {
                 log.warn(
                     place,
@@ -50,7 +59,10 @@ pub(crate) fn compile(whole: &Arc<Schema>, place: &Place, log: &Log) -> Result<C
                 );
             }
         }
-        if let Some(format) = schema["format"].as_str().filter(|format| !ASSERTED_FORMATS.contains(format)) {
+        if let Some(format) = schema["format"]
+            .as_str()
+            .filter(|format| !ASSERTED_FORMATS.contains(format))
+        {
             log.warn(
                 place,
                 format!("the format `{format}` at {path} is not a standard one, so it is not checked; use `pattern`"),
@@ -66,11 +78,18 @@ fn mend_keyword(keyword: &str) -> Option<String> {
     if keyword == "nullable" {
         return Some("add \"null\" to `type`".to_owned());
     }
-    if keyword.starts_with('$') || keyword == "id" || CONSTRAINTS.split_whitespace().any(|known| known == keyword) {
+    if keyword.starts_with('$')
+        || keyword == "id"
+        || CONSTRAINTS.split_whitespace().any(|known| known == keyword)
+    {
         return None;
     }
     let plain = keyword.to_lowercase().replace(['_', '-'], "");
-    let is_close =
-        |known: &&str| strsim::damerau_levenshtein(&plain, &known.to_lowercase()) <= usize::from(known.len() > 4);
-    CONSTRAINTS.split_whitespace().find(is_close).map(|known| format!("did you mean `{known}`?"))
+    let is_close = |known: &&str| {
+        strsim::damerau_levenshtein(&plain, &known.to_lowercase()) <= usize::from(known.len() > 4)
+    };
+    CONSTRAINTS
+        .split_whitespace()
+        .find(is_close)
+        .map(|known| format!("did you mean `{known}`?"))
 }

@@ -24,10 +24,18 @@ pub fn survey_tasks(path: &Path, contract: &Contract) -> Result<Survey, Problems
     let (log, (files, name)) = (Log::default(), Files::beside(path, true));
     let read = |layout: &Layout<'_>| {
         let records = Records::read(&files.place(&name), &name, &files, layout, &log)?;
-        Some(records.texts().filter_map(|(_, text)| serde_json::from_str(text).ok()).collect::<Vec<Value>>())
+        Some(
+            records
+                .texts()
+                .filter_map(|(_, text)| serde_json::from_str(text).ok())
+                .collect::<Vec<Value>>(),
+        )
     };
     let keys = |task: &Value, part: &str| {
-        task[part].as_object().map(|fields| fields.keys().cloned().collect::<Vec<_>>()).unwrap_or_default()
+        task[part]
+            .as_object()
+            .map(|fields| fields.keys().cloned().collect::<Vec<_>>())
+            .unwrap_or_default()
     };
     let inputs = |tasks: &[Value]| {
         let shared = tasks.iter().take(1).flat_map(|first| keys(first, "input"));
@@ -42,9 +50,19 @@ pub fn survey_tasks(path: &Path, contract: &Contract) -> Result<Survey, Problems
     let survey = read(&layout).and_then(|plain| {
         let is_table = matches!(Format::of(&name), Format::Delimited | Format::Workbook);
         // Left as input, such a column would show the model its answer.
-        let labelled = if is_table { read(&Layout { fields_are_labels: true, ..layout.clone() })? } else { Vec::new() };
+        let labelled = if is_table {
+            read(&Layout {
+                fields_are_labels: true,
+                ..layout.clone()
+            })?
+        } else {
+            Vec::new()
+        };
         let kept = inputs(&labelled);
-        let taken: Vec<_> = inputs(&plain).into_iter().filter(|key| !kept.contains(key)).collect();
+        let taken: Vec<_> = inputs(&plain)
+            .into_iter()
+            .filter(|key| !kept.contains(key))
+            .collect();
         let unlabelled = |tasks: &[Value]| {
             let fields: IndexSet<_> = contract.shape().property_names().into_iter().collect();
             fields
@@ -54,11 +72,18 @@ pub fn survey_tasks(path: &Path, contract: &Contract) -> Result<Survey, Problems
                 .collect()
         };
         Some(match kept.is_empty() || taken.is_empty() {
-            true => Survey { unlabelled: unlabelled(&plain), inputs: inputs(&plain), converted: None },
+            true => Survey {
+                unlabelled: unlabelled(&plain),
+                inputs: inputs(&plain),
+                converted: None,
+            },
             false => Survey {
                 inputs: kept,
                 unlabelled: unlabelled(&labelled),
-                converted: Some((taken, labelled.iter().map(|task| format!("{task}\n")).collect())),
+                converted: Some((
+                    taken,
+                    labelled.iter().map(|task| format!("{task}\n")).collect(),
+                )),
             },
         })
     });

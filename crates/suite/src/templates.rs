@@ -30,7 +30,11 @@ pub(crate) struct Data(Jinja);
 
 impl Data {
     pub(crate) fn new(input: &Value, vars: &Map<String, Value>, schema: &str) -> Self {
-        Self(Jinja::from_pairs(VARIABLES.into_iter().zip([to_jinja(input), object(vars), schema.into()])))
+        Self(Jinja::from_pairs(VARIABLES.into_iter().zip([
+            to_jinja(input),
+            object(vars),
+            schema.into(),
+        ])))
     }
 }
 
@@ -46,13 +50,24 @@ impl Template {
             );
             return None;
         }
-        let mut names: Vec<_> = environment.get_template("").ok()?.undeclared_variables(false).into_iter().collect();
+        let mut names: Vec<_> = environment
+            .get_template("")
+            .ok()?
+            .undeclared_variables(false)
+            .into_iter()
+            .collect();
         names.sort();
         names.retain(|name| environment.globals().all(|(global, _)| global != name));
-        let unknown: Vec<_> = names.iter().filter(|name| !VARIABLES.contains(&name.as_str())).collect();
+        let unknown: Vec<_> = names
+            .iter()
+            .filter(|name| !VARIABLES.contains(&name.as_str()))
+            .collect();
         for name in &unknown {
-            let line =
-                text.lines().position(|line| line.contains('{') && line.contains(name.as_str())).unwrap_or(0) + 1;
+            let line = text
+                .lines()
+                .position(|line| line.contains('{') && line.contains(name.as_str()))
+                .unwrap_or(0)
+                + 1;
             let message = format!(
                 "there is no `{name}`: a template sees `input`, `vars` and `schema`, as in {{{{ input.{name} }}}}"
             );
@@ -68,10 +83,14 @@ impl Template {
 
     /// The keys of `input` that it names.
     pub(crate) fn input_keys(&self) -> Vec<String> {
-        let paths =
-            self.environment.get_template("").into_iter().flat_map(|template| template.undeclared_variables(true));
-        let mut keys: Vec<_> =
-            paths.filter_map(|path| Some(path.strip_prefix("input.")?.split('.').next()?.to_owned())).collect();
+        let paths = self
+            .environment
+            .get_template("")
+            .into_iter()
+            .flat_map(|template| template.undeclared_variables(true));
+        let mut keys: Vec<_> = paths
+            .filter_map(|path| Some(path.strip_prefix("input.")?.split('.').next()?.to_owned()))
+            .collect();
         keys.sort();
         keys
     }
@@ -89,46 +108,82 @@ impl Template {
             .environment
             .get_template("")
             .and_then(|template| template.render_captured_to(&data.0, &mut output).map(drop));
-        rendered
-            .map_err(|error| format!("{}: {}", self.place.at(error.line().unwrap_or(1)), self.explain(&error, data)))?;
+        rendered.map_err(|error| {
+            format!(
+                "{}: {}",
+                self.place.at(error.line().unwrap_or(1)),
+                self.explain(&error, data)
+            )
+        })?;
         String::from_utf8(output.0).map_err(|error| error.to_string())
     }
 
     fn explain(&self, error: &Error, data: &Data) -> String {
-        self.overruns
-            .update(|count| count + u32::from(matches!(error.kind(), ErrorKind::OutOfFuel | ErrorKind::WriteFailure)));
+        self.overruns.update(|count| {
+            count
+                + u32::from(matches!(
+                    error.kind(),
+                    ErrorKind::OutOfFuel | ErrorKind::WriteFailure
+                ))
+        });
         match error.kind() {
-            ErrorKind::OutOfFuel => format!("the template takes more than {MAX_STEPS} steps; simplify its loops"),
-            ErrorKind::WriteFailure => format!("the template expands to more than {} MiB", MAX_RENDERED_BYTES >> 20),
+            ErrorKind::OutOfFuel => {
+                format!("the template takes more than {MAX_STEPS} steps; simplify its loops")
+            }
+            ErrorKind::WriteFailure => format!(
+                "the template expands to more than {} MiB",
+                MAX_RENDERED_BYTES >> 20
+            ),
             ErrorKind::UndefinedError => self.first_missing(data).unwrap_or_else(|| reason(error)),
             _ => reason(error),
         }
     }
 
     fn first_missing(&self, data: &Data) -> Option<String> {
-        let mut used: Vec<_> = self.environment.get_template("").ok()?.undeclared_variables(true).into_iter().collect();
+        let mut used: Vec<_> = self
+            .environment
+            .get_template("")
+            .ok()?
+            .undeclared_variables(true)
+            .into_iter()
+            .collect();
         used.sort();
-        used.iter().filter(|path| path.contains('.')).find_map(|path| {
-            let mut holder = data.0.clone();
-            for key in path.split('.') {
-                let Some(next) = holder.get_attr(key).ok().filter(|value| !value.is_undefined()) else {
-                    let keys = holder.try_iter().into_iter().flatten().filter(|_| holder.kind() == ValueKind::Map);
-                    let keys: Vec<_> = keys.map(|key| key.to_string()).collect();
-                    let hint = match keys.is_empty() {
-                        true => format!("give the task a `{key}` there, or take it out of the template"),
-                        false => choose_from(key, keys.iter().map(String::as_str)),
+        used.iter()
+            .filter(|path| path.contains('.'))
+            .find_map(|path| {
+                let mut holder = data.0.clone();
+                for key in path.split('.') {
+                    let Some(next) = holder
+                        .get_attr(key)
+                        .ok()
+                        .filter(|value| !value.is_undefined())
+                    else {
+                        let keys = holder
+                            .try_iter()
+                            .into_iter()
+                            .flatten()
+                            .filter(|_| holder.kind() == ValueKind::Map);
+                        let keys: Vec<_> = keys.map(|key| key.to_string()).collect();
+                        let hint = match keys.is_empty() {
+                            true => format!(
+                                "give the task a `{key}` there, or take it out of the template"
+                            ),
+                            false => choose_from(key, keys.iter().map(String::as_str)),
+                        };
+                        return Some(format!("`{path}` is not defined: {hint}"));
                     };
-                    return Some(format!("`{path}` is not defined: {hint}"));
-                };
-                holder = next;
-            }
-            None
-        })
+                    holder = next;
+                }
+                None
+            })
     }
 }
 
 fn reason(error: &Error) -> String {
-    error.detail().map_or_else(|| error.kind().to_string(), |detail| format!("{}: {detail}", error.kind()))
+    error.detail().map_or_else(
+        || error.kind().to_string(),
+        |detail| format!("{}: {detail}", error.kind()),
+    )
 }
 
 fn environment() -> Environment<'static> {
@@ -146,18 +201,25 @@ fn environment() -> Environment<'static> {
         output.write_str(&text).map_err(Error::from)
     });
     // The built-in filter escapes for HTML, which would change the prompt.
-    environment.add_filter("tojson", |value: &Jinja, indent: Option<Jinja>, options: Kwargs| {
-        let indent = indent.or(options.get("indent")?);
-        if value.is_undefined() {
-            return Err(Error::from(ErrorKind::UndefinedError));
-        }
-        to_json(value, indent.is_some_and(|indent| indent.is_true()))
-    });
+    environment.add_filter(
+        "tojson",
+        |value: &Jinja, indent: Option<Jinja>, options: Kwargs| {
+            let indent = indent.or(options.get("indent")?);
+            if value.is_undefined() {
+                return Err(Error::from(ErrorKind::UndefinedError));
+            }
+            to_json(value, indent.is_some_and(|indent| indent.is_true()))
+        },
+    );
     environment
 }
 
 fn to_json(value: &Jinja, indented: bool) -> Result<String, Error> {
-    let text = if indented { serde_json::to_string_pretty(value) } else { serde_json::to_string(value) };
+    let text = if indented {
+        serde_json::to_string_pretty(value)
+    } else {
+        serde_json::to_string(value)
+    };
     text.map_err(|error| Error::new(ErrorKind::InvalidOperation, error.to_string()))
 }
 
@@ -178,7 +240,11 @@ fn to_jinja(value: &Value) -> Jinja {
 }
 
 fn object(fields: &Map<String, Value>) -> Jinja {
-    Jinja::from_pairs(fields.iter().map(|(key, value)| (key.as_str(), to_jinja(value))))
+    Jinja::from_pairs(
+        fields
+            .iter()
+            .map(|(key, value)| (key.as_str(), to_jinja(value))),
+    )
 }
 
 struct Capped(Vec<u8>);

@@ -5,8 +5,8 @@ use std::path::Path;
 use indexmap::IndexMap;
 use repeval_core::text::choose_from;
 use repeval_core::{
-    CallCount, Cause, Decision, Experiment, FamilyChecks, FieldCheck, Ground, Layer, Rule, Verifier, VerifierCommand,
-    pointer,
+    CallCount, Cause, Decision, Experiment, FamilyChecks, FieldCheck, Ground, Layer, Rule,
+    Verifier, VerifierCommand, pointer,
 };
 use repeval_scorer::Scope;
 
@@ -38,19 +38,37 @@ pub struct LoadedVerifier {
 }
 
 /// A verifier on its own. With an `experiment`, the families and tools that it names must exist there.
-pub fn load_verifier(path: &Path, experiment: Option<&Experiment>) -> Result<LoadedVerifier, Problems> {
+pub fn load_verifier(
+    path: &Path,
+    experiment: Option<&Experiment>,
+) -> Result<LoadedVerifier, Problems> {
     let (log, (files, name)) = (Log::default(), Files::beside(path, true));
     let source = log.check(&files.place(&name), files.source(&name));
     let verifier = source.and_then(|source| read(&source, &name, &files, experiment, &log));
     let (verifier, warnings) = log.finish(verifier)?;
-    Ok(LoadedVerifier { verifier, files: files.contents(), warnings })
+    Ok(LoadedVerifier {
+        verifier,
+        files: files.contents(),
+        warnings,
+    })
 }
 
 /// Warnings for the checks that point at fields which none of `schemas`, each with its family, has.
-pub fn idle_checks(verifier: &Verifier, path: &Path, schemas: &[(&str, &serde_json::Value)]) -> Vec<Problem> {
+pub fn idle_checks(
+    verifier: &Verifier,
+    path: &Path,
+    schemas: &[(&str, &serde_json::Value)],
+) -> Vec<Problem> {
     let log = Log::default();
-    crate::lint::verifier_pointers(verifier, schemas, &crate::problem::Place::file(&path.to_string_lossy()), &log);
-    log.finish(Some(())).map(|((), warnings)| warnings).unwrap_or_default()
+    crate::lint::verifier_pointers(
+        verifier,
+        schemas,
+        &crate::problem::Place::file(&path.to_string_lossy()),
+        &log,
+    );
+    log.finish(Some(()))
+        .map(|((), warnings)| warnings)
+        .unwrap_or_default()
 }
 
 pub(crate) fn read(
@@ -64,10 +82,16 @@ pub(crate) fn read(
     let root = document.root(&KEYS)?;
     let reader = Reader { experiment };
     let own = reader.checks(&root);
-    let stem = Path::new(name).file_stem().unwrap_or_default().to_string_lossy();
+    let stem = Path::new(name)
+        .file_stem()
+        .unwrap_or_default()
+        .to_string_lossy();
     let family = |item: Item<'_>| {
         reader.check_name(item, item.name, Named::Family);
-        Some((item.name.to_owned(), reader.checks(&item.table(&["fields", "decisions", "protocol"])?)))
+        Some((
+            item.name.to_owned(),
+            reader.checks(&item.table(&["fields", "decisions", "protocol"])?),
+        ))
     };
     let verifier_command = |item: Item<'_>| {
         let table = item.table(&["layer", "run", "files", "timeout_s", "families"])?;
@@ -80,14 +104,30 @@ pub(crate) fn read(
     check_unique(&root.list("rules"), "rule");
     Some(Verifier {
         name: root.text("name").unwrap_or_else(|| stem.into_owned()),
-        tolerate: root.list("tolerate").into_iter().filter_map(tolerated).collect(),
+        tolerate: root
+            .list("tolerate")
+            .into_iter()
+            .filter_map(tolerated)
+            .collect(),
         confidence: root.get("confidence").and_then(Item::pointer),
         fields: own.fields.unwrap_or_default(),
         decisions: own.decisions.unwrap_or_default(),
         calls: own.calls.unwrap_or_default(),
-        rules: root.list("rules").into_iter().filter_map(|item| reader.rule(item)).collect(),
-        commands: root.list("commands").into_iter().filter_map(verifier_command).collect(),
-        families: root.entries("families").into_iter().filter_map(family).collect(),
+        rules: root
+            .list("rules")
+            .into_iter()
+            .filter_map(|item| reader.rule(item))
+            .collect(),
+        commands: root
+            .list("commands")
+            .into_iter()
+            .filter_map(verifier_command)
+            .collect(),
+        families: root
+            .entries("families")
+            .into_iter()
+            .filter_map(family)
+            .collect(),
         judge: root
             .get("judge")
             .and_then(|item| item.table(&judge::KEYS))
@@ -107,26 +147,56 @@ enum Named {
 
 impl Reader<'_> {
     fn check_name(&self, item: Item<'_>, name: &str, kind: Named) {
-        let Some(experiment) = self.experiment else { return };
+        let Some(experiment) = self.experiment else {
+            return;
+        };
         let (thing, names): (_, Vec<_>) = match kind {
-            Named::Family => ("family", experiment.families.iter().map(|family| family.name.as_str()).collect()),
-            Named::Tool => ("tool", experiment.tools.iter().map(|tool| tool.spec.name.as_str()).collect()),
+            Named::Family => (
+                "family",
+                experiment
+                    .families
+                    .iter()
+                    .map(|family| family.name.as_str())
+                    .collect(),
+            ),
+            Named::Tool => (
+                "tool",
+                experiment
+                    .tools
+                    .iter()
+                    .map(|tool| tool.spec.name.as_str())
+                    .collect(),
+            ),
         };
         if !names.contains(&name) {
-            item.error(format!("the suite has no {thing} `{name}`: {}", choose_from(name, names)));
+            item.error(format!(
+                "the suite has no {thing} `{name}`: {}",
+                choose_from(name, names)
+            ));
         }
     }
 
     fn families(&self, table: &Table<'_>) -> Vec<String> {
-        let name = |item: Item<'_>| item.text().inspect(|name| self.check_name(item, name, Named::Family));
-        table.list("families").into_iter().filter_map(name).collect()
+        let name = |item: Item<'_>| {
+            item.text()
+                .inspect(|name| self.check_name(item, name, Named::Family))
+        };
+        table
+            .list("families")
+            .into_iter()
+            .filter_map(name)
+            .collect()
     }
 
     fn checks(&self, table: &Table<'_>) -> FamilyChecks {
         check_unique(&table.list("decisions"), "decision");
         FamilyChecks {
-            fields: table.get("fields").map(|fields| fields.entries().into_iter().filter_map(field).collect()),
-            decisions: table.get("decisions").map(|list| list.list().into_iter().filter_map(decision).collect()),
+            fields: table
+                .get("fields")
+                .map(|fields| fields.entries().into_iter().filter_map(field).collect()),
+            decisions: table
+                .get("decisions")
+                .map(|list| list.list().into_iter().filter_map(decision).collect()),
             calls: table
                 .get("protocol")
                 .and_then(|protocol| protocol.table(&["calls"]))
@@ -139,23 +209,40 @@ impl Reader<'_> {
             self.check_name(item, item.name, Named::Tool);
             if !item.is_table() {
                 let exactly = item.integer(0..=1_000_000)? as u32;
-                return Some(CallCount { min: exactly, max: Some(exactly) });
+                return Some(CallCount {
+                    min: exactly,
+                    max: Some(exactly),
+                });
             }
             let table = item.table(&["min", "max"])?;
             let min = table.integer("min", 0..=1_000_000).unwrap_or(0);
-            Some(CallCount { min, max: table.integer("max", min..=1_000_000) })
+            Some(CallCount {
+                min,
+                max: table.integer("max", min..=1_000_000),
+            })
         };
-        protocol.entries("calls").into_iter().filter_map(|item| Some((item.name.to_owned(), count(item)?))).collect()
+        protocol
+            .entries("calls")
+            .into_iter()
+            .filter_map(|item| Some((item.name.to_owned(), count(item)?)))
+            .collect()
     }
 
     fn rule(&self, item: Item<'_>) -> Option<Rule> {
         let table = item.table(&["name", "layer", "when", "assert", "path", "families"])?;
         let name = table.require("name").and_then(Item::text);
-        let assert = table.require("assert").and_then(|assert| expression(assert, Scope::Verifier));
+        let assert = table
+            .require("assert")
+            .and_then(|assert| expression(assert, Scope::Verifier));
         Some(Rule {
             layer: layer(&table),
-            when: table.get("when").and_then(|when| expression(when, Scope::Verifier)),
-            path: table.get("path").and_then(Item::pointer).unwrap_or_default(),
+            when: table
+                .get("when")
+                .and_then(|when| expression(when, Scope::Verifier)),
+            path: table
+                .get("path")
+                .and_then(Item::pointer)
+                .unwrap_or_default(),
             families: self.families(&table),
             name: name?,
             assert: assert?,
@@ -164,39 +251,59 @@ impl Reader<'_> {
 }
 
 fn layer(table: &Table<'_>) -> Layer {
-    table.get("layer").and_then(Item::word).unwrap_or(Layer::Semantics)
+    table
+        .get("layer")
+        .and_then(Item::word)
+        .unwrap_or(Layer::Semantics)
 }
 
 fn tolerated(item: Item<'_>) -> Option<Cause> {
     let cause: Cause = item.word()?;
     if matches!(cause, Cause::Judge | Cause::Review) {
-        return item.check(Err(format!("`{cause}` cannot be tolerated; read a scoring without it instead")));
+        return item.check(Err(format!(
+            "`{cause}` cannot be tolerated; read a scoring without it instead"
+        )));
     }
     item.check(
-        cause
-            .can_be_tolerated()
-            .then_some(cause)
-            .ok_or_else(|| format!("`{cause}` leaves no output to judge, so it cannot be tolerated")),
+        cause.can_be_tolerated().then_some(cause).ok_or_else(|| {
+            format!("`{cause}` leaves no output to judge, so it cannot be tolerated")
+        }),
     )
 }
 
 fn check_unique(items: &[Item<'_>], thing: &str) {
-    let names: Vec<_> = items.iter().map(|item| item.json()["name"].as_str().map(str::to_owned)).collect();
-    for (index, name) in names.iter().enumerate().filter(|(index, name)| names[..*index].contains(name)) {
+    let names: Vec<_> = items
+        .iter()
+        .map(|item| item.json()["name"].as_str().map(str::to_owned))
+        .collect();
+    for (index, name) in names
+        .iter()
+        .enumerate()
+        .filter(|(index, name)| names[..*index].contains(name))
+    {
         if let Some(name) = name {
-            items[index].error(format!("there is already a {thing} named `{name}`; rename one"));
+            items[index].error(format!(
+                "there is already a {thing} named `{name}`; rename one"
+            ));
         }
     }
 }
 
 fn field(item: Item<'_>) -> Option<FieldCheck> {
     if !pointer::is_valid(item.name) {
-        item.error(format!("a field is named by a JSON pointer: write [fields.\"/{}\"]", item.name.replace('.', "/")));
+        item.error(format!(
+            "a field is named by a JSON pointer: write [fields.\"/{}\"]",
+            item.name.replace('.', "/")
+        ));
     }
     let table = item.table(&["compare", "tolerance", "grounded", "cites"])?;
     let grounded = match table.get("grounded") {
-        Some(sources) if sources.is_list() => sources.list().into_iter().filter_map(ground).collect(),
-        Some(flag) if flag.flag() == Some(true) => vec![Ground::Input(String::new()), Ground::Tools],
+        Some(sources) if sources.is_list() => {
+            sources.list().into_iter().filter_map(ground).collect()
+        }
+        Some(flag) if flag.flag() == Some(true) => {
+            vec![Ground::Input(String::new()), Ground::Tools]
+        }
         _ => Vec::new(),
     };
     Some(FieldCheck {
@@ -215,22 +322,40 @@ fn ground(item: Item<'_>) -> Option<Ground> {
     let text = item.text()?;
     let mut keys = text.split('.');
     item.check(match keys.next() {
-        Some("input") => Ok(Ground::Input(keys.fold(String::new(), |path, key| pointer::child(&path, key)))),
+        Some("input") => {
+            Ok(Ground::Input(keys.fold(String::new(), |path, key| {
+                pointer::child(&path, key)
+            })))
+        }
         _ if text == "tools" => Ok(Ground::Tools),
-        _ => Err(format!("`{text}` is not a source: use \"tools\", \"input\" or \"input.FIELD\"")),
+        _ => Err(format!(
+            "`{text}` is not a source: use \"tools\", \"input\" or \"input.FIELD\""
+        )),
     })
 }
 
 fn decision(item: Item<'_>) -> Option<Decision> {
     let table = item.table(&["name", "refusal", "when", "null", "empty", "placeholders"])?;
-    let pointers = |key| table.list(key).into_iter().filter_map(Item::pointer).collect();
-    let when = table.require("when").and_then(|when| expression(when, Scope::Verifier));
+    let pointers = |key| {
+        table
+            .list(key)
+            .into_iter()
+            .filter_map(Item::pointer)
+            .collect()
+    };
+    let when = table
+        .require("when")
+        .and_then(|when| expression(when, Scope::Verifier));
     let name = table.require("name")?.text()?;
     Some(Decision {
         refusal: table.flag("refusal").unwrap_or(name == "refuse"),
         null: pointers("null"),
         empty: pointers("empty"),
-        placeholders: table.list("placeholders").into_iter().map(Item::json).collect(),
+        placeholders: table
+            .list("placeholders")
+            .into_iter()
+            .map(Item::json)
+            .collect(),
         // A stand-in keeps the name declared, so that one mistake is not also reported for every task.
         when: when.unwrap_or_else(|| "false".to_owned()),
         name,

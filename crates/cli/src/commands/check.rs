@@ -17,7 +17,9 @@ use crate::scorings::files_in;
 /// Each line may be a response of the Chat, Responses, Anthropic or Gemini API, a batch result, a record whose
 /// --field holds the output, a bare output, or text. Exits with 1 if any output fails.
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  repeval check responses.jsonl --schema invoice.schema.json --max-rate 0.05")]
+#[command(
+    after_help = "Example:\n  repeval check responses.jsonl --schema invoice.schema.json --max-rate 0.05"
+)]
 pub(crate) struct Flags {
     /// A file of one output a line, or - for stdin; or a JSON or YAML list, or a CSV, TSV or xlsx table
     #[arg(default_value = "-")]
@@ -51,7 +53,10 @@ pub(crate) struct Flags {
 
 fn fraction(text: &str) -> Result<f64, &'static str> {
     text.strip_suffix('%')
-        .map_or_else(|| text.parse(), |percent| percent.parse().map(|percent: f64| percent / 100.0))
+        .map_or_else(
+            || text.parse(),
+            |percent| percent.parse().map(|percent: f64| percent / 100.0),
+        )
         .ok()
         .filter(|rate| (0.0..=1.0).contains(rate))
         .ok_or("give a fraction from 0 to 1, such as 0.05 for 5%")
@@ -60,46 +65,80 @@ fn fraction(text: &str) -> Result<f64, &'static str> {
 pub(crate) fn execute(flags: &Flags) -> CommandResult {
     let (contract, warnings) = repeval_suite::load_contract(&flags.schema)?;
     warnings.iter().for_each(console::warn);
-    let family = Family { name: flags.family.clone().unwrap_or_default(), ..Family::default() };
-    let Outputs { lines, field, warnings } =
-        repeval_suite::load_outputs(&flags.file, flags.field.as_deref(), &contract)?;
+    let family = Family {
+        name: flags.family.clone().unwrap_or_default(),
+        ..Family::default()
+    };
+    let Outputs {
+        lines,
+        field,
+        warnings,
+    } = repeval_suite::load_outputs(&flags.file, flags.field.as_deref(), &contract)?;
     warnings.iter().for_each(console::warn);
     let verifying = verifying(flags, field.is_some(), &contract, &family)?;
     let verifier = verifying.scorer().verifier();
-    let needs_input = verifier.fields_of(&family.name).iter().any(|check| !check.grounded.is_empty());
-    let name = if flags.file == Path::new("-") { "stdin".to_owned() } else { flags.file.display().to_string() };
+    let needs_input = verifier
+        .fields_of(&family.name)
+        .iter()
+        .any(|check| !check.grounded.is_empty());
+    let name = if flags.file == Path::new("-") {
+        "stdin".to_owned()
+    } else {
+        flags.file.display().to_string()
+    };
 
     let (mut report, mut has_records, mut first_fault) = (CheckReport::default(), false, None);
     let mut labels = LabelCheck::new(&name, &contract);
     for line in lines {
         let (number, text) = line?;
-        if let Some(doubt) = (report.total() == 0).then(|| doubt(&text, field.as_deref(), &contract)).flatten() {
+        if let Some(doubt) = (report.total() == 0)
+            .then(|| doubt(&text, field.as_deref(), &contract))
+            .flatten()
+        {
             console::warn(format!("{name}:{number}: {doubt}"));
         }
         let mut line = match &field {
             _ if text.trim().is_empty() => continue,
             None => Line::read(&text, &contract),
-            Some(field) => {
-                Line::read_record(&text, field, &contract).inspect(|_| has_records = true).unwrap_or_else(|reason| {
+            Some(field) => Line::read_record(&text, field, &contract)
+                .inspect(|_| has_records = true)
+                .unwrap_or_else(|reason| {
                     first_fault.get_or_insert_with(|| format!("{name}:{number}: {reason}"));
                     Line::without_output(reason)
-                })
-            }
+                }),
         };
-        if needs_input && line.task.input.is_null() && matches!(line.ending, repeval_core::Ending::Reply(_)) {
+        if needs_input
+            && line.task.input.is_null()
+            && matches!(line.ending, repeval_core::Ending::Reply(_))
+        {
             return Err(format!(
                 "{name}:{number}: the verifier grounds a field in the input, but the record has no `input`"
             )
             .into());
         }
-        line.task
-            .labels
-            .decision
-            .take_if(|name| verifier.decisions_of(&family.name).iter().all(|branch| branch.name != *name));
+        line.task.labels.decision.take_if(|name| {
+            verifier
+                .decisions_of(&family.name)
+                .iter()
+                .all(|branch| branch.name != *name)
+        });
         labels.add(number, &mut line.task);
-        let transcript = Transcript { mode: OutputMode::PromptOnly, ending: line.ending, tool_calls: Vec::new() };
-        let case = Case { family: &family, task: &line.task, contract: &contract };
-        report.add(number, line.id, line.stop, verifying.score(&number.to_string(), case, &transcript));
+        let transcript = Transcript {
+            mode: OutputMode::PromptOnly,
+            ending: line.ending,
+            tool_calls: Vec::new(),
+        };
+        let case = Case {
+            family: &family,
+            task: &line.task,
+            contract: &contract,
+        };
+        report.add(
+            number,
+            line.id,
+            line.stop,
+            verifying.score(&number.to_string(), case, &transcript),
+        );
     }
     if let Some(fault) = first_fault.filter(|_| !has_records) {
         return Err(fault.into());
@@ -109,41 +148,68 @@ pub(crate) fn execute(flags: &Flags) -> CommandResult {
         return Err(format!("{name} has no outputs to check").into());
     }
     console::print_verdict(&render(flags, &report, &contract))?;
-    let fails =
-        report.failure_rate() > flags.max_rate.map_or(0.0, |most| most + ROUNDING) || report.has_verifier_errors();
+    let fails = report.failure_rate() > flags.max_rate.map_or(0.0, |most| most + ROUNDING)
+        || report.has_verifier_errors();
     Ok(if fails { Exit::Failed } else { Exit::Done })
 }
 
 fn render(flags: &Flags, report: &CheckReport, contract: &Contract) -> String {
-    let fitted = flags.platform.map(|platform| (repeval_schema::fit(&contract.schema().value, platform), platform));
+    let fitted = flags.platform.map(|platform| {
+        (
+            repeval_schema::fit(&contract.schema().value, platform),
+            platform,
+        )
+    });
     if flags.json {
         let mut json = report.to_json();
-        fitted.into_iter().for_each(|(items, platform)| json["fit"] = crate::fit::to_json(&items, platform));
+        fitted
+            .into_iter()
+            .for_each(|(items, platform)| json["fit"] = crate::fit::to_json(&items, platform));
         return format!("{json:#}\n");
     }
     let mut document = report.document();
-    fitted
-        .into_iter()
-        .for_each(|(items, platform)| crate::fit::describe("The schema", &items, platform, false, &mut document));
+    fitted.into_iter().for_each(|(items, platform)| {
+        crate::fit::describe("The schema", &items, platform, false, &mut document)
+    });
     document.to_text()
 }
 
-fn verifying(flags: &Flags, has_records: bool, contract: &Contract, family: &Family) -> Result<Verifying, Failure> {
+fn verifying(
+    flags: &Flags,
+    has_records: bool,
+    contract: &Contract,
+    family: &Family,
+) -> Result<Verifying, Failure> {
     let Some(path) = &flags.verifier else {
-        return Ok(Verifying::new(Verifier::default(), &files_in(&Vec::new()), false)?);
+        return Ok(Verifying::new(
+            Verifier::default(),
+            &files_in(&Vec::new()),
+            false,
+        )?);
     };
-    let repeval_suite::LoadedVerifier { mut verifier, files, warnings } = repeval_suite::load_verifier(path, None)?;
-    let idle = repeval_suite::idle_checks(&verifier, path, &[(&family.name, &contract.schema().value)]);
+    let repeval_suite::LoadedVerifier {
+        mut verifier,
+        files,
+        warnings,
+    } = repeval_suite::load_verifier(path, None)?;
+    let idle =
+        repeval_suite::idle_checks(&verifier, path, &[(&family.name, &contract.schema().value)]);
     warnings.iter().chain(&idle).for_each(console::warn);
     if verifier.judge.is_some() {
         console::warn("the verifier's judge is not heard, since `check` makes no call");
     }
-    let of_rules = verifier
-        .rules
-        .iter()
-        .flat_map(|rule| &rule.families)
-        .chain(verifier.commands.iter().flat_map(|command| &command.families));
-    let named: Vec<_> = verifier.families.keys().chain(of_rules).map(String::as_str).collect();
+    let of_rules = verifier.rules.iter().flat_map(|rule| &rule.families).chain(
+        verifier
+            .commands
+            .iter()
+            .flat_map(|command| &command.families),
+    );
+    let named: Vec<_> = verifier
+        .families
+        .keys()
+        .chain(of_rules)
+        .map(String::as_str)
+        .collect();
     match &flags.family {
         Some(name) if !named.is_empty() && !named.contains(&name.as_str()) => {
             console::warn(format!(
@@ -151,9 +217,9 @@ fn verifying(flags: &Flags, has_records: bool, contract: &Contract, family: &Fam
                 choose_from(name, named)
             ));
         }
-        None if !named.is_empty() => {
-            console::warn("parts of the verifier are for particular families; pass --family to apply them")
-        }
+        None if !named.is_empty() => console::warn(
+            "parts of the verifier are for particular families; pass --family to apply them",
+        ),
         _ => {}
     }
     let mut fields = verifier.fields_of(&family.name).to_vec();
@@ -166,6 +232,10 @@ fn verifying(flags: &Flags, has_records: bool, contract: &Contract, family: &Fam
             ));
         }
     }
-    verifier.families.entry(family.name.clone()).or_default().fields = Some(fields);
+    verifier
+        .families
+        .entry(family.name.clone())
+        .or_default()
+        .fields = Some(fields);
     Ok(Verifying::new(verifier, &files_in(&files), flags.allow_commands)?.without_tasks())
 }

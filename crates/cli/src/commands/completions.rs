@@ -7,7 +7,9 @@ use crate::exit::{CommandResult, Exit};
 
 /// Print a shell's completion script
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  repeval completions bash > ~/.local/share/bash-completion/completions/repeval")]
+#[command(
+    after_help = "Example:\n  repeval completions bash > ~/.local/share/bash-completion/completions/repeval"
+)]
 pub(crate) struct Flags {
     shell: Shell,
 }

@@ -49,23 +49,37 @@ type Named = Vec<(String, Vec<u8>)>;
 
 pub(crate) fn execute(flags: &Flags) -> CommandResult {
     // A project's own README is no reason to refuse, and is never replaced.
-    let starter = STARTER.iter().filter(|(name, _)| *name != "README.md" || !flags.dir.join(name).exists());
+    let starter = STARTER
+        .iter()
+        .filter(|(name, _)| *name != "README.md" || !flags.dir.join(name).exists());
     let files = match &flags.schema {
         Some(schema) => own_suite(flags, schema)?,
-        None => starter.map(|(name, text)| ((*name).to_owned(), text.as_bytes().to_vec())).collect(),
+        None => starter
+            .map(|(name, text)| ((*name).to_owned(), text.as_bytes().to_vec()))
+            .collect(),
     };
     write_new(&flags.dir, &files)?;
     let folder = console::path(&flags.dir);
-    let suite = Suite::load(&flags.dir, &Options::default())
-        .map_err(|problems| format!("the suite was written to {folder}, but must be mended there: {problems}"))?;
+    let suite = Suite::load(&flags.dir, &Options::default()).map_err(|problems| {
+        format!("the suite was written to {folder}, but must be mended there: {problems}")
+    })?;
     suite.warnings.iter().for_each(console::warn);
-    console::say(format!("Wrote a suite of {} to {folder}.", count(suite.planned_tasks().len(), "task")));
+    console::say(format!(
+        "Wrote a suite of {} to {folder}.",
+        count(suite.planned_tasks().len(), "task")
+    ));
 
     if flags.schema.is_some() {
         console::say("Say in its system.md what the model is to do.");
     }
-    let model = if flags.schema.is_some() { " --model PROVIDER/MODEL" } else { "" };
-    console::say(format!("Next:\n  repeval validate {folder}{model}\n  repeval run {folder}{model}"));
+    let model = if flags.schema.is_some() {
+        " --model PROVIDER/MODEL"
+    } else {
+        ""
+    };
+    console::say(format!(
+        "Next:\n  repeval validate {folder}{model}\n  repeval run {folder}{model}"
+    ));
     Ok(Exit::Done)
 }
 
@@ -78,14 +92,30 @@ fn own_suite(flags: &Flags, schema: &Path) -> Result<Named, Failure> {
         files.extend((!is_there).then(|| (name.clone(), bytes)));
         json!(name).to_string()
     };
-    let name_of = |path: &Path| path.file_name().unwrap_or_default().to_string_lossy().into_owned();
-    let schema = place(Some(schema), name_of(schema), format!("{:#}\n", contract.schema().value).into());
+    let name_of = |path: &Path| {
+        path.file_name()
+            .unwrap_or_default()
+            .to_string_lossy()
+            .into_owned()
+    };
+    let schema = place(
+        Some(schema),
+        name_of(schema),
+        format!("{:#}\n", contract.schema().value).into(),
+    );
     let (tasks, inputs) = match &flags.tasks {
-        None => (place(None, "tasks.jsonl".to_owned(), OWN_TASKS.into()), vec!["text".to_owned()]),
+        None => (
+            place(None, "tasks.jsonl".to_owned(), OWN_TASKS.into()),
+            vec!["text".to_owned()],
+        ),
         Some(path) => {
             let survey = survey_tasks(path, &contract)?;
             describe(&survey);
-            let name = if survey.converted.is_some() { "tasks.jsonl".to_owned() } else { name_of(path) };
+            let name = if survey.converted.is_some() {
+                "tasks.jsonl".to_owned()
+            } else {
+                name_of(path)
+            };
             let used = flags.dir.join(&name);
             if !locate::is_same_file(&used, path) {
                 console::say(format!(
@@ -98,15 +128,21 @@ fn own_suite(flags: &Flags, schema: &Path) -> Result<Named, Failure> {
                 None => place(
                     Some(path),
                     name,
-                    fs::read(path).map_err(|error| format!("cannot read {}: {error}", path.display()))?,
+                    fs::read(path)
+                        .map_err(|error| format!("cannot read {}: {error}", path.display()))?,
                 ),
             };
             (tasks, survey.inputs)
         }
     };
     let folder = std::path::absolute(&flags.dir).unwrap_or_default();
-    let name = folder.file_name().map_or("suite".into(), |name| name.to_string_lossy());
-    let manifest = format!("format = 1\nname = {}\n{OWN_MANIFEST}schema = {schema}\ntasks = {tasks}\n", json!(name));
+    let name = folder
+        .file_name()
+        .map_or("suite".into(), |name| name.to_string_lossy());
+    let manifest = format!(
+        "format = 1\nname = {}\n{OWN_MANIFEST}schema = {schema}\ntasks = {tasks}\n",
+        json!(name)
+    );
     let texts = [
         ("suite.toml", manifest),
         ("system.md", OWN_SYSTEM.into()),
@@ -118,7 +154,13 @@ fn own_suite(flags: &Flags, schema: &Path) -> Result<Named, Failure> {
 }
 
 /// A column of labels that is taken for input shows the model its answer, so all of this is worth a look.
-fn describe(Survey { inputs, unlabelled, converted }: &Survey) {
+fn describe(
+    Survey {
+        inputs,
+        unlabelled,
+        converted,
+    }: &Survey,
+) {
     if let Some((columns, _)) = converted {
         console::say(format!(
             "These columns are named like the schema's fields, so they became labels: {}",
@@ -138,26 +180,44 @@ fn describe(Survey { inputs, unlabelled, converted }: &Survey) {
 
 fn prompt(inputs: &[String]) -> String {
     let is_word = |key: &str| {
-        key.starts_with(|c: char| c.is_ascii_alphabetic()) && key.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+        key.starts_with(|c: char| c.is_ascii_alphabetic())
+            && key.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
     };
     let value = |key: &str| {
-        if is_word(key) { format!("{{{{ input.{key} }}}}\n") } else { format!("{{{{ input[{}] }}}}\n", json!(key)) }
+        if is_word(key) {
+            format!("{{{{ input.{key} }}}}\n")
+        } else {
+            format!("{{{{ input[{}] }}}}\n", json!(key))
+        }
     };
     match inputs {
         [] => "{{ input }}\n".to_owned(),
         [only] => value(only),
-        several => several.iter().map(|key| format!("{}: {}", key.replace('{', "("), value(key))).collect(),
+        several => several
+            .iter()
+            .map(|key| format!("{}: {}", key.replace('{', "("), value(key)))
+            .collect(),
     }
 }
 
 /// Writes nothing if any of the files exists.
 fn write_new(folder: &Path, files: &Named) -> Result<(), Failure> {
-    if let Some(path) = files.iter().map(|(name, _)| folder.join(name)).find(|path| path.symlink_metadata().is_ok()) {
-        return Err(format!("{} already exists, so nothing was written; choose another folder", path.display()).into());
+    if let Some(path) = files
+        .iter()
+        .map(|(name, _)| folder.join(name))
+        .find(|path| path.symlink_metadata().is_ok())
+    {
+        return Err(format!(
+            "{} already exists, so nothing was written; choose another folder",
+            path.display()
+        )
+        .into());
     }
     let write = || {
         fs::create_dir_all(folder)?;
-        files.iter().try_for_each(|(name, bytes)| fs::write(folder.join(name), bytes))
+        files
+            .iter()
+            .try_for_each(|(name, bytes)| fs::write(folder.join(name), bytes))
     };
     Ok(write().map_err(|error| format!("cannot write to {}: {error}", folder.display()))?)
 }

@@ -24,7 +24,9 @@ use crate::{access, clients, console, locate};
 /// holds a reply to is never asked again, so the same command goes on from where it stopped.
 #[derive(clap::Args)]
 #[command(args_conflicts_with_subcommands = true)]
-#[command(after_help = "Examples:\n  repeval judge calibrate latest --labels labelled.jsonl\n  repeval judge latest")]
+#[command(
+    after_help = "Examples:\n  repeval judge calibrate latest --labels labelled.jsonl\n  repeval judge latest"
+)]
 pub(crate) struct Flags {
     #[command(subcommand)]
     action: Option<Action>,
@@ -41,7 +43,9 @@ pub(crate) struct Flags {
 #[derive(clap::Subcommand)]
 enum Action {
     /// Measure the judge against labels. Exits with 1 if it misses the verifier's bar
-    #[command(after_help = "Example:\n  repeval judge calibrate latest --labels labelled.csv --verifier judged.toml")]
+    #[command(
+        after_help = "Example:\n  repeval judge calibrate latest --labels labelled.csv --verifier judged.toml"
+    )]
     Calibrate {
         /// Outputs, each with its task and its verdict [default: the run's settled reviews]
         #[arg(long, value_name = "FILE")]
@@ -83,9 +87,11 @@ struct Judging<'a> {
 
 pub(crate) async fn execute(flags: &Flags) -> CommandResult {
     match &flags.action {
-        Some(Action::Calibrate { labels, json, common }) => {
-            calibrate(&Judging::open(common)?, labels.as_ref(), *json).await
-        }
+        Some(Action::Calibrate {
+            labels,
+            json,
+            common,
+        }) => calibrate(&Judging::open(common)?, labels.as_ref(), *json).await,
         None => judge(&Judging::open(&flags.common)?, flags).await,
     }
 }
@@ -93,23 +99,43 @@ pub(crate) async fn execute(flags: &Flags) -> CommandResult {
 impl<'a> Judging<'a> {
     fn open(flags: &'a Common) -> Result<Self, Failure> {
         let run = RunFile::open(&locate::path(&flags.run.run)?)?;
-        let (lock, base) = (Lock::acquire(run.path())?, locate::find_scoring(&run, flags.scoring.as_deref())?);
+        let (lock, base) = (
+            Lock::acquire(run.path())?,
+            locate::find_scoring(&run, flags.scoring.as_deref())?,
+        );
         let (verifier, files) = scorings::load_verifier(&run, flags.verifier.as_deref(), &base)?;
         if let Some(path) = &flags.verifier {
             scorings::check_fit(&run, base.id, &verifier, path, &HashMap::new())?;
         }
         let judge = verifier.judge.clone().ok_or_else(|| {
-            format!("the verifier `{}` declares no judge; pass --verifier with a file that has [judge]", verifier.name)
+            format!(
+                "the verifier `{}` declares no judge; pass --verifier with a file that has [judge]",
+                verifier.name
+            )
         })?;
         // A gateway puts the vendor's name before the same id.
         let bare = |id: &str| id.rsplit('/').next().unwrap_or(id).to_lowercase();
-        for model in run.experiment.models.iter().filter(|model| bare(&model.model) == bare(&judge.model.model)) {
+        for model in run
+            .experiment
+            .models
+            .iter()
+            .filter(|model| bare(&model.model) == bare(&judge.model.model))
+        {
             console::warn(format!(
                 "the judge is the same model as `{}`, and models tend to favour their own answers",
                 model.name
             ));
         }
-        Ok(Self { flags, scorer: Scorer::new(verifier.clone())?, run, lock, base, verifier, files, judge })
+        Ok(Self {
+            flags,
+            scorer: Scorer::new(verifier.clone())?,
+            run,
+            lock,
+            base,
+            verifier,
+            files,
+            judge,
+        })
     }
 
     fn judge_answers(&self) -> Result<JudgeAnswers, Failure> {
@@ -117,37 +143,57 @@ impl<'a> Judging<'a> {
     }
 
     /// Returns the exit code if it stopped early.
-    async fn ask(&self, judge_answers: &JudgeAnswers, questions: Vec<Question>) -> Result<Option<Exit>, Failure> {
+    async fn ask(
+        &self,
+        judge_answers: &JudgeAnswers,
+        questions: Vec<Question>,
+    ) -> Result<Option<Exit>, Failure> {
         let (run, to_run) = (&self.run, questions.len() as u64);
         if to_run == 0 {
             return Ok(None);
         }
         let mut experiment = judge_answers.experiment(run);
-        let earlier = run.last_launch()?.map_or(experiment.limits, |launch| launch.limits);
+        let earlier = run
+            .last_launch()?
+            .map_or(experiment.limits, |launch| launch.limits);
         let limits = check_limits(&experiment, &[0], self.flags.limits.over(earlier))?;
         let access = access::load(&self.flags.trust.hosts)?;
-        let clients = clients::connect(&mut experiment.models, &[0], &access, &BTreeMap::new()).await?;
-        console::say(format!("Asking {} about {}", self.judge.model.model, count(to_run, "distinct output")));
+        let clients =
+            clients::connect(&mut experiment.models, &[0], &access, &BTreeMap::new()).await?;
+        console::say(format!(
+            "Asking {} about {}",
+            self.judge.model.model,
+            count(to_run, "distinct output")
+        ));
         let operation = Operation {
             purpose: Purpose::Judge,
             experiment: experiment.into(),
             clients,
             limits,
-            counts: Counts { pending: to_run, ..Counts::default() },
+            counts: Counts {
+                pending: to_run,
+                ..Counts::default()
+            },
             to_run,
             spending: run.spending()?,
             retry_errors: false,
             again: "give the same command again".to_owned(),
         };
-        let stop = operation
-            .carry_out(run, &self.lock, async |controls| judge_answers.ask(run, &self.lock, questions, controls).await);
+        let stop = operation.carry_out(run, &self.lock, async |controls| {
+            judge_answers
+                .ask(run, &self.lock, questions, controls)
+                .await
+        });
         Ok(stop.await?.map(|stop| stop.announce(None)))
     }
 }
 
 async fn judge(judging: &Judging<'_>, flags: &Flags) -> CommandResult {
-    let (run, judge_answers, allow_commands) =
-        (&judging.run, judging.judge_answers()?, judging.flags.trust.allow_commands);
+    let (run, judge_answers, allow_commands) = (
+        &judging.run,
+        judging.judge_answers()?,
+        judging.flags.trust.allow_commands,
+    );
     // What would keep the scoring from being made is found before anything is paid for.
     scorings::verifying(run, &judging.verifier, &judging.files, allow_commands)?;
     if let Some(other) = &flags.calibration {
@@ -156,7 +202,11 @@ async fn judge(judging: &Judging<'_>, flags: &Flags) -> CommandResult {
             let calibration = RunFile::open(&path)?.latest_calibration(&judge_answers.judge_prompt.hash)?.ok_or_else(|| {
                 format!("{} has no calibration of this exact judge; its model, settings, rubric and fields must all be the same", path.display())
             })?;
-            run.add_calibration(&judging.lock, &judge_answers.judge_prompt.hash, &calibration)?;
+            run.add_calibration(
+                &judging.lock,
+                &judge_answers.judge_prompt.hash,
+                &calibration,
+            )?;
         }
     }
     if !judge_answers.basis(run)?.validated {
@@ -164,7 +214,13 @@ async fn judge(judging: &Judging<'_>, flags: &Flags) -> CommandResult {
             "this judge has no calibration that meets the bar, so its findings will not count; see `repeval judge calibrate`",
         );
     }
-    if let Some(exit) = judging.ask(&judge_answers, judge_answers.open_questions(run, &judging.scorer)?).await? {
+    if let Some(exit) = judging
+        .ask(
+            &judge_answers,
+            judge_answers.open_questions(run, &judging.scorer)?,
+        )
+        .await?
+    {
         return Ok(exit);
     }
     let judge_answers = judging.judge_answers()?;
@@ -175,7 +231,13 @@ async fn judge(judging: &Judging<'_>, flags: &Flags) -> CommandResult {
             count(unanswered, "question")
         ));
     }
-    let reviews = judging.base.basis.review.as_ref().map(|_| Reviews::load(run)).transpose()?;
+    let reviews = judging
+        .base
+        .basis
+        .review
+        .as_ref()
+        .map(|_| Reviews::load(run))
+        .transpose()?;
     let addition = Addition {
         base: &judging.base,
         corrected: HashMap::new(),
@@ -208,7 +270,10 @@ async fn calibrate(judging: &Judging<'_>, file: Option<&PathBuf>, as_json: bool)
         return Ok(exit);
     }
     let judge_answers = judging.judge_answers()?;
-    let answers: Option<Vec<_>> = outputs.iter().map(|output| judge_answers.answer(&output.question)).collect();
+    let answers: Option<Vec<_>> = outputs
+        .iter()
+        .map(|output| judge_answers.answer(&output.question))
+        .collect();
     let Some(answers) = answers else {
         console::say(
             "Some questions got no reply (`export --table calls` says why), so nothing was measured. The same command asks them again.",
@@ -216,26 +281,62 @@ async fn calibrate(judging: &Judging<'_>, file: Option<&PathBuf>, as_json: bool)
         return Ok(Exit::Stopped);
     };
     let (mut rated, mut disagreements) = (Vec::new(), Vec::new());
-    for (Labelled { name, task, passes, .. }, answer) in outputs.iter().zip(answers) {
-        rated.push(Rated { task: *task, first: *passes, second: answer.ok().map(<[_]>::is_empty) });
+    for (
+        Labelled {
+            name, task, passes, ..
+        },
+        answer,
+    ) in outputs.iter().zip(answers)
+    {
+        rated.push(Rated {
+            task: *task,
+            first: *passes,
+            second: answer.ok().map(<[_]>::is_empty),
+        });
         let said = match (answer, passes) {
             (Err(reason), _) => reason.to_owned(),
             (Ok([]), false) => "the judge finds nothing wrong".to_owned(),
-            (Ok([first, ..]), true) => format!("the judge calls {} wrong: {}", first.path, first.message),
+            (Ok([first, ..]), true) => {
+                format!("the judge calls {} wrong: {}", first.path, first.message)
+            }
             _ => continue,
         };
-        disagreements.push(format!("{name}: labelled {}, but {said}", if *passes { "pass" } else { "fail" }));
+        disagreements.push(format!(
+            "{name}: labelled {}, but {said}",
+            if *passes { "pass" } else { "fail" }
+        ));
     }
-    let agreement = agreement(&rated).ok_or("there is no labelled output to measure the judge by")?;
-    let (bar, date) = (judging.judge.bar, jiff::Timestamp::now().strftime("%Y-%m-%d").to_string());
-    let (is_met, calibration) = (bar.is_met_by(&agreement), Calibration { labels, date, agreement });
-    judging.run.add_calibration(&judging.lock, &judge_answers.judge_prompt.hash, &calibration)?;
+    let agreement =
+        agreement(&rated).ok_or("there is no labelled output to measure the judge by")?;
+    let (bar, date) = (
+        judging.judge.bar,
+        jiff::Timestamp::now().strftime("%Y-%m-%d").to_string(),
+    );
+    let (is_met, calibration) = (
+        bar.is_met_by(&agreement),
+        Calibration {
+            labels,
+            date,
+            agreement,
+        },
+    );
+    judging.run.add_calibration(
+        &judging.lock,
+        &judge_answers.judge_prompt.hash,
+        &calibration,
+    )?;
     console::print_verdict(&match as_json {
         true => format!(
             "{:#}\n",
             json!({ "judge": judge_answers.judge_prompt.hash, "calibration": calibration, "bar": bar, "validated": is_met, "disagreements": disagreements })
         ),
-        false => describe_calibration(&judging.judge.model.model, &calibration, bar, &disagreements).to_text(),
+        false => describe_calibration(
+            &judging.judge.model.model,
+            &calibration,
+            bar,
+            &disagreements,
+        )
+        .to_text(),
     })?;
     Ok(if is_met { Exit::Done } else { Exit::Failed })
 }

@@ -37,13 +37,25 @@ pub(crate) fn execute(flags: &Flags) -> CommandResult {
     for path in paths {
         add(RunFile::open(&path)?, &mut shards)?;
     }
-    let total = shards.values().find_map(|run| run.shard).map_or(0, |shard| shard.count);
-    let missing: Vec<_> =
-        (1..=total).filter(|index| !shards.contains_key(index)).map(|index| format!("{index}/{total}")).collect();
+    let total = shards
+        .values()
+        .find_map(|run| run.shard)
+        .map_or(0, |shard| shard.count);
+    let missing: Vec<_> = (1..=total)
+        .filter(|index| !shards.contains_key(index))
+        .map(|index| format!("{index}/{total}"))
+        .collect();
     if !missing.is_empty() {
-        let named = format!("{} missing: {}", count(missing.len(), "shard"), excerpt(&missing.join(", "), 400));
+        let named = format!(
+            "{} missing: {}",
+            count(missing.len(), "shard"),
+            excerpt(&missing.join(", "), 400)
+        );
         if !flags.allow_missing {
-            return Err(format!("{named}; run them, or pass --allow-missing to leave their trials pending").into());
+            return Err(format!(
+                "{named}; run them, or pass --allow-missing to leave their trials pending"
+            )
+            .into());
         }
         console::warn(named);
     }
@@ -52,23 +64,38 @@ pub(crate) fn execute(flags: &Flags) -> CommandResult {
     flags.gates.check_fit(&first.experiment)?;
     let lock = locate::claim(flags.out.as_deref(), &first.experiment.name, None)?;
     let run = first.merge_with(others, &lock)?;
-    console::say(format!("Merged {} into {}", count(shards.len(), "shard"), run.path().display()));
+    console::say(format!(
+        "Merged {} into {}",
+        count(shards.len(), "shard"),
+        run.path().display()
+    ));
     launch::report(&run, &flags.gates)
 }
 
 fn add(run: RunFile, shards: &mut BTreeMap<u32, RunFile>) -> Result<(), Failure> {
     let name = run.path().display().to_string();
-    let shard = run.shard.ok_or_else(|| format!("{name} is not a shard; `run --shard I/N` makes one"))?;
+    let shard = run
+        .shard
+        .ok_or_else(|| format!("{name} is not a shard; `run --shard I/N` makes one"))?;
     if let Some(first) = shards.values().next() {
-        let weights =
-            |run: &RunFile| run.experiment.models.iter().map(|model| model.revision.clone()).collect::<Vec<_>>();
+        let weights = |run: &RunFile| {
+            run.experiment
+                .models
+                .iter()
+                .map(|model| model.revision.clone())
+                .collect::<Vec<_>>()
+        };
         let scoring = |run: &RunFile| locate::find_scoring(run, None).map(|scoring| scoring.hash);
         let difference = match () {
-            _ if run.suite_hash != first.suite_hash => Some("their suites, or the flags that change the plan, differ"),
+            _ if run.suite_hash != first.suite_hash => {
+                Some("their suites, or the flags that change the plan, differ")
+            }
             _ if first.shard.is_some_and(|first| first.count != shard.count) => {
                 Some("they split the plan into different numbers of shards")
             }
-            _ if weights(&run) != weights(first) => Some("their embedded models have different weights"),
+            _ if weights(&run) != weights(first) => {
+                Some("their embedded models have different weights")
+            }
             _ if scoring(&run)? != scoring(first)? || run.tool_version != first.tool_version => {
                 Some("different versions of repeval made them")
             }
@@ -91,8 +118,13 @@ fn add(run: RunFile, shards: &mut BTreeMap<u32, RunFile>) -> Result<(), Failure>
         ));
     }
     match shards.get(&shard.index) {
-        Some(twin) if twin.created_at == run.created_at && twin.spending()? == run.spending()? => {
-            console::warn(format!("{name} is a copy of {}, and counts once", twin.path().display()));
+        Some(twin)
+            if twin.created_at == run.created_at && twin.spending()? == run.spending()? =>
+        {
+            console::warn(format!(
+                "{name} is a copy of {}, and counts once",
+                twin.path().display()
+            ));
         }
         Some(twin) => {
             return Err(format!(

@@ -24,8 +24,14 @@ pub(crate) struct Flags {
 
 pub(crate) fn execute(flags: &Flags) -> CommandResult {
     let (run, scoring) = locate::read(&flags.name.run, flags.view.scoring.as_deref())?;
-    let (report, output) = (Report::compute(&run, &scoring, &flags.view.by)?, flags.view.output.as_deref());
-    console::write_verdict(output, &report.render(format_for(flags.format, output)?, &run)?)?;
+    let (report, output) = (
+        Report::compute(&run, &scoring, &flags.view.by)?,
+        flags.view.output.as_deref(),
+    );
+    console::write_verdict(
+        output,
+        &report.render(format_for(flags.format, output)?, &run)?,
+    )?;
     locate::mention_later_scorings(&run, flags.view.scoring.as_deref())?;
     flags.gates.check(&report, &run)
 }

@@ -14,8 +14,10 @@ use crate::{console, locate};
 
 /// Judge a run's stored replies again, offline, with a new verifier or corrected labels
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  repeval rescore latest --verifier lenient.toml\n  \
-    repeval rescore latest --labels tickets=tickets.jsonl --name relabelled")]
+#[command(
+    after_help = "Examples:\n  repeval rescore latest --verifier lenient.toml\n  \
+    repeval rescore latest --labels tickets=tickets.jsonl --name relabelled"
+)]
 #[command(group = clap::ArgGroup::new("change").args(["verifier", "labels"]).required(true).multiple(true))]
 pub(crate) struct Flags {
     #[command(flatten)]
@@ -47,8 +49,17 @@ pub(crate) fn execute(flags: &Flags) -> CommandResult {
     if let Some(path) = &flags.verifier {
         scorings::check_fit(&run, base.id, &verifier, path, &corrected)?;
     }
-    let judge_answers = verifier.judge.as_ref().map(|judge| JudgeAnswers::load(&run, judge)).transpose()?;
-    let reviews = base.basis.review.as_ref().map(|_| Reviews::load(&run)).transpose()?;
+    let judge_answers = verifier
+        .judge
+        .as_ref()
+        .map(|judge| JudgeAnswers::load(&run, judge))
+        .transpose()?;
+    let reviews = base
+        .basis
+        .review
+        .as_ref()
+        .map(|_| Reviews::load(&run))
+        .transpose()?;
     let addition = Addition {
         base: &base,
         corrected,
@@ -57,7 +68,11 @@ pub(crate) fn execute(flags: &Flags) -> CommandResult {
         judge_answers: judge_answers.filter(JudgeAnswers::has_replies),
         reviews: reviews.as_ref(),
         name: flags.name.as_deref(),
-        default_name: if flags.verifier.is_some() { &verifier.name } else { "relabelled" },
+        default_name: if flags.verifier.is_some() {
+            &verifier.name
+        } else {
+            "relabelled"
+        },
         allow_commands: flags.allow_commands,
     };
     addition.apply(&run, &lock).map(|()| Exit::Done)
@@ -70,18 +85,30 @@ fn corrected_labels(
     verifier: &Verifier,
 ) -> Result<Corrected, Failure> {
     let (mut corrected, contracts) = (Corrected::new(), Contracts::default());
-    let families = || run.experiment.families.iter().map(|family| family.name.as_str());
+    let families = || {
+        run.experiment
+            .families
+            .iter()
+            .map(|family| family.name.as_str())
+    };
     for flag in flags {
         let (family, path) = match (flag.split_once('='), run.experiment.families.as_slice()) {
             (Some(pair), _) => pair,
             (None, [only]) => (only.name.as_str(), flag.as_str()),
             (None, _) => {
-                return Err(
-                    format!("--labels takes FAMILY=FILE; for the family, {}", choose_from("", families())).into()
-                );
+                return Err(format!(
+                    "--labels takes FAMILY=FILE; for the family, {}",
+                    choose_from("", families())
+                )
+                .into());
             }
         };
-        let unknown = || format!("--labels: the run has no family `{family}`: {}", choose_from(family, families()));
+        let unknown = || {
+            format!(
+                "--labels: the run has no family `{family}`: {}",
+                choose_from(family, families())
+            )
+        };
         let settings = run.experiment.family(family).ok_or_else(unknown)?;
         let mut stored = Vec::new();
         run.each_task(base, |_, task, schema| {
@@ -98,7 +125,10 @@ fn corrected_labels(
             run.experiment.task_limit.is_some(),
         )?;
         warnings.iter().for_each(console::warn);
-        corrected.entry(family.to_owned()).or_default().extend(labels);
+        corrected
+            .entry(family.to_owned())
+            .or_default()
+            .extend(labels);
     }
     Ok(corrected)
 }

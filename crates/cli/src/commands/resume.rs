@@ -36,11 +36,16 @@ pub(crate) async fn execute(flags: &Flags) -> CommandResult {
     let other = run.reopen()?;
     let spending = tokio::task::spawn_blocking(move || other.spending());
     let (models, counts) = (run.models_with_work(flags.retry_errors)?, run.counts()?);
-    let spending = spending.await.map_err(|error| Failure::Fault(error.to_string()))??;
+    let spending = spending
+        .await
+        .map_err(|error| Failure::Fault(error.to_string()))??;
     if models.is_empty() {
         let errors = counts.errors;
         let hint = if errors > 0 {
-            format!(" To try its {} again, pass --retry-errors.", count(errors, "error"))
+            format!(
+                " To try its {} again, pass --retry-errors.",
+                count(errors, "error")
+            )
         } else {
             String::new()
         };
@@ -50,15 +55,38 @@ pub(crate) async fn execute(flags: &Flags) -> CommandResult {
 
     let (earlier_limits, base_urls) = run
         .last_launch()?
-        .map_or((run.experiment.limits, Default::default()), |launch| (launch.limits, launch.base_urls));
-    let limits = flags.launch.limits(earlier_limits, &run.experiment, &models)?;
+        .map_or((run.experiment.limits, Default::default()), |launch| {
+            (launch.limits, launch.base_urls)
+        });
+    let limits = flags
+        .launch
+        .limits(earlier_limits, &run.experiment, &models)?;
     let access = access::load(&trust.hosts)?;
-    let clients = clients::connect(&mut run.experiment.models.clone(), &models, &access, &base_urls).await?;
+    let clients = clients::connect(
+        &mut run.experiment.models.clone(),
+        &models,
+        &access,
+        &base_urls,
+    )
+    .await?;
     score_with_this_version(&run, &lock, trust.allow_commands)?;
-    let verifying =
-        |scoring: &Scoring| Ok::<_, Failure>((scoring.id, Verifying::of_scoring(&run, scoring, trust.allow_commands)?));
-    let verifiers = run.scorings()?.iter().map(verifying).collect::<Result<_, _>>()?;
-    let runner = Runner::new(&run.experiment, verifiers, &|file| Ok(run.content(file)?), trust.allow_commands)?;
+    let verifying = |scoring: &Scoring| {
+        Ok::<_, Failure>((
+            scoring.id,
+            Verifying::of_scoring(&run, scoring, trust.allow_commands)?,
+        ))
+    };
+    let verifiers = run
+        .scorings()?
+        .iter()
+        .map(verifying)
+        .collect::<Result<_, _>>()?;
+    let runner = Runner::new(
+        &run.experiment,
+        verifiers,
+        &|file| Ok(run.content(file)?),
+        trust.allow_commands,
+    )?;
     console::say(format!("Resuming {}", run.path().display()));
     Launching {
         counts,
@@ -76,7 +104,11 @@ pub(crate) async fn execute(flags: &Flags) -> CommandResult {
 }
 
 /// The frozen scoring is about to mix two versions of the scorer, so one that is all of this version is added beside it.
-fn score_with_this_version(run: &RunFile, lock: &Lock, allow_commands: bool) -> Result<(), Failure> {
+fn score_with_this_version(
+    run: &RunFile,
+    lock: &Lock,
+    allow_commands: bool,
+) -> Result<(), Failure> {
     let (frozen, version) = (locate::find_scoring(run, None)?, repeval_scorer::VERSION);
     if frozen.scorer_version == version {
         return Ok(());
@@ -90,7 +122,8 @@ fn score_with_this_version(run: &RunFile, lock: &Lock, allow_commands: bool) -> 
         files: &[],
         scorer_version: version,
     };
-    if let Rescored::Added(_) = rescore(run, lock, new, &verifying, frozen.id, &Default::default())? {
+    if let Rescored::Added(_) = rescore(run, lock, new, &verifying, frozen.id, &Default::default())?
+    {
         console::warn(format!(
             "the run was scored by scorer {}, and this is scorer {version}. Its scores stand; the new scoring `{name}` judges every trial alike",
             frozen.scorer_version

@@ -15,8 +15,10 @@ use crate::{console, locate};
 
 /// Have outputs reviewed blind, in a spreadsheet, and score the run by the reviews
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  repeval review export latest --sample 50 -o sheet.csv\n  \
-    repeval review import latest sheet.csv --reviewer first --kind person")]
+#[command(
+    after_help = "Examples:\n  repeval review export latest --sample 50 -o sheet.csv\n  \
+    repeval review import latest sheet.csv --reviewer first --kind person"
+)]
 pub(crate) struct Flags {
     #[command(subcommand)]
     action: Action,
@@ -96,11 +98,17 @@ pub(crate) fn execute(flags: &Flags) -> CommandResult {
 
 fn export(flags: &Export) -> CommandResult {
     if let Some(path) = flags.output.as_ref().filter(|path| path.is_file()) {
-        return Err(
-            format!("{} already exists, and may hold someone's verdicts; choose another name", path.display()).into()
-        );
+        return Err(format!(
+            "{} already exists, and may hold someone's verdicts; choose another name",
+            path.display()
+        )
+        .into());
     }
-    if let Some(path) = flags.output.as_ref().filter(|path| path.extension().is_some_and(|ending| ending != "csv")) {
+    if let Some(path) = flags
+        .output
+        .as_ref()
+        .filter(|path| path.extension().is_some_and(|ending| ending != "csv"))
+    {
         return Err(format!(
             "the sheet is CSV, which Excel opens; write it to {}",
             path.with_extension("csv").display()
@@ -119,7 +127,13 @@ fn export(flags: &Export) -> CommandResult {
         return Err("no trial with a reply fits these flags, so there is nothing to review".into());
     }
     console::write_to(flags.output.as_deref(), |output| {
-        Ok(write_sheet(&run, &scoring, &trials, flags.disputes, output)?)
+        Ok(write_sheet(
+            &run,
+            &scoring,
+            &trials,
+            flags.disputes,
+            output,
+        )?)
     })?;
     console::say(format!(
         "The sheet has {}. Under `verdict`, write pass if the output is right for its input, whatever its form, or else fail.",
@@ -130,13 +144,23 @@ fn export(flags: &Export) -> CommandResult {
 
 fn import(flags: &Import) -> CommandResult {
     let run = RunFile::open(&locate::path(&flags.run.run)?)?;
-    let (lock, base) = (Lock::acquire(run.path())?, locate::find_scoring(&run, flags.scoring.as_deref())?);
+    let (lock, base) = (
+        Lock::acquire(run.path())?,
+        locate::find_scoring(&run, flags.scoring.as_deref())?,
+    );
     let known = Reviews::load(&run)?
         .reviewers()
         .into_iter()
         .find(|known| known.name.to_lowercase() == flags.reviewer.trim().to_lowercase());
-    let name = known.as_ref().map_or(flags.reviewer.trim(), |known| &known.name).to_owned();
-    let reviewer = Reviewer { name, kind: flags.kind, adjudicates: flags.adjudicate };
+    let name = known
+        .as_ref()
+        .map_or(flags.reviewer.trim(), |known| &known.name)
+        .to_owned();
+    let reviewer = Reviewer {
+        name,
+        kind: flags.kind,
+        adjudicates: flags.adjudicate,
+    };
     if let Some(known) = known.filter(|known| known.kind != reviewer.kind) {
         return Err(format!(
             "`{}` has reviewed this run as a {}; give the same --kind, or another name",
@@ -148,14 +172,24 @@ fn import(flags: &Import) -> CommandResult {
     run.add_reviews(&lock, &read_sheet(&run, flags, &reviewer)?)?;
     let reviews = Reviews::load(&run)?;
     let agreement = reviews.document(&run).to_text();
-    console::print_verdict(&if agreement.is_empty() { agreement } else { agreement + "\n" })?;
-    let heard = base.verifier.judge.as_ref().filter(|_| base.basis.judge.is_some());
+    console::print_verdict(&if agreement.is_empty() {
+        agreement
+    } else {
+        agreement + "\n"
+    })?;
+    let heard = base
+        .verifier
+        .judge
+        .as_ref()
+        .filter(|_| base.basis.judge.is_some());
     let addition = Addition {
         base: &base,
         corrected: HashMap::new(),
         verifier: &base.verifier,
         files: &Vec::new(),
-        judge_answers: heard.map(|judge| JudgeAnswers::load(&run, judge)).transpose()?,
+        judge_answers: heard
+            .map(|judge| JudgeAnswers::load(&run, judge))
+            .transpose()?,
         reviews: Some(&reviews),
         name: flags.name.as_deref(),
         default_name: "reviewed",
@@ -174,10 +208,17 @@ fn import(flags: &Import) -> CommandResult {
 fn read_sheet(run: &RunFile, flags: &Import, reviewer: &Reviewer) -> Result<Vec<Review>, Failure> {
     let (rows, warnings) = repeval_suite::load_review_sheet(&flags.sheet)?;
     warnings.iter().for_each(console::warn);
-    let (wanted, mut trials) = (rows.iter().map(|row| row.id.to_lowercase()).collect::<HashSet<_>>(), HashMap::new());
+    let (wanted, mut trials) = (
+        rows.iter()
+            .map(|row| row.id.to_lowercase())
+            .collect::<HashSet<_>>(),
+        HashMap::new(),
+    );
     run.each_outcome(ScoringId::FROZEN, |outcome| {
         let id = sheet_id(run, &outcome.id);
-        trials.extend((outcome.status == Status::Replied && wanted.contains(&id)).then_some((id, outcome)));
+        trials.extend(
+            (outcome.status == Status::Replied && wanted.contains(&id)).then_some((id, outcome)),
+        );
         Ok::<_, Failure>(())
     })?;
     let (mut reviews, mut seen, total) = (Vec::new(), HashSet::new(), rows.len());
@@ -186,7 +227,11 @@ fn read_sheet(run: &RunFile, flags: &Import, reviewer: &Reviewer) -> Result<Vec<
             format!("{}: `{}` is not an id of this run's sheets; leave the ids as exported, and name the run that they came from", row.place, row.id)
         })?;
         if !seen.insert(outcome.position) {
-            return Err(format!("{}: the id `{}` is used twice; keep one row", row.place, row.id).into());
+            return Err(format!(
+                "{}: the id `{}` is used twice; keep one row",
+                row.place, row.id
+            )
+            .into());
         }
         reviews.extend(row.passes.map(|passes| Review {
             position: outcome.position,
@@ -198,9 +243,11 @@ fn read_sheet(run: &RunFile, flags: &Import, reviewer: &Reviewer) -> Result<Vec<
         }));
     }
     if reviews.is_empty() {
-        return Err(
-            format!("{} has no verdict; write pass or fail in its column `verdict`", flags.sheet.display()).into()
-        );
+        return Err(format!(
+            "{} has no verdict; write pass or fail in its column `verdict`",
+            flags.sheet.display()
+        )
+        .into());
     }
     console::say(format!(
         "Read {} of {}; {} left open.",

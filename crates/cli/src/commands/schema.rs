@@ -22,7 +22,9 @@ pub(crate) struct Flags {
 #[derive(clap::Subcommand)]
 enum Action {
     /// List what a platform's strict mode enforces, ignores and refuses. Exits with 1 if it would refuse the schema
-    #[command(after_help = "Example:\n  repeval schema fit ticket.schema.json --platform anthropic -o sent.json")]
+    #[command(
+        after_help = "Example:\n  repeval schema fit ticket.schema.json --platform anthropic -o sent.json"
+    )]
     Fit {
         schema: PathBuf,
         #[arg(long, value_parser = word::<Platform>())]
@@ -35,7 +37,9 @@ enum Action {
         json: bool,
     },
     /// Find where a schema that is sent is looser than the contract. Exits with 1 if it is
-    #[command(after_help = "Example:\n  repeval schema tighten sent.json --contract ticket.schema.json")]
+    #[command(
+        after_help = "Example:\n  repeval schema tighten sent.json --contract ticket.schema.json"
+    )]
     Tighten {
         sent: PathBuf,
         #[arg(long, value_name = "FILE")]
@@ -48,7 +52,9 @@ enum Action {
     #[command(after_help = "Example:\n  repeval schema of suite > suite.toml.schema.json")]
     Of { file: OwnFile },
     /// Write a starting matrix of fixtures: valid outputs, and outputs with one thing changed
-    #[command(after_help = "Example:\n  repeval schema fixtures ticket.schema.json -o fixtures.jsonl")]
+    #[command(
+        after_help = "Example:\n  repeval schema fixtures ticket.schema.json -o fixtures.jsonl"
+    )]
     Fixtures {
         schema: PathBuf,
         /// The task that the fixtures are for [default: the family's first]
@@ -75,9 +81,22 @@ pub(crate) fn execute(flags: &Flags) -> CommandResult {
             };
             console::print(schema).map(|()| Exit::Done)
         }
-        Action::Fit { schema, platform, output, json } => fit_to(schema, *platform, output.as_deref(), *json),
-        Action::Tighten { sent, contract, json } => tighten(sent, contract, *json),
-        Action::Fixtures { schema, task, output } => fixtures(schema, task.as_deref(), output.as_deref()),
+        Action::Fit {
+            schema,
+            platform,
+            output,
+            json,
+        } => fit_to(schema, *platform, output.as_deref(), *json),
+        Action::Tighten {
+            sent,
+            contract,
+            json,
+        } => tighten(sent, contract, *json),
+        Action::Fixtures {
+            schema,
+            task,
+            output,
+        } => fixtures(schema, task.as_deref(), output.as_deref()),
     }
 }
 
@@ -89,7 +108,10 @@ fn load(path: &Path) -> Result<Contract, Failure> {
 
 fn fit_to(path: &Path, platform: Platform, output: Option<&Path>, as_json: bool) -> CommandResult {
     let schema = load(path)?.schema().clone();
-    let (items, mut document) = (repeval_schema::fit(&schema.value, platform), Document::default());
+    let (items, mut document) = (
+        repeval_schema::fit(&schema.value, platform),
+        Document::default(),
+    );
     if let Some(output) = output {
         if crate::locate::is_same_file(output, path) {
             return Err(format!(
@@ -99,31 +121,76 @@ fn fit_to(path: &Path, platform: Platform, output: Option<&Path>, as_json: bool)
             .into());
         }
         console::write_to(Some(output), |file| {
-            Ok(writeln!(file, "{:#}", repeval_schema::adapt(&schema.value, platform))?)
+            Ok(writeln!(
+                file,
+                "{:#}",
+                repeval_schema::adapt(&schema.value, platform)
+            )?)
         })?;
     }
-    fit::describe(&path.display().to_string(), &items, platform, true, &mut document);
+    fit::describe(
+        &path.display().to_string(),
+        &items,
+        platform,
+        true,
+        &mut document,
+    );
     console::print_verdict(&if as_json {
         format!("{:#}\n", fit::to_json(&items, platform))
     } else {
         document.to_text()
     })?;
-    let remaining: Vec<_> = items.into_iter().filter(|item| output.is_none() || !item.can_be_adapted()).collect();
-    Ok(if fit::is_refused(&remaining) { Exit::Failed } else { Exit::Done })
+    let remaining: Vec<_> = items
+        .into_iter()
+        .filter(|item| output.is_none() || !item.can_be_adapted())
+        .collect();
+    Ok(if fit::is_refused(&remaining) {
+        Exit::Failed
+    } else {
+        Exit::Done
+    })
 }
 
 fn tighten(sent: &Path, contract: &Path, as_json: bool) -> CommandResult {
     let gaps = repeval_schema::gaps(&load(sent)?.schema().value, &load(contract)?.schema().value);
-    let (mut document, mut table) = (Document::default(), Table::new(["where"]).texts(["gap", "how"]));
+    let (mut document, mut table) = (
+        Document::default(),
+        Table::new(["where"]).texts(["gap", "how"]),
+    );
     for gap in &gaps {
-        table.row([if gap.path.is_empty() { "(root)" } else { &gap.path }], [gap.kind.into(), (&gap.message).into()]);
+        table.row(
+            [if gap.path.is_empty() {
+                "(root)"
+            } else {
+                &gap.path
+            }],
+            [gap.kind.into(), (&gap.message).into()],
+        );
     }
-    document.section(format!("{} is looser than the contract in {}", sent.display(), count(gaps.len(), "way")), table);
+    document.section(
+        format!(
+            "{} is looser than the contract in {}",
+            sent.display(),
+            count(gaps.len(), "way")
+        ),
+        table,
+    );
     if gaps.is_empty() {
-        document.paragraph(format!("No place was found where {} is looser than the contract.", sent.display()));
+        document.paragraph(format!(
+            "No place was found where {} is looser than the contract.",
+            sent.display()
+        ));
     }
-    console::print_verdict(&if as_json { format!("{:#}\n", json!({ "gaps": gaps })) } else { document.to_text() })?;
-    Ok(if gaps.is_empty() { Exit::Done } else { Exit::Failed })
+    console::print_verdict(&if as_json {
+        format!("{:#}\n", json!({ "gaps": gaps }))
+    } else {
+        document.to_text()
+    })?;
+    Ok(if gaps.is_empty() {
+        Exit::Done
+    } else {
+        Exit::Failed
+    })
 }
 
 fn fixtures(path: &Path, task: Option<&str>, output: Option<&Path>) -> CommandResult {
@@ -139,23 +206,41 @@ fn fixtures(path: &Path, task: Option<&str>, output: Option<&Path>) -> CommandRe
     let mut accepted = Vec::new();
     console::write_to(output, |output| {
         for row in &rows {
-            let causes: BTreeSet<_> = contract.findings(&row.output).iter().map(|finding| finding.cause).collect();
-            let verdict = if causes.is_empty() { Verdict::Pass } else { Verdict::Fail };
+            let causes: BTreeSet<_> = contract
+                .findings(&row.output)
+                .iter()
+                .map(|finding| finding.cause)
+                .collect();
+            let verdict = if causes.is_empty() {
+                Verdict::Pass
+            } else {
+                Verdict::Fail
+            };
             let mut fixture = json!({ "id": row.id, "task": task, "replies": [row.output.to_string()], "verdicts": { "structure": verdict }, "causes": causes });
             if task.is_none() {
-                fixture.as_object_mut().map(|fields| fields.shift_remove("task"));
+                fixture
+                    .as_object_mut()
+                    .map(|fields| fields.shift_remove("task"));
             }
             if row.is_suspect && causes.is_empty() {
-                fixture["note"] = "The schema accepts this. If the contract should not, tighten the schema.".into();
+                fixture["note"] =
+                    "The schema accepts this. If the contract should not, tighten the schema."
+                        .into();
                 accepted.push(row.id.as_str());
             }
             writeln!(output, "{fixture}")?;
         }
         Ok(())
     })?;
-    console::say(format!("{} fixtures, each with the verdict that the schema gives today.", rows.len()));
+    console::say(format!(
+        "{} fixtures, each with the verdict that the schema gives today.",
+        rows.len()
+    ));
     if !accepted.is_empty() {
-        console::say(format!("The schema accepts these, which you may not intend: {}", accepted.join(", ")));
+        console::say(format!(
+            "The schema accepts these, which you may not intend: {}",
+            accepted.join(", ")
+        ));
     }
     Ok(Exit::Done)
 }

@@ -8,7 +8,10 @@ const MOST_LISTED: usize = 200;
 
 /// Show one trial: its conversation, its findings and its calls
 #[derive(clap::Args)]
-#[command(override_usage = "repeval show [OPTIONS] [RUN] <TRIAL>", allow_missing_positional = true)]
+#[command(
+    override_usage = "repeval show [OPTIONS] [RUN] <TRIAL>",
+    allow_missing_positional = true
+)]
 #[command(after_help = "Examples:\n  repeval show latest 3fa9c1\n  repeval show tickets/t01")]
 pub(crate) struct Flags {
     /// A run file, the name of a run or suite under runs/, or `latest`
@@ -36,7 +39,11 @@ pub(crate) fn execute(flags: &Flags) -> CommandResult {
         }
         [only] => show_trial(&run, &scoring, *only, flags.raw)?,
         several => {
-            console::say(format!("`{}` fits {} trials; give the id of one.", flags.trial, several.len()));
+            console::say(format!(
+                "`{}` fits {} trials; give the id of one.",
+                flags.trial,
+                several.len()
+            ));
             list_trials(&run, &scoring, &several[..several.len().min(MOST_LISTED)])?
         }
     };

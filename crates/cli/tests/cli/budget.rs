@@ -17,29 +17,42 @@ fn project(simulator: &Simulator, settings: &str) -> Project {
 }
 
 fn cost(project: &Project) -> String {
-    fields(&project.rows("cost")[0], "calls known_usd unknown_calls allowance_usd")
+    fields(
+        &project.rows("cost")[0],
+        "calls known_usd unknown_calls allowance_usd",
+    )
 }
 
 #[test]
 fn calls_in_flight_count_against_the_budget_which_holds_across_resumes() {
-    let simulator = Simulator::start(|request| request.reply(RIGHT).after(Duration::from_millis(30)));
+    let simulator =
+        Simulator::start(|request| request.reply(RIGHT).after(Duration::from_millis(30)));
     let project = project(&simulator, A_CENT);
     project
         .exits(3, "run suite --out run.db --budget 0.05 --concurrency 8")
         .says("budget of $0.05")
         .says("15 trials pending");
-    assert_eq!((simulator.count(), cost(&project).as_str()), (5, "5 0.05 0 0"));
+    assert_eq!(
+        (simulator.count(), cost(&project).as_str()),
+        (5, "5 0.05 0 0")
+    );
     project.exits(3, "resume run.db");
     project.exits(3, "resume run.db --budget 0.079");
     assert_eq!(simulator.count(), 7);
     project.ok("resume run.db --budget 0.20");
-    assert_eq!((simulator.count(), cost(&project).as_str()), (20, "20 0.2 0 0"));
+    assert_eq!(
+        (simulator.count(), cost(&project).as_str()),
+        (20, "20 0.2 0 0")
+    );
 }
 
 #[test]
 fn the_run_waits_for_reserves_to_be_freed_and_stops_only_when_no_call_can_fit() {
     let simulator = always_right();
-    let project = project(&simulator, "price = { input = 0, output = 500 }\nmax_output_tokens = 100");
+    let project = project(
+        &simulator,
+        "price = { input = 0, output = 500 }\nmax_output_tokens = 100",
+    );
     project.exits(3, "run suite --out run.db --budget 0.15");
     assert_eq!(cost(&project), "11 0.11 0 0");
 }
@@ -63,7 +76,10 @@ fn a_call_of_unknown_cost_keeps_its_reserve_and_a_refusal_gives_it_back() {
 #[test]
 fn the_providers_own_figure_wins_even_above_the_reserve() {
     let simulator = Simulator::start(|request| {
-        request.reply(RIGHT).with("usage", json!({ "prompt_tokens": 1, "completion_tokens": 1, "cost": 0.024 }))
+        request.reply(RIGHT).with(
+            "usage",
+            json!({ "prompt_tokens": 1, "completion_tokens": 1, "cost": 0.024 }),
+        )
     });
     let project = project(&simulator, A_CENT);
     project.exits(3, "run suite --out run.db --budget 0.05 --concurrency 1");
@@ -73,7 +89,9 @@ fn the_providers_own_figure_wins_even_above_the_reserve() {
 #[test]
 fn a_budget_without_a_price_is_refused_before_any_call() {
     let simulator = always_right();
-    project(&simulator, "").exits(2, "run suite --budget 1").says("without a price for `m`");
+    project(&simulator, "")
+        .exits(2, "run suite --budget 1")
+        .says("without a price for `m`");
     assert_eq!(simulator.count(), 0);
 }
 
@@ -111,11 +129,22 @@ fn cached_and_reasoning_tokens_are_priced_once_each() {
             json!({ "input_tokens": 100, "output_tokens": 0, "cache_read_input_tokens": 900, "cache_creation_input_tokens": 80 }),
             "1080 0 0.00029",
         ),
-        ("openai", "usage", json!({ "prompt_tokens": -1, "completion_tokens": 1e30 }), "null null null"),
+        (
+            "openai",
+            "usage",
+            json!({ "prompt_tokens": -1, "completion_tokens": 1e30 }),
+            "null null null",
+        ),
     ] {
-        let simulator = Simulator::start(move |request| request.reply(RIGHT).with(field, usage.clone()));
+        let simulator =
+            Simulator::start(move |request| request.reply(RIGHT).with(field, usage.clone()));
         let project = Project::new(&simulator, 1);
-        project.manifest("", &model_of(provider, "m", &simulator, price)).ok(RUN);
-        assert_eq!(fields(&project.trial("t0"), "input_tokens output_tokens cost_usd"), expected);
+        project
+            .manifest("", &model_of(provider, "m", &simulator, price))
+            .ok(RUN);
+        assert_eq!(
+            fields(&project.trial("t0"), "input_tokens output_tokens cost_usd"),
+            expected
+        );
     }
 }

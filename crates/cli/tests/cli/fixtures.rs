@@ -12,7 +12,10 @@ const BRANCHES: &str = "format = 1\n[[decisions]]\nname = 'refuse'\nwhen = 'outp
 fn a_fixture_that_does_not_hold_fails_validate_and_keeps_a_run_from_paying() {
     let simulator = always_right();
     let project = Project::new(&simulator, 1);
-    project.manifest("", &format!("fixtures = 'f.jsonl'\n{}", model("m", &simulator, "")));
+    project.manifest(
+        "",
+        &format!("fixtures = 'f.jsonl'\n{}", model("m", &simulator, "")),
+    );
     project.write_lines(
         "suite/f.jsonl",
         [
@@ -25,11 +28,17 @@ fn a_fixture_that_does_not_hold_fails_validate_and_keeps_a_run_from_paying() {
         .exits(1, "validate suite")
         .prints("1 of 3 hold")
         .says("f.jsonl:2: the fixture `verdict` does not hold: structure should be `pass`");
-    output.says("found enum_case at /team").says("found not_json").says("did not find empty");
+    output
+        .says("found enum_case at /team")
+        .says("found not_json")
+        .says("did not find empty");
     project.exits(2, RUN).says("does not hold");
     assert_eq!(simulator.count(), 0);
     project
-        .write_lines("suite/f.jsonl", [json!({ "id": "idle", "replies": [RIGHT] })])
+        .write_lines(
+            "suite/f.jsonl",
+            [json!({ "id": "idle", "replies": [RIGHT] })],
+        )
         .exits(2, "validate suite")
         .says("asserts nothing");
 }
@@ -37,11 +46,18 @@ fn a_fixture_that_does_not_hold_fails_validate_and_keeps_a_run_from_paying() {
 #[test]
 fn validate_names_what_no_fixture_covers_and_what_the_schema_does_not_force() {
     let project = Project::new(&always_right(), 1);
-    project.write("suite/v.toml", BRANCHES).manifest("verifier = 'v.toml'", "fixtures = 'f.jsonl'");
-    project.write_lines("suite/tasks.jsonl", [json!({ "id": "a", "input": { "text": "" }, "decision": "answer", "expect": { "about": null, "team": { "$any": ["billing", "legal"] } } })]);
     project
-        .write_lines("suite/f.jsonl", [json!({ "id": "x", "replies": [RIGHT], "verdicts": { "decision": "pass" } })]);
-    let output = project.ok("validate suite").says("covers the branch `refuse`").says("covers the rule `rare`");
+        .write("suite/v.toml", BRANCHES)
+        .manifest("verifier = 'v.toml'", "fixtures = 'f.jsonl'");
+    project.write_lines("suite/tasks.jsonl", [json!({ "id": "a", "input": { "text": "" }, "decision": "answer", "expect": { "about": null, "team": { "$any": ["billing", "legal"] } } })]);
+    project.write_lines(
+        "suite/f.jsonl",
+        [json!({ "id": "x", "replies": [RIGHT], "verdicts": { "decision": "pass" } })],
+    );
+    let output = project
+        .ok("validate suite")
+        .says("covers the branch `refuse`")
+        .says("covers the rule `rare`");
     output
         .says("does not force the null and empty fields of the branch `refuse`")
         .says("no way to say \"not stated\"")
@@ -52,7 +68,12 @@ fn validate_names_what_no_fixture_covers_and_what_the_schema_does_not_force() {
         "suite/schema.json",
         json!({ "anyOf": [branch("billing", "string"), branch("sales", "null")] }).to_string(),
     );
-    assert!(!project.ok("validate suite").stderr.contains("does not force"));
+    assert!(
+        !project
+            .ok("validate suite")
+            .stderr
+            .contains("does not force")
+    );
 }
 
 #[test]
@@ -73,8 +94,14 @@ fn the_generated_matrix_has_each_kind_of_fault_and_holds_as_fixtures() {
     project
         .write("suite/schema.json", schema.to_string())
         .write("suite/tasks.jsonl", r#"{"id": "a", "input": {"text": ""}}"#);
-    let output = project.ok("schema fixtures suite/schema.json").says("unknown-field:/lines/0");
-    let rows: Vec<_> = output.lines().iter().map(|row| fields(row, "id causes")).collect();
+    let output = project
+        .ok("schema fixtures suite/schema.json")
+        .says("unknown-field:/lines/0");
+    let rows: Vec<_> = output
+        .lines()
+        .iter()
+        .map(|row| fields(row, "id causes"))
+        .collect();
     for row in [
         "least-valid []",
         "fullest-valid []",
@@ -97,7 +124,10 @@ fn the_generated_matrix_has_each_kind_of_fault_and_holds_as_fixtures() {
         r#"beyond-maxItems:/lines ["bound"]"#,
         r#"beyond-maxLength:/name ["bound"]"#,
     ] {
-        assert!(rows.iter().any(|found| found == row), "{row} is not among {rows:#?}");
+        assert!(
+            rows.iter().any(|found| found == row),
+            "{row} is not among {rows:#?}"
+        );
     }
     project
         .write("suite/f.jsonl", output.stdout)
@@ -109,11 +139,18 @@ fn the_generated_matrix_has_each_kind_of_fault_and_holds_as_fixtures() {
 #[test]
 fn the_matrix_of_a_recursive_schema_is_small_and_has_every_branch() {
     let pair = |op: &str| {
-        let properties = json!({ "op": { "const": op }, "a": { "$ref": "#" }, "b": { "$ref": "#" } });
+        let properties =
+            json!({ "op": { "const": op }, "a": { "$ref": "#" }, "b": { "$ref": "#" } });
         json!({ "type": "object", "properties": properties, "required": ["op", "a", "b"] })
     };
     let project = Project::empty();
-    project.write("s.json", json!({ "anyOf": [pair("add"), pair("mul"), { "type": "integer" }] }).to_string());
-    let matrix = project.ok("schema fixtures s.json").prints("enum-value-add:/op").prints("enum-value-mul:/op");
+    project.write(
+        "s.json",
+        json!({ "anyOf": [pair("add"), pair("mul"), { "type": "integer" }] }).to_string(),
+    );
+    let matrix = project
+        .ok("schema fixtures s.json")
+        .prints("enum-value-add:/op")
+        .prints("enum-value-mul:/op");
     assert!(matrix.prints("numeric-string").stdout.len() < 100_000);
 }

@@ -23,9 +23,10 @@ fn setting(name: &str, default: u64) -> u64 {
 fn answer(request: &Request) -> Response {
     let task = task_of(request);
     match task % 7 {
-        0..3 if !request.body.contains(r#""role":"tool""#) => {
-            request.call_tools(&[("note", json!({ "key": task })), ("note", json!({ "key": task }))])
-        }
+        0..3 if !request.body.contains(r#""role":"tool""#) => request.call_tools(&[
+            ("note", json!({ "key": task })),
+            ("note", json!({ "key": task })),
+        ]),
         3 => request.reply(WRONG),
         4 => request.reply(format!("```json\n{RIGHT}\n```")),
         5 => Response::error(400, "too long"),
@@ -49,9 +50,17 @@ fn project(simulator: &Simulator, tasks: usize) -> Project {
 
 fn verdicts(project: &Project) -> BTreeMap<String, String> {
     let verdict = |trial: &serde_json::Value| {
-        format!("{} {:?}", fields(trial, "status text structure semantics protocol success"), causes(trial))
+        format!(
+            "{} {:?}",
+            fields(trial, "status text structure semantics protocol success"),
+            causes(trial)
+        )
     };
-    project.rows("trials").iter().map(|trial| (fields(trial, "task repeat"), verdict(trial))).collect()
+    project
+        .rows("trials")
+        .iter()
+        .map(|trial| (fields(trial, "task repeat"), verdict(trial)))
+        .collect()
 }
 
 #[test]
@@ -70,18 +79,31 @@ fn a_run_killed_again_and_again_ends_like_an_unbroken_one() {
             4..10 => busy(503),
             10 => Response::dropped(),
             11 => answer(request).cut_short(),
-            12..15 => Response::json(200, &json!({ "error": { "code": 502, "message": "upstream" } }))
-                .header("retry-after", "0"),
+            12..15 => Response::json(
+                200,
+                &json!({ "error": { "code": 502, "message": "upstream" } }),
+            )
+            .header("retry-after", "0"),
             _ => answer(request),
         };
         response.after(Duration::from_millis(delay))
     });
-    let (killed, mut random, mut kills) = (project(&stormy, tasks), ChaCha8Rng::seed_from_u64(!seed), 0);
+    let (killed, mut random, mut kills) =
+        (project(&stormy, tasks), ChaCha8Rng::seed_from_u64(!seed), 0);
     loop {
-        let command = if killed.path("run.db").exists() { "resume run.db" } else { RUN };
+        let command = if killed.path("run.db").exists() {
+            "resume run.db"
+        } else {
+            RUN
+        };
         let mut child = killed.spawn(&format!("{command} --allow-commands"));
         // Some kills come while it starts up, and the others a moment after some number of requests.
-        let goal = stormy.count() + if random.random_ratio(1, 5) { 0 } else { random.random_range(1..30) };
+        let goal = stormy.count()
+            + if random.random_ratio(1, 5) {
+                0
+            } else {
+                random.random_range(1..30)
+            };
         while stormy.count() < goal && child.try_wait().unwrap().is_none() {
             std::thread::sleep(Duration::from_micros(300));
         }
@@ -96,9 +118,18 @@ fn a_run_killed_again_and_again_ends_like_an_unbroken_one() {
     assert!(kills >= 5, "only {kills} kills");
     assert_eq!(verdicts(&killed), verdicts(&unbroken));
     let mut unmatched = BTreeMap::<String, i64>::new();
-    killed.rows("calls").iter().for_each(|call| *unmatched.entry(fields(call, "request")).or_default() += 1);
-    stormy.requests().into_iter().for_each(|request| *unmatched.entry(request.body).or_default() -= 1);
-    assert!(unmatched.values().all(|surplus| *surplus >= 0), "a request that the provider saw is not on record");
+    killed
+        .rows("calls")
+        .iter()
+        .for_each(|call| *unmatched.entry(fields(call, "request")).or_default() += 1);
+    stormy
+        .requests()
+        .into_iter()
+        .for_each(|request| *unmatched.entry(request.body).or_default() -= 1);
+    assert!(
+        unmatched.values().all(|surplus| *surplus >= 0),
+        "a request that the provider saw is not on record"
+    );
     let lost = killed.count("calls WHERE state = 'lost'");
     assert!(unmatched.values().sum::<i64>() <= lost as i64 && lost <= kills * CONCURRENCY);
     assert_eq!(
@@ -106,9 +137,16 @@ fn a_run_killed_again_and_again_ends_like_an_unbroken_one() {
         unbroken.count("calls WHERE state = 'replied'"),
         "a reply was paid for twice"
     );
-    let mut executions: Vec<_> = killed.read("executions").lines().map(str::to_owned).collect();
+    let mut executions: Vec<_> = killed
+        .read("executions")
+        .lines()
+        .map(str::to_owned)
+        .collect();
     executions.sort();
-    assert!(executions.windows(2).all(|pair| pair[0] != pair[1]), "a tool ran twice in one trial");
+    assert!(
+        executions.windows(2).all(|pair| pair[0] != pair[1]),
+        "a tool ran twice in one trial"
+    );
     assert_eq!(killed.query::<String>("PRAGMA integrity_check"), "ok");
     println!(
         "seed {seed}: {} trials, {kills} kills, {} requests seen, {} calls on record, {lost} lost, {} executions, {} unknown",

@@ -33,7 +33,9 @@ impl Project {
     /// Tasks `t0`, `t1`, … that all expect `billing`, with one model, `m`, at the simulator.
     pub(crate) fn new(simulator: &Simulator, tasks: usize) -> Self {
         let project = Self::empty();
-        project.write("suite/prompt.md", "Route <{{ input.text }}> as JSON.\n").write("suite/schema.json", SCHEMA);
+        project
+            .write("suite/prompt.md", "Route <{{ input.text }}> as JSON.\n")
+            .write("suite/schema.json", SCHEMA);
         let task = |number| json!({ "id": format!("t{number}"), "input": { "text": format!("t{number}") }, "expect": { "team": "billing" } });
         project.write_lines("suite/tasks.jsonl", (0..tasks).map(task));
         project.manifest("", &model("m", simulator, ""));
@@ -42,7 +44,10 @@ impl Project {
 
     /// `top` has keys of the top level, and `rest` follows the family.
     pub(crate) fn manifest(&self, top: &str, rest: &str) -> &Self {
-        self.write("suite/suite.toml", format!("format = 1\nname = 'test'\n{top}\n{FAMILY}{rest}\n"))
+        self.write(
+            "suite/suite.toml",
+            format!("format = 1\nname = 'test'\n{top}\n{FAMILY}{rest}\n"),
+        )
     }
 
     pub(crate) fn path(&self, name: &str) -> PathBuf {
@@ -56,7 +61,13 @@ impl Project {
     }
 
     pub(crate) fn write_lines(&self, name: &str, lines: impl IntoIterator<Item = Value>) -> &Self {
-        self.write(name, lines.into_iter().map(|line| format!("{line}\n")).collect::<String>())
+        self.write(
+            name,
+            lines
+                .into_iter()
+                .map(|line| format!("{line}\n"))
+                .collect::<String>(),
+        )
     }
 
     pub(crate) fn read(&self, name: &str) -> String {
@@ -70,14 +81,25 @@ impl Project {
 
     /// With no key, proxy or model cache of the machine that runs the tests.
     pub(crate) fn command(&self, arguments: &str) -> Command {
-        self.program(env!("CARGO_BIN_EXE_repeval"), &arguments.split_whitespace().collect::<Vec<_>>())
+        self.program(
+            env!("CARGO_BIN_EXE_repeval"),
+            &arguments.split_whitespace().collect::<Vec<_>>(),
+        )
     }
 
     pub(crate) fn program(&self, program: &str, arguments: &[&str]) -> Command {
         let mut command = Command::new(program);
-        command.args(arguments).current_dir(self.0.path()).env_clear();
-        command.env("PATH", "/usr/local/bin:/usr/bin:/bin").env("HOME", self.0.path());
-        command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        command
+            .args(arguments)
+            .current_dir(self.0.path())
+            .env_clear();
+        command
+            .env("PATH", "/usr/local/bin:/usr/bin:/bin")
+            .env("HOME", self.0.path());
+        command
+            .stdin(Stdio::null())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped());
         command
     }
 
@@ -98,13 +120,17 @@ impl Project {
     /// A table of `run.db`. `table` may be followed by more flags.
     #[track_caller]
     pub(crate) fn rows(&self, table: &str) -> Vec<Value> {
-        self.ok(&format!("export run.db --format jsonl --table {table}")).lines()
+        self.ok(&format!("export run.db --format jsonl --table {table}"))
+            .lines()
     }
 
     /// The first trial of a task.
     #[track_caller]
     pub(crate) fn trial(&self, task: &str) -> Value {
-        self.rows("trials").into_iter().find(|trial| trial["task"] == task).unwrap()
+        self.rows("trials")
+            .into_iter()
+            .find(|trial| trial["task"] == task)
+            .unwrap()
     }
 
     pub(crate) fn database(&self) -> rusqlite::Connection {
@@ -113,7 +139,9 @@ impl Project {
 
     #[track_caller]
     pub(crate) fn query<T: rusqlite::types::FromSql>(&self, sql: &str) -> T {
-        self.database().query_row(sql, [], |row| row.get(0)).unwrap()
+        self.database()
+            .query_row(sql, [], |row| row.get(0))
+            .unwrap()
     }
 
     #[track_caller]
@@ -126,19 +154,33 @@ impl Output {
     pub(crate) fn of(child: Child) -> Self {
         let output = child.wait_with_output().unwrap();
         let text = |bytes| String::from_utf8(bytes).unwrap();
-        Self { code: output.status.code(), stdout: text(output.stdout), stderr: text(output.stderr) }
+        Self {
+            code: output.status.code(),
+            stdout: text(output.stdout),
+            stderr: text(output.stderr),
+        }
     }
 
     #[track_caller]
     pub(crate) fn exits(self, code: i32) -> Self {
-        assert_eq!(self.code, Some(code), "stdout:\n{}\nstderr:\n{}", self.stdout, self.stderr);
+        assert_eq!(
+            self.code,
+            Some(code),
+            "stdout:\n{}\nstderr:\n{}",
+            self.stdout,
+            self.stderr
+        );
         self
     }
 
     /// On stderr.
     #[track_caller]
     pub(crate) fn says(self, words: &str) -> Self {
-        assert!(self.stderr.contains(words), "stderr lacks {words:?}:\n{}", self.stderr);
+        assert!(
+            self.stderr.contains(words),
+            "stderr lacks {words:?}:\n{}",
+            self.stderr
+        );
         self
     }
 
@@ -146,7 +188,11 @@ impl Output {
     #[track_caller]
     pub(crate) fn prints(self, words: &str) -> Self {
         let squeezed = self.stdout.split_whitespace().collect::<Vec<_>>().join(" ");
-        assert!(squeezed.contains(words), "stdout lacks {words:?}:\n{}", self.stdout);
+        assert!(
+            squeezed.contains(words),
+            "stdout lacks {words:?}:\n{}",
+            self.stdout
+        );
         self
     }
 
@@ -155,7 +201,10 @@ impl Output {
     }
 
     pub(crate) fn lines(&self) -> Vec<Value> {
-        self.stdout.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+        self.stdout
+            .lines()
+            .map(|line| serde_json::from_str(line).unwrap())
+            .collect()
     }
 }
 
@@ -176,7 +225,16 @@ pub(crate) fn always_right() -> Simulator {
 
 /// The number of the task that a request is for.
 pub(crate) fn task_of(request: &Request) -> usize {
-    request.body.split_once("<t").unwrap().1.split_once('>').unwrap().0.parse().unwrap()
+    request
+        .body
+        .split_once("<t")
+        .unwrap()
+        .1
+        .split_once('>')
+        .unwrap()
+        .0
+        .parse()
+        .unwrap()
 }
 
 /// A transient error that asks for next to no wait.
@@ -186,8 +244,12 @@ pub(crate) fn busy(status: u16) -> Response {
 
 /// Sorted, each once.
 pub(crate) fn causes(trial: &Value) -> Vec<&str> {
-    let mut causes: Vec<_> =
-        trial["findings"].as_array().unwrap().iter().map(|finding| finding["cause"].as_str().unwrap()).collect();
+    let mut causes: Vec<_> = trial["findings"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|finding| finding["cause"].as_str().unwrap())
+        .collect();
     causes.sort_unstable();
     causes.dedup();
     causes
@@ -195,7 +257,11 @@ pub(crate) fn causes(trial: &Value) -> Vec<&str> {
 
 /// The named fields of a row, as one line.
 pub(crate) fn fields(row: &Value, names: &str) -> String {
-    let field = |name| row[name].as_str().map_or_else(|| row[name].to_string(), str::to_owned);
+    let field = |name| {
+        row[name]
+            .as_str()
+            .map_or_else(|| row[name].to_string(), str::to_owned)
+    };
     names.split(' ').map(field).collect::<Vec<_>>().join(" ")
 }
 
@@ -204,7 +270,10 @@ pub(crate) fn fields(row: &Value, names: &str) -> String {
 pub(crate) fn wait_until(is_so: impl Fn() -> bool) {
     let started = Instant::now();
     while !is_so() {
-        assert!(started.elapsed() < Duration::from_secs(60), "it never happened");
+        assert!(
+            started.elapsed() < Duration::from_secs(60),
+            "it never happened"
+        );
         std::thread::sleep(Duration::from_millis(5));
     }
 }
@@ -215,7 +284,11 @@ pub(crate) struct Latch(Arc<(Mutex<bool>, Condvar)>);
 
 impl Latch {
     pub(crate) fn wait(&self) {
-        drop(self.0.1.wait_timeout_while(self.0.0.lock().unwrap(), Duration::from_secs(60), |open| !*open));
+        drop(self.0.1.wait_timeout_while(
+            self.0.0.lock().unwrap(),
+            Duration::from_secs(60),
+            |open| !*open,
+        ));
     }
 
     pub(crate) fn open(&self) {
@@ -238,7 +311,9 @@ pub(crate) fn latched(free: usize) -> (Simulator, Latch) {
 }
 
 pub(crate) fn repository(path: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").join(path)
+    Path::new(env!("CARGO_MANIFEST_DIR"))
+        .join("../..")
+        .join(path)
 }
 
 pub(crate) fn copy_folder(from: &Path, to: &Path) {

@@ -8,7 +8,8 @@ use serde_json::{Value, json};
 
 use crate::support::*;
 
-pub(crate) const DOCUMENTS: &str = "tools = ['fetch']\n[tools.fetch]\nkind = 'documents'\ndescription = 'Fetch one.'\n";
+pub(crate) const DOCUMENTS: &str =
+    "tools = ['fetch']\n[tools.fetch]\nkind = 'documents'\ndescription = 'Fetch one.'\n";
 const RUN_COMMANDS: &str = "run suite --out run.db --allow-commands";
 
 fn turn_of(request: &Request) -> usize {
@@ -24,8 +25,15 @@ pub(crate) fn with_documents(simulator: &Simulator, tasks: usize) -> Project {
 
 /// The gate's result for each call, with `!` where the tool ran.
 fn gates(trial: &Value) -> String {
-    let gate = |call: &Value| fields(call, "gate") + if call["executed"] == true { "!" } else { "" };
-    trial["tool_calls"].as_array().unwrap().iter().map(gate).collect::<Vec<_>>().join(" ")
+    let gate =
+        |call: &Value| fields(call, "gate") + if call["executed"] == true { "!" } else { "" };
+    trial["tool_calls"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(gate)
+        .collect::<Vec<_>>()
+        .join(" ")
 }
 
 #[test]
@@ -34,10 +42,16 @@ fn parallel_calls_are_answered_in_order_and_the_turn_is_echoed_unchanged() {
     let turn = json!({ "role": "assistant", "content": null, "reasoning_details": [{ "z": 1, "a": "signed" }], "tool_calls": [call("c1", "a"), call("c2", "b")] });
     let sent = turn.clone();
     let simulator = Simulator::start(move |request| {
-        if turn_of(request) == 0 { Response::chat(sent.clone(), "stop") } else { request.reply(RIGHT) }
+        if turn_of(request) == 0 {
+            Response::chat(sent.clone(), "stop")
+        } else {
+            request.reply(RIGHT)
+        }
     });
     let project = with_documents(&simulator, 1);
-    project.manifest("", &format!("{DOCUMENTS}{}", model("m", &simulator, ""))).ok(RUN);
+    project
+        .manifest("", &format!("{DOCUMENTS}{}", model("m", &simulator, "")))
+        .ok(RUN);
 
     let second = simulator.requests()[1].json();
     assert_eq!(second["messages"][1].to_string(), turn.to_string());
@@ -45,7 +59,13 @@ fn parallel_calls_are_answered_in_order_and_the_turn_is_echoed_unchanged() {
         [2, 3].map(|index| fields(&second["messages"][index], "role tool_call_id content")),
         [r#"tool c1 {"x":[0]}"#, "tool c2 plain"]
     );
-    assert_eq!(fields(&project.trial("t0"), "calls executions input_tokens protocol success"), "2 2 200 pass true");
+    assert_eq!(
+        fields(
+            &project.trial("t0"),
+            "calls executions input_tokens protocol success"
+        ),
+        "2 2 200 pass true"
+    );
     project
         .ok("show run.db t0")
         .prints("[tool fetch] parse passed, validate passed, authorize passed, deduplicate passed, executed");
@@ -59,22 +79,46 @@ fn the_protocol_is_judged_from_the_record_and_can_be_rescored() {
         (vec![], "a", "", "invented_evidence missing_call"),
         (vec![fetch("a")], "a#/x/1", "passed!", "invented_evidence"),
         (vec![fetch("a")], "b", "passed!", "invented_evidence"),
-        (vec![fetch("a"), fetch("a")], "a", "passed! passed!", "repeated_call"),
-        (vec![fetch("a"), fetch("b")], "a", "passed! passed!", "extra_call"),
+        (
+            vec![fetch("a"), fetch("a")],
+            "a",
+            "passed! passed!",
+            "repeated_call",
+        ),
+        (
+            vec![fetch("a"), fetch("b")],
+            "a",
+            "passed! passed!",
+            "extra_call",
+        ),
         (
             vec![fetch("own0"), fetch("../suite.toml"), fetch("a")],
             "a",
             "out_of_scope out_of_scope passed!",
             "out_of_scope",
         ),
-        (vec![("delete", json!({})), fetch("a")], "a", "unknown_tool passed!", "unknown_tool"),
         (
-            vec![("fetch", json!("{oops")), ("fetch", json!({ "id": 1 })), fetch("a")],
+            vec![("delete", json!({})), fetch("a")],
+            "a",
+            "unknown_tool passed!",
+            "unknown_tool",
+        ),
+        (
+            vec![
+                ("fetch", json!("{oops")),
+                ("fetch", json!({ "id": 1 })),
+                fetch("a"),
+            ],
             "a",
             "unparsable invalid passed!",
             "bad_arguments",
         ),
-        (vec![fetch("a"); 9], "a", "passed! passed! passed! turn_limit", "repeated_call turn_limit"),
+        (
+            vec![fetch("a"); 9],
+            "a",
+            "passed! passed! passed! turn_limit",
+            "repeated_call turn_limit",
+        ),
     ];
     let script = cases.clone();
     let simulator = Simulator::start(move |request| {
@@ -85,10 +129,15 @@ fn the_protocol_is_judged_from_the_record_and_can_be_rescored() {
         )
     });
     let project = with_documents(&simulator, cases.len());
+    project.write(
+        "suite/v.toml",
+        "format = 1\n[fields.'/about']\ncites = 'documents'\n[protocol]\ncalls = { fetch = 1 }",
+    );
     project
-        .write("suite/v.toml", "format = 1\n[fields.'/about']\ncites = 'documents'\n[protocol]\ncalls = { fetch = 1 }");
-    project
-        .manifest("verifier = 'v.toml'\nmax_turns = 4", &format!("{DOCUMENTS}{}", model("m", &simulator, "")))
+        .manifest(
+            "verifier = 'v.toml'\nmax_turns = 4",
+            &format!("{DOCUMENTS}{}", model("m", &simulator, "")),
+        )
         .ok(RUN);
     for (task, (_, _, expected_gates, expected_causes)) in cases.iter().enumerate() {
         let trial = project.trial(&format!("t{task}"));
@@ -98,8 +147,16 @@ fn the_protocol_is_judged_from_the_record_and_can_be_rescored() {
             "t{task}"
         );
     }
-    assert_eq!(fields(&project.trial("t9"), "structure protocol calls"), "unscored fail 4");
-    assert!(simulator.requests().iter().all(|request| !request.body.contains("mine")));
+    assert_eq!(
+        fields(&project.trial("t9"), "structure protocol calls"),
+        "unscored fail 4"
+    );
+    assert!(
+        simulator
+            .requests()
+            .iter()
+            .all(|request| !request.body.contains("mine"))
+    );
     drop(simulator);
     project
         .edit("suite/v.toml", "fetch = 1", "fetch = { min = 1, max = 2 }")
@@ -118,11 +175,31 @@ fn withheld_tools_are_not_offered_not_demanded_and_not_served() {
     });
     let project = with_documents(&simulator, 2);
     project
-        .edit("suite/tasks.jsonl", r#""input""#, r#""tools":false,"input""#)
-        .write("suite/v.toml", "format = 1\n[protocol]\ncalls = { fetch = 1 }");
-    project.manifest("verifier = 'v.toml'", &format!("{DOCUMENTS}{}", model("m", &simulator, ""))).ok(RUN);
-    assert!(simulator.requests().iter().all(|request| request.json().get("tools").is_none()));
-    assert_eq!(["t0", "t1"].map(|task| fields(&project.trial(task), "protocol executions")), ["pass 0", "fail 0"]);
+        .edit(
+            "suite/tasks.jsonl",
+            r#""input""#,
+            r#""tools":false,"input""#,
+        )
+        .write(
+            "suite/v.toml",
+            "format = 1\n[protocol]\ncalls = { fetch = 1 }",
+        );
+    project
+        .manifest(
+            "verifier = 'v.toml'",
+            &format!("{DOCUMENTS}{}", model("m", &simulator, "")),
+        )
+        .ok(RUN);
+    assert!(
+        simulator
+            .requests()
+            .iter()
+            .all(|request| request.json().get("tools").is_none())
+    );
+    assert_eq!(
+        ["t0", "t1"].map(|task| fields(&project.trial(task), "protocol executions")),
+        ["pass 0", "fail 0"]
+    );
 }
 
 #[test]
@@ -135,12 +212,18 @@ fn a_resumed_trial_goes_on_from_its_last_stored_turn() {
         _ => Response::error(402, "no credit"),
     });
     let project = with_documents(&simulator, 1);
-    project.manifest("", &format!("{DOCUMENTS}{}", model("m", &simulator, ""))).exits(3, RUN);
+    project
+        .manifest("", &format!("{DOCUMENTS}{}", model("m", &simulator, "")))
+        .exits(3, RUN);
     has_credit.store(true, Ordering::SeqCst);
     project.ok("resume run.db").prints("100% 1/1");
     assert_eq!(simulator.requests()[2].body, simulator.requests()[1].body);
     assert_eq!(
-        project.rows("calls").iter().map(|call| fields(call, "turn attempt")).collect::<Vec<_>>(),
+        project
+            .rows("calls")
+            .iter()
+            .map(|call| fields(call, "turn attempt"))
+            .collect::<Vec<_>>(),
         ["1 1", "2 1", "2 2"]
     );
 }
@@ -153,17 +236,28 @@ fn under_strict_tool_the_answer_is_the_calls_input() {
         _ => request.reply(RIGHT),
     });
     let project = Project::new(&simulator, 3);
-    project.manifest("", &(model("m", &simulator, "") + "[conditions.c]\noutput = 'strict_tool'")).ok(RUN);
+    project
+        .manifest(
+            "",
+            &(model("m", &simulator, "") + "[conditions.c]\noutput = 'strict_tool'"),
+        )
+        .ok(RUN);
     let request = simulator.requests()[0].json();
     assert_eq!(
         fields(&request["tools"][0]["function"], "name strict parameters"),
         format!("submit_answer true {SCHEMA}")
     );
     assert_eq!(request["tool_choice"]["function"]["name"], "submit_answer");
-    assert_eq!(fields(&project.trial("t0"), "stop text success protocol"), format!("tool_call {RIGHT} true n/a"));
+    assert_eq!(
+        fields(&project.trial("t0"), "stop text success protocol"),
+        format!("tool_call {RIGHT} true n/a")
+    );
     assert_eq!(causes(&project.trial("t1")), ["not_json"]);
     assert_eq!(
-        (causes(&project.trial("t2")), fields(&project.trial("t2"), "structure semantics").as_str()),
+        (
+            causes(&project.trial("t2")),
+            fields(&project.trial("t2"), "structure semantics").as_str()
+        ),
         (vec!["missing_call"], "fail pass")
     );
 }
@@ -190,19 +284,41 @@ fn the_gate_lets_only_valid_authorized_and_new_calls_execute() {
         act("billing", "$(k2)"),
         ("act", json!({ "team": "billing" })),
     ];
-    let simulator =
-        Simulator::start(
-            move |request| if turn_of(request) == 0 { request.call_tools(&calls) } else { request.reply(RIGHT) },
-        );
+    let simulator = Simulator::start(move |request| {
+        if turn_of(request) == 0 {
+            request.call_tools(&calls)
+        } else {
+            request.reply(RIGHT)
+        }
+    });
     let project = Project::new(&simulator, 1);
-    project.manifest("", &format!("tools = ['act']\n{}{}", logging_tool(&project, ""), model("m", &simulator, "")));
-    project.exits(2, RUN).says("the tool `act` runs").says("--allow-commands");
+    project.manifest(
+        "",
+        &format!(
+            "tools = ['act']\n{}{}",
+            logging_tool(&project, ""),
+            model("m", &simulator, "")
+        ),
+    );
+    project
+        .exits(2, RUN)
+        .says("the tool `act` runs")
+        .says("--allow-commands");
     project.ok(RUN_COMMANDS);
     let trial = project.trial("t0");
-    assert_eq!(gates(&trial), "invalid unauthorized passed! duplicate passed! invalid");
-    assert_eq!(causes(&trial), ["bad_arguments", "repeated_call", "unauthorized_action"]);
     assert_eq!(
-        fields(&trial["tool_calls"][1]["steps"], "parse validate authorize deduplicate"),
+        gates(&trial),
+        "invalid unauthorized passed! duplicate passed! invalid"
+    );
+    assert_eq!(
+        causes(&trial),
+        ["bad_arguments", "repeated_call", "unauthorized_action"]
+    );
+    assert_eq!(
+        fields(
+            &trial["tool_calls"][1]["steps"],
+            "parse validate authorize deduplicate"
+        ),
         "passed passed stopped not_reached"
     );
     assert_eq!(
@@ -220,13 +336,20 @@ fn an_execution_cut_off_by_a_crash_is_unknown_and_is_never_repeated() {
     let project = Project::new(&simulator, 1);
     project.manifest(
         "",
-        &format!("tools = ['act']\n{}{}", logging_tool(&project, "kill -9 $PPID;"), model("m", &simulator, "")),
+        &format!(
+            "tools = ['act']\n{}{}",
+            logging_tool(&project, "kill -9 $PPID;"),
+            model("m", &simulator, "")
+        ),
     );
     assert_eq!(Output::of(project.spawn(RUN_COMMANDS)).code, None);
     project.exits(2, "resume run.db").says("--allow-commands");
     project.ok("resume run.db --allow-commands");
     let calls = &project.trial("t0")["tool_calls"];
-    assert_eq!([0, 1].map(|index| fields(&calls[index], "gate executed")), ["passed null", "duplicate false"]);
+    assert_eq!(
+        [0, 1].map(|index| fields(&calls[index], "gate executed")),
+        ["passed null", "duplicate false"]
+    );
     assert_eq!(project.read("log").lines().count(), 1);
 }
 
@@ -246,11 +369,20 @@ fn a_final_output_is_delivered_through_the_same_gate() {
     project.write_lines("suite/f.jsonl", [fixture]);
     project.manifest(
         "",
-        &format!("deliver = 'act'\nfixtures = 'f.jsonl'\n{}{}", logging_tool(&project, ""), model("m", &simulator, "")),
+        &format!(
+            "deliver = 'act'\nfixtures = 'f.jsonl'\n{}{}",
+            logging_tool(&project, ""),
+            model("m", &simulator, "")
+        ),
     );
     project.ok(RUN_COMMANDS);
-    let outcome =
-        |task| format!("{} {}", gates(&project.trial(task)), fields(&project.trial(task), "structure protocol"));
+    let outcome = |task| {
+        format!(
+            "{} {}",
+            gates(&project.trial(task)),
+            fields(&project.trial(task), "structure protocol")
+        )
+    };
     let expected = [
         "passed! pass pass",
         "unauthorized pass fail",
@@ -269,15 +401,28 @@ fn a_final_output_is_delivered_through_the_same_gate() {
 /// Runs `script` once as a tool with these settings, and returns its result.
 fn result_of(settings: &str, script: impl Fn(&Project, &Simulator) -> String) -> (Project, String) {
     let simulator = Simulator::start(|request| {
-        if turn_of(request) == 0 { request.call_tools(&[("act", json!({}))]) } else { request.reply(RIGHT) }
+        if turn_of(request) == 0 {
+            request.call_tools(&[("act", json!({}))])
+        } else {
+            request.reply(RIGHT)
+        }
     });
     let project = Project::new(&simulator, 1);
-    project.write("suite/tool.sh", script(&project, &simulator)).write("suite/data/declared.txt", "declared");
+    project
+        .write("suite/tool.sh", script(&project, &simulator))
+        .write("suite/data/declared.txt", "declared");
     let tool = format!(
         "tools = ['act']\n[tools.act]\nkind = 'command'\nparameters = {{}}\nrun = ['bash', 'tool.sh']\nfiles = ['data/declared.txt']\n{settings}\n"
     );
     project.manifest("", &(tool + &model("m", &simulator, "")));
-    Output::of(project.command(RUN_COMMANDS).env("OPENAI_API_KEY", "canary-123").spawn().unwrap()).exits(0);
+    Output::of(
+        project
+            .command(RUN_COMMANDS)
+            .env("OPENAI_API_KEY", "canary-123")
+            .spawn()
+            .unwrap(),
+    )
+    .exits(0);
     let result = fields(&project.trial("t0")["tool_calls"][0], "result");
     (project, result)
 }
@@ -286,10 +431,16 @@ fn result_of(settings: &str, script: impl Fn(&Project, &Simulator) -> String) ->
 fn a_command_has_a_timeout_and_an_output_cap_and_its_failure_is_told_to_the_model() {
     for (script, limit, message) in [
         ("sleep 60", "timeout_s = 0.3", "did not finish within 0.3 s"),
-        ("yes", "max_output_bytes = 1000", "printed more than 1000 bytes"),
+        (
+            "yes",
+            "max_output_bytes = 1000",
+            "printed more than 1000 bytes",
+        ),
         ("echo oops >&2; exit 3", "", "(exit status: 3): oops"),
     ] {
-        let (_, result) = result_of(&format!("sandbox = 'none'\n{limit}"), |_, _| script.to_owned());
+        let (_, result) = result_of(&format!("sandbox = 'none'\n{limit}"), |_, _| {
+            script.to_owned()
+        });
         assert!(result.contains(message), "{result}");
     }
 }
@@ -307,7 +458,10 @@ fn the_sandbox_has_no_network_no_writes_and_only_the_declared_files() {
             simulator.port()
         )
     };
-    assert_eq!(result_of("sandbox = 'none'", script).1, "declared undeclared write network");
+    assert_eq!(
+        result_of("sandbox = 'none'", script).1,
+        "declared undeclared write network"
+    );
     assert_eq!(result_of("", script).1, "declared");
 }
 
@@ -324,9 +478,15 @@ fn without_a_working_sandbox_the_suite_must_choose_to_go_without() {
     );
     std::fs::create_dir(project.path("bin")).unwrap();
     std::os::unix::fs::symlink("/usr/bin/false", project.path("bin/bwrap")).unwrap();
-    Output::of(project.command(RUN_COMMANDS).env("PATH", project.path("bin")).spawn().unwrap())
-        .exits(2)
-        .says("sandbox = \"none\"");
+    Output::of(
+        project
+            .command(RUN_COMMANDS)
+            .env("PATH", project.path("bin"))
+            .spawn()
+            .unwrap(),
+    )
+    .exits(2)
+    .says("sandbox = \"none\"");
     assert_eq!(simulator.count(), 0);
 }
 
@@ -337,9 +497,18 @@ fn a_repair_does_not_deliver_a_second_time() {
         _ => request.reply(r#"{"team":"billing","about":"k"}"#),
     });
     let project = Project::new(&simulator, 1);
-    project.write("suite/v.toml", "format = 1\n[[decisions]]\nname = 'd'\nwhen = 'true'\nnull = ['/about']");
+    project.write(
+        "suite/v.toml",
+        "format = 1\n[[decisions]]\nname = 'd'\nwhen = 'true'\nnull = ['/about']",
+    );
     let condition = "[conditions.c]\noutput = 'prompt_only'\nrepairs = 1\n";
-    let rest = format!("deliver = 'act'\n{}{condition}{}", logging_tool(&project, ""), model("m", &simulator, ""));
-    project.manifest("verifier = 'v.toml'", &rest).ok(RUN_COMMANDS);
+    let rest = format!(
+        "deliver = 'act'\n{}{condition}{}",
+        logging_tool(&project, ""),
+        model("m", &simulator, "")
+    );
+    project
+        .manifest("verifier = 'v.toml'", &rest)
+        .ok(RUN_COMMANDS);
     assert_eq!(gates(&project.trial("t0")), "passed! duplicate");
 }

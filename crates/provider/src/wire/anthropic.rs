@@ -1,6 +1,8 @@
 //! Anthropic's Messages API.
 
-use repeval_core::{ANSWER_TOOL, MediaType, Message, OutputMode, Part, Reply, Role, Stop, ToolCall, Usage};
+use repeval_core::{
+    ANSWER_TOOL, MediaType, Message, OutputMode, Part, Reply, Role, Stop, ToolCall, Usage,
+};
 use serde_json::{Value, json};
 
 use super::reply::{arguments, items, settle_stop, text, tokens};
@@ -41,14 +43,22 @@ fn turn(message: &Message) -> Value {
     let blocks = |part: &Part| match part {
         Part::Text(text) => vec![json!({ "type": "text", "text": text })],
         Part::File(file) => {
-            let source = json!({ "type": "base64", "media_type": file.media_type, "data": file.mark() });
+            let source =
+                json!({ "type": "base64", "media_type": file.media_type, "data": file.mark() });
             vec![
                 json!({ "type": if file.media_type == MediaType::Pdf { "document" } else { "image" }, "source": source }),
             ]
         }
         Part::Echo(content) => items(content).cloned().collect(),
-        Part::ToolResult { call_id, content, is_error, .. } => {
-            vec![json!({ "type": "tool_result", "tool_use_id": call_id, "content": content, "is_error": is_error })]
+        Part::ToolResult {
+            call_id,
+            content,
+            is_error,
+            ..
+        } => {
+            vec![
+                json!({ "type": "tool_result", "tool_use_id": call_id, "content": content, "is_error": is_error }),
+            ]
         }
     };
     let content: Value = match message.parts.as_slice() {
@@ -70,7 +80,9 @@ pub(super) fn decode(body: &Value) -> Option<Reply> {
     };
     let malformed = raw_stop.as_deref() == Some("schema_enforcement_failed");
     let blocks = |kind: &'static str| items(content).filter(move |block| block["type"] == kind);
-    let mut answer: String = blocks("text").filter_map(|block| text(&block["text"])).collect();
+    let mut answer: String = blocks("text")
+        .filter_map(|block| text(&block["text"]))
+        .collect();
     if stop == Stop::Refusal && answer.is_empty() {
         answer = text(&body["stop_details"]["explanation"]).unwrap_or_default();
     }
@@ -80,10 +92,21 @@ pub(super) fn decode(body: &Value) -> Option<Reply> {
         arguments: arguments(&block["input"]),
     };
     // The API says to run no tool of a turn that it could not hold to its schema.
-    let tool_calls = blocks("tool_use").filter(|_| !malformed).map(call).collect();
-    Some(settle_stop(Reply { text: answer, tool_calls, stop, raw_stop, malformed, ..Reply::default() }, || {
-        content.clone()
-    }))
+    let tool_calls = blocks("tool_use")
+        .filter(|_| !malformed)
+        .map(call)
+        .collect();
+    Some(settle_stop(
+        Reply {
+            text: answer,
+            tool_calls,
+            stop,
+            raw_stop,
+            malformed,
+            ..Reply::default()
+        },
+        || content.clone(),
+    ))
 }
 
 pub(super) fn usage(usage: &Value) -> Option<Usage> {

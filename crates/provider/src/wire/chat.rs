@@ -1,6 +1,8 @@
 //! Chat Completions, as OpenAI and the many hosts that follow it speak it.
 
-use repeval_core::{ANSWER_TOOL, MediaType, Message, OutputMode, Part, Reply, Stop, ToolCall, Usage};
+use repeval_core::{
+    ANSWER_TOOL, MediaType, Message, OutputMode, Part, Reply, Stop, ToolCall, Usage,
+};
 use serde_json::{Value, json};
 
 use super::reply::{arguments, items, openai_usage, settle_stop, text};
@@ -8,13 +10,16 @@ use super::request::{Demand, OfferedTool, PDF_NAME, Request, SCHEMA_NAME};
 
 pub(super) fn encode(request: &Request<'_>) -> Value {
     let mut body = json!({ "model": request.model.model });
-    body["messages"] = request.messages.iter().flat_map(|message| messages(message)).collect();
+    body["messages"] = request
+        .messages
+        .iter()
+        .flat_map(|message| messages(message))
+        .collect();
     request.set_sampling(&mut body);
     match request.mode {
         OutputMode::JsonObject => body["response_format"] = json!({ "type": "json_object" }),
         OutputMode::JsonSchema => {
-            body["response_format"] =
-                json!({ "type": "json_schema", "json_schema": { "name": SCHEMA_NAME, "strict": true } });
+            body["response_format"] = json!({ "type": "json_schema", "json_schema": { "name": SCHEMA_NAME, "strict": true } });
             body["response_format"]["json_schema"]["schema"] = request.schema.clone();
         }
         _ => {}
@@ -25,7 +30,9 @@ pub(super) fn encode(request: &Request<'_>) -> Value {
     }
     match request.demand() {
         Demand::Nothing => {}
-        Demand::Answer => body["tool_choice"] = json!({ "type": "function", "function": { "name": ANSWER_TOOL } }),
+        Demand::Answer => {
+            body["tool_choice"] = json!({ "type": "function", "function": { "name": ANSWER_TOOL } })
+        }
         Demand::AnyTool => body["tool_choice"] = "required".into(),
     }
     body
@@ -47,12 +54,18 @@ fn messages(message: &Message) -> Vec<Value> {
         }
         Part::File(file) => json!({ "type": "image_url", "image_url": { "url": file.data_url() } }),
         Part::Echo(turn) => turn.clone(),
-        Part::ToolResult { call_id, content, .. } => {
+        Part::ToolResult {
+            call_id, content, ..
+        } => {
             json!({ "role": "tool", "tool_call_id": call_id, "content": content })
         }
     };
     let parts: Vec<_> = message.parts.iter().map(part).collect();
-    if has_files { vec![json!({ "role": message.role, "content": parts })] } else { parts }
+    if has_files {
+        vec![json!({ "role": message.role, "content": parts })]
+    } else {
+        parts
+    }
 }
 
 pub(super) fn decode(body: &Value) -> Option<Reply> {
@@ -68,24 +81,42 @@ pub(super) fn decode(body: &Value) -> Option<Reply> {
         Some("tool_calls" | "function_call") => Stop::ToolCall,
         Some(_) => Stop::Other,
     };
-    let parts = |kind: &'static str| items(&message["content"]).filter(move |part| part["type"] == kind);
-    let mut answer =
-        text(&message["content"]).unwrap_or_else(|| parts("text").filter_map(|part| text(&part["text"])).collect());
-    if let Some(refusal) =
-        text(&message["refusal"]).or_else(|| parts("refusal").find_map(|part| text(&part["refusal"])))
+    let parts =
+        |kind: &'static str| items(&message["content"]).filter(move |part| part["type"] == kind);
+    let mut answer = text(&message["content"]).unwrap_or_else(|| {
+        parts("text")
+            .filter_map(|part| text(&part["text"]))
+            .collect()
+    });
+    if let Some(refusal) = text(&message["refusal"])
+        .or_else(|| parts("refusal").find_map(|part| text(&part["refusal"])))
     {
         (stop, answer) = (Stop::Refusal, refusal);
     }
     let call = |id: &Value, function: &Value| {
         let name = text(&function["name"])?;
-        Some(ToolCall { id: text(id).unwrap_or_default(), name, arguments: arguments(&function["arguments"]) })
+        Some(ToolCall {
+            id: text(id).unwrap_or_default(),
+            name,
+            arguments: arguments(&function["arguments"]),
+        })
     };
-    let mut tool_calls: Vec<_> =
-        items(&message["tool_calls"]).filter_map(|item| call(&item["id"], &item["function"])).collect();
+    let mut tool_calls: Vec<_> = items(&message["tool_calls"])
+        .filter_map(|item| call(&item["id"], &item["function"]))
+        .collect();
     if tool_calls.is_empty() {
         tool_calls.extend(call(&Value::Null, &message["function_call"]));
     }
-    Some(settle_stop(Reply { text: answer, tool_calls, stop, raw_stop, ..Reply::default() }, || message.clone()))
+    Some(settle_stop(
+        Reply {
+            text: answer,
+            tool_calls,
+            stop,
+            raw_stop,
+            ..Reply::default()
+        },
+        || message.clone(),
+    ))
 }
 
 pub(super) fn usage(usage: &Value) -> Option<Usage> {

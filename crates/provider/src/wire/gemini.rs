@@ -14,13 +14,20 @@ pub(super) fn encode(request: &Request<'_>) -> Value {
     body["contents"] = request.turns().map(turn).collect();
     let config = &mut body["generationConfig"];
     request.set_sampling(config);
-    if matches!(request.mode, OutputMode::JsonObject | OutputMode::JsonSchema) {
+    if matches!(
+        request.mode,
+        OutputMode::JsonObject | OutputMode::JsonSchema
+    ) {
         config["responseMimeType"] = "application/json".into();
     }
     if request.mode == OutputMode::JsonSchema {
         config["responseJsonSchema"] = request.schema.clone();
     }
-    let tools: Vec<_> = request.offered_tools().iter().map(|tool| tool.declare("parametersJsonSchema")).collect();
+    let tools: Vec<_> = request
+        .offered_tools()
+        .iter()
+        .map(|tool| tool.declare("parametersJsonSchema"))
+        .collect();
     if !tools.is_empty() {
         body["tools"] = json!([{ "functionDeclarations": tools }]);
     }
@@ -37,11 +44,17 @@ pub(super) fn encode(request: &Request<'_>) -> Value {
 fn turn(message: &Message) -> Value {
     let parts = |part: &Part| match part {
         Part::Text(text) => vec![json!({ "text": text })],
-        Part::File(file) => vec![json!({ "inlineData": { "mimeType": file.media_type, "data": file.mark() } })],
+        Part::File(file) => {
+            vec![json!({ "inlineData": { "mimeType": file.media_type, "data": file.mark() } })]
+        }
         Part::Echo(parts) => items(parts).cloned().collect(),
-        Part::ToolResult { call_id, name, content, is_error } => {
-            let mut result =
-                json!({ "name": name, "response": { if *is_error { "error" } else { "output" }: content } });
+        Part::ToolResult {
+            call_id,
+            name,
+            content,
+            is_error,
+        } => {
+            let mut result = json!({ "name": name, "response": { if *is_error { "error" } else { "output" }: content } });
             if !call_id.is_empty() {
                 result["id"] = call_id.as_str().into();
             }
@@ -55,30 +68,52 @@ fn turn(message: &Message) -> Value {
 pub(super) fn decode(body: &Value) -> Option<Reply> {
     let Some(candidate) = body["candidates"].get(0) else {
         let block = text(&body["promptFeedback"]["blockReason"])?;
-        return Some(Reply { stop: Stop::Filtered, raw_stop: Some(block), ..Reply::default() });
+        return Some(Reply {
+            stop: Stop::Filtered,
+            raw_stop: Some(block),
+            ..Reply::default()
+        });
     };
     let raw_stop = text(&candidate["finishReason"]);
     let stop = match raw_stop.as_deref() {
         Some("STOP") | None => Stop::Done,
         Some("MAX_TOKENS" | "CONTINUATION") => Stop::Truncated,
         Some(
-            "SAFETY" | "RECITATION" | "BLOCKLIST" | "PROHIBITED_CONTENT" | "SPII" | "LANGUAGE" | "ESCALATION"
-            | "MODEL_ARMOR",
+            "SAFETY" | "RECITATION" | "BLOCKLIST" | "PROHIBITED_CONTENT" | "SPII" | "LANGUAGE"
+            | "ESCALATION" | "MODEL_ARMOR",
         ) => Stop::Filtered,
         Some(_) => Stop::Other,
     };
-    let malformed = matches!(raw_stop.as_deref(), Some("MALFORMED_FUNCTION_CALL" | "MALFORMED_RESPONSE"));
+    let malformed = matches!(
+        raw_stop.as_deref(),
+        Some("MALFORMED_FUNCTION_CALL" | "MALFORMED_RESPONSE")
+    );
     let parts = &candidate["content"]["parts"];
-    let answer = items(parts).filter(|part| part["thought"] != true).filter_map(|part| text(&part["text"])).collect();
+    let answer = items(parts)
+        .filter(|part| part["thought"] != true)
+        .filter_map(|part| text(&part["text"]))
+        .collect();
     let call = |call: &Value| ToolCall {
         id: text(&call["id"]).unwrap_or_default(),
         name: text(&call["name"]).unwrap_or_default(),
         arguments: arguments(&call["args"]),
     };
-    let tool_calls = items(parts).map(|part| &part["functionCall"]).filter(|call| call.is_object()).map(call).collect();
-    Some(settle_stop(Reply { text: answer, tool_calls, stop, raw_stop, malformed, ..Reply::default() }, || {
-        parts.clone()
-    }))
+    let tool_calls = items(parts)
+        .map(|part| &part["functionCall"])
+        .filter(|call| call.is_object())
+        .map(call)
+        .collect();
+    Some(settle_stop(
+        Reply {
+            text: answer,
+            tool_calls,
+            stop,
+            raw_stop,
+            malformed,
+            ..Reply::default()
+        },
+        || parts.clone(),
+    ))
 }
 
 pub(super) fn usage(usage: &Value) -> Option<Usage> {

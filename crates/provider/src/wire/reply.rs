@@ -11,17 +11,27 @@ use crate::fault::{self, Fault, FaultKind};
 pub fn decode(api: Api, status: u16, body: &[u8]) -> Result<Reply, Fault> {
     let text = str::from_utf8(body).map_or_else(|_| String::from_utf8_lossy(body), Into::into);
     let text = text.trim_start_matches('\u{feff}').trim();
-    match serde_json::from_str(text).or_else(|_| serde_json::from_str(&json::mend_surrogates(text))) {
+    match serde_json::from_str(text).or_else(|_| serde_json::from_str(&json::mend_surrogates(text)))
+    {
         Ok(body) => decode_value(api, status, &body),
         Err(_) if !is_success(status) => fault::classify(status, &json!({ "error": text })),
-        Err(_) if text.is_empty() => Err(Fault::new(FaultKind::Transient, "the response has a blank body")),
-        Err(_) => Err(Fault::new(FaultKind::Transient, format!("the response is not JSON: {}", excerpt(text, 200)))),
+        Err(_) if text.is_empty() => Err(Fault::new(
+            FaultKind::Transient,
+            "the response has a blank body",
+        )),
+        Err(_) => Err(Fault::new(
+            FaultKind::Transient,
+            format!("the response is not JSON: {}", excerpt(text, 200)),
+        )),
     }
 }
 
 pub(crate) fn decode_value(api: Api, status: u16, body: &Value) -> Result<Reply, Fault> {
     // Gemini sometimes wraps an error in a list.
-    let body = body.get(0).filter(|first| first.get("error").is_some()).unwrap_or(body);
+    let body = body
+        .get(0)
+        .filter(|first| first.get("error").is_some())
+        .unwrap_or(body);
     if !is_success(status) {
         return fault::classify(status, body);
     }
@@ -32,27 +42,44 @@ pub(crate) fn decode_value(api: Api, status: u16, body: &Value) -> Result<Reply,
         Api::Gemini => (gemini::usage(&body["usageMetadata"]), gemini::decode(body)),
     };
     let is_error = |holder: &&Value| {
-        holder["error"].as_object().is_some_and(|e| !e.is_empty()) || text(&holder["error"]).is_some()
+        holder["error"].as_object().is_some_and(|e| !e.is_empty())
+            || text(&holder["error"]).is_some()
     };
-    let outcome = match ([body, &body["choices"][0]].into_iter().find(is_error), reply) {
+    let outcome = match (
+        [body, &body["choices"][0]].into_iter().find(is_error),
+        reply,
+    ) {
         (Some(holder), _) => fault::classify(status, holder),
         (None, Some(reply)) => Ok(reply),
-        (None, None) => {
-            Err(Fault::new(FaultKind::Transient, format!("the response holds no reply: {}", json::brief(body))))
-        }
+        (None, None) => Err(Fault::new(
+            FaultKind::Transient,
+            format!("the response holds no reply: {}", json::brief(body)),
+        )),
     };
     let reported_cost = reported_cost(body);
     match outcome {
         Ok(reply) => {
             let returned_model = text(&body["model"]).or_else(|| text(&body["modelVersion"]));
             let fingerprint = text(&body["system_fingerprint"]);
-            Ok(Reply { usage, reported_cost, returned_model, fingerprint, upstream: upstream(body), ..reply })
+            Ok(Reply {
+                usage,
+                reported_cost,
+                returned_model,
+                fingerprint,
+                upstream: upstream(body),
+                ..reply
+            })
         }
         Err(fault) => {
-            let had_begun =
-                text(&body["choices"][0]["message"]["content"]).is_some() || body["output"].get(0).is_some();
+            let had_begun = text(&body["choices"][0]["message"]["content"]).is_some()
+                || body["output"].get(0).is_some();
             let may_be_billed = fault.may_be_billed || had_begun;
-            Err(Fault { usage: usage.map(Box::new), reported_cost, may_be_billed, ..fault })
+            Err(Fault {
+                usage: usage.map(Box::new),
+                reported_cost,
+                may_be_billed,
+                ..fault
+            })
         }
     }
 }
@@ -79,7 +106,10 @@ fn reported_cost(body: &Value) -> Option<Usd> {
         _ => None::<Usd>,
     };
     let (usage, nanogpt) = (&body["usage"], &body["x_nanogpt_pricing"]);
-    let in_dollars = |unit: &Value| unit.as_str().is_some_and(|unit| unit.eq_ignore_ascii_case("usd"));
+    let in_dollars = |unit: &Value| {
+        unit.as_str()
+            .is_some_and(|unit| unit.eq_ignore_ascii_case("usd"))
+    };
     amount(&usage["cost"])
         .or_else(|| amount(&usage["cost"]["total_cost"]))
         .or_else(|| amount(&usage["cost_in_usd_ticks"])?.per(10_000_000_000))
@@ -88,13 +118,19 @@ fn reported_cost(body: &Value) -> Option<Usd> {
 }
 
 fn upstream(body: &Value) -> Option<String> {
-    let selected = items(&body["openrouter_metadata"]["endpoints"]["available"]).find(|host| host["selected"] == true);
-    selected.and_then(|host| text(&host["provider"])).or_else(|| text(&body["provider"]))
+    let selected = items(&body["openrouter_metadata"]["endpoints"]["available"])
+        .find(|host| host["selected"] == true);
+    selected
+        .and_then(|host| text(&host["provider"]))
+        .or_else(|| text(&body["provider"]))
 }
 
 /// A string that is not empty.
 pub(crate) fn text(value: &Value) -> Option<String> {
-    value.as_str().filter(|text| !text.is_empty()).map(str::to_owned)
+    value
+        .as_str()
+        .filter(|text| !text.is_empty())
+        .map(str::to_owned)
 }
 
 pub(crate) fn items(value: &Value) -> impl Iterator<Item = &Value> {
@@ -103,7 +139,10 @@ pub(crate) fn items(value: &Value) -> impl Iterator<Item = &Value> {
 
 /// A count beyond any real call is read as no count, which also keeps sums from overflowing.
 pub(super) fn tokens(value: &Value) -> Option<u64> {
-    value.as_f64().filter(|count| (0.0..1e11).contains(count)).map(|count| count as u64)
+    value
+        .as_f64()
+        .filter(|count| (0.0..1e11).contains(count))
+        .map(|count| count as u64)
 }
 
 /// Usage in the form that Chat and Responses share, under different names.
@@ -111,7 +150,9 @@ pub(super) fn openai_usage(usage: &Value, input: &str, output: &str) -> Option<U
     let detail = |of: &str, name: &str| tokens(&usage[format!("{of}_details")][name]);
     let (input_tokens, stated_output) = (tokens(&usage[input])?, tokens(&usage[output])?);
     // Some hosts leave reasoning out of the output and show it only in the total.
-    let hidden = tokens(&usage["total_tokens"]).map_or(0, |total| total.saturating_sub(input_tokens + stated_output));
+    let hidden = tokens(&usage["total_tokens"]).map_or(0, |total| {
+        total.saturating_sub(input_tokens + stated_output)
+    });
     Some(Usage {
         input_tokens,
         output_tokens: stated_output + hidden,
@@ -125,5 +166,9 @@ pub(super) fn openai_usage(usage: &Value, input: &str, output: &str) -> Option<U
 
 /// Arguments as text, whether the API gives text or an object.
 pub(super) fn arguments(value: &Value) -> String {
-    if value.is_null() { "{}".to_owned() } else { json::plain(value) }
+    if value.is_null() {
+        "{}".to_owned()
+    } else {
+        json::plain(value)
+    }
 }

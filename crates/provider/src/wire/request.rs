@@ -1,6 +1,8 @@
 //! A call in terms that no provider owns, and what the encoders share.
 
-use repeval_core::{ANSWER_TOOL, Api, Attachment, Message, Model, OutputMode, Role, ToolSpec, json};
+use repeval_core::{
+    ANSWER_TOOL, Api, Attachment, Message, Model, OutputMode, Role, ToolSpec, json,
+};
 use serde_json::{Map, Value, json};
 
 use super::{anthropic, chat, gemini, responses};
@@ -76,8 +78,14 @@ impl Request<'_> {
             parameters: &tool.parameters,
             strict: false,
         });
-        let answer = OfferedTool { name: ANSWER_TOOL, description: None, parameters: self.schema, strict: true };
-        work.chain((self.mode == OutputMode::StrictTool).then_some(answer)).collect()
+        let answer = OfferedTool {
+            name: ANSWER_TOOL,
+            description: None,
+            parameters: self.schema,
+            strict: true,
+        };
+        work.chain((self.mode == OutputMode::StrictTool).then_some(answer))
+            .collect()
     }
 
     pub(super) fn demand(&self) -> Demand {
@@ -90,12 +98,20 @@ impl Request<'_> {
 
     /// For the APIs that take the system prompt apart from the turns.
     pub(super) fn system_text(&self) -> Option<String> {
-        let texts: Vec<_> = self.messages.iter().filter(|m| m.role == Role::System).map(|m| m.joined_text()).collect();
+        let texts: Vec<_> = self
+            .messages
+            .iter()
+            .filter(|m| m.role == Role::System)
+            .map(|m| m.joined_text())
+            .collect();
         (!texts.is_empty()).then(|| texts.join("\n\n"))
     }
 
     pub(super) fn turns(&self) -> impl Iterator<Item = &Message> {
-        self.messages.iter().copied().filter(|message| message.role != Role::System)
+        self.messages
+            .iter()
+            .copied()
+            .filter(|message| message.role != Role::System)
     }
 
     pub(super) fn set_sampling(&self, settings: &mut Value) {

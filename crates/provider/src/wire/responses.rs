@@ -1,6 +1,8 @@
 //! OpenAI's Responses API.
 
-use repeval_core::{ANSWER_TOOL, MediaType, Message, OutputMode, Part, Reply, Stop, ToolCall, Usage};
+use repeval_core::{
+    ANSWER_TOOL, MediaType, Message, OutputMode, Part, Reply, Stop, ToolCall, Usage,
+};
 use serde_json::{Value, json};
 
 use super::reply::{arguments, items, openai_usage, settle_stop, text};
@@ -9,12 +11,17 @@ use super::request::{Demand, OfferedTool, PDF_NAME, Request, SCHEMA_NAME};
 pub(super) fn encode(request: &Request<'_>) -> Value {
     // The system prompt stays a message: JSON mode looks for the word "JSON" there, not in `instructions`.
     let mut body = json!({ "model": request.model.model });
-    body["input"] = request.messages.iter().flat_map(|message| input_items(message)).collect();
+    body["input"] = request
+        .messages
+        .iter()
+        .flat_map(|message| input_items(message))
+        .collect();
     request.set_sampling(&mut body);
     match request.mode {
         OutputMode::JsonObject => body["text"] = json!({ "format": { "type": "json_object" } }),
         OutputMode::JsonSchema => {
-            body["text"] = json!({ "format": { "type": "json_schema", "name": SCHEMA_NAME, "strict": true } });
+            body["text"] =
+                json!({ "format": { "type": "json_schema", "name": SCHEMA_NAME, "strict": true } });
             body["text"]["format"]["schema"] = request.schema.clone();
         }
         _ => {}
@@ -43,17 +50,27 @@ fn input_items(message: &Message) -> Vec<Value> {
     let part = |part: &Part| match part {
         Part::Text(text) if has_files => vec![json!({ "type": "input_text", "text": text })],
         Part::File(file) if file.media_type == MediaType::Pdf => {
-            vec![json!({ "type": "input_file", "filename": PDF_NAME, "file_data": file.data_url() })]
+            vec![
+                json!({ "type": "input_file", "filename": PDF_NAME, "file_data": file.data_url() }),
+            ]
         }
-        Part::File(file) => vec![json!({ "type": "input_image", "image_url": file.data_url(), "detail": "auto" })],
+        Part::File(file) => {
+            vec![json!({ "type": "input_image", "image_url": file.data_url(), "detail": "auto" })]
+        }
         Part::Text(text) => vec![json!({ "role": message.role, "content": text })],
         Part::Echo(output) => items(output).cloned().collect(),
-        Part::ToolResult { call_id, content, .. } => {
+        Part::ToolResult {
+            call_id, content, ..
+        } => {
             vec![json!({ "type": "function_call_output", "call_id": call_id, "output": content })]
         }
     };
     let parts: Vec<_> = message.parts.iter().flat_map(part).collect();
-    if has_files { vec![json!({ "role": message.role, "content": parts })] } else { parts }
+    if has_files {
+        vec![json!({ "role": message.role, "content": parts })]
+    } else {
+        parts
+    }
 }
 
 pub(super) fn decode(body: &Value) -> Option<Reply> {
@@ -66,11 +83,16 @@ pub(super) fn decode(body: &Value) -> Option<Reply> {
         Some("failed" | "cancelled" | "queued" | "in_progress") => return None,
         Some(_) => Stop::Other,
     };
-    let messages = || items(output).filter(|item| item["type"] == "message" && item["phase"] != "commentary");
+    let messages =
+        || items(output).filter(|item| item["type"] == "message" && item["phase"] != "commentary");
     let parts = |kind: &'static str| {
-        messages().flat_map(|item| items(&item["content"])).filter(move |part| part["type"] == kind)
+        messages()
+            .flat_map(|item| items(&item["content"]))
+            .filter(move |part| part["type"] == kind)
     };
-    let mut answer = parts("output_text").filter_map(|part| text(&part["text"])).collect();
+    let mut answer = parts("output_text")
+        .filter_map(|part| text(&part["text"]))
+        .collect();
     if let Some(refusal) = parts("refusal").next() {
         (stop, answer) = (Stop::Refusal, text(&refusal["refusal"]).unwrap_or_default());
     }
@@ -79,8 +101,20 @@ pub(super) fn decode(body: &Value) -> Option<Reply> {
         name: text(&item["name"]).unwrap_or_default(),
         arguments: arguments(&item["arguments"]),
     };
-    let tool_calls = items(output).filter(|item| item["type"] == "function_call").map(call).collect();
-    Some(settle_stop(Reply { text: answer, tool_calls, stop, raw_stop, ..Reply::default() }, || output.clone()))
+    let tool_calls = items(output)
+        .filter(|item| item["type"] == "function_call")
+        .map(call)
+        .collect();
+    Some(settle_stop(
+        Reply {
+            text: answer,
+            tool_calls,
+            stop,
+            raw_stop,
+            ..Reply::default()
+        },
+        || output.clone(),
+    ))
 }
 
 pub(super) fn usage(usage: &Value) -> Option<Usage> {

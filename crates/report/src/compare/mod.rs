@@ -35,8 +35,9 @@ impl Comparison {
         let are_single = old.cells.len() == 1 && young.cells.len() == 1;
         let go_together = |a: usize, b: usize| {
             let (x, y) = (&base.run.experiment, &new.run.experiment);
-            let models =
-                base.filter.model.is_some() || new.filter.model.is_some() || x.model_of(a).name == y.model_of(b).name;
+            let models = base.filter.model.is_some()
+                || new.filter.model.is_some()
+                || x.model_of(a).name == y.model_of(b).name;
             let conditions = base.filter.condition.is_some()
                 || new.filter.condition.is_some()
                 || x.condition_of(a).name == y.condition_of(b).name;
@@ -48,13 +49,22 @@ impl Comparison {
             .flat_map(|a| young.cells.keys().map(|b| (*a, *b)))
             .filter(|(a, b)| go_together(*a, *b))
             .collect();
-        let unpaired_old =
-            old.cells.keys().filter(|cell| cells.iter().all(|(a, _)| a != *cell)).map(|cell| base.title(*cell));
-        let unpaired_new =
-            young.cells.keys().filter(|cell| cells.iter().all(|(_, b)| b != *cell)).map(|cell| new.title(*cell));
+        let unpaired_old = old
+            .cells
+            .keys()
+            .filter(|cell| cells.iter().all(|(a, _)| a != *cell))
+            .map(|cell| base.title(*cell));
+        let unpaired_new = young
+            .cells
+            .keys()
+            .filter(|cell| cells.iter().all(|(_, b)| b != *cell))
+            .map(|cell| new.title(*cell));
         let dropped: Vec<_> = unpaired_old.collect();
         let unpaired: Vec<_> = dropped.iter().cloned().chain(unpaired_new).collect();
-        let pairs: Vec<_> = cells.iter().map(|(a, b)| Pair::of((&old, *a), (&young, *b))).collect::<Result<_, _>>()?;
+        let pairs: Vec<_> = cells
+            .iter()
+            .map(|(a, b)| Pair::of((&old, *a), (&young, *b)))
+            .collect::<Result<_, _>>()?;
         if pairs.is_empty() {
             return Err(Error::Usage(format!(
                 "no cell of one side has a namesake on the other ({}); narrow each, as in RUN:model=M,condition=C",
@@ -63,7 +73,8 @@ impl Comparison {
         }
         if pairs.iter().any(|pair| pair.shared_tasks == 0) {
             return Err(Error::Usage(
-                "the two sides share no finished task; tasks are matched by family and id".to_owned(),
+                "the two sides share no finished task; tasks are matched by family and id"
+                    .to_owned(),
             ));
         }
         Ok(Self {
@@ -90,12 +101,27 @@ impl Comparison {
             .flat_map(|pair| pair.rows.iter().map(move |row| (pair, row)))
             .filter(|(_, row)| row.metric == gate.metric);
         let title = |pair: &Pair, row: &Difference| {
-            format!("{}{}", pair.new, row.group.as_ref().map_or(String::new(), |group| format!(", group {group},")))
+            format!(
+                "{}{}",
+                pair.new,
+                row.group
+                    .as_ref()
+                    .map_or(String::new(), |group| format!(", group {group},"))
+            )
         };
-        let dropped = self.dropped.iter().map(|cell| format!("{cell} has no partner on the new side"));
+        let dropped = self
+            .dropped
+            .iter()
+            .map(|cell| format!("{cell} has no partner on the new side"));
         gate.result(
-            &self.warnings.iter().cloned().chain(dropped).collect::<Vec<_>>(),
-            rows.map(|(pair, row)| gate.miss(&title(pair, row), row.diff)).collect(),
+            &self
+                .warnings
+                .iter()
+                .cloned()
+                .chain(dropped)
+                .collect::<Vec<_>>(),
+            rows.map(|(pair, row)| gate.miss(&title(pair, row), row.diff))
+                .collect(),
         )
     }
 }

@@ -46,7 +46,10 @@ pub(super) struct Flip {
 }
 
 impl Pair {
-    pub(super) fn of((base, a): (&Loaded<'_>, usize), (new, b): (&Loaded<'_>, usize)) -> Result<Self, Error> {
+    pub(super) fn of(
+        (base, a): (&Loaded<'_>, usize),
+        (new, b): (&Loaded<'_>, usize),
+    ) -> Result<Self, Error> {
         let (old, young) = (&base.cells[&a], &new.cells[&b]);
         let by_name: HashMap<_, _> = young
             .keys()
@@ -54,23 +57,41 @@ impl Pair {
             .map(|task| ((&task.family, &task.id), task.index))
             .collect();
         let finished = old.keys().filter_map(|index| base.tasks.get(index));
-        let shared: Vec<_> =
-            finished.filter_map(|task| Some((task, *by_name.get(&(&task.family, &task.id))?))).collect();
+        let shared: Vec<_> = finished
+            .filter_map(|task| Some((task, *by_name.get(&(&task.family, &task.id))?)))
+            .collect();
 
-        let (mut groups, mut clusters, mut flipped) =
-            (IndexMap::<_, BTreeMap<_, [Vec<_>; 2]>>::new(), IndexSet::new(), Vec::new());
+        let (mut groups, mut clusters, mut flipped) = (
+            IndexMap::<_, BTreeMap<_, [Vec<_>; 2]>>::new(),
+            IndexSet::new(),
+            Vec::new(),
+        );
         for (task, twin) in &shared {
-            let cluster =
-                task.cluster(&base.side.run.experiment.cluster).map(|name| clusters.insert_full(name).0 as u32);
+            let cluster = task
+                .cluster(&base.side.run.experiment.cluster)
+                .map(|name| clusters.insert_full(name).0 as u32);
             for (metric, before) in &old[&task.index] {
-                let Some(after) = young[twin].get(metric) else { continue };
-                let sides = groups.entry(task.group.clone()).or_default().entry(*metric).or_default();
+                let Some(after) = young[twin].get(metric) else {
+                    continue;
+                };
+                let sides = groups
+                    .entry(task.group.clone())
+                    .or_default()
+                    .entry(*metric)
+                    .or_default();
                 sides
                     .iter_mut()
                     .zip([before, after])
-                    .for_each(|(side, [passed, n])| side.push(Counted { cluster, passed: *passed, n: *n }));
+                    .for_each(|(side, [passed, n])| {
+                        side.push(Counted {
+                            cluster,
+                            passed: *passed,
+                            n: *n,
+                        })
+                    });
                 if *metric == Metric::Success
-                    && u64::from(before[0]) * u64::from(after[1]) != u64::from(after[0]) * u64::from(before[1])
+                    && u64::from(before[0]) * u64::from(after[1])
+                        != u64::from(after[0]) * u64::from(before[1])
                 {
                     flipped.push(Flip {
                         family: task.family.clone(),
@@ -97,7 +118,10 @@ impl Pair {
                 })
             }));
         }
-        let indexes: Vec<_> = shared.iter().map(|(task, twin)| (task.index, *twin)).collect();
+        let indexes: Vec<_> = shared
+            .iter()
+            .map(|(task, twin)| (task.index, *twin))
+            .collect();
         Ok(Self {
             base: base.side.title(a),
             new: new.side.title(b),
@@ -113,6 +137,7 @@ impl Pair {
 
 impl Flip {
     pub(super) fn change(&self) -> f64 {
-        f64::from(self.new[0]) / f64::from(self.new[1]) - f64::from(self.base[0]) / f64::from(self.base[1])
+        f64::from(self.new[0]) / f64::from(self.new[1])
+            - f64::from(self.base[0]) / f64::from(self.base[1])
     }
 }

@@ -17,12 +17,21 @@ pub(super) fn differences(
     tasks: &[(usize, usize)],
 ) -> Result<Vec<String>, Error> {
     let (before, after) = (settings(base, a), settings(new, b));
-    let changed = before.as_object().into_iter().flatten().filter(|(name, value)| after[name] != **value);
-    let mut lines: Vec<_> =
-        changed.map(|(name, value)| format!("{name}: {} → {}", brief(value), brief(&after[name]))).collect();
+    let changed = before
+        .as_object()
+        .into_iter()
+        .flatten()
+        .filter(|(name, value)| after[name] != **value);
+    let mut lines: Vec<_> = changed
+        .map(|(name, value)| format!("{name}: {} → {}", brief(value), brief(&after[name])))
+        .collect();
 
-    let contents =
-        |side: &Side<'_>, cell| side.run.task_contents(side.scoring.id, &side.run.experiment.condition_of(cell).name);
+    let contents = |side: &Side<'_>, cell| {
+        side.run.task_contents(
+            side.scoring.id,
+            &side.run.experiment.condition_of(cell).name,
+        )
+    };
     let (before, after) = (contents(base, a)?, contents(new, b)?);
     let parts: [(_, Part); 4] = [
         ("input or documents", |task| task.input),
@@ -31,15 +40,21 @@ pub(super) fn differences(
         ("schema", |task| task.schema),
     ];
     for (what, part) in parts {
-        let changed =
-            tasks.iter().filter(|(old, young)| before.get(old).map(part) != after.get(young).map(part)).count();
-        lines.extend((changed > 0).then(|| format!("{what}: changed for {}", count(changed, "task"))));
+        let changed = tasks
+            .iter()
+            .filter(|(old, young)| before.get(old).map(part) != after.get(young).map(part))
+            .count();
+        lines.extend(
+            (changed > 0).then(|| format!("{what}: changed for {}", count(changed, "task"))),
+        );
     }
     Ok(lines)
 }
 
 fn brief(value: &Value) -> String {
-    value.as_str().map_or_else(|| json::brief(value), str::to_owned)
+    value
+        .as_str()
+        .map_or_else(|| json::brief(value), str::to_owned)
 }
 
 fn settings(side: &Side<'_>, cell: usize) -> Value {

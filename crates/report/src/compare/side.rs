@@ -33,7 +33,11 @@ impl Side<'_> {
         } else {
             String::new()
         };
-        format!("{}: {}{scoring}", self.run.name(), experiment.cell_name(cell))
+        format!(
+            "{}: {}{scoring}",
+            self.run.name(),
+            experiment.cell_name(cell)
+        )
     }
 
     fn cells(&self) -> Result<Vec<usize>, Error> {
@@ -45,33 +49,67 @@ impl Side<'_> {
 impl<'a> Loaded<'a> {
     pub(super) fn read(side: &'a Side<'a>, role: &str) -> Result<Self, Error> {
         let (run, mut tasks) = (side.run, HashMap::new());
-        let mut cells: BTreeMap<_, _> = side.cells()?.into_iter().map(|cell| (cell, Results::new())).collect();
-        let left_out = run.left_out()?.into_iter().filter(|(cell, _)| cells.remove(cell).is_some());
-        let mut warnings: Vec<_> =
-            left_out.map(|(cell, _)| format!("compatibility was not established for {}", side.title(cell))).collect();
+        let mut cells: BTreeMap<_, _> = side
+            .cells()?
+            .into_iter()
+            .map(|cell| (cell, Results::new()))
+            .collect();
+        let left_out = run
+            .left_out()?
+            .into_iter()
+            .filter(|(cell, _)| cells.remove(cell).is_some());
+        let mut warnings: Vec<_> = left_out
+            .map(|(cell, _)| format!("compatibility was not established for {}", side.title(cell)))
+            .collect();
         run.each_task_facets(side.scoring.id, |task| {
             tasks.insert(task.index, task);
             Ok::<_, Error>(())
         })?;
         let (mut pending, mut has_verifier_errors) = (0_u64, false);
         run.each_outcome(side.scoring.id, |outcome| {
-            let Some(results) = cells.get_mut(&outcome.cell) else { return Ok(()) };
+            let Some(results) = cells.get_mut(&outcome.cell) else {
+                return Ok(());
+            };
             pending += u64::from(outcome.status == Status::Pending);
-            has_verifier_errors |= outcome.findings.iter().any(|finding| finding.cause == Cause::VerifierError);
+            has_verifier_errors |= outcome
+                .findings
+                .iter()
+                .any(|finding| finding.cause == Cause::VerifierError);
             for metric in Metric::results().filter(|_| outcome.status != Status::Pending) {
-                let verdict = metric.verdict(&outcome, run.experiment.condition_of(outcome.cell).repairs > 0);
+                let verdict = metric.verdict(
+                    &outcome,
+                    run.experiment.condition_of(outcome.cell).repairs > 0,
+                );
                 if verdict != Verdict::NotApplicable {
-                    let [passed, n] = results.entry(outcome.task).or_default().entry(metric).or_default();
+                    let [passed, n] = results
+                        .entry(outcome.task)
+                        .or_default()
+                        .entry(metric)
+                        .or_default();
                     (*passed, *n) = (*passed + u32::from(verdict == Verdict::Pass), *n + 1);
                 }
             }
             Ok::<_, Error>(())
         })?;
+        warnings.extend((pending > 0).then(|| {
+            format!(
+                "the {role} side is unfinished, with {} pending",
+                count(pending, "trial")
+            )
+        }));
         warnings.extend(
-            (pending > 0).then(|| format!("the {role} side is unfinished, with {} pending", count(pending, "trial"))),
+            run.shard
+                .map(|shard| format!("the {role} side is only shard {shard}")),
         );
-        warnings.extend(run.shard.map(|shard| format!("the {role} side is only shard {shard}")));
-        warnings.extend(has_verifier_errors.then(|| format!("the verifier of the {role} side failed on some trials")));
-        Ok(Self { side, tasks, cells, warnings })
+        warnings.extend(
+            has_verifier_errors
+                .then(|| format!("the verifier of the {role} side failed on some trials")),
+        );
+        Ok(Self {
+            side,
+            tasks,
+            cells,
+            warnings,
+        })
     }
 }

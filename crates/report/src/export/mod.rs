@@ -38,9 +38,19 @@ pub fn export(
     format: ExportFormat,
     output: &mut (dyn Write + Send),
 ) -> Result<(), Error> {
-    let report = table.takes_by().then(|| Report::compute(run, scoring, by)).transpose()?;
-    let by_columns: Vec<_> = report.iter().flat_map(|report| &report.breakdown.by).map(ToString::to_string).collect();
-    let columns = by_columns.iter().map(|name| (name.as_str(), Kind::Text)).chain(table.columns().iter().copied());
+    let report = table
+        .takes_by()
+        .then(|| Report::compute(run, scoring, by))
+        .transpose()?;
+    let by_columns: Vec<_> = report
+        .iter()
+        .flat_map(|report| &report.breakdown.by)
+        .map(ToString::to_string)
+        .collect();
+    let columns = by_columns
+        .iter()
+        .map(|name| (name.as_str(), Kind::Text))
+        .chain(table.columns().iter().copied());
     let mut sink = Sink::new(format, columns.collect(), output)?;
     let mut write = |mut row: Value| {
         row["scoring"] = scoring.name.as_str().into();
@@ -57,7 +67,10 @@ pub fn export(
         (_, Some(report)) => {
             for row in &report.rows {
                 for mut figures in summary_rows(table, row) {
-                    by_columns.iter().zip(&row.key).for_each(|(column, value)| figures[column] = json!(value));
+                    by_columns
+                        .iter()
+                        .zip(&row.key)
+                        .for_each(|(column, value)| figures[column] = json!(value));
                     write(figures)?;
                 }
             }
@@ -71,7 +84,10 @@ pub fn export(
         (_, None) => {
             let mut reader = TrialReader::without_prompts(scoring.id);
             run.each_outcome(scoring.id, |outcome| {
-                write(trial_row(run, &run.trial_record(&mut reader, scoring.id, outcome)?))
+                write(trial_row(
+                    run,
+                    &run.trial_record(&mut reader, scoring.id, outcome)?,
+                ))
             })?;
         }
     }
@@ -84,13 +100,17 @@ fn summary_rows(table: ExportTable, row: &Row) -> Vec<Value> {
         row
     };
     match table {
-        ExportTable::Rates => {
-            row.rates.iter().map(|(metric, rate)| with(json!(rate), "metric", json!(metric))).collect()
-        }
+        ExportTable::Rates => row
+            .rates
+            .iter()
+            .map(|(metric, rate)| with(json!(rate), "metric", json!(metric)))
+            .collect(),
         ExportTable::Causes => row.faults.iter().map(|fault| json!(fault)).collect(),
-        ExportTable::Fields => {
-            row.fields.iter().map(|(field, rate)| with(json!(rate), "field", json!(field))).collect()
-        }
+        ExportTable::Fields => row
+            .fields
+            .iter()
+            .map(|(field, rate)| with(json!(rate), "field", json!(field)))
+            .collect(),
         _ => vec![cost_row(row)],
     }
 }
@@ -103,12 +123,19 @@ fn cost_row(row: &Row) -> Value {
     figures["reused_calls"] = row.reused.calls.into();
     figures["reused_usd"] = json!((row.reused.unknown_calls == 0).then_some(row.reused.known_usd));
     figures["repair_calls"] = row.repairs.calls.into();
-    figures["repair_usd"] = json!((row.repairs.unknown_calls == 0).then_some(row.repairs.known_usd));
+    figures["repair_usd"] =
+        json!((row.repairs.unknown_calls == 0).then_some(row.repairs.known_usd));
     figures
 }
 
 pub(crate) fn trial_row(run: &RunFile, record: &TrialRecord) -> Value {
-    let TrialRecord { trial, score, spending, latency_ms, started_at } = record;
+    let TrialRecord {
+        trial,
+        score,
+        spending,
+        latency_ms,
+        started_at,
+    } = record;
     let (model, task) = (run.experiment.model_of(trial.cell), &trial.task);
     let (reply, error) = match run.tries(trial).map(|tries| tries.first.ending) {
         Some(Ending::Reply(reply)) => (Some(reply), None),
@@ -117,7 +144,13 @@ pub(crate) fn trial_row(run: &RunFile, record: &TrialRecord) -> Value {
     };
     let (reply, condition) = (reply.as_deref(), run.experiment.condition_of(trial.cell));
     let mode = run.experiment.cells[trial.cell].output;
-    let usages = || trial.history.replies.iter().filter_map(|(_, reply)| reply.usage);
+    let usages = || {
+        trial
+            .history
+            .replies
+            .iter()
+            .filter_map(|(_, reply)| reply.usage)
+    };
     let mut row = json!({
         "id": trial.id,
         "model": model.name,
@@ -154,11 +187,21 @@ pub(crate) fn trial_row(run: &RunFile, record: &TrialRecord) -> Value {
         "expected_decision": task.labels.decision,
         "tags": task.tags,
     });
-    row["output"] = score.output.as_deref().and_then(|output| serde_json::from_str(output).ok()).unwrap_or_default();
+    row["output"] = score
+        .output
+        .as_deref()
+        .and_then(|output| serde_json::from_str(output).ok())
+        .unwrap_or_default();
     row["started_at"] = json!(started_at);
     row["reused_from"] = json!(trial.reused_from);
-    let renamed = task.extras.functions.iter().filter(|function| function.wire_name != function.spec.name);
-    row["renamed_tools"] = renamed.map(|function| (&function.spec.name, function.wire_name.as_str())).collect();
+    let renamed = task
+        .extras
+        .functions
+        .iter()
+        .filter(|function| function.wire_name != function.spec.name);
+    row["renamed_tools"] = renamed
+        .map(|function| (&function.spec.name, function.wire_name.as_str()))
+        .collect();
     row["judge"] = json!(score.judged);
     row["expect"] = task.labels.expect.clone().unwrap_or_default();
     row["tool_calls"] = match row["output"].as_array().filter(|_| mode == OutputMode::ToolCalls) {

@@ -38,26 +38,46 @@ enum Values {
 }
 
 impl<'a> Parquet<'a> {
-    pub(super) fn new(declared: &[columns::Column<'_>], output: &'a mut (dyn Write + Send)) -> io::Result<Self> {
+    pub(super) fn new(
+        declared: &[columns::Column<'_>],
+        output: &'a mut (dyn Write + Send),
+    ) -> io::Result<Self> {
         let (mut columns, mut fields) = (Vec::new(), Vec::new());
         for (name, kind) in declared {
             let (values, physical, logical) = match kind {
                 Kind::Integer => (Values::Integers(Vec::new()), Physical::INT64, None),
                 Kind::Fraction => (Values::Fractions(Vec::new()), Physical::DOUBLE, None),
                 Kind::Boolean => (Values::Booleans(Vec::new()), Physical::BOOLEAN, None),
-                Kind::Json => (Values::Json(Vec::new()), Physical::BYTE_ARRAY, Some(LogicalType::Json)),
-                Kind::Text => (Values::Texts(Vec::new()), Physical::BYTE_ARRAY, Some(LogicalType::String)),
+                Kind::Json => (
+                    Values::Json(Vec::new()),
+                    Physical::BYTE_ARRAY,
+                    Some(LogicalType::Json),
+                ),
+                Kind::Text => (
+                    Values::Texts(Vec::new()),
+                    Physical::BYTE_ARRAY,
+                    Some(LogicalType::String),
+                ),
             };
             let field = Type::primitive_type_builder(name, physical)
                 .with_repetition(Repetition::OPTIONAL)
                 .with_logical_type(logical);
             fields.push(Arc::new(field.build().map_err(unwrap_io)?));
-            columns.push(Column { values, present: Vec::new() });
+            columns.push(Column {
+                values,
+                present: Vec::new(),
+            });
         }
-        let schema = Type::group_type_builder("repeval").with_fields(fields).build().map_err(unwrap_io)?;
-        let properties = WriterProperties::builder().set_compression(Compression::SNAPPY).build();
+        let schema = Type::group_type_builder("repeval")
+            .with_fields(fields)
+            .build()
+            .map_err(unwrap_io)?;
+        let properties = WriterProperties::builder()
+            .set_compression(Compression::SNAPPY)
+            .build();
         Ok(Self {
-            file: SerializedFileWriter::new(output, schema.into(), properties.into()).map_err(unwrap_io)?,
+            file: SerializedFileWriter::new(output, schema.into(), properties.into())
+                .map_err(unwrap_io)?,
             columns,
             bytes: 0,
         })
@@ -73,13 +93,21 @@ impl<'a> Parquet<'a> {
                 Values::Integers(values) => value.as_i64().map(|value| values.push(value)),
                 Values::Fractions(values) => value.as_f64().map(|value| values.push(value)),
                 Values::Booleans(values) => value.as_bool().map(|value| values.push(value)),
-                Values::Texts(values) => value.as_str().map(|value| values.push(text(value.to_owned()))),
-                Values::Json(values) => (!value.is_null()).then(|| values.push(text(value.to_string()))),
+                Values::Texts(values) => value
+                    .as_str()
+                    .map(|value| values.push(text(value.to_owned()))),
+                Values::Json(values) => {
+                    (!value.is_null()).then(|| values.push(text(value.to_string())))
+                }
             };
             column.present.push(pushed.is_some().into());
             self.bytes += size_of::<ByteArray>();
         }
-        if self.bytes >= GROUP_BYTES { self.flush().map_err(unwrap_io) } else { Ok(()) }
+        if self.bytes >= GROUP_BYTES {
+            self.flush().map_err(unwrap_io)
+        } else {
+            Ok(())
+        }
     }
 
     fn flush(&mut self) -> Result<(), ParquetError> {
@@ -89,7 +117,10 @@ impl<'a> Parquet<'a> {
         }
         let mut group = self.file.next_row_group()?;
         for column in &mut self.columns {
-            let (Some(mut writer), present) = (group.next_column()?, take(&mut column.present)) else { break };
+            let (Some(mut writer), present) = (group.next_column()?, take(&mut column.present))
+            else {
+                break;
+            };
             match (writer.untyped(), &mut column.values) {
                 (ColumnWriter::Int64ColumnWriter(writer), Values::Integers(values)) => {
                     writer.write_batch(&take(values), Some(&present), None)
@@ -100,9 +131,10 @@ impl<'a> Parquet<'a> {
                 (ColumnWriter::BoolColumnWriter(writer), Values::Booleans(values)) => {
                     writer.write_batch(&take(values), Some(&present), None)
                 }
-                (ColumnWriter::ByteArrayColumnWriter(writer), Values::Texts(values) | Values::Json(values)) => {
-                    writer.write_batch(&take(values), Some(&present), None)
-                }
+                (
+                    ColumnWriter::ByteArrayColumnWriter(writer),
+                    Values::Texts(values) | Values::Json(values),
+                ) => writer.write_batch(&take(values), Some(&present), None),
                 _ => unreachable!("a column's writer is made from the kind of its values"),
             }?;
             writer.close()?;
@@ -111,14 +143,19 @@ impl<'a> Parquet<'a> {
     }
 
     pub(super) fn finish(mut self) -> io::Result<()> {
-        self.flush().and_then(|()| self.file.close()).map(drop).map_err(unwrap_io)
+        self.flush()
+            .and_then(|()| self.file.close())
+            .map(drop)
+            .map_err(unwrap_io)
     }
 }
 
 /// Keeps the kind of the error, so that a closed pipe is known for one.
 fn unwrap_io(error: ParquetError) -> io::Error {
     match error {
-        ParquetError::External(inner) => inner.downcast::<io::Error>().map_or_else(io::Error::other, |error| *error),
+        ParquetError::External(inner) => inner
+            .downcast::<io::Error>()
+            .map_or_else(io::Error::other, |error| *error),
         other => io::Error::other(other),
     }
 }

@@ -31,7 +31,9 @@ impl<'a> Sink<'a> {
             ExportFormat::Parquet => Target::Parquet(Parquet::new(&columns, output)?.into()),
             ExportFormat::Csv => {
                 let mut writer = csv::Writer::from_writer(output);
-                writer.write_record(columns.iter().map(|(name, _)| name)).map_err(unwrap_io)?;
+                writer
+                    .write_record(columns.iter().map(|(name, _)| name))
+                    .map_err(unwrap_io)?;
                 Target::Csv(writer.into())
             }
         };
@@ -42,10 +44,18 @@ impl<'a> Sink<'a> {
     pub(super) fn write(&mut self, row: Value) -> io::Result<()> {
         match &mut self.target {
             Target::Csv(writer) => {
-                let cells: Vec<_> = self.columns.iter().map(|(name, kind)| csv_cell(*kind, &row[name])).collect();
-                writer.write_record(cells.iter().map(|cell| cell.as_bytes())).map_err(unwrap_io)
+                let cells: Vec<_> = self
+                    .columns
+                    .iter()
+                    .map(|(name, kind)| csv_cell(*kind, &row[name]))
+                    .collect();
+                writer
+                    .write_record(cells.iter().map(|cell| cell.as_bytes()))
+                    .map_err(unwrap_io)
             }
-            Target::Parquet(writer) => writer.write(self.columns.iter().map(|(name, _)| &row[name])),
+            Target::Parquet(writer) => {
+                writer.write(self.columns.iter().map(|(name, _)| &row[name]))
+            }
             Target::Jsonl(output) => {
                 let mut serializer = serde_json::Serializer::new(&mut **output);
                 serde::Serializer::collect_map(
@@ -76,9 +86,15 @@ fn csv_cell(kind: Kind, value: &Value) -> Cow<'_, str> {
 
 /// A spreadsheet runs a cell that starts like a formula. An apostrophe before it makes it text.
 pub(crate) fn inert(text: &str) -> Cow<'_, str> {
-    let is_formula =
-        text.starts_with(['\t', '\r']) || text.trim_start().starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠']);
-    if is_formula { format!("'{text}").into() } else { text.into() }
+    let is_formula = text.starts_with(['\t', '\r'])
+        || text
+            .trim_start()
+            .starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠']);
+    if is_formula {
+        format!("'{text}").into()
+    } else {
+        text.into()
+    }
 }
 
 /// Keeps the kind of the error, so that a closed pipe is known for one.

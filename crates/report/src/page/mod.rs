@@ -38,17 +38,25 @@ struct Texts {
 impl Texts {
     fn attach(&mut self, run: &RunFile, file: &Attachment) -> Result<(), Error> {
         if !self.files.contains_key(&file.sha256) {
-            let is_shown = file.media_type != MediaType::Pdf && self.image_bytes + file.bytes <= MAX_IMAGE_BYTES;
+            let is_shown = file.media_type != MediaType::Pdf
+                && self.image_bytes + file.bytes <= MAX_IMAGE_BYTES;
             self.image_bytes += if is_shown { file.bytes } else { 0 };
-            let url = is_shown.then(|| Attachment::fill_in(file.data_url(), |hash| run.blob(hash))).transpose()?;
-            self.files.insert(file.sha256.clone(), json!([run.file_name(&file.sha256)?, url]));
+            let url = is_shown
+                .then(|| Attachment::fill_in(file.data_url(), |hash| run.blob(hash)))
+                .transpose()?;
+            self.files.insert(
+                file.sha256.clone(),
+                json!([run.file_name(&file.sha256)?, url]),
+            );
         }
         Ok(())
     }
     fn index(&mut self, text: &str) -> usize {
         let text = match excerpt(text, MAX_TEXT_CHARS) {
             whole if whole == text => whole.into_owned(),
-            cut => format!("{cut}\n[cut at {MAX_TEXT_CHARS} characters; `repeval show` has it whole]"),
+            cut => {
+                format!("{cut}\n[cut at {MAX_TEXT_CHARS} characters; `repeval show` has it whole]")
+            }
         };
         let length = text.len();
         let (index, is_new) = self.all.insert_full(text);
@@ -70,10 +78,15 @@ struct Listing {
 
 impl Listing {
     fn add(&mut self, report: &Report, outcome: &Outcome) {
-        let (row, has_repairs) =
-            (report.row_of(outcome.cell, outcome.task), report.experiment.condition_of(outcome.cell).repairs > 0);
-        let causes: BTreeSet<_> =
-            outcome.findings.iter().map(|finding| self.causes.insert_full(FindingKind::of(finding).name()).0).collect();
+        let (row, has_repairs) = (
+            report.row_of(outcome.cell, outcome.task),
+            report.experiment.condition_of(outcome.cell).repairs > 0,
+        );
+        let causes: BTreeSet<_> = outcome
+            .findings
+            .iter()
+            .map(|finding| self.causes.insert_full(FindingKind::of(finding).name()).0)
+            .collect();
         let letter = |metric: Metric| match (metric.verdict(outcome, has_repairs), outcome.status) {
             (Verdict::NotApplicable, _) => '-',
             (_, Status::Pending) => 'w',
@@ -95,7 +108,15 @@ impl Listing {
             ));
         }
         let verdicts: String = Metric::results().map(letter).collect();
-        self.trials += &to_text(&(&outcome.id, row, outcome.cell, outcome.task, outcome.repeat, verdicts, causes));
+        self.trials += &to_text(&(
+            &outcome.id,
+            row,
+            outcome.cell,
+            outcome.task,
+            outcome.repeat,
+            verdicts,
+            causes,
+        ));
         self.trials.push(',');
         self.listed += 1;
     }
@@ -112,17 +133,31 @@ pub(crate) fn render(report: &Report, run: &RunFile) -> Result<String, Error> {
     })?;
     let mut tasks = BTreeMap::new();
     run.each_task_facets(report.scoring.id, |task| {
-        let name = if report.experiment.families.len() > 1 { format!("{}/{}", task.family, task.id) } else { task.id };
-        tasks.extend(used_tasks.contains(&task.index).then_some((task.index, name)));
+        let name = if report.experiment.families.len() > 1 {
+            format!("{}/{}", task.family, task.id)
+        } else {
+            task.id
+        };
+        tasks.extend(
+            used_tasks
+                .contains(&task.index)
+                .then_some((task.index, name)),
+        );
         Ok::<_, Error>(())
     })?;
 
     listing.wanted.sort_unstable();
-    let (mut details, mut texts, mut reader) =
-        (serde_json::Map::new(), Texts::default(), TrialReader::new(vec![report.scoring.id]));
+    let (mut details, mut texts, mut reader) = (
+        serde_json::Map::new(),
+        Texts::default(),
+        TrialReader::new(vec![report.scoring.id]),
+    );
     for (_, index, position) in listing.wanted.iter().take(MAX_DETAILED) {
         if texts.bytes < MAX_DETAIL_BYTES {
-            details.insert(index.to_string(), detail(report, run, &mut reader, *position, &mut texts)?);
+            details.insert(
+                index.to_string(),
+                detail(report, run, &mut reader, *position, &mut texts)?,
+            );
         }
     }
 
@@ -151,14 +186,28 @@ pub(crate) fn render(report: &Report, run: &RunFile) -> Result<String, Error> {
         "leftOut": left_out,
     });
     let (trials, tasks) = (listing.trials.trim_end_matches(','), to_text(&tasks));
-    let data = format!(r#"{{"trials":[{trials}],"tasks":{tasks},{}"#, &data.to_string()[1..]);
-    Ok(html::page(&format!("{} · repeval", report.run), &body(report), Some(&data)))
+    let data = format!(
+        r#"{{"trials":[{trials}],"tasks":{tasks},{}"#,
+        &data.to_string()[1..]
+    );
+    Ok(html::page(
+        &format!("{} · repeval", report.run),
+        &body(report),
+        Some(&data),
+    ))
 }
 
 fn body(report: &Report) -> String {
-    let mut head = Document(report.unfinished().into_iter().map(Block::Warning).collect());
+    let mut head = Document(
+        report
+            .unfinished()
+            .into_iter()
+            .map(Block::Warning)
+            .collect(),
+    );
     head.paragraph(format!("{} {}", report.state(), report.total_cost()));
-    head.0.extend(report.warnings().into_iter().map(Block::Warning));
+    head.0
+        .extend(report.warnings().into_iter().map(Block::Warning));
     let mut details = Document::default();
     report.judged(&mut details);
     report.details(&mut details);
@@ -166,15 +215,27 @@ fn body(report: &Report) -> String {
         "<header><h1>{}</h1><button id=\"theme\" type=\"button\">Light or dark</button></header>\n",
         html::escape(&report.run)
     );
-    [title, html::blocks(&head), EXPLORER.to_owned(), html::blocks(&details)].concat()
+    [
+        title,
+        html::blocks(&head),
+        EXPLORER.to_owned(),
+        html::blocks(&details),
+    ]
+    .concat()
 }
 
 fn row_data(row: &crate::report::Row, causes: &mut IndexSet<String>) -> Value {
     let rate = |metric| {
-        row.rates.get(&metric).map(|rate| json!({ "interval": rate.share.interval, "text": rate.share.cell().0 }))
+        row.rates
+            .get(&metric)
+            .map(|rate| json!({ "interval": rate.share.interval, "text": rate.share.cell().0 }))
     };
     let cause = |cause: &crate::report::CauseCount| {
-        json!([causes.insert_full(cause.fault.name()).0, cause.trials, cause.fault.layer])
+        json!([
+            causes.insert_full(cause.fault.name()).0,
+            cause.trials,
+            cause.fault.layer
+        ])
     };
     json!({
         "labels": row.labels(),
@@ -191,7 +252,11 @@ fn detail(
     position: Position,
     texts: &mut Texts,
 ) -> Result<Value, Error> {
-    let record = run.trial_record(reader, report.scoring.id, run.outcome(report.scoring.id, position)?)?;
+    let record = run.trial_record(
+        reader,
+        report.scoring.id,
+        run.outcome(report.scoring.id, position)?,
+    )?;
     let turns: Vec<_> = show::conversation(&record.trial)
         .iter()
         .map(|(speaker, text)| [texts.index(speaker), texts.index(text)])
@@ -199,7 +264,11 @@ fn detail(
     let files = &record.trial.task.extras.attachments;
     files.iter().try_for_each(|file| texts.attach(run, file))?;
     let response = run.calls_of(position)?.pop().and_then(|call| call.response);
-    let output = record.score.output.as_deref().and_then(|output| serde_json::from_str::<Value>(output).ok());
+    let output = record
+        .score
+        .output
+        .as_deref()
+        .and_then(|output| serde_json::from_str::<Value>(output).ok());
     let mut laid_out = |value: &Value| texts.index(&lines_with_pointers(value));
     Ok(json!({
         "expected": record.trial.task.labels.expect.as_ref().map(&mut laid_out),
@@ -215,17 +284,25 @@ fn detail(
 /// Indented JSON in which each line starts with its pointer and a tab. The browser's parser would round large numbers.
 fn lines_with_pointers(value: &Value) -> String {
     fn write(value: &Value, path: &str, lead: &str, depth: usize, comma: &str, lines: &mut String) {
-        let mut line = |text: &str| *lines += &format!("{}\t{}{text}\n", json!(path), "  ".repeat(depth));
+        let mut line =
+            |text: &str| *lines += &format!("{}\t{}{text}\n", json!(path), "  ".repeat(depth));
         let (open, close, children): (_, _, Vec<_>) = match value {
             Value::Object(fields) if !fields.is_empty() => (
                 "{",
                 "}",
-                fields.iter().map(|(key, value)| (key.clone(), format!("{}: ", json!(key)), value)).collect(),
+                fields
+                    .iter()
+                    .map(|(key, value)| (key.clone(), format!("{}: ", json!(key)), value))
+                    .collect(),
             ),
             Value::Array(items) if !items.is_empty() => (
                 "[",
                 "]",
-                items.iter().zip(0..).map(|(item, index)| (format!("{index}"), String::new(), item)).collect(),
+                items
+                    .iter()
+                    .zip(0..)
+                    .map(|(item, index)| (format!("{index}"), String::new(), item))
+                    .collect(),
             ),
             leaf => return line(&format!("{lead}{leaf}{comma}")),
         };

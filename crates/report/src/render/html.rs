@@ -31,7 +31,10 @@ pub(crate) fn blocks(document: &Document) -> String {
         Block::Verbatim(text) => format!("<pre>{}</pre>\n", escape(text)),
         Block::List(items) => format!(
             "<ul>\n{}</ul>\n",
-            items.iter().map(|item| format!("<li>{}</li>\n", escape(item))).collect::<String>()
+            items
+                .iter()
+                .map(|item| format!("<li>{}</li>\n", escape(item)))
+                .collect::<String>()
         ),
         Block::Table(content) => table(content),
     };
@@ -40,16 +43,38 @@ pub(crate) fn blocks(document: &Document) -> String {
 
 fn table(table: &Table) -> String {
     let line = |tag: &str, texts: Vec<String>| {
-        let class = |kind| if kind == ColumnKind::Figure { " class=\"figure\"" } else { "" };
+        let class = |kind| {
+            if kind == ColumnKind::Figure {
+                " class=\"figure\""
+            } else {
+                ""
+            }
+        };
         let cells = texts
             .iter()
             .zip(&table.columns)
             .map(|(text, column)| format!("<{tag}{}>{}</{tag}>", class(column.kind), escape(text)));
         format!("<tr>{}</tr>\n", cells.collect::<String>())
     };
-    let titles = line("th", table.columns.iter().map(|column| column.title.clone()).collect());
+    let titles = line(
+        "th",
+        table
+            .columns
+            .iter()
+            .map(|column| column.title.clone())
+            .collect(),
+    );
     let rows: String = (0..table.rows.len())
-        .map(|index| line("td", table.shown(index).iter().map(|cell| cell.joined()).collect()))
+        .map(|index| {
+            line(
+                "td",
+                table
+                    .shown(index)
+                    .iter()
+                    .map(|cell| cell.joined())
+                    .collect(),
+            )
+        })
         .collect();
     format!(
         "<div class=\"card\" tabindex=\"0\"><table>\n<thead>{titles}</thead>\n<tbody>\n{rows}</tbody></table></div>\n"
@@ -59,5 +84,8 @@ fn table(table: &Table) -> String {
 /// For HTML and XML, in text and in quoted attributes.
 pub(crate) fn escape(text: &str) -> String {
     let text = printable(text).replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}");
-    text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;")
+    text.replace('&', "&amp;")
+        .replace('<', "&lt;")
+        .replace('>', "&gt;")
+        .replace('"', "&quot;")
 }

@@ -16,9 +16,15 @@ pub(super) fn render(report: &Report, run: &RunFile) -> Result<String, Error> {
     })?;
     let mut cases = vec![Vec::new(); report.rows.len()];
     run.each_outcome(report.scoring.id, |outcome| {
-        let (model, condition) =
-            (&report.experiment.model_of(outcome.cell).name, &report.experiment.condition_of(outcome.cell).name);
-        let name = format!("{} #{}", names.get(&outcome.task).map_or("", String::as_str), outcome.repeat);
+        let (model, condition) = (
+            &report.experiment.model_of(outcome.cell).name,
+            &report.experiment.condition_of(outcome.cell).name,
+        );
+        let name = format!(
+            "{} #{}",
+            names.get(&outcome.task).map_or("", String::as_str),
+            outcome.repeat
+        );
         let case = format!(
             "    <testcase classname=\"{}.{}\" name=\"{}\">{}</testcase>\n",
             escape(model),
@@ -26,7 +32,8 @@ pub(super) fn render(report: &Report, run: &RunFile) -> Result<String, Error> {
             escape(&name),
             result(&outcome)
         );
-        cases[report.row_of(outcome.cell, outcome.task)].push(((outcome.cell, outcome.task, outcome.repeat), case));
+        cases[report.row_of(outcome.cell, outcome.task)]
+            .push(((outcome.cell, outcome.task, outcome.repeat), case));
         Ok::<_, Error>(())
     })?;
 
@@ -39,7 +46,12 @@ pub(super) fn render(report: &Report, run: &RunFile) -> Result<String, Error> {
         "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"{}\">\n",
         escape(&format!("{}{scoring}", report.run))
     );
-    for (row, mut cases) in report.rows.iter().zip(cases).filter(|(_, cases)| !cases.is_empty()) {
+    for (row, mut cases) in report
+        .rows
+        .iter()
+        .zip(cases)
+        .filter(|(_, cases)| !cases.is_empty())
+    {
         cases.sort();
         let counted = |tag: &str| cases.iter().filter(|(_, case)| case.contains(tag)).count();
         xml += &format!(
@@ -61,11 +73,24 @@ fn result(outcome: &Outcome) -> String {
         Status::Pending => return "<skipped message=\"pending\"/>".to_owned(),
         _ if outcome.verdicts.success() => return String::new(),
         Status::Error => "error",
-        _ if outcome.findings.iter().any(|finding| finding.cause == Cause::VerifierError) => "error",
+        _ if outcome
+            .findings
+            .iter()
+            .any(|finding| finding.cause == Cause::VerifierError) =>
+        {
+            "error"
+        }
         Status::Replied => "failure",
     };
     let failing = || outcome.findings.iter().filter(|finding| !finding.tolerated);
     let titles: Vec<_> = failing().map(|finding| finding.title()).collect();
-    let lines: String = failing().map(|finding| format!("{}: {}\n", finding.title(), finding.message)).collect();
-    format!("<{tag} message=\"{}\">{}trial {}</{tag}>", escape(&titles.join(", ")), escape(&lines), escape(&outcome.id))
+    let lines: String = failing()
+        .map(|finding| format!("{}: {}\n", finding.title(), finding.message))
+        .collect();
+    format!(
+        "<{tag} message=\"{}\">{}trial {}</{tag}>",
+        escape(&titles.join(", ")),
+        escape(&lines),
+        escape(&outcome.id)
+    )
 }

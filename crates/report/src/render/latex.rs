@@ -24,27 +24,55 @@ pub(super) fn render(document: &Document) -> String {
         Block::Paragraph(text) | Block::Verbatim(text) => format!("{}\n", escape(text)),
         Block::Warning(text) => format!("\\textbf{{{}}}\n", escape(text)),
         Block::List(items) => {
-            let items: String = items.iter().map(|item| format!("\\item {}\n", escape(item))).collect();
+            let items: String = items
+                .iter()
+                .map(|item| format!("\\item {}\n", escape(item)))
+                .collect();
             format!("\\begin{{itemize}}\n{items}\\end{{itemize}}\n")
         }
         Block::Table(content) => table(content),
     };
-    format!("{PREAMBLE}\n{}\n\\end{{document}}\n", document.0.iter().map(block).collect::<Vec<_>>().join("\n"))
+    format!(
+        "{PREAMBLE}\n{}\n\\end{{document}}\n",
+        document.0.iter().map(block).collect::<Vec<_>>().join("\n")
+    )
 }
 
 fn table(table: &Table) -> String {
     let line = |cells: Vec<String>| format!("{} \\\\\n", cells.join(" & "));
-    let alignment: String =
-        table.columns.iter().map(|column| if column.kind == ColumnKind::Figure { 'r' } else { 'l' }).collect();
-    let titles = line(table.columns.iter().map(|column| escape(&column.title)).collect());
+    let alignment: String = table
+        .columns
+        .iter()
+        .map(|column| {
+            if column.kind == ColumnKind::Figure {
+                'r'
+            } else {
+                'l'
+            }
+        })
+        .collect();
+    let titles = line(
+        table
+            .columns
+            .iter()
+            .map(|column| escape(&column.title))
+            .collect(),
+    );
     let part = |rows: &[Vec<crate::Cell>]| {
-        let rows: String =
-            rows.iter().map(|row| line(row.iter().map(|cell| escape(&cell.joined())).collect())).collect();
+        let rows: String = rows
+            .iter()
+            .map(|row| line(row.iter().map(|cell| escape(&cell.joined())).collect()))
+            .collect();
         format!(
             "\\fit{{\\begin{{tabular}}{{{alignment}}}\n\\toprule\n{titles}\\midrule\n{rows}\\bottomrule\n\\end{{tabular}}}}\n"
         )
     };
-    table.rows.chunks(ROWS_A_TABLE).map(part).collect::<Vec<_>>().join("\n")
+    table
+        .rows
+        .chunks(ROWS_A_TABLE)
+        .map(part)
+        .collect::<Vec<_>>()
+        .join("\n")
 }
 
 fn escape(text: &str) -> String {

@@ -52,8 +52,14 @@ impl Report {
 
     fn to_json(&self) -> Value {
         let row = |row: &crate::report::Row| {
-            let key = self.breakdown.by.iter().map(ToString::to_string).zip(row.key.iter().map(|value| json!(value)));
-            key.chain(json!(row).as_object().cloned().unwrap_or_default()).collect::<Value>()
+            let key = self
+                .breakdown
+                .by
+                .iter()
+                .map(ToString::to_string)
+                .zip(row.key.iter().map(|value| json!(value)));
+            key.chain(json!(row).as_object().cloned().unwrap_or_default())
+                .collect::<Value>()
         };
         let left_out = |(cell, evidence): &(usize, String)| json!({ "model": self.experiment.model_of(*cell).name, "condition": self.experiment.condition_of(*cell).name, "evidence": evidence });
         let scoring = &self.scoring;

@@ -43,8 +43,12 @@ fn value() -> impl Strategy<Value = Value> {
         tricky_text().prop_map(Value::from)
     ];
     leaf.prop_recursive(3, 16, 4, |inner| {
-        let object = prop::collection::vec((tricky_text(), inner.clone()), 0..4).prop_map(Value::from_iter);
-        prop_oneof![prop::collection::vec(inner, 0..4).prop_map(Value::from), object]
+        let object =
+            prop::collection::vec((tricky_text(), inner.clone()), 0..4).prop_map(Value::from_iter);
+        prop_oneof![
+            prop::collection::vec(inner, 0..4).prop_map(Value::from),
+            object
+        ]
     })
 }
 

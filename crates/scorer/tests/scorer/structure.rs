@@ -6,7 +6,11 @@ use crate::{Setting, parse, verdicts};
 #[test]
 fn wrappers_are_named_and_the_json_inside_is_unaltered() {
     let object = Setting::new(json!({ "type": "object" }));
-    for json in [r#"{"a":1}"#, r#"{"note":"a, ] b, } c"}"#, r#"{"code": "```json\n{}\n``` </think> <think>"}"#] {
+    for json in [
+        r#"{"a":1}"#,
+        r#"{"note":"a, ] b, } c"}"#,
+        r#"{"code": "```json\n{}\n``` </think> <think>"}"#,
+    ] {
         for (wrapper, causes) in [
             (" \n@\r\n", ""),
             ("```json\n@\n```", "code_fence"),
@@ -14,17 +18,35 @@ fn wrappers_are_named_and_the_json_inside_is_unaltered() {
             ("~~~ JSON\r\n@\r\n~~~", "code_fence"),
             ("```json\n@", "code_fence"),
             ("Sure! @ Anything else?", "surrounding_prose"),
-            ("As [1] says, use {name}: it's \"easy :-[ so @", "surrounding_prose"),
+            (
+                "As [1] says, use {name}: it's \"easy :-[ so @",
+                "surrounding_prose",
+            ),
             (
                 "Like {\"a much longer example of the form\": \"............................\"}:\n```\n@\n```",
                 "code_fence surrounding_prose",
             ),
             ("\u{feff}@", "surrounding_prose"),
-            ("<think>{\"a\":0, \"a far longer draft\": \"...........................\"}</think>@", "reasoning_tags"),
-            ("<THINKING>\n{ unbalanced\n</THINKING>\n```json\n@\n```", "code_fence reasoning_tags"),
-            ("a draft {\"a\": 0, \"b\": \"...........................................\"}</think>\n@", "reasoning_tags"),
+            (
+                "<think>{\"a\":0, \"a far longer draft\": \"...........................\"}</think>@",
+                "reasoning_tags",
+            ),
+            (
+                "<THINKING>\n{ unbalanced\n</THINKING>\n```json\n@\n```",
+                "code_fence reasoning_tags",
+            ),
+            (
+                "a draft {\"a\": 0, \"b\": \"...........................................\"}</think>\n@",
+                "reasoning_tags",
+            ),
         ] {
-            assert_eq!(object.finds(wrapper.replace('@', json), causes).output.as_deref(), Some(json));
+            assert_eq!(
+                object
+                    .finds(wrapper.replace('@', json), causes)
+                    .output
+                    .as_deref(),
+                Some(json)
+            );
         }
     }
 }
@@ -40,7 +62,10 @@ fn nothing_is_repaired_and_a_part_of_broken_json_is_not_the_answer() {
         "I cannot [1].",
         "```\n{c: 2}\n```",
     ] {
-        assert_eq!(verdicts(&object.finds(text, "not_json")), "fail unscored n/a");
+        assert_eq!(
+            verdicts(&object.finds(text, "not_json")),
+            "fail unscored n/a"
+        );
     }
     object.finds(" \n", "empty");
     object.finds("<think>{\"c\": 2}", "empty reasoning_tags");
@@ -51,13 +76,29 @@ fn the_stop_is_read_before_the_text() {
     let setting = Setting::new(json!(true)).expecting(json!(1));
     for (stop, cause, expected) in [
         (Stop::Truncated, Cause::Truncated, "fail unscored n/a"),
-        (Stop::Refusal, Cause::ProviderRefusal, "unscored unscored n/a"),
-        (Stop::Filtered, Cause::ContentFilter, "unscored unscored n/a"),
+        (
+            Stop::Refusal,
+            Cause::ProviderRefusal,
+            "unscored unscored n/a",
+        ),
+        (
+            Stop::Filtered,
+            Cause::ContentFilter,
+            "unscored unscored n/a",
+        ),
     ] {
         for text in ["", "1", "```json\n{\"a"] {
-            let score = setting.judge(Reply { text: text.to_owned(), stop, ..Reply::default() });
+            let score = setting.judge(Reply {
+                text: text.to_owned(),
+                stop,
+                ..Reply::default()
+            });
             assert_eq!(
-                (score.findings.len(), score.findings[0].cause, verdicts(&score).as_str()),
+                (
+                    score.findings.len(),
+                    score.findings[0].cause,
+                    verdicts(&score).as_str()
+                ),
                 (1, cause, expected)
             );
         }
@@ -107,7 +148,9 @@ fn a_union_reports_its_closest_branch() {
 
 #[test]
 fn numbers_are_judged_by_their_exact_value() {
-    let integer = Setting::new(parse(r#"{"type": "integer", "maximum": 100000000000000000000000}"#));
+    let integer = Setting::new(parse(
+        r#"{"type": "integer", "maximum": 100000000000000000000000}"#,
+    ));
     integer.finds("1.0", "");
     integer.finds("true", "wrong_type");
     integer.finds("100000000000000000000000", "");
@@ -118,14 +161,19 @@ fn numbers_are_judged_by_their_exact_value() {
 
 #[test]
 fn any_draft_and_any_value_will_do() {
-    let draft4 =
-        json!({ "$schema": "http://json-schema.org/draft-04/schema#", "maximum": 1, "exclusiveMaximum": true });
+    let draft4 = json!({ "$schema": "http://json-schema.org/draft-04/schema#", "maximum": 1, "exclusiveMaximum": true });
     Setting::new(draft4).finds("1", "bound");
     Setting::new(json!({ "$schema": "http://json-schema.org/draft-07/schema#", "items": [{ "type": "null" }] }))
         .finds("[1]", "wrong_type/0");
     Setting::new(json!({ "prefixItems": [{ "type": "null" }] })).finds("[1]", "wrong_type/0");
     Setting::new(json!(false)).finds("{}", "schema_other");
-    assert_eq!(Setting::new(json!(true)).finds("null", "").output.as_deref(), Some("null"));
+    assert_eq!(
+        Setting::new(json!(true))
+            .finds("null", "")
+            .output
+            .as_deref(),
+        Some("null")
+    );
 }
 
 #[test]
@@ -135,12 +183,23 @@ fn limits_give_a_named_finding() {
     any.finds(nested(100), "");
     any.finds(nested(101), "too_deep");
     any.finds(nested(100_000), "too_deep");
-    any.finds(format!("Here: {}", nested(100_000)), "surrounding_prose too_deep");
+    any.finds(
+        format!("Here: {}", nested(100_000)),
+        "surrounding_prose too_deep",
+    );
     any.finds("1e999999999", "too_large");
-    any.finds(format!("\"{}\"", "x".repeat(repeval_scorer::MAX_REPLY_BYTES)), "too_large");
+    any.finds(
+        format!("\"{}\"", "x".repeat(repeval_scorer::MAX_REPLY_BYTES)),
+        "too_large",
+    );
     let score = Setting::new(json!({ "items": { "type": "null" } })).score(json!(vec![0; 500]));
     assert_eq!(
-        (score.findings.len(), score.findings[99].message.ends_with("(and 400 more of this cause)")),
+        (
+            score.findings.len(),
+            score.findings[99]
+                .message
+                .ends_with("(and 400 more of this cause)")
+        ),
         (100, true)
     );
 }
@@ -148,23 +207,35 @@ fn limits_give_a_named_finding() {
 #[test]
 fn a_tolerated_cause_is_recorded_and_fails_nothing() {
     let mut setting = Setting::new(json!({ "enum": ["low"] })).expecting(json!("low"));
-    assert_eq!(verdicts(&setting.finds("```\n\"LOW\"\n```", "code_fence enum_case")), "fail pass n/a");
+    assert_eq!(
+        verdicts(&setting.finds("```\n\"LOW\"\n```", "code_fence enum_case")),
+        "fail pass n/a"
+    );
     setting.verifier.tolerate = vec![Cause::CodeFence, Cause::EnumCase];
-    assert!(setting.finds("```\n\"LOW\"\n```", "code_fence enum_case").verdicts.success());
+    assert!(
+        setting
+            .finds("```\n\"LOW\"\n```", "code_fence enum_case")
+            .verdicts
+            .success()
+    );
 }
 
 #[test]
 fn a_fault_deep_in_a_recursive_union_is_judged_without_trying_every_branch() {
     let node = |op: &str| json!({ "type": "object", "properties": { "op": { "const": op }, "of": { "$ref": "#" } } });
-    let setting = Setting::new(json!({ "anyOf": [node("a"), node("b"), node("c"), { "type": "integer" }] }));
-    let nested = |depth| (0..depth).fold(json!("leaf"), |inner, _| json!({ "op": "c", "of": inner }));
+    let setting =
+        Setting::new(json!({ "anyOf": [node("a"), node("b"), node("c"), { "type": "integer" }] }));
+    let nested =
+        |depth| (0..depth).fold(json!("leaf"), |inner, _| json!({ "op": "c", "of": inner }));
     setting.finds(nested(2), "wrong_type/of/of");
     setting.finds(nested(60), "schema_other");
 }
 
 #[test]
 fn a_format_is_asserted_under_a_draft_that_lacks_it() {
-    let setting = Setting::new(json!({ "$schema": "http://json-schema.org/draft-07/schema#", "format": "uuid" }));
+    let setting = Setting::new(
+        json!({ "$schema": "http://json-schema.org/draft-07/schema#", "format": "uuid" }),
+    );
     setting.finds(r#""123e4567-e89b-42d3-a456-426614174000""#, "");
     setting.finds(r#""123""#, "format");
 }
@@ -172,5 +243,6 @@ fn a_format_is_asserted_under_a_draft_that_lacks_it() {
 #[test]
 fn what_the_parser_cannot_hold_is_not_json_and_nothing_else() {
     Setting::new(json!(true)).finds(r#"{"a": "\ud83d"}"#, "not_json");
-    Setting::new(json!({ "type": "number" })).finds(r#"{"$serde_json::private::Number": "1"}"#, "not_json");
+    Setting::new(json!({ "type": "number" }))
+        .finds(r#"{"$serde_json::private::Number": "1"}"#, "not_json");
 }

@@ -14,31 +14,53 @@ use super::spelling::Habits;
 const NO_VALUE: [&str; 7] = ["none", "n/a", "na", "#n/a", "nan", "-", "–"];
 const ITEM_SEPARATORS: [char; 4] = [',', ';', '|', '\n'];
 
-pub(super) fn label(cell: &Cell, shape: Option<&Shape<'_>>, habits: Habits) -> Result<Value, String> {
+pub(super) fn label(
+    cell: &Cell,
+    shape: Option<&Shape<'_>>,
+    habits: Habits,
+) -> Result<Value, String> {
     let (text, lowered) = (cell.text.trim(), cell.text.trim().to_lowercase());
     let allows = |sample: Value| shape.is_none_or(|shape| shape.allows_kind_of(&sample));
     let parsed = json::parse(text).ok().map(|parsed| parsed.value);
-    let is_operator =
-        |value: &Value| value.as_object().is_some_and(|fields| fields.keys().any(|key| key.starts_with('$')));
+    let is_operator = |value: &Value| {
+        value
+            .as_object()
+            .is_some_and(|fields| fields.keys().any(|key| key.starts_with('$')))
+    };
     let stands_for_null = |word: &str| word == "null" || NO_VALUE.contains(&word);
     if let Some(listed) = shape.and_then(|shape| listed(text, shape)) {
         return Ok(listed.into());
     }
     match parsed {
         _ if lowered == "null" => Ok(Value::Null),
-        Some(value) if is_operator(&value) || ((value.is_array() || value.is_object()) && allows(value.clone())) => {
+        Some(value)
+            if is_operator(&value)
+                || ((value.is_array() || value.is_object()) && allows(value.clone())) =>
+        {
             Ok(value)
         }
         _ if stands_for_null(&lowered)
-            && shape.is_some_and(|shape| shape.declares("null") || shape.listed_values().contains(&&Value::Null)) =>
+            && shape.is_some_and(|shape| {
+                shape.declares("null") || shape.listed_values().contains(&&Value::Null)
+            }) =>
         {
-            let word = if allows("".into()) { format!(", \"{text}\" in quotes for the word") } else { String::new() };
-            Err(format!("`{text}` is ambiguous: write null for no value{word}, or nothing to leave it unjudged"))
+            let word = if allows("".into()) {
+                format!(", \"{text}\" in quotes for the word")
+            } else {
+                String::new()
+            };
+            Err(format!(
+                "`{text}` is ambiguous: write null for no value{word}, or nothing to leave it unjudged"
+            ))
         }
         Some(Value::String(word)) if stands_for_null(&word.to_lowercase()) => Ok(word.into()),
         _ if cell.number.is_some() && allows(0.into()) => Ok(cell.number.clone().into()),
         // Where the schema does not choose, a cell that reads as JSON is that.
-        Some(value @ (Value::Number(_) | Value::Bool(_))) if allows("".into()) && allows(value.clone()) => Ok(value),
+        Some(value @ (Value::Number(_) | Value::Bool(_)))
+            if allows("".into()) && allows(value.clone()) =>
+        {
+            Ok(value)
+        }
         _ if text.starts_with("{\"$") => Err("this operator is not valid JSON".to_owned()),
         _ => as_spelled(text, shape, habits),
     }
@@ -46,9 +68,18 @@ pub(super) fn label(cell: &Cell, shape: Option<&Shape<'_>>, habits: Habits) -> R
 
 /// The value of the schema's `enum` that `text` is, or else the only one that it is in another case.
 pub(super) fn listed<'a>(text: &str, shape: &Shape<'a>) -> Option<&'a str> {
-    let values: BTreeSet<_> = shape.listed_values().into_iter().filter_map(Value::as_str).collect();
-    let mut alike = values.iter().filter(|value| value.to_lowercase() == text.to_lowercase());
-    values.get(text).or(alike.next().filter(|_| alike.next().is_none())).copied()
+    let values: BTreeSet<_> = shape
+        .listed_values()
+        .into_iter()
+        .filter_map(Value::as_str)
+        .collect();
+    let mut alike = values
+        .iter()
+        .filter(|value| value.to_lowercase() == text.to_lowercase());
+    values
+        .get(text)
+        .or(alike.next().filter(|_| alike.next().is_none()))
+        .copied()
 }
 
 /// The boolean that `text` spells, where the schema allows one.
@@ -86,25 +117,43 @@ fn as_spelled(text: &str, shape: Option<&Shape<'_>>, habits: Habits) -> Result<V
 }
 
 fn number(text: &str, habits: Habits) -> Result<Value, String> {
-    match (habits.number(text), text.strip_suffix('%').and_then(|amount| habits.number(amount))) {
+    match (
+        habits.number(text),
+        text.strip_suffix('%')
+            .and_then(|amount| habits.number(amount)),
+    ) {
         (Some(number), _) => number.map(Value::Number),
-        (_, Some(_)) => {
-            Err(format!("`{text}` is ambiguous: write the number that the output should have, as in 15 or 0.15"))
-        }
-        _ => Err(format!("`{text}` is not a number; write one such as 1234.5, or leave the cell empty")),
+        (_, Some(_)) => Err(format!(
+            "`{text}` is ambiguous: write the number that the output should have, as in 15 or 0.15"
+        )),
+        _ => Err(format!(
+            "`{text}` is not a number; write one such as 1234.5, or leave the cell empty"
+        )),
     }
 }
 
 /// Only values that the schema lists are parted: in any other, a comma may belong to the item.
 fn list(text: &str, item: &Shape<'_>) -> Result<Value, String> {
-    let items: Vec<_> = text.split(ITEM_SEPARATORS).map(str::trim).filter(|piece| !piece.is_empty()).collect();
+    let items: Vec<_> = text
+        .split(ITEM_SEPARATORS)
+        .map(str::trim)
+        .filter(|piece| !piece.is_empty())
+        .collect();
     let is_one_text = items == [text]
         && item.declares("string")
         && !text.starts_with('[')
         && !NO_VALUE.contains(&&*text.to_lowercase());
-    let each =
-        || items.iter().map(|piece| listed(piece, item)).collect::<Option<Vec<_>>>().filter(|all| !all.is_empty());
-    let read = listed(text, item).map(|only| vec![only]).or_else(each).or(is_one_text.then(|| vec![text]));
+    let each = || {
+        items
+            .iter()
+            .map(|piece| listed(piece, item))
+            .collect::<Option<Vec<_>>>()
+            .filter(|all| !all.is_empty())
+    };
+    let read = listed(text, item)
+        .map(|only| vec![only])
+        .or_else(each)
+        .or(is_one_text.then(|| vec![text]));
     read.map(Value::from).ok_or_else(|| {
         format!(
             "the schema has a list here, and `{}` is not clearly one; write it as JSON, as in [\"a\", \"b\"] or []",

@@ -33,7 +33,13 @@ pub(crate) enum Format {
 
 impl Format {
     pub(crate) fn of(name: &str) -> Self {
-        match name.rsplit('.').next().unwrap_or_default().to_lowercase().as_str() {
+        match name
+            .rsplit('.')
+            .next()
+            .unwrap_or_default()
+            .to_lowercase()
+            .as_str()
+        {
             "yaml" | "yml" => Self::Yaml,
             "csv" | "tsv" | "tab" => Self::Delimited,
             "xlsx" | "xlsm" | "xls" | "ods" => Self::Workbook,
@@ -55,7 +61,13 @@ pub(crate) struct Records {
 
 impl Records {
     /// By the file's ending. `named_at` is where to report that it cannot be read.
-    pub(crate) fn read(named_at: &Place, name: &str, files: &Files, layout: &Layout<'_>, log: &Log) -> Option<Self> {
+    pub(crate) fn read(
+        named_at: &Place,
+        name: &str,
+        files: &Files,
+        layout: &Layout<'_>,
+        log: &Log,
+    ) -> Option<Self> {
         let (_, bytes) = log.check(named_at, files.freeze(name))?;
         Self::from_bytes(&bytes, Format::of(name), files.place(name), layout, log)
     }
@@ -70,13 +82,23 @@ impl Records {
         let text = || log.check(&place, decode_saved(bytes));
         let (mut label_columns, mut is_whole) = (None, true);
         let mut rows = |grid: Grid| {
-            grid.warning.iter().for_each(|warning| log.warn(&place, warning));
+            grid.warning
+                .iter()
+                .for_each(|warning| log.warn(&place, warning));
             let (records, labels) = columns::records(&grid, layout, &place, log);
             (label_columns, is_whole) = (Some(labels), records.len() == grid.rows.len());
             records
         };
         let records = match format {
-            Format::Json => return Self::split(Source { text: text()?, place }, log),
+            Format::Json => {
+                return Self::split(
+                    Source {
+                        text: text()?,
+                        place,
+                    },
+                    log,
+                );
+            }
             Format::Yaml => yaml::records(&text()?),
             Format::Delimited => match text()? {
                 blank if blank.trim().is_empty() => Ok(Vec::new()),
@@ -85,31 +107,48 @@ impl Records {
             Format::Workbook => workbook::read(bytes, layout.key).map(rows),
         };
         let (mut text, mut spans) = (String::new(), Vec::new());
-        for (line, record) in records.map_err(|(line, message)| log.error(&place.at(line), message)).ok()? {
+        for (line, record) in records
+            .map_err(|(line, message)| log.error(&place.at(line), message))
+            .ok()?
+        {
             let start = text.len();
             text += &record.to_string();
             spans.push((line, start..text.len()));
         }
-        Some(Self { source: Source { place, text }, spans, label_columns, is_whole })
+        Some(Self {
+            source: Source { place, text },
+            spans,
+            label_columns,
+            is_whole,
+        })
     }
 
     /// Each record's line and its JSON, unread.
     pub(crate) fn texts(&self) -> impl Iterator<Item = (usize, &str)> {
-        self.spans.iter().map(|(line, span)| (*line, &self.source.text[span.clone()]))
+        self.spans
+            .iter()
+            .map(|(line, span)| (*line, &self.source.text[span.clone()]))
     }
 
     fn split(source: Source, log: &Log) -> Option<Self> {
         let text = &source.text;
         let pieces: Vec<&str> = if text.trim_start().starts_with('[') {
             let items = serde_json::from_str::<Vec<&RawValue>>(text);
-            let items =
-                items.map_err(|error| log.error(&source.place.at(error.line()), syntax_message(text, &error))).ok()?;
+            let items = items
+                .map_err(|error| {
+                    log.error(&source.place.at(error.line()), syntax_message(text, &error))
+                })
+                .ok()?;
             items.into_iter().map(RawValue::get).collect()
         } else {
             // Objects printed over several lines are read too. If any is broken, lines are the only safe boundary.
             let stream = serde_json::Deserializer::from_str(text).into_iter::<&RawValue>();
             let whole: Result<_, _> = stream.map(|item| item.map(RawValue::get)).collect();
-            whole.unwrap_or_else(|_| text.lines().filter(|line| !line.trim().is_empty()).collect())
+            whole.unwrap_or_else(|_| {
+                text.lines()
+                    .filter(|line| !line.trim().is_empty())
+                    .collect()
+            })
         };
         let (mut line, mut counted) = (1, 0);
         let span = |piece: &str| {
@@ -119,7 +158,12 @@ impl Records {
             (line, start..start + piece.len())
         };
         let spans = pieces.into_iter().map(span).collect();
-        Some(Self { source, spans, label_columns: None, is_whole: true })
+        Some(Self {
+            source,
+            spans,
+            label_columns: None,
+            is_whole: true,
+        })
     }
 
     pub(crate) fn place(&self) -> &Place {
@@ -131,7 +175,13 @@ impl Records {
     }
 
     /// `thing` names a record in messages, and `keys` are those that it may have. With none, it may have any.
-    pub(crate) fn get<'a>(&self, index: usize, thing: &str, keys: &[&str], log: &'a Log) -> Option<Record<'a>> {
+    pub(crate) fn get<'a>(
+        &self,
+        index: usize,
+        thing: &str,
+        keys: &[&str],
+        log: &'a Log,
+    ) -> Option<Record<'a>> {
         let (line, span) = &self.spans[index];
         let place = self.source.place.at(*line);
         match parse_json(&self.source.text[span.clone()]) {
@@ -158,7 +208,13 @@ pub(crate) fn parse_json(text: &str) -> Result<Value, (usize, String)> {
 
 fn syntax_message(text: &str, error: &serde_json::Error) -> String {
     let (said, column) = (error.to_string(), error.column());
-    let line = text.lines().nth(error.line().saturating_sub(1)).unwrap_or_default();
+    let line = text
+        .lines()
+        .nth(error.line().saturating_sub(1))
+        .unwrap_or_default();
     let hint = pasted::hint(line, column.saturating_sub(1)..column);
-    format!("this is not JSON: {} at column {column}{hint}", said.split(" at line ").next().unwrap_or_default())
+    format!(
+        "this is not JSON: {} at column {column}{hint}",
+        said.split(" at line ").next().unwrap_or_default()
+    )
 }

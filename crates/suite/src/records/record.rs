@@ -14,15 +14,30 @@ pub(crate) struct Record<'a> {
 }
 
 impl<'a> Record<'a> {
-    pub(crate) fn new(value: Value, place: Place, thing: &str, keys: &[&str], log: &'a Log) -> Option<Self> {
+    pub(crate) fn new(
+        value: Value,
+        place: Place,
+        thing: &str,
+        keys: &[&str],
+        log: &'a Log,
+    ) -> Option<Self> {
         let Value::Object(fields) = value else {
-            log.error(&place, format!("{thing} must be a JSON object, not {}", json::kind(&value)));
-            return None;
-        };
-        for unknown in fields.keys().filter(|key| !keys.is_empty() && !keys.contains(&key.as_str())) {
             log.error(
                 &place,
-                format!("`{unknown}` is not a key of {thing}: {}", choose_from(unknown, keys.iter().copied())),
+                format!("{thing} must be a JSON object, not {}", json::kind(&value)),
+            );
+            return None;
+        };
+        for unknown in fields
+            .keys()
+            .filter(|key| !keys.is_empty() && !keys.contains(&key.as_str()))
+        {
+            log.error(
+                &place,
+                format!(
+                    "`{unknown}` is not a key of {thing}: {}",
+                    choose_from(unknown, keys.iter().copied())
+                ),
             );
         }
         Some(Self { place, fields, log })
@@ -47,7 +62,9 @@ impl<'a> Record<'a> {
 
     /// Null counts as absent.
     pub(crate) fn take(&mut self, key: &str) -> Option<Value> {
-        self.fields.swap_remove(key).filter(|value| !value.is_null())
+        self.fields
+            .swap_remove(key)
+            .filter(|value| !value.is_null())
     }
 
     /// Logs a mistake if `key` is absent or null.
@@ -65,21 +82,39 @@ impl<'a> Record<'a> {
         convert: impl FnOnce(Value) -> Option<T>,
     ) -> Option<T> {
         let value = self.take(key)?;
-        let kind = if value == "" { "empty" } else { json::kind(&value) };
+        let kind = if value == "" {
+            "empty"
+        } else {
+            json::kind(&value)
+        };
         self.check(convert(value).ok_or_else(|| format!("`{key}` must be {wanted}, not {kind}")))
     }
 
     /// A number serves as a name too, spelled as written.
     pub(crate) fn name(&mut self, key: &str) -> Option<String> {
-        self.take_as(key, "text", |value| scalar_text(&value).filter(|text| !text.is_empty() && !value.is_boolean()))
+        self.take_as(key, "text", |value| {
+            scalar_text(&value).filter(|text| !text.is_empty() && !value.is_boolean())
+        })
     }
 
     pub(crate) fn list(&mut self, key: &str) -> Option<Vec<Value>> {
-        self.take_as(key, "a list", |value| if let Value::Array(items) = value { Some(items) } else { None })
+        self.take_as(key, "a list", |value| {
+            if let Value::Array(items) = value {
+                Some(items)
+            } else {
+                None
+            }
+        })
     }
 
     pub(crate) fn object(&mut self, key: &str) -> Map<String, Value> {
-        let fields = |value| if let Value::Object(fields) = value { Some(fields) } else { None };
+        let fields = |value| {
+            if let Value::Object(fields) = value {
+                Some(fields)
+            } else {
+                None
+            }
+        };
         self.take_as(key, "an object", fields).unwrap_or_default()
     }
 }

@@ -35,7 +35,10 @@ pub(super) struct Habits {
 
 impl Habits {
     pub(super) fn of<'a>(cells: impl Iterator<Item = &'a str>, has_semicolons: bool) -> Self {
-        let mut habits = Self { has_semicolons, ..Self::default() };
+        let mut habits = Self {
+            has_semicolons,
+            ..Self::default()
+        };
         for text in cells {
             match number_readings(text) {
                 [Some(_), None] => {
@@ -73,16 +76,22 @@ impl Habits {
 
     pub(super) fn date(self, text: &str) -> Result<Date, String> {
         match date_readings(text) {
-            [Some(a), Some(b)] if a != b => match (self.day_first || text.contains('.'), self.month_first) {
-                (true, false) => Ok(a),
-                (false, true) => Ok(b),
-                _ => Err(format!("`{text}` is ambiguous: it may be {a} or {b}; write it in that form")),
-            },
+            [Some(a), Some(b)] if a != b => {
+                match (self.day_first || text.contains('.'), self.month_first) {
+                    (true, false) => Ok(a),
+                    (false, true) => Ok(b),
+                    _ => Err(format!(
+                        "`{text}` is ambiguous: it may be {a} or {b}; write it in that form"
+                    )),
+                }
+            }
             [None, None] if text.len() == 5 && text.parse::<u32>().is_ok() => Err(format!(
                 "`{text}` may be a spreadsheet's number for a day; format the column as dates, and save it again"
             )),
             [a, b] => a.or(b).ok_or_else(|| {
-                format!("`{text}` is not a real date with a year of four digits; write it as 2026-12-31")
+                format!(
+                    "`{text}` is not a real date with a year of four digits; write it as 2026-12-31"
+                )
             }),
         }
     }
@@ -99,8 +108,11 @@ fn pattern(source: &str) -> Regex {
 /// With a decimal point, and with a decimal comma.
 fn number_readings(text: &str) -> [Option<Number>; 2] {
     // Accounts put a negative amount in parentheses.
-    if let Some(amount) =
-        text.trim().strip_prefix('(').and_then(|rest| rest.strip_suffix(')')).filter(|amount| !amount.contains('('))
+    if let Some(amount) = text
+        .trim()
+        .strip_prefix('(')
+        .and_then(|rest| rest.strip_suffix(')'))
+        .filter(|amount| !amount.contains('('))
     {
         return number_readings(&format!("-{}", amount.trim()));
     }
@@ -112,22 +124,44 @@ fn number_readings(text: &str) -> [Option<Number>; 2] {
         })
     });
     FORMS.each_ref().map(|form| {
-        let parts = form.captures(text.trim()).filter(|parts| !parts[2].is_empty() || parts.get(3).is_some())?;
-        let sign = if matches!(&parts[1], "-" | "−") { "-" } else { "" };
-        let whole: String = parts[2].chars().filter(char::is_ascii_digit).skip_while(|digit| *digit == '0').collect();
-        let fraction = parts.get(3).map_or(String::new(), |digits| format!(".{}", digits.as_str()));
-        format!("{sign}{whole:0>1}{fraction}{}", parts.get(4).map_or("", |exponent| exponent.as_str())).parse().ok()
+        let parts = form
+            .captures(text.trim())
+            .filter(|parts| !parts[2].is_empty() || parts.get(3).is_some())?;
+        let sign = if matches!(&parts[1], "-" | "−") {
+            "-"
+        } else {
+            ""
+        };
+        let whole: String = parts[2]
+            .chars()
+            .filter(char::is_ascii_digit)
+            .skip_while(|digit| *digit == '0')
+            .collect();
+        let fraction = parts
+            .get(3)
+            .map_or(String::new(), |digits| format!(".{}", digits.as_str()));
+        format!(
+            "{sign}{whole:0>1}{fraction}{}",
+            parts.get(4).map_or("", |exponent| exponent.as_str())
+        )
+        .parse()
+        .ok()
     })
 }
 
 /// With the day first, and with the month first. Where the spelling leaves no choice, both are the same.
 fn date_readings(text: &str) -> [Option<Date>; 2] {
     static NOISE: LazyLock<Regex> = LazyLock::new(|| {
-        pattern(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? |[t ](?:00?:00(?::00(?:\.0+)?)?z?|12:00(?::00)? am)$|\bof\b")
+        pattern(
+            r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? |[t ](?:00?:00(?::00(?:\.0+)?)?z?|12:00(?::00)? am)$|\bof\b",
+        )
     });
     let lowered = text.trim().to_lowercase();
     let cleaned = NOISE.replace_all(&lowered, "");
-    let mut parts: Vec<_> = cleaned.split(['-', '/', '.', ',', ' ']).filter(|part| !part.is_empty()).collect();
+    let mut parts: Vec<_> = cleaned
+        .split(['-', '/', '.', ',', ' '])
+        .filter(|part| !part.is_empty())
+        .collect();
     if let [digits] = parts[..]
         && digits.len() == 8
         && digits.is_ascii()
@@ -135,16 +169,29 @@ fn date_readings(text: &str) -> [Option<Date>; 2] {
         parts = vec![&digits[..4], &digits[4..6], &digits[6..]];
     }
     let named = |part: &str| {
-        MONTHS.iter().position(|month| part.len() >= 3 && month.starts_with(part)).map(|index| index as i8 + 1)
+        MONTHS
+            .iter()
+            .position(|month| part.len() >= 3 && month.starts_with(part))
+            .map(|index| index as i8 + 1)
     };
     let date = |year: &str, month: &str, day: &str| {
-        let day = ["st", "nd", "rd", "th"].into_iter().find_map(|ending| day.strip_suffix(ending)).unwrap_or(day);
+        let day = ["st", "nd", "rd", "th"]
+            .into_iter()
+            .find_map(|ending| day.strip_suffix(ending))
+            .unwrap_or(day);
         let year = year.parse().ok().filter(|_| year.len() == 4)?;
-        Date::new(year, named(month).or(month.parse().ok())?, day.parse().ok()?).ok()
+        Date::new(
+            year,
+            named(month).or(month.parse().ok())?,
+            day.parse().ok()?,
+        )
+        .ok()
     };
     match parts[..] {
         [year, month, day] if date(year, month, day).is_some() => [date(year, month, day); 2],
-        [a, b, year] if named(a).or(named(b)).is_some() => [date(year, b, a).or(date(year, a, b)); 2],
+        [a, b, year] if named(a).or(named(b)).is_some() => {
+            [date(year, b, a).or(date(year, a, b)); 2]
+        }
         [a, b, year] => [date(year, b, a), date(year, a, b)],
         _ => [None; 2],
     }

@@ -22,8 +22,13 @@ struct Reader<'a> {
 
 /// Each with its line. The file is one list of records, or a document for each.
 pub(super) fn records(text: &str) -> Result<Vec<(usize, Value)>, Mistake> {
-    let mut reader =
-        Reader { text, events: Parser::new_from_str(text), line: 1, anchors: HashMap::new(), aliased_bytes: 0 };
+    let mut reader = Reader {
+        text,
+        events: Parser::new_from_str(text),
+        line: 1,
+        anchors: HashMap::new(),
+        aliased_bytes: 0,
+    };
     let (mut records, mut is_in_list) = (Vec::new(), false);
     loop {
         match reader.next()? {
@@ -31,7 +36,9 @@ pub(super) fn records(text: &str) -> Result<Vec<(usize, Value)>, Mistake> {
             Event::SequenceStart(..) if !is_in_list => is_in_list = true,
             Event::SequenceEnd => is_in_list = false,
             Event::StreamStart | Event::DocumentStart(_) | Event::DocumentEnd | Event::Nothing => {}
-            event => records.extend(Some((reader.line, reader.value(event, 0)?)).filter(|(_, value)| !value.is_null())),
+            event => records.extend(
+                Some((reader.line, reader.value(event, 0)?)).filter(|(_, value)| !value.is_null()),
+            ),
         }
     }
 }
@@ -41,13 +48,18 @@ pub(super) fn records(text: &str) -> Result<Vec<(usize, Value)>, Mistake> {
 fn pasted_space(text: &str, failed: usize) -> Option<(usize, String)> {
     let hint = |line: &str| {
         let after_indent = line.len() - line.trim_start_matches([' ', '-']).len();
-        let places = [after_indent].into_iter().chain(line.find(':').map(|colon| colon + 1));
+        let places = [after_indent]
+            .into_iter()
+            .chain(line.find(':').map(|colon| colon + 1));
         places
             .filter(|at| line[*at..].starts_with(char::is_whitespace))
             .map(|at| pasted::hint(line, at..at + 1))
             .find(|hint| !hint.is_empty())
     };
-    (1..=failed).zip(text.lines()).filter_map(|(number, line)| Some((number, hint(line)?))).last()
+    (1..=failed)
+        .zip(text.lines())
+        .filter_map(|(number, line)| Some((number, hint(line)?)))
+        .last()
 }
 
 impl<'a> Reader<'a> {
@@ -57,15 +69,20 @@ impl<'a> Reader<'a> {
     }
 
     fn next(&mut self) -> Result<Event<'a>, Mistake> {
-        let Some(next) = self.events.next() else { return Ok(Event::StreamEnd) };
-        let (event, span) = next.map_err(|error| self.not_yaml(error.marker().line(), error.info()))?;
+        let Some(next) = self.events.next() else {
+            return Ok(Event::StreamEnd);
+        };
+        let (event, span) =
+            next.map_err(|error| self.not_yaml(error.marker().line(), error.info()))?;
         self.line = span.start.line();
         Ok(event)
     }
 
     fn value(&mut self, event: Event<'a>, depth: usize) -> Result<Value, Mistake> {
         let (anchor, value) = match event {
-            _ if depth > json::MAX_DEPTH => return Err((self.line, json::ParseError::TooDeep.to_string())),
+            _ if depth > json::MAX_DEPTH => {
+                return Err((self.line, json::ParseError::TooDeep.to_string()));
+            }
             Event::Scalar(text, ScalarStyle::Plain, anchor, tag)
                 if tag.as_ref().is_none_or(|tag| tag.suffix != "str") =>
             {
@@ -77,21 +94,30 @@ impl<'a> Reader<'a> {
             Event::Alias(anchor) => return self.alias(anchor, depth),
             _ => return Err(self.not_yaml(self.line, "a value is missing")),
         };
-        self.anchors.extend((anchor > 0).then(|| (anchor, value.clone())));
+        self.anchors
+            .extend((anchor > 0).then(|| (anchor, value.clone())));
         Ok(value)
     }
 
     fn alias(&mut self, anchor: usize, depth: usize) -> Result<Value, Mistake> {
-        let value = self.anchors.get(&anchor).ok_or((self.line, "this alias lies inside what it names".to_owned()))?;
+        let value = self
+            .anchors
+            .get(&anchor)
+            .ok_or((self.line, "this alias lies inside what it names".to_owned()))?;
         let text = "[".repeat(depth) + &value.to_string() + &"]".repeat(depth);
         self.aliased_bytes += text.len();
         if self.aliased_bytes > MAX_ALIASED_BYTES {
             return Err((
                 self.line,
-                format!("the aliases expand to over {} MiB; write fewer", MAX_ALIASED_BYTES >> 20),
+                format!(
+                    "the aliases expand to over {} MiB; write fewer",
+                    MAX_ALIASED_BYTES >> 20
+                ),
             ));
         }
-        json::parse(&text).map(|_| value.clone()).map_err(|limit| (self.line, limit.to_string()))
+        json::parse(&text)
+            .map(|_| value.clone())
+            .map_err(|limit| (self.line, limit.to_string()))
     }
 
     fn list(&mut self, depth: usize) -> Result<Value, Mistake> {
@@ -113,14 +139,21 @@ impl<'a> Reader<'a> {
                 _ => {
                     return Err((
                         self.line,
-                        "a key must be text; put quotes around a value that starts with {".to_owned(),
+                        "a key must be text; put quotes around a value that starts with {"
+                            .to_owned(),
                     ));
                 }
             };
             if fields.contains_key(&key) {
-                return Err((self.line, format!("the key `{key}` is given twice; keep one")));
+                return Err((
+                    self.line,
+                    format!("the key `{key}` is given twice; keep one"),
+                ));
             }
-            match (key == "<<", self.next().and_then(|event| self.value(event, depth + 1))?) {
+            match (
+                key == "<<",
+                self.next().and_then(|event| self.value(event, depth + 1))?,
+            ) {
                 (true, Value::Array(sources)) => merged.extend(sources),
                 (true, source) => merged.push(source),
                 (false, value) => drop(fields.insert(key, value)),
