@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use repeval_probe::{Capabilities, apply_ladder};
+use repeval_runner::probe::{Capabilities, apply_ladder};
 use repeval_suite::Suite;
 
 use crate::console;

@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 
 use repeval_core::{Model, Provider};
-use repeval_provider::{Access, Client, Endpoint};
+use repeval_provider::{Access, Endpoint, HttpTarget, Target};
+use repeval_runner::Route;
 
 use crate::console;
 use crate::exit::Failure;
@@ -16,7 +17,7 @@ pub(crate) async fn connect(
     wanted: &[usize],
     access: &Access,
     earlier: &BTreeMap<String, String>,
-) -> Result<Vec<(usize, Client)>, Failure> {
+) -> Result<Vec<Route>, Failure> {
     let (embedded, remote): (Vec<usize>, Vec<usize>) = wanted
         .iter()
         .partition(|index| models[**index].provider == Provider::Local);
@@ -27,7 +28,7 @@ pub(crate) async fn connect(
             earlier.get(&models[index].name).map(String::as_str),
         );
         match Endpoint::resolve(model, access, earlier)
-            .and_then(|endpoint| Client::http(model, endpoint))
+            .and_then(|endpoint| HttpTarget::new(model, endpoint))
         {
             Ok(client) => {
                 let now = client.endpoint().map(Endpoint::base_url);
@@ -39,7 +40,10 @@ pub(crate) async fn connect(
                         model.name
                     ));
                 }
-                clients.push((index, client));
+                clients.push(Route {
+                    model: index,
+                    target: Box::new(client),
+                });
             }
             Err(problem) => problems.push(problem.to_string()),
         }
@@ -50,19 +54,20 @@ pub(crate) async fn connect(
     // Last, since a download takes minutes.
     for index in embedded {
         let model = &mut models[index];
-        clients.push((
-            index,
-            embed(model)
-                .await
-                .map_err(|message| format!("model `{}`: {message}", model.name))?,
-        ));
+        let target = embed(model)
+            .await
+            .map_err(|message| format!("model `{}`: {message}", model.name))?;
+        clients.push(Route {
+            model: index,
+            target,
+        });
     }
     Ok(clients)
 }
 
 #[cfg(feature = "local")]
-async fn embed(model: &mut Model) -> Result<Client, String> {
-    use repeval_local::{Engine, Weights};
+async fn embed(model: &mut Model) -> Result<Box<dyn Target>, String> {
+    use repeval_local::{EmbeddedModel, Weights};
     let meter = crate::download::Download::default();
     let weights = Weights::find(&model.model, model.revision.as_deref(), &|progress| {
         meter.show(progress)
@@ -72,12 +77,11 @@ async fn embed(model: &mut Model) -> Result<Client, String> {
     let weights = weights.map_err(|error| error.to_string())?;
     model.revision = Some(weights.revision().to_owned());
     console::say(format!("Loading {}", model.model));
-    Engine::load(&weights)
-        .map(Client::local)
-        .map_err(|error| error.to_string())
+    let embedded = EmbeddedModel::load(&weights).map_err(|error| error.to_string())?;
+    Ok(Box::new(embedded))
 }
 
 #[cfg(not(feature = "local"))]
-async fn embed(_model: &mut Model) -> Result<Client, String> {
+async fn embed(_model: &mut Model) -> Result<Box<dyn Target>, String> {
     Err("this build has no embedded model; build with the default features, or pass --model PROVIDER/MODEL".to_owned())
 }

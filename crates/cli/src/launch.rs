@@ -2,8 +2,8 @@
 
 use repeval_core::text::count;
 use repeval_core::{Experiment, Limits, Purpose, Spending};
-use repeval_provider::Client;
 use repeval_report::Report;
+use repeval_runner::Route;
 use repeval_runner::Runner;
 use repeval_storage::{Counts, Lock, RunFile};
 
@@ -50,7 +50,7 @@ pub(crate) struct Launching<'a> {
     pub(crate) run: RunFile,
     pub(crate) lock: Lock,
     pub(crate) runner: Runner,
-    pub(crate) clients: Vec<(usize, Client)>,
+    pub(crate) clients: Vec<Route>,
     pub(crate) limits: Limits,
     pub(crate) flags: &'a LaunchFlags,
     pub(crate) counts: Counts,

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use repeval_core::text::count;
 use repeval_core::{Experiment, Limits, Purpose, Spending};
-use repeval_provider::Client;
+use repeval_runner::Route;
 use repeval_runner::{Controls, Event, Stopped};
 use repeval_storage::{Counts, Launch, Lock, RunFile};
 
@@ -17,7 +17,7 @@ use crate::{console, signals};
 pub(crate) struct Operation {
     pub(crate) purpose: Purpose,
     pub(crate) experiment: Arc<Experiment>,
-    pub(crate) clients: Vec<(usize, Client)>,
+    pub(crate) clients: Vec<Route>,
     pub(crate) limits: Limits,
     pub(crate) counts: Counts,
     pub(crate) spending: Spending,
@@ -67,7 +67,7 @@ impl Operation {
         let endpoints = || {
             clients
                 .iter()
-                .filter_map(|(index, client)| Some((*index, client.endpoint()?)))
+                .filter_map(|route| Some((route.model, route.target.endpoint()?)))
         };
         let is_for_trials = purpose == Purpose::Trial;
         let mut base_urls = run
@@ -103,7 +103,7 @@ impl Operation {
                 let on_event = relay(progress.clone(), wording.clone());
                 work(Controls {
                     limits,
-                    clients,
+                    routes: clients,
                     retry_errors,
                     committed: spending.committed(),
                     interrupt,

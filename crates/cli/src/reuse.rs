@@ -4,7 +4,8 @@ use std::path::PathBuf;
 
 use repeval_core::text::count;
 use repeval_core::{Experiment, Hasher, Model};
-use repeval_provider::{Client, Endpoint};
+use repeval_provider::Endpoint;
+use repeval_runner::Route;
 use repeval_storage::RunFile;
 
 use crate::exit::Failure;
@@ -39,7 +40,7 @@ impl EarlierRun {
     pub(crate) fn check(
         self,
         experiment: &Experiment,
-        clients: &[(usize, Client)],
+        clients: &[Route],
     ) -> Result<PathBuf, Failure> {
         let settings = |model: &Model| model.hash_settings(Hasher::default()).finish();
         let host = |address: &str| {
@@ -47,8 +48,11 @@ impl EarlierRun {
                 .ok()
                 .and_then(|url| url.host_str().map(str::to_owned))
         };
-        for (model, now) in clients.iter().filter_map(|(index, client)| {
-            Some((&experiment.models[*index], client.endpoint()?.base_url()))
+        for (model, now) in clients.iter().filter_map(|route| {
+            Some((
+                &experiment.models[route.model],
+                route.target.endpoint()?.base_url(),
+            ))
         }) {
             for (_, then) in self
                 .called

@@ -15,7 +15,7 @@ use crate::vocabulary::{Turn, Vocabulary};
 use crate::weights::{CONFIG, TENSORS};
 use crate::{LoadError, Weights};
 
-pub struct Engine {
+pub(crate) struct Engine {
     llama: Llama,
     vocabulary: Vocabulary,
     fingerprint: String,
@@ -24,7 +24,7 @@ pub struct Engine {
 }
 
 #[derive(Debug)]
-pub enum CallError {
+pub(crate) enum CallError {
     /// This request cannot be served: its schema, or its length.
     Rejected(String),
     Timeout,
@@ -53,7 +53,7 @@ struct Generation<'a> {
 }
 
 impl Engine {
-    pub fn load(weights: &Weights) -> Result<Self, LoadError> {
+    pub(crate) fn load(weights: &Weights) -> Result<Self, LoadError> {
         let config = Config::read(&weights.folder.join(CONFIG))?;
         let vocabulary = Vocabulary::load(&weights.folder, config.vocab_size)?;
         let path = weights.folder.join(TENSORS);
@@ -76,7 +76,7 @@ impl Engine {
     }
 
     /// Blocks until the reply is whole. Returns a Chat Completions response.
-    pub fn complete(&self, body: &str, timeout: Duration) -> Result<String, CallError> {
+    pub(crate) fn complete(&self, body: &str, timeout: Duration) -> Result<String, CallError> {
         let request: Request =
             serde_json::from_str(body).map_err(|error| CallError::Rejected(error.to_string()))?;
         let schema = match request.response_format["type"].as_str() {

@@ -217,9 +217,8 @@ impl Repository {
 
 fn client(redirects: Policy) -> Result<Client, LoadError> {
     let patience = Duration::from_secs(300);
-    Client::builder()
+    repeval_provider::http_client()
         .redirect(redirects)
-        .connect_timeout(Duration::from_secs(20))
         .read_timeout(patience)
         .build()
         .map_err(network)

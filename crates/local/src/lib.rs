@@ -8,9 +8,10 @@ mod engine;
 mod hub;
 mod llama;
 mod prefix_cache;
+mod target;
 mod vocabulary;
 mod weights;
 
-pub use engine::{CallError, Engine};
 pub use hub::Progress;
+pub use target::EmbeddedModel;
 pub use weights::{LoadError, Weights};

@@ -8,7 +8,7 @@ use reqwest::multipart::{Form, Part};
 use reqwest::{Method, RequestBuilder, Response, Url};
 use serde_json::{Value, json};
 
-use crate::http::{Http, MAX_BODY_BYTES};
+use crate::http::{HttpTarget, MAX_BODY_BYTES};
 use crate::wire::{items, text};
 use crate::{Exchange, Fault, FaultKind, decode, recognize};
 
@@ -20,7 +20,7 @@ const MAX_LISTED_PAGES: usize = 20;
 #[derive(Clone, Copy)]
 pub struct Batches<'a> {
     pub(crate) api: Api,
-    pub(crate) http: &'a Http,
+    pub(crate) http: &'a HttpTarget,
     pub(crate) timeout: Duration,
 }
 
@@ -280,7 +280,7 @@ impl<'a> Batches<'a> {
     ) -> Result<T, Fault> {
         let outcome = tokio::time::timeout(timeout, step)
             .await
-            .map_err(|_| crate::client::Received::timeout(timeout))?;
+            .map_err(|_| Fault::timeout(timeout))?;
         outcome.map_err(|error| self.http.broken(error))
     }
 }

@@ -229,6 +229,10 @@ impl Endpoint {
         self.base_url.as_str().trim_end_matches('/')
     }
 
+    pub fn redactor(&self) -> &Redactor {
+        &self.redactor
+    }
+
     /// The variable that the key came from.
     pub fn key_variable(&self) -> Option<&str> {
         self.key_variable.as_deref()

@@ -68,6 +68,12 @@ pub struct Fault {
 }
 
 impl Fault {
+    pub fn timeout(limit: Duration) -> Self {
+        let seconds = limit.as_secs_f64();
+        let message = format!("no whole response within {seconds} s (`timeout_s`)");
+        Self::new(FaultKind::Timeout, message)
+    }
+
     pub fn new(kind: FaultKind, message: impl Into<String>) -> Self {
         let may_be_billed = matches!(
             kind,

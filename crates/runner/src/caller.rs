@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use rand::RngExt;
 use repeval_core::{Model, Purpose, Reply};
-use repeval_provider::{Client, Fault, FaultKind, Request};
+use repeval_provider::{Fault, FaultKind, Request, Target};
 use repeval_storage::{CallId, CallStart, Subject};
 use tokio_util::sync::CancellationToken;
 
@@ -24,7 +24,7 @@ const LIKELY_TOKENS_OF_A_FILE: u64 = 2000;
 pub(crate) struct Caller {
     pub(crate) shared: Arc<Shared>,
     pub(crate) index: usize,
-    pub(crate) client: Client,
+    pub(crate) client: Box<dyn Target>,
     /// Ends this model's calls. The run's stop ends it too.
     pub(crate) stop: CancellationToken,
     throttle: Throttle,
@@ -83,7 +83,7 @@ pub(crate) enum Halt {
 }
 
 impl Caller {
-    pub(crate) fn new(shared: Arc<Shared>, index: usize, client: Client) -> Self {
+    pub(crate) fn new(shared: Arc<Shared>, index: usize, client: Box<dyn Target>) -> Self {
         let throttle = Throttle::new(&shared.experiment.models[index]);
         Self {
             stop: shared.stop.child_token(),
@@ -218,7 +218,8 @@ impl Caller {
             self.last_answered.fetch_max(pass.number, Ordering::Relaxed);
         }
 
-        let (result, reply) = exchange.into_result(cost);
+        let reply = exchange.reply.clone();
+        let result = exchange.into_result(cost);
         shared.writer.end_call_in_turn(id, result);
         shared.emit(Event::CallEnded {
             cost,

@@ -129,7 +129,11 @@ impl JudgeAnswers {
         )?;
         let (shared, clients, shutdown) =
             Shared::start(self.experiment(run), Runner::default(), run, lock, controls)?;
-        if let Some((index, client)) = clients.into_iter().next() {
+        if let Some(crate::Route {
+            model: index,
+            target: client,
+        }) = clients.into_iter().next()
+        {
             ask_all(
                 Caller::new(shared.clone(), index, client).into(),
                 &self.judge_prompt,

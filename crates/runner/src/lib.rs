@@ -12,6 +12,7 @@ mod fixtures;
 mod judging;
 mod lane;
 mod outage;
+pub mod probe;
 mod process;
 mod repair;
 mod rescore;
@@ -30,7 +31,7 @@ pub use fixtures::{FixtureResult, check_fixture};
 pub use judging::JudgeAnswers;
 pub use process::ReadFile;
 pub use rescore::{Rescored, rescore};
-pub use run::{Controls, Runner, terms};
+pub use run::{Controls, Route, Runner, terms};
 pub use tokio_util::sync::CancellationToken;
 pub use verifying::Verifying;
 

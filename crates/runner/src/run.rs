@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use repeval_core::{Experiment, Family, Limits, Price, Status, Usd};
-use repeval_provider::Client;
 use repeval_scorer::{Contract, Contracts, Toolbox};
 use repeval_storage::{Lock, Phase, RunFile, ScoringId, Select, StoredTrial, TrialReader};
 use tokio::task::JoinSet;
@@ -25,13 +24,17 @@ pub struct Runner {
     pub(crate) scorings: Vec<(ScoringId, Verifying)>,
 }
 
-/// For each model that has work, its index and its client.
-pub(crate) type Clients = Vec<(usize, Client)>;
+/// A model that has work, and what answers its calls.
+pub struct Route {
+    /// Indexes the experiment's models.
+    pub model: usize,
+    pub target: Box<dyn repeval_provider::Target>,
+}
 
 /// How to operate for one launch.
 pub struct Controls {
     pub limits: Limits,
-    pub clients: Clients,
+    pub routes: Vec<Route>,
     pub retry_errors: bool,
     /// What earlier launches have used of the budget.
     pub committed: Usd,
@@ -80,15 +83,21 @@ impl Runner {
             controls,
         )?;
         if shared.limits.batch {
-            let callers = clients
-                .into_iter()
-                .map(|(model, client)| Caller::new(shared.clone(), model, client).into());
+            let callers = clients.into_iter().map(
+                |Route {
+                     model,
+                     target: client,
+                 }| Caller::new(shared.clone(), model, client).into(),
+            );
             Rounds::new(run, shared.clone(), callers.collect(), statuses)
                 .drive()
                 .await;
             return Ok(shutdown.finish(shared));
         }
-        let lane = |(model, client)| {
+        let lane = |Route {
+                        model,
+                        target: client,
+                    }| {
             let cells = experiment.cells_of(model);
             Ok(Lane::new(
                 Caller::new(shared.clone(), model, client),

@@ -12,7 +12,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::budget::Budget;
 use crate::caller::Halt;
-use crate::run::{Clients, terms};
+use crate::run::{Route, terms};
 use crate::shares::Shares;
 use crate::{Controls, Error, Event, Notice, Runner, Stopped};
 
@@ -81,10 +81,10 @@ impl Shared {
         run: &RunFile,
         lock: &Lock,
         controls: Controls,
-    ) -> Result<(Arc<Self>, Clients, Shutdown), Error> {
+    ) -> Result<(Arc<Self>, Vec<Route>, Shutdown), Error> {
         let Controls {
             mut limits,
-            clients,
+            routes: clients,
             committed,
             interrupt,
             on_event,
@@ -97,7 +97,7 @@ impl Shared {
         let (writer, writer_thread) =
             Writer::start(run, lock, move || notify(Event::Notice(Notice::FileLocked)))?;
         let own_limit = |(index, model): (usize, &repeval_core::Model)| match model.provider {
-            _ if clients.iter().all(|(called, _)| *called != index) => 0,
+            _ if clients.iter().all(|route| route.model != index) => 0,
             Provider::Local => 1,
             _ => model.concurrency.unwrap_or(u32::MAX).max(1),
         };
@@ -118,7 +118,7 @@ impl Shared {
             ),
             redactors: clients
                 .iter()
-                .filter_map(|(_, client)| client.redactor().cloned())
+                .filter_map(|route| Some(route.target.endpoint()?.redactor().clone()))
                 .collect(),
             stop: interrupt.child_token(),
             contracts: Contracts::default(),

@@ -5,8 +5,8 @@ use std::time::Duration;
 use clap::value_parser;
 use repeval_core::text::count;
 use repeval_core::{Limits, Model, Spending};
-use repeval_probe::{Capabilities, Outcome, Probe, Settings, probe};
 use repeval_report::{Block, Document, Table};
+use repeval_runner::probe::{Capabilities, Outcome, Probe, Settings, probe};
 
 use crate::exit::{CommandResult, Exit, Failure};
 use crate::{access, capabilities, clients, console};
@@ -67,9 +67,13 @@ pub(crate) async fn execute(flags: &Flags) -> CommandResult {
         retries: limits.retries.min(2),
     };
     let (mut probes, mut changes) = (Vec::new(), Vec::new());
-    for (index, client) in &clients {
+    for repeval_runner::Route {
+        model: index,
+        target,
+    } in &clients
+    {
         let model = &models[*index];
-        let found = probe(model, client, &settings, &|name, tested| {
+        let found = probe(model, target.as_ref(), &settings, &|name, tested| {
             console::say(format!("{}: {name}: {}", model.name, tested.summary()))
         })
         .await;
@@ -132,7 +136,7 @@ fn changes_since(earlier: &Capabilities, model: &Model, now: &Probe) -> Vec<Stri
             .to_owned(),
         ];
     }
-    let change = |(name, tested): (String, &repeval_probe::Tested)| {
+    let change = |(name, tested): (String, &repeval_runner::probe::Tested)| {
         let outcomes = earlier.of(model).filter_map(|probe| {
             Some((
                 probe.results().find(|(known, _)| *known == name)?.1.outcome,

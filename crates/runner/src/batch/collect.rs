@@ -265,7 +265,8 @@ impl Rounds<'_> {
                 exchange.cost(caller.model().price.as_ref()),
             );
             storing.spawn(async move {
-                let (result, reply) = exchange.into_result(cost);
+                let reply = exchange.reply.clone();
+                let result = exchange.into_result(cost);
                 shared
                     .writer
                     .end_call(call.id, result)

@@ -1,6 +1,4 @@
 //! Measures what a provider really enforces, keeps the findings, and chooses output modes by them.
-//!
-//! Internal to the `repeval` binary: this API may change in any release.
 
 mod capabilities;
 mod challenges;

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use repeval_core::{Experiment, Model, OutputMode};
 
-use crate::{Capabilities, Outcome};
+use super::{Capabilities, Outcome};
 
 const RUNGS: [OutputMode; 2] = [OutputMode::JsonSchema, OutputMode::JsonObject];
 

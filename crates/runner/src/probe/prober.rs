@@ -5,13 +5,13 @@ use std::time::Duration;
 use repeval_core::{
     Message, Model, OutputMode, Part, Reply, Role, Schema, Stop, ToolSpec, Word, json,
 };
-use repeval_provider::{Client, Fault, FaultKind, Request};
+use repeval_provider::{Fault, FaultKind, Request, Target};
 use repeval_scorer::Contract;
 use serde_json::json;
 
-use crate::capabilities::{Evidence, Sample};
-use crate::challenges::{self, Challenge, Keyword, TOOL};
-use crate::{Outcome, Probe, Tested};
+use super::capabilities::{Evidence, Sample};
+use super::challenges::{self, Challenge, Keyword, TOOL};
+use super::{Outcome, Probe, Tested};
 
 const MODES: [OutputMode; 4] = [
     OutputMode::JsonSchema,
@@ -31,7 +31,7 @@ pub struct Settings {
 /// Calls go one at a time. `on_result` hears of each mode and keyword as it is settled.
 pub async fn probe(
     model: &Model,
-    client: &Client,
+    client: &dyn Target,
     settings: &Settings,
     on_result: &dyn Fn(&str, &Tested),
 ) -> Probe {
@@ -100,7 +100,7 @@ pub async fn probe(
 
 struct Prober<'a> {
     model: &'a Model,
-    client: &'a Client,
+    client: &'a dyn Target,
     settings: &'a Settings,
     /// Those of the sample under way.
     calls: Vec<Evidence>,

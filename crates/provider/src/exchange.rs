@@ -1,0 +1,70 @@
+//! One call, as it happened, and what it cost.
+
+use std::time::Duration;
+
+use repeval_core::{CallResult, Price, Reply, Stop, Usd};
+
+use crate::Fault;
+
+pub struct Exchange {
+    pub http_status: Option<u16>,
+    pub request_id: Option<String>,
+    pub response: Option<Vec<u8>>,
+    pub reply: Result<Reply, Fault>,
+    /// `None` for a call in a batch.
+    pub latency: Option<Duration>,
+}
+
+impl Exchange {
+    /// A call of which nothing came back.
+    pub fn failed(fault: Fault) -> Self {
+        Self {
+            http_status: None,
+            request_id: None,
+            response: None,
+            reply: Err(fault),
+            latency: None,
+        }
+    }
+
+    /// What is stored of it.
+    pub fn into_result(self, cost: Option<Usd>) -> CallResult {
+        CallResult {
+            http_status: self.http_status,
+            request_id: self.request_id,
+            response: self.response,
+            reply: self.reply.map_err(|fault| fault.message),
+            cost,
+            latency_ms: self.latency.map(|latency| latency.as_millis() as u64),
+        }
+    }
+
+    /// The provider's figure, else the tokens at `price`, else unknown.
+    pub fn cost(&self, price: Option<&Price>) -> Option<Usd> {
+        let (reported, usage) = match &self.reply {
+            Ok(reply) => (reply.reported_cost, reply.usage.as_ref()),
+            Err(fault) => (fault.reported_cost, fault.usage.as_deref()),
+        };
+        if reported.is_some() {
+            return reported;
+        }
+        if let (Some(price), Some(usage)) = (price, usage) {
+            return Some(price.cost(usage));
+        }
+        if !self.may_be_billed() || price == Some(&Price::default()) {
+            return Some(Usd::ZERO);
+        }
+        None
+    }
+
+    /// A refusal before any generation is free.
+    fn may_be_billed(&self) -> bool {
+        match &self.reply {
+            Ok(reply) => {
+                let was_refused = self.http_status.is_some_and(|status| status >= 400);
+                !(was_refused && reply.stop == Stop::Filtered)
+            }
+            Err(fault) => fault.may_be_billed,
+        }
+    }
+}

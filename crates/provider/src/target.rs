@@ -1,0 +1,35 @@
+//! The seam between the runner and whatever answers its calls.
+
+use std::pin::Pin;
+use std::time::Duration;
+
+use crate::{Batches, Endpoint, Exchange, Request};
+
+/// A call in flight.
+pub type Sending<'a> = Pin<Box<dyn Future<Output = Exchange> + Send + 'a>>;
+
+/// Something that answers calls, such as a provider's API or the embedded model.
+///
+/// Encoding and sending are apart, because the runner puts the body on record between them.
+pub trait Target: Send + Sync {
+    /// The body to send, with a mark for each file.
+    fn encode(&self, request: &Request<'_>) -> String;
+
+    /// Makes exactly one call, since every retry must be on record.
+    fn send(&self, body: String, timeout: Duration) -> Sending<'_>;
+
+    /// Where its calls go, if they go over the network.
+    fn endpoint(&self) -> Option<&Endpoint> {
+        None
+    }
+
+    /// Its batch API, if it has one.
+    fn batches(&self, _timeout: Duration) -> Option<Batches<'_>> {
+        None
+    }
+
+    /// How many calls it can serve at once, if that does not depend on the suite.
+    fn concurrency(&self) -> Option<u32> {
+        None
+    }
+}
