@@ -15,6 +15,7 @@ mod kills;
 mod loading;
 #[cfg(feature = "local")]
 mod local;
+mod pinned;
 mod probe;
 mod providers;
 mod repairs;
