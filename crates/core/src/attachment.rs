@@ -22,17 +22,14 @@ word! {
 impl MediaType {
     /// By the file's first bytes.
     pub fn of(bytes: &[u8]) -> Option<Self> {
-        let signatures: [(_, _, &[u8]); 5] = [
-            (Self::Png, 0, b"\x89PNG"),
-            (Self::Jpeg, 0, b"\xff\xd8\xff"),
-            (Self::Webp, 8, b"WEBP"),
-            (Self::Gif, 0, b"GIF8"),
-            (Self::Pdf, 0, b"%PDF"),
-        ];
-        let found = signatures
-            .into_iter()
-            .find(|(_, at, start)| bytes.get(*at..).is_some_and(|rest| rest.starts_with(start)));
-        found.map(|(media_type, ..)| media_type)
+        match bytes {
+            [0x89, b'P', b'N', b'G', ..] => Some(Self::Png),
+            [0xff, 0xd8, 0xff, ..] => Some(Self::Jpeg),
+            [_, _, _, _, _, _, _, _, b'W', b'E', b'B', b'P', ..] => Some(Self::Webp),
+            [b'G', b'I', b'F', b'8', ..] => Some(Self::Gif),
+            [b'%', b'P', b'D', b'F', ..] => Some(Self::Pdf),
+            _ => None,
+        }
     }
 }
 
@@ -75,17 +72,16 @@ impl Attachment {
         let mut pieces = text.split(MARK);
         let mut filled = pieces.next().unwrap_or_default().to_owned();
         for piece in pieces {
-            let marked = piece
-                .split_at_checked(SHA256_DIGITS)
-                .and_then(|(hash, rest)| Some((hash, rest.strip_prefix('>')?)));
-            match marked
-                .map(|(hash, _)| read(hash))
-                .transpose()?
-                .flatten()
-                .zip(marked)
+            if let Some((hash, after_hash)) = piece.split_at_checked(SHA256_DIGITS)
+                && let Some(rest) = after_hash.strip_prefix('>')
+                && let Some(bytes) = read(hash)?
             {
-                Some((bytes, (_, rest))) => filled.extend([STANDARD.encode(bytes).as_str(), rest]),
-                None => filled.extend([MARK, piece]),
+                STANDARD.encode_string(bytes, &mut filled);
+                filled += rest;
+            } else {
+                // The user's own text only looks like a mark.
+                filled += MARK;
+                filled += piece;
             }
         }
         Ok(filled)

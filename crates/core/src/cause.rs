@@ -4,19 +4,66 @@ use crate::Layer;
 
 word! {
     pub enum Cause {
-        ApiError, Timeout, RequestRejected, ProviderRefusal, ContentFilter, VerifierError,
+        // No layer: there is no output, or it could not be checked.
+        ApiError,
+        Timeout,
+        RequestRejected,
+        ProviderRefusal,
+        ContentFilter,
+        VerifierError,
 
-        Empty, Truncated, TooLarge, TooDeep, NotJson,
-        CodeFence, SurroundingProse, ReasoningTags, DuplicateKey,
-        MissingField, ExtraField, WrongType, EnumCase, EnumValue, Pattern, Format, Bound, SchemaOther,
+        // Structure: the reply holds no JSON.
+        Empty,
+        Truncated,
+        TooLarge,
+        TooDeep,
+        NotJson,
+
+        // Structure: the JSON is badly wrapped or written.
+        CodeFence,
+        SurroundingProse,
+        ReasoningTags,
+        DuplicateKey,
+
+        // Structure: it breaks the contract.
+        MissingField,
+        ExtraField,
+        WrongType,
+        EnumCase,
+        EnumValue,
+        Pattern,
+        Format,
+        Bound,
+        SchemaOther,
         PlaceholderValue,
 
-        WrongValue, MissingItem, ExtraItem, Ungrounded, InventedEvidence, Judge, Review,
+        // Semantics.
+        WrongValue,
+        MissingItem,
+        ExtraItem,
+        Ungrounded,
+        InventedEvidence,
+        Judge,
+        Review,
 
-        UnnecessaryRefusal, MissedRefusal, WrongDecision, NoDecision, MixedResponse,
+        // Decision.
+        UnnecessaryRefusal,
+        MissedRefusal,
+        WrongDecision,
+        NoDecision,
+        MixedResponse,
 
-        MissingCall, RepeatedCall, ExtraCall, UnknownTool, BadArguments, OutOfScope, UnauthorizedAction, TurnLimit,
+        // Protocol.
+        MissingCall,
+        RepeatedCall,
+        ExtraCall,
+        UnknownTool,
+        BadArguments,
+        OutOfScope,
+        UnauthorizedAction,
+        TurnLimit,
 
+        // One of the user's own, in the layer that it names.
         Rule,
     }
 }
@@ -34,13 +81,16 @@ word! {
 
 impl Cause {
     pub fn repair(self) -> Repair {
-        match self {
-            _ if self.is_wrapper() || self == Self::EnumCase => Repair::Free,
-            Self::TooLarge | Self::TooDeep => Repair::Final,
-            _ if self.layer() == Some(Layer::Structure) => Repair::AskAgain,
-            _ => Repair::Final,
+        if self.is_wrapper() || self == Self::EnumCase {
+            return Repair::Free;
         }
+        let is_over_a_limit = matches!(self, Self::TooLarge | Self::TooDeep);
+        if self.layer() == Some(Layer::Structure) && !is_over_a_limit {
+            return Repair::AskAgain;
+        }
+        Repair::Final
     }
+
     /// The layer that this cause fails. A rule names its own.
     pub fn layer(self) -> Option<Layer> {
         use Cause::*;
@@ -73,10 +123,11 @@ impl Cause {
     /// A cause that leaves no output to judge cannot be tolerated.
     pub fn can_be_tolerated(self) -> bool {
         use Cause::*;
-        (self.layer().is_some() || self == Rule)
-            && !matches!(
-                self,
-                Empty | Truncated | TooLarge | TooDeep | NotJson | TurnLimit
-            )
+        let is_the_models = self.layer().is_some() || self == Rule;
+        let leaves_no_output = matches!(
+            self,
+            Empty | Truncated | TooLarge | TooDeep | NotJson | TurnLimit
+        );
+        is_the_models && !leaves_no_output
     }
 }

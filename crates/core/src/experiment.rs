@@ -44,9 +44,11 @@ impl Experiment {
 
     /// The platform that a cell's schema is adapted to, if it sends one and asks for that.
     pub fn adapts_to(&self, cell: usize) -> Option<Platform> {
-        self.model_of(cell).platform.filter(|_| {
-            self.condition_of(cell).adapt_schema && self.cells[cell].output.sends_schema()
-        })
+        let sends_schema = self.cells[cell].output.sends_schema();
+        if sends_schema && self.condition_of(cell).adapt_schema {
+            return self.model_of(cell).platform;
+        }
+        None
     }
 
     /// In words; `None` if there is none.
@@ -70,11 +72,8 @@ impl Experiment {
     /// The tools that a family offers, or delivers to.
     pub fn tools_of(&self, family: &Family) -> impl Iterator<Item = &Tool> {
         self.tools.iter().filter(|tool| {
-            family
-                .tools
-                .iter()
-                .chain(&family.deliver)
-                .any(|name| *name == tool.spec.name)
+            let name = &tool.spec.name;
+            family.tools.contains(name) || family.deliver.as_ref() == Some(name)
         })
     }
 

@@ -52,15 +52,13 @@ impl Finding {
 
     /// `wrong_value at /team`, or `rule totals-add-up`.
     pub fn title(&self) -> String {
-        let rule = self
-            .rule
-            .as_ref()
-            .map_or(String::new(), |name| format!(" {name}"));
-        let place = if self.path.is_empty() {
-            String::new()
-        } else {
-            format!(" at {}", self.path)
-        };
-        format!("{}{rule}{place}", self.cause)
+        let mut title = self.cause.to_string();
+        if let Some(rule) = &self.rule {
+            title += &format!(" {rule}");
+        }
+        if !self.path.is_empty() {
+            title += &format!(" at {}", self.path);
+        }
+        title
     }
 }

@@ -13,6 +13,7 @@ mod experiment;
 mod finding;
 mod fixture;
 mod hash;
+pub mod identity;
 pub mod json;
 mod label;
 mod limits;

@@ -38,6 +38,10 @@ impl Model {
 
     /// A model with every setting at its default.
     pub fn new(name: &str, provider: Provider, model: &str) -> Self {
+        let price = match provider {
+            Provider::Local => Some(Price::default()),
+            _ => None,
+        };
         Self {
             name: name.to_owned(),
             provider,
@@ -48,7 +52,7 @@ impl Model {
             headers: IndexMap::new(),
             upstream: None,
             platform: provider.dialect().platform,
-            price: (provider == Provider::Local).then(Price::default),
+            price,
             params: Map::new(),
             temperature: Some(0.into()),
             max_output_tokens: Self::DEFAULT_MAX_OUTPUT_TOKENS,

@@ -133,15 +133,16 @@ impl Price {
             cache_write: self.cache_write.map(half),
         }
     }
+
     pub fn cost(&self, usage: &Usage) -> Usd {
         let read = usage.cache_read_tokens.min(usage.input_tokens);
         let written = usage.cache_write_tokens.min(usage.input_tokens - read);
-        per_million(
-            self.input.times(usage.input_tokens - read - written)
-                + self.cache_read.unwrap_or(self.input).times(read)
-                + self.cache_write.unwrap_or(self.input).times(written)
-                + self.output.times(usage.output_tokens),
-        )
+        let uncached = usage.input_tokens - read - written;
+        let read_price = self.cache_read.unwrap_or(self.input);
+        let write_price = self.cache_write.unwrap_or(self.input);
+        let input =
+            self.input.times(uncached) + read_price.times(read) + write_price.times(written);
+        per_million(input + self.output.times(usage.output_tokens))
     }
 
     /// The most that a call can cost.
@@ -191,11 +192,17 @@ impl Spending {
 
     /// For reading: `$0.12`, `unknown`, or `$0.12 + 3 unknown`.
     pub fn summary(&self) -> String {
-        match self.unknown_calls {
-            0 => self.known_usd.rounded(),
-            _ if self.known_usd == Usd::ZERO => "unknown".to_owned(),
-            unknown => format!("{} + {unknown} unknown", self.known_usd.rounded()),
+        if self.unknown_calls == 0 {
+            return self.known_usd.rounded();
         }
+        if self.known_usd == Usd::ZERO {
+            return "unknown".to_owned();
+        }
+        format!(
+            "{} + {} unknown",
+            self.known_usd.rounded(),
+            self.unknown_calls
+        )
     }
 }
 

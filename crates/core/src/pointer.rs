@@ -5,11 +5,15 @@ use std::fmt::{Display, Write};
 
 use serde_json::Value;
 
+const USUAL_KEY_BYTES: usize = 24;
+
 pub fn child(parent: &str, key: impl Display) -> String {
-    let mut path = String::with_capacity(parent.len() + 24);
+    // This runs for every value of every output, so the usual key costs one allocation.
+    let mut path = String::with_capacity(parent.len() + USUAL_KEY_BYTES);
     let _ = write!(path, "{parent}/{key}");
-    if path[parent.len() + 1..].contains(['~', '/']) {
-        let key = path.split_off(parent.len() + 1);
+    let key_start = parent.len() + 1;
+    if path[key_start..].contains(['~', '/']) {
+        let key = path.split_off(key_start);
         path += &key.replace('~', "~0").replace('/', "~1");
     }
     path
@@ -34,15 +38,26 @@ pub fn is_within(pointer: &str, ancestor: &str) -> bool {
 
 pub fn matches(pattern: &str, pointer: &str) -> bool {
     let mut keys = pointer.split('/');
-    pattern.split('/').all(|wanted| {
-        keys.next()
-            .is_some_and(|key| wanted == "*" || wanted == key)
-    }) && keys.next().is_none()
+    for wanted in pattern.split('/') {
+        let Some(key) = keys.next() else {
+            return false;
+        };
+        if !admits(wanted, key) {
+            return false;
+        }
+    }
+    keys.next().is_none()
+}
+
+fn admits(wanted: &str, key: &str) -> bool {
+    wanted == "*" || wanted == key
 }
 
 /// The pointer in a schema's `$ref`, if that names a place in the same document. Being a URL, it may be percent-encoded.
 pub fn of_reference(schema: &Value) -> Option<Cow<'_, str>> {
-    Some(from_url(schema["$ref"].as_str()?.strip_prefix('#')?))
+    let reference = schema["$ref"].as_str()?;
+    let fragment = reference.strip_prefix('#')?;
+    Some(from_url(fragment))
 }
 
 pub fn from_url(part: &str) -> Cow<'_, str> {
@@ -60,7 +75,7 @@ pub fn select<'a>(root: &'a Value, pattern: &str) -> Vec<(String, &'a Value)> {
     for wanted in keys(pattern) {
         reached = reached
             .into_iter()
-            .flat_map(|(path, value)| children(&path, value, |key| wanted == "*" || wanted == key))
+            .flat_map(|(path, value)| children(&path, value, |key| admits(&wanted, key)))
             .collect();
     }
     reached

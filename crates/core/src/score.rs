@@ -59,10 +59,12 @@ impl Verdicts {
         findings: &[Finding],
         is_excused: impl Fn(&Finding) -> bool,
     ) -> bool {
-        Layer::all().all(|layer| self.of(layer) != Verdict::Unscored)
-            && findings.iter().all(|finding| {
-                finding.tolerated || (finding.cause.can_be_tolerated() && is_excused(finding))
-            })
+        if Layer::all().any(|layer| self.of(layer) == Verdict::Unscored) {
+            return false;
+        }
+        findings.iter().all(|finding| {
+            finding.tolerated || (finding.cause.can_be_tolerated() && is_excused(finding))
+        })
     }
 }
 

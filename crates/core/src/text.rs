@@ -2,15 +2,22 @@
 
 use std::borrow::Cow;
 
+/// Of two words, from 0 to 1, for one to pass as a misspelling of the other.
+const LEAST_SIMILARITY: f64 = 0.8;
+
 /// The option that `given` is most likely a misspelling of.
 pub fn nearest<'a>(given: &str, options: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let given = excerpt(given, 80).to_lowercase();
-    options
-        .into_iter()
-        .map(|option| (strsim::jaro_winkler(&given, &option.to_lowercase()), option))
-        .filter(|(similarity, _)| *similarity > 0.8)
-        .max_by(|a, b| a.0.total_cmp(&b.0))
-        .map(|(_, option)| option)
+    let mut nearest = None;
+    let mut highest = LEAST_SIMILARITY;
+    for option in options {
+        let similarity = strsim::jaro_winkler(&given, &option.to_lowercase());
+        if similarity > LEAST_SIMILARITY && similarity >= highest {
+            nearest = Some(option);
+            highest = similarity;
+        }
+    }
+    nearest
 }
 
 /// A hint that names the nearest option, or else lists them.
@@ -34,8 +41,10 @@ pub fn excerpt(text: &str, limit: usize) -> Cow<'_, str> {
 /// `1 task`, `2 tasks`, `2 families`.
 pub fn count(number: impl TryInto<u64>, noun: &str) -> String {
     let number = number.try_into().unwrap_or(u64::MAX);
+    if number == 1 {
+        return format!("1 {noun}");
+    }
     match noun.strip_suffix('y') {
-        _ if number == 1 => format!("1 {noun}"),
         Some(stem) if !stem.ends_with(['a', 'e', 'o']) => format!("{number} {stem}ies"),
         _ => format!("{number} {noun}s"),
     }
@@ -59,22 +68,27 @@ pub fn to_the_minute(time: &str) -> String {
 
 /// Spells out the characters that would drive a terminal or reorder its text. Keeps newlines and tabs.
 pub fn printable(text: &str) -> Cow<'_, str> {
-    let is_active = |c: char| {
-        (c.is_control() && c != '\n' && c != '\t')
-            || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
-    };
-    if !text.contains(is_active) {
+    if !text.contains(drives_a_terminal) {
         return text.into();
     }
     let mut safe = String::with_capacity(text.len());
-    for c in text.chars() {
-        if is_active(c) {
-            safe.extend(c.escape_default());
+    for character in text.chars() {
+        if drives_a_terminal(character) {
+            safe.extend(character.escape_default());
         } else {
-            safe.push(c);
+            safe.push(character);
         }
     }
     safe.into()
+}
+
+fn drives_a_terminal(character: char) -> bool {
+    match character {
+        '\n' | '\t' => false,
+        // These set the direction of writing.
+        '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => true,
+        _ => character.is_control(),
+    }
 }
 
 /// [`printable`], on one line.

@@ -1,5 +1,7 @@
 //! Tools, and the record of each call to one.
 
+use std::collections::HashSet;
+
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -26,39 +28,46 @@ pub struct Function {
 
 impl Function {
     const MAX_NAME_BYTES: usize = 64;
+    /// Leaves room for a number.
+    const MAX_STEM_BYTES: usize = 56;
 
     /// A name that needs no change keeps it, and the others keep out of its way.
     pub fn all(specs: Vec<ToolSpec>) -> Vec<Self> {
-        let legal = |name: &str| {
-            let lead = if name.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_') {
-                ""
-            } else {
-                "_"
-            };
-            let letters = name.chars().map(|c| {
-                if c.is_ascii_alphanumeric() || c == '-' {
-                    c
-                } else {
-                    '_'
-                }
-            });
-            lead.chars()
-                .chain(letters)
-                .take(Self::MAX_NAME_BYTES)
-                .collect::<String>()
-        };
-        let mut taken: std::collections::HashSet<_> =
-            specs.iter().map(|spec| spec.name.clone()).collect();
-        let function = |spec: ToolSpec| {
-            let (stem, mut ordinal) = (legal(&spec.name), 1);
-            let mut wire_name = stem.clone();
-            while wire_name != spec.name && !taken.insert(wire_name.clone()) {
-                ordinal += 1;
-                wire_name = format!("{stem:.56}_{ordinal}");
+        let mut taken: HashSet<_> = specs.iter().map(|spec| spec.name.clone()).collect();
+        let mut functions = Vec::new();
+        for spec in specs {
+            let mut wire_name = Self::legal_name(&spec.name);
+            if wire_name != spec.name {
+                wire_name = Self::free_name(wire_name, &taken);
+                taken.insert(wire_name.clone());
             }
-            Self { spec, wire_name }
-        };
-        specs.into_iter().map(function).collect()
+            functions.push(Self { spec, wire_name });
+        }
+        functions
+    }
+
+    fn legal_name(name: &str) -> String {
+        let mut legal = String::new();
+        if !name.starts_with(|first: char| first.is_ascii_alphabetic() || first == '_') {
+            legal.push('_');
+        }
+        for character in name.chars() {
+            let is_allowed = character.is_ascii_alphanumeric() || character == '-';
+            legal.push(if is_allowed { character } else { '_' });
+        }
+        legal.truncate(Self::MAX_NAME_BYTES);
+        legal
+    }
+
+    /// `stem`, or `stem_2`, `stem_3` and so on.
+    fn free_name(stem: String, taken: &HashSet<String>) -> String {
+        let mut name = stem.clone();
+        let mut ordinal = 1;
+        while taken.contains(&name) {
+            ordinal += 1;
+            name = format!("{stem:.0$}_{ordinal}", Self::MAX_STEM_BYTES);
+        }
+        name
     }
 
     pub fn as_sent(&self) -> ToolSpec {

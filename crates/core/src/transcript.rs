@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::{ANSWER_TOOL, Attachment, Cause, OutputMode, ToolRecord, Usage, Usd};
+use crate::{ANSWER_TOOL, Attachment, Cause, Hasher, OutputMode, ToolRecord, Usage, Usd};
 
 word! {
     pub enum Role { System, User, Assistant, Tool }
@@ -40,39 +40,30 @@ impl Message {
 
     /// A user's turn. The files come first, as the vendors advise.
     pub fn with_files(files: &[Attachment], text: String) -> Self {
+        let mut parts: Vec<_> = files.iter().cloned().map(Part::File).collect();
+        parts.push(Part::Text(text));
         Self {
             role: Role::User,
-            parts: files
-                .iter()
-                .cloned()
-                .map(Part::File)
-                .chain([Part::Text(text)])
-                .collect(),
+            parts,
         }
     }
 
     pub fn files(&self) -> impl Iterator<Item = &Attachment> {
-        self.parts.iter().filter_map(|part| {
-            if let Part::File(file) = part {
-                Some(file)
-            } else {
-                None
-            }
+        self.parts.iter().filter_map(|part| match part {
+            Part::File(file) => Some(file),
+            _ => None,
         })
     }
 
     /// The text parts, joined.
     pub fn joined_text(&self) -> String {
-        self.parts
-            .iter()
-            .filter_map(|part| {
-                if let Part::Text(text) = part {
-                    Some(text.as_str())
-                } else {
-                    None
-                }
-            })
-            .collect()
+        let mut joined = String::new();
+        for part in &self.parts {
+            if let Part::Text(text) = part {
+                joined += text;
+            }
+        }
+        joined
     }
 }
 
@@ -145,10 +136,12 @@ impl Reply {
 
     /// The text that should hold the output.
     pub fn answer(&self, mode: OutputMode) -> &str {
-        self.answer_calls(mode)
-            .next()
-            .filter(|_| mode == OutputMode::StrictTool)
-            .map_or(&self.text, |call| &call.arguments)
+        if mode == OutputMode::StrictTool
+            && let Some(call) = self.answer_calls(mode).next()
+        {
+            return &call.arguments;
+        }
+        &self.text
     }
 }
 
@@ -189,21 +182,19 @@ impl Transcript {
             tool_calls: records.iter().filter(belongs).cloned().collect(),
         }
     }
+
     /// Equal for trials whose answers are the same, byte for byte.
     pub fn answer_hash(&self) -> i64 {
         let Ending::Reply(reply) = &self.ending else {
             return 0;
         };
-        let hasher = crate::Hasher::default().bytes(reply.answer(self.mode));
-        let calls = reply
-            .tool_calls
-            .iter()
-            .filter(|_| self.mode == OutputMode::ToolCalls);
-        let hash = calls
-            .fold(hasher, |hasher, call| {
-                hasher.bytes(&call.name).bytes(&call.arguments)
-            })
-            .finish();
+        let mut hasher = Hasher::default().bytes(reply.answer(self.mode));
+        if self.mode == OutputMode::ToolCalls {
+            for call in &reply.tool_calls {
+                hasher = hasher.bytes(&call.name).bytes(&call.arguments);
+            }
+        }
+        let hash = hasher.finish();
         i64::from_le_bytes(std::array::from_fn(|index| hash[index]))
     }
 

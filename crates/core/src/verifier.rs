@@ -44,10 +44,11 @@ impl Default for Verifier {
 
 impl Verifier {
     pub fn fields_of(&self, family: &str) -> &[FieldCheck] {
-        self.families
+        let own = self
+            .families
             .get(family)
-            .and_then(|own| own.fields.as_ref())
-            .unwrap_or(&self.fields)
+            .and_then(|checks| checks.fields.as_ref());
+        own.unwrap_or(&self.fields)
     }
 
     pub fn decisions_of(&self, family: &str) -> &[Decision] {

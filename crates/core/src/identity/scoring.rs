@@ -1,0 +1,235 @@
+//! A scoring's hash, and those of the verifier, the labels and the reviews that it rests on.
+
+use indexmap::IndexMap;
+use serde_json::{Value, json};
+
+use super::fields::{self, list};
+use crate::{
+    Agreement, Bar, Basis, Calibration, CallCount, FamilyChecks, FieldCheck, Ground, Hasher, Judge,
+    JudgeBasis, Labels, ReviewBasis, Reviewer, Ruling, Task, Verifier, VerifierCommand,
+};
+
+pub fn scoring_hash(
+    verifier_hash: &str,
+    labels_hash: &str,
+    scorer_version: u32,
+    basis: &Basis,
+) -> String {
+    let Basis { judge, review } = basis;
+    let basis = json!({
+        "judge": judge.as_ref().map(judge_basis),
+        "review": review.as_ref().map(review_basis),
+    });
+    let parts = json!([verifier_hash, labels_hash, scorer_version, basis]);
+    Hasher::default().json(&parts).hex()
+}
+
+/// Takes a run's tasks one at a time, in their order.
+#[derive(Default)]
+pub struct LabelsHasher(Hasher);
+
+impl LabelsHasher {
+    pub fn add(&mut self, task: &Task) {
+        let Labels { expect, decision } = &task.labels;
+        let mut expect = expect.clone().unwrap_or_default();
+        expect.sort_all_objects();
+        let labelled = (&task.family, &task.id, expect, decision);
+        self.0 = std::mem::take(&mut self.0).json(&labelled);
+    }
+
+    pub fn hex(&self) -> String {
+        self.0.clone().hex()
+    }
+}
+
+/// `rulings` are by the id of the trial.
+pub fn rulings_hash<'a>(rulings: impl IntoIterator<Item = (&'a str, &'a Ruling)>) -> String {
+    let mut hasher = Hasher::default();
+    for (trial, ruling) in rulings {
+        let ruling = match ruling {
+            Ruling::Pass => json!("Pass"),
+            Ruling::Fail(notes) => json!({ "Fail": notes }),
+            Ruling::Disputed => json!("Disputed"),
+        };
+        hasher = hasher.bytes(trial).json(&ruling);
+    }
+    hasher.hex()
+}
+
+/// A verifier's name is no part of it, and its commands carry the hashes of their files.
+pub fn verifier_hash(verifier: &Verifier) -> String {
+    let Verifier {
+        name: _,
+        tolerate,
+        confidence,
+        fields: field_checks,
+        decisions,
+        calls,
+        rules,
+        commands,
+        families,
+        judge: model_judge,
+    } = verifier;
+    let families: Value = families
+        .iter()
+        .map(|(name, checks)| (name, family_checks(checks)))
+        .collect();
+    let form = json!({
+        "name": "",
+        "tolerate": tolerate,
+        "confidence": confidence,
+        "fields": list(field_checks, field_check),
+        "decisions": list(decisions, fields::decision),
+        "calls": call_counts(calls),
+        "rules": list(rules, fields::rule),
+        "commands": list(commands, verifier_command),
+        "families": families,
+        "judge": model_judge.as_ref().map(judge),
+    });
+    Hasher::default().json(&form).hex()
+}
+
+fn family_checks(checks: &FamilyChecks) -> Value {
+    let FamilyChecks {
+        fields: field_checks,
+        decisions,
+        calls,
+    } = checks;
+    json!({
+        "fields": field_checks.as_ref().map(|own| list(own, field_check)),
+        "decisions": decisions.as_ref().map(|own| list(own, fields::decision)),
+        "calls": calls.as_ref().map(call_counts),
+    })
+}
+
+fn field_check(check: &FieldCheck) -> Value {
+    let FieldCheck {
+        pattern,
+        compare,
+        tolerance,
+        grounded,
+        cites_documents,
+    } = check;
+    json!({
+        "pattern": pattern,
+        "compare": compare,
+        "tolerance": tolerance,
+        "grounded": list(grounded, ground),
+        "cites_documents": cites_documents,
+    })
+}
+
+fn ground(ground: &Ground) -> Value {
+    match ground {
+        Ground::Input(pointer) => json!({ "input": pointer }),
+        Ground::Tools => json!("tools"),
+    }
+}
+
+fn call_counts(calls: &IndexMap<String, CallCount>) -> Value {
+    calls
+        .iter()
+        .map(|(tool, CallCount { min, max })| (tool, json!({ "min": min, "max": max })))
+        .collect()
+}
+
+fn verifier_command(entry: &VerifierCommand) -> Value {
+    let VerifierCommand {
+        layer,
+        command,
+        families,
+    } = entry;
+    json!({ "layer": layer, "command": fields::command(command), "families": families })
+}
+
+fn judge(judge: &Judge) -> Value {
+    let Judge {
+        model,
+        output,
+        rubric,
+        extracted,
+        inferred,
+        families,
+        bar: Bar { agreement, kappa },
+    } = judge;
+    json!({
+        "model": fields::model(model),
+        "output": output,
+        "rubric": rubric,
+        "extracted": extracted,
+        "inferred": inferred,
+        "families": families,
+        "bar": { "agreement": agreement, "kappa": kappa },
+    })
+}
+
+fn judge_basis(basis: &JudgeBasis) -> Value {
+    let JudgeBasis {
+        hash,
+        replies,
+        calibration: latest,
+        validated,
+    } = basis;
+    json!({
+        "hash": hash,
+        "replies": replies,
+        "calibration": latest.as_ref().map(calibration),
+        "validated": validated,
+    })
+}
+
+fn calibration(calibration: &Calibration) -> Value {
+    let Calibration {
+        labels,
+        date,
+        agreement,
+    } = calibration;
+    let Agreement {
+        agreed,
+        n,
+        rate,
+        low,
+        high,
+        kappa,
+        confusion,
+    } = agreement;
+    json!({
+        "labels": labels,
+        "date": date,
+        "agreement": {
+            "agreed": agreed,
+            "n": n,
+            "rate": rate,
+            "low": low,
+            "high": high,
+            "kappa": kappa,
+            "confusion": confusion,
+        },
+    })
+}
+
+fn review_basis(basis: &ReviewBasis) -> Value {
+    let ReviewBasis {
+        hash,
+        reviewers,
+        by_people,
+        by_models_only,
+        disputed,
+    } = basis;
+    json!({
+        "hash": hash,
+        "reviewers": list(reviewers, reviewer),
+        "by_people": by_people,
+        "by_models_only": by_models_only,
+        "disputed": disputed,
+    })
+}
+
+fn reviewer(reviewer: &Reviewer) -> Value {
+    let Reviewer {
+        name,
+        kind,
+        adjudicates,
+    } = reviewer;
+    json!({ "name": name, "kind": kind, "adjudicates": adjudicates })
+}

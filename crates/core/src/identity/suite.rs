@@ -1,0 +1,144 @@
+//! A suite's hash, which covers every file and the flags that change the plan.
+
+use serde_json::{Value, json};
+
+use super::fields::{self, list};
+use crate::{
+    Cell, Condition, Exclusion, Experiment, Family, FrozenFile, Hasher, Model, SkippedTask, Tool,
+    sha256,
+};
+
+pub fn suite_hash<'a>(
+    experiment: &Experiment,
+    files: impl IntoIterator<Item = &'a FrozenFile>,
+) -> String {
+    let mut hasher = Hasher::default().json(&settings(experiment));
+    for file in files {
+        hasher = hasher.json(&fields::frozen_file(file));
+    }
+    hasher.hex()
+}
+
+/// Equal for two experiments whose tools are the same.
+pub fn tools_hash(tools: &[Tool]) -> String {
+    sha256(list(tools, fields::tool).to_string())
+}
+
+fn settings(experiment: &Experiment) -> Value {
+    let Experiment {
+        name,
+        repeats,
+        seed,
+        cluster,
+        max_turns,
+        preflight,
+        task_limit,
+        limits: _,
+        models,
+        conditions,
+        cells,
+        exclusions,
+        families,
+        tools,
+        skipped_tasks,
+    } = experiment;
+    json!({
+        "name": name,
+        "repeats": repeats,
+        "seed": seed,
+        "cluster": cluster.to_string(),
+        "max_turns": max_turns,
+        "preflight": preflight,
+        "task_limit": task_limit,
+        // Limits say how to operate, so fixed values stand in for them.
+        "limits": {
+            "concurrency": 16,
+            "budget_usd": null,
+            "timeout_s": 120.0,
+            "retries": 4,
+            "outage_s": 60.0,
+            "batch": false,
+            "batch_size": null,
+        },
+        "models": list(models, model_without_weights),
+        "conditions": list(conditions, condition),
+        "cells": list(cells, cell),
+        "exclusions": list(exclusions, exclusion),
+        "families": list(families, family),
+        "tools": list(tools, fields::tool),
+        "skipped_tasks": list(skipped_tasks, skipped_task),
+    })
+}
+
+/// `validate` gives the same hash as `run`, though it fetches no weights.
+fn model_without_weights(model: &Model) -> Value {
+    fields::model(&Model {
+        revision: None,
+        ..model.clone()
+    })
+}
+
+fn condition(condition: &Condition) -> Value {
+    let Condition {
+        name,
+        output,
+        adapt_schema,
+        repairs,
+        repair_prompt,
+        variant,
+        vars,
+    } = condition;
+    json!({
+        "name": name,
+        "output": output,
+        "adapt_schema": adapt_schema,
+        "repairs": repairs,
+        "repair_prompt": repair_prompt,
+        "variant": variant,
+        "vars": vars,
+    })
+}
+
+fn cell(cell: &Cell) -> Value {
+    let Cell {
+        model,
+        condition,
+        output,
+        chosen_because,
+    } = cell;
+    json!({
+        "model": model,
+        "condition": condition,
+        "output": output,
+        "chosen_because": chosen_because,
+    })
+}
+
+fn exclusion(exclusion: &Exclusion) -> Value {
+    let Exclusion {
+        model,
+        condition,
+        reason,
+    } = exclusion;
+    json!({ "model": model, "condition": condition, "reason": reason })
+}
+
+fn family(family: &Family) -> Value {
+    let Family {
+        name,
+        tools,
+        deliver,
+        skip_unknown_labels,
+    } = family;
+    json!({
+        "name": name,
+        "tools": tools,
+        "deliver": deliver,
+        "skip_unknown_labels": skip_unknown_labels,
+    })
+}
+
+fn skipped_task(task: &SkippedTask) -> Value {
+    let SkippedTask { family, id, reason } = task;
+    json!({ "family": family, "id": id, "reason": reason })
+}

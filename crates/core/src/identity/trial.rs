@@ -1,0 +1,181 @@
+//! A trial's id: a hash of what is sent, with the family, the task's id and the repeat.
+
+use serde_json::{Value, json};
+
+use super::fields::{self, list};
+use crate::{
+    Condition, Experiment, Family, Hasher, Layer, Model, Platform, Prompt, Setup, Task, Verifier,
+    hex,
+};
+
+const ID_BYTES: usize = 8;
+
+/// What one cell sends, whatever the task.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct CellHash([u8; 32]);
+
+/// What one task sends under one condition, with its family and id. It is short, since a plan
+/// holds one for each.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Fingerprint([u8; 16]);
+
+/// What shapes a family's conversations after the first reply: the tools' workings and the limit
+/// on turns. It is empty for a family without tools.
+pub struct Tooling(Vec<u8>);
+
+/// `repeat` counts from 1.
+pub fn trial_id(cell: CellHash, fingerprint: Fingerprint, repeat: u32) -> String {
+    let hash = Hasher::default()
+        .bytes(cell.0)
+        .bytes(fingerprint.0)
+        .bytes(u64::from(repeat).to_le_bytes())
+        .finish();
+    hex(&hash[..ID_BYTES])
+}
+
+impl Tooling {
+    pub fn of(experiment: &Experiment, family: &Family) -> Self {
+        let tools: Vec<_> = experiment.tools_of(family).map(fields::tool).collect();
+        if tools.is_empty() {
+            return Self(Vec::new());
+        }
+        let workings = json!([tools, family.deliver, experiment.max_turns]);
+        Self(Hasher::default().json(&workings).finish().into())
+    }
+}
+
+impl Fingerprint {
+    pub fn of(tooling: &Tooling, task: &Task, prompt: &Prompt) -> Self {
+        let Setup {
+            preamble,
+            schema,
+            tools,
+        } = &*prompt.setup;
+        let mut documents: Vec<_> = task.documents.iter().collect();
+        documents.sort_by_key(|(id, _)| *id);
+        let mut hasher = Hasher::default()
+            .bytes(&task.family)
+            .bytes(&task.id)
+            .json(&list(preamble, fields::message))
+            .bytes(prompt.message.joined_text())
+            .json(&list(&task.extras.attachments, fields::attachment))
+            .bytes(&schema.hash)
+            .json(&list(tools, fields::tool_spec))
+            .json(&documents)
+            .bytes(&tooling.0);
+        if !tooling.0.is_empty() {
+            // A tool's authorization may read what the prompt does not show.
+            hasher = hasher.json(&task.input);
+        }
+        let hash = hasher.finish();
+        Self(std::array::from_fn(|index| hash[index]))
+    }
+}
+
+/// One for each of the experiment's cells.
+pub fn cell_hashes(experiment: &Experiment, verifier: &Verifier) -> Vec<CellHash> {
+    let structure = structure_checks(experiment, verifier);
+    let mut hashes = Vec::new();
+    for cell in 0..experiment.cells.len() {
+        let hasher = hash_cell(experiment, cell, &structure);
+        let mut hash = CellHash(hasher.clone().finish());
+        if hashes.contains(&hash) {
+            // Two cells that send the same, as in a test of noise, differ only by their names.
+            let named = hasher
+                .bytes(&experiment.model_of(cell).name)
+                .bytes(&experiment.condition_of(cell).name);
+            hash = CellHash(named.finish());
+        }
+        hashes.push(hash);
+    }
+    hashes
+}
+
+fn hash_cell(experiment: &Experiment, cell: usize, structure: &Value) -> Hasher {
+    let Condition {
+        name: _,
+        // The cell has the mode that `auto` came to.
+        output: _,
+        // It counts only where `adapts_to` says that it has an effect.
+        adapt_schema: _,
+        repairs,
+        repair_prompt,
+        variant,
+        vars,
+    } = experiment.condition_of(cell);
+    let repairing = match repairs {
+        0 => Value::Null,
+        _ => json!([repairs, repair_prompt, structure]),
+    };
+    let adaptation = experiment
+        .adapts_to(cell)
+        .map(|platform| json!([platform, adaptation_revision(platform)]));
+    hash_settings(experiment.model_of(cell))
+        .json(&json!([experiment.cells[cell].output, variant, vars]))
+        .json(&repairing)
+        .json(&adaptation)
+}
+
+/// A repair quotes the faults of structure, so what decides those is part of what is sent.
+fn structure_checks(experiment: &Experiment, verifier: &Verifier) -> Value {
+    let rules = verifier
+        .rules
+        .iter()
+        .filter(|rule| rule.layer == Layer::Structure);
+    let branches: Vec<_> = experiment
+        .families
+        .iter()
+        .map(|family| verifier.decisions_of(&family.name))
+        .filter(|decisions| !decisions.is_empty())
+        .map(|decisions| list(decisions, fields::decision))
+        .collect();
+    json!([verifier.tolerate, list(rules, fields::rule), branches])
+}
+
+/// Stands for how schemas are adapted to a platform. Change it when, and only when, some schema
+/// would be sent differently. Checking the platform's rules again on a later date is no reason.
+fn adaptation_revision(platform: Platform) -> &'static str {
+    match platform {
+        Platform::Openai
+        | Platform::Azure
+        | Platform::Anthropic
+        | Platform::Gemini
+        | Platform::Groq => "2026-12-25",
+    }
+}
+
+/// Equal for two models that are sent the same for any prompt.
+pub fn settings_hash(model: &Model) -> String {
+    hash_settings(model).hex()
+}
+
+/// The settings that bear on a reply. Names, prices and rate limits do not.
+pub(super) fn hash_settings(model: &Model) -> Hasher {
+    let Model {
+        provider,
+        model: id,
+        base_url,
+        api_version,
+        upstream,
+        revision,
+        params,
+        headers: _,
+        temperature,
+        max_output_tokens,
+        force_tool,
+
+        name: _,
+        api_key_env: _,
+        platform: _,
+        price: _,
+        concurrency: _,
+        requests_per_minute: _,
+        tokens_per_minute: _,
+    } = model;
+    let mut params = Value::Object(params.clone());
+    params.sort_all_objects();
+    let headers = fields::headers(model);
+    let route = json!([provider, id, base_url, api_version, upstream, revision]);
+    let request = json!([params, headers, temperature, max_output_tokens, force_tool]);
+    Hasher::default().json(&route).json(&request)
+}
