@@ -1,9 +1,10 @@
 //! The most that a trial can cost, before anything is sent.
 
-use repeval_core::{Experiment, Prompt, Task, ToolKind, Usd, json};
+use repeval_core::{Experiment, Prompt, Task, ToolKind, ToolSpec, Usd, json};
 use repeval_provider::Request;
 
-/// Every turn taken, every reply at its cap, and in each turn all that the tools can return. Retries are not included.
+/// Every turn taken, every reply at its cap, and in each turn all that the tools can return.
+/// Retries are not included.
 ///
 /// `None` for a model without a price.
 pub fn worst_case(
@@ -12,8 +13,9 @@ pub fn worst_case(
     task: &Task,
     prompt: &Prompt,
 ) -> Option<Usd> {
-    let (model, setup) = (experiment.model_of(cell), &prompt.setup);
+    let model = experiment.model_of(cell);
     let price = model.price?;
+    let setup = &prompt.setup;
     let request = Request {
         model,
         mode: experiment.cells[cell].output,
@@ -22,30 +24,39 @@ pub fn worst_case(
         messages: prompt.messages().collect(),
         max_output_tokens: model.max_output_tokens,
     };
-    let result_bytes = |tool: &repeval_core::Tool| match tool.kind {
-        ToolKind::Documents => json::to_text(&task.documents).len() as u64,
-        ToolKind::Command {
-            max_output_bytes, ..
-        } => max_output_bytes,
+    let cap = u64::from(model.max_output_tokens);
+    let growth_a_turn = cap + most_result_bytes(experiment, task, &setup.tools);
+    let executes_tools = !setup.tools.is_empty() && task.extras.functions.is_empty();
+    let turns = if executes_tools {
+        experiment.max_turns
+    } else {
+        1
     };
-    let offered = experiment
+
+    let mut input_tokens = request.most_input_tokens(&request.encode());
+    let mut total = Usd::ZERO;
+    for repair in 0..=experiment.condition_of(cell).repairs {
+        // Each repair may follow a cut-off, and so have twice the room of the try before.
+        let room = cap << repair;
+        for _ in 0..turns {
+            total += price.worst_case(input_tokens, room);
+            input_tokens += growth_a_turn;
+        }
+    }
+    Some(total)
+}
+
+/// What one call to each of the `offered` tools can return.
+fn most_result_bytes(experiment: &Experiment, task: &Task, offered: &[ToolSpec]) -> u64 {
+    experiment
         .tools
         .iter()
-        .filter(|tool| setup.tools.contains(&tool.spec));
-    let (cap, first) = (
-        u64::from(model.max_output_tokens),
-        request.most_input_tokens(&request.encode()),
-    );
-    let growth = cap + offered.map(result_bytes).sum::<u64>();
-    let turns: u32 = if setup.tools.is_empty() || !task.extras.functions.is_empty() {
-        1
-    } else {
-        experiment.max_turns
-    };
-    // Each repair may follow a cut-off, and so have twice the room of the try before.
-    let tries = (0..=experiment.condition_of(cell).repairs)
-        .flat_map(|repair| (0..turns).map(move |_| cap << repair));
-    Some(tries.zip(0..).fold(Usd::ZERO, |total, (cap, earlier)| {
-        total + price.worst_case(first + earlier * growth, cap)
-    }))
+        .filter(|tool| offered.contains(&tool.spec))
+        .map(|tool| match tool.kind {
+            ToolKind::Documents => json::to_text(&task.documents).len() as u64,
+            ToolKind::Command {
+                max_output_bytes, ..
+            } => max_output_bytes,
+        })
+        .sum()
 }

@@ -1,16 +1,17 @@
-//! Plays a fixture through the real tool loop, gate and verifier. No model is called and no tool's command runs.
+//! Plays a fixture through the real tool loop, gate and verifier. No model is called, and no
+//! tool's command runs.
 
-use std::collections::BTreeSet;
+use std::collections::VecDeque;
 
 use repeval_core::text::count;
 use repeval_core::{
-    ANSWER_TOOL, Cause, Ending, Experiment, Fixture, Message, OutputMode, Reply, Score, Tool,
-    ToolRecord, Word,
+    ANSWER_TOOL, Cause, Ending, Experiment, Finding, Fixture, Message, OutputMode, Reply, Score,
+    Task, Tool, ToolRecord,
 };
 use repeval_scorer::{Case, Toolbox};
 
-use crate::Verifying;
-use crate::conversation::{Conversation, Party, Rules};
+use crate::scoring::Verifying;
+use crate::trials::{Conversation, Execution, Party, Rules};
 
 #[derive(Default)]
 pub struct FixtureResult {
@@ -21,26 +22,12 @@ pub struct FixtureResult {
     pub rules: Vec<String>,
 }
 
-struct Scripted<'a>(std::slice::Iter<'a, Reply>);
-
-impl Party for Scripted<'_> {
-    type Halt = &'static str;
-
-    async fn ask(&mut self, _: u32, _: &[Message]) -> Result<Reply, Self::Halt> {
-        self.0
-            .next()
-            .cloned()
-            .ok_or("its replies end before the model's final answer")
-    }
-
-    async fn record(&mut self, _: usize, _: &ToolRecord) -> Result<(), Self::Halt> {
-        Ok(())
-    }
-
-    async fn execute(&mut self, _: &Tool, _: &str) -> Result<String, String> {
-        Ok("{}".to_owned())
-    }
+/// A fixture's replies, in place of a model.
+struct Script {
+    replies: VecDeque<Reply>,
 }
+
+struct OutOfReplies;
 
 pub async fn check_fixture(
     fixture: &Fixture,
@@ -49,47 +36,21 @@ pub async fn check_fixture(
     toolbox: &Toolbox,
     verifying: &Verifying,
 ) -> FixtureResult {
-    // A fixture says by its own replies how the answer is given, so that it holds under every condition.
-    let calls_answer_tool = fixture
-        .replies
-        .iter()
-        .flat_map(|reply| &reply.tool_calls)
-        .any(|call| call.name == ANSWER_TOOL);
-    let functions = &case.task.extras.functions;
-    let mode = match calls_answer_tool {
-        _ if !functions.is_empty() => OutputMode::ToolCalls,
-        true => OutputMode::StrictTool,
-        false => OutputMode::PromptOnly,
-    };
-    let mut replies = fixture.replies.clone();
-    for call in replies.iter_mut().flat_map(|reply| &mut reply.tool_calls) {
-        if let Some(function) = functions
-            .iter()
-            .find(|function| function.spec.name == call.name)
-        {
-            call.name = function.wire_name.clone();
-        }
-    }
     let rules = Rules {
         case,
-        mode,
+        mode: mode_of(fixture, case.task),
         toolbox,
         scorer: verifying.scorer(),
         max_turns: experiment.max_turns,
         deliveries: fixture.deliveries,
     };
-    let (mut conversation, mut script) = (
-        Conversation::new(rules, Vec::new()),
-        Scripted(replies.iter()),
-    );
-    let reply = match conversation.converse(&mut script).await {
-        Ok(reply) => reply,
-        Err(reason) => {
-            return FixtureResult {
-                mismatches: vec![reason.to_owned()],
-                ..FixtureResult::default()
-            };
-        }
+    let mut conversation = Conversation::new(rules, Vec::new());
+    let mut script = Script::new(fixture, case.task);
+    let Ok(reply) = conversation.converse(&mut script).await else {
+        return FixtureResult {
+            mismatches: vec!["its replies end before the model's final answer".to_owned()],
+            ..FixtureResult::default()
+        };
     };
     let transcript = conversation.transcript(Ending::Reply(reply.into()));
     let judgement = verifying.judge(&fixture.id, case, &transcript);
@@ -102,16 +63,17 @@ pub async fn check_fixture(
 
     let mut mismatches = compare(fixture, &score);
     let executions = ToolRecord::executions(&transcript.tool_calls);
-    if let Some(wanted) = fixture.executions.filter(|wanted| *wanted != executions) {
-        mismatches.push(format!(
-            "{} expected, but there were {executions}",
-            count(wanted, "execution")
-        ));
+    if let Some(wanted) = fixture.executions
+        && wanted != executions
+    {
+        let wanted = count(wanted, "execution");
+        mismatches.push(format!("{wanted} expected, but there were {executions}"));
     }
-    if script.0.len() > 0 {
+    if !script.replies.is_empty() {
+        let unused = count(script.replies.len(), "reply");
         mismatches.push(format!(
-            "the trial ended, at an answer or a call that no tool was offered for, with {} left over",
-            count(script.0.len(), "reply")
+            "the trial ended, at an answer or a call that no tool was offered for, \
+             with {unused} left over"
         ));
     }
     FixtureResult {
@@ -121,40 +83,83 @@ pub async fn check_fixture(
     }
 }
 
-fn compare(fixture: &Fixture, score: &Score) -> Vec<String> {
-    let wrong = fixture
-        .verdicts
-        .iter()
-        .filter(|(layer, wanted)| score.verdicts.of(*layer) != *wanted);
-    let mut mismatches: Vec<_> = wrong
-        .map(|(layer, wanted)| {
-            format!(
-                "{layer} should be `{wanted}`, but is `{}`",
-                score.verdicts.of(*layer)
-            )
-        })
-        .collect();
-    let found: BTreeSet<_> = score.findings.iter().map(|finding| finding.cause).collect();
-    let is_asserted = |layer| {
-        fixture.verdicts.is_empty() || fixture.verdicts.iter().any(|(named, _)| *named == layer)
-    };
-    let explains_a_verdict = fixture.causes.is_none() && !mismatches.is_empty();
-    for finding in &score.findings {
-        let is_unexpected = match &fixture.causes {
-            Some(causes) => {
-                !causes.contains(&finding.cause) && finding.layer.is_none_or(is_asserted)
-            }
-            None => explains_a_verdict || finding.cause == Cause::VerifierError,
-        };
-        mismatches.extend(
-            is_unexpected.then(|| format!("found {}: {}", finding.title(), finding.message)),
-        );
+/// A fixture says by its own replies how the answer is given, so that it holds under every
+/// condition.
+fn mode_of(fixture: &Fixture, task: &Task) -> OutputMode {
+    if !task.extras.functions.is_empty() {
+        return OutputMode::ToolCalls;
     }
-    let missing = fixture
-        .causes
-        .iter()
-        .flatten()
-        .filter(|cause| !found.contains(cause));
-    mismatches.extend(missing.map(|cause| format!("did not find {}", cause.as_str())));
+    let mut calls = fixture.replies.iter().flat_map(|reply| &reply.tool_calls);
+    if calls.any(|call| call.name == ANSWER_TOOL) {
+        return OutputMode::StrictTool;
+    }
+    OutputMode::PromptOnly
+}
+
+fn compare(fixture: &Fixture, score: &Score) -> Vec<String> {
+    let mut mismatches = Vec::new();
+    for (layer, wanted) in &fixture.verdicts {
+        let found = score.verdicts.of(*layer);
+        if found != *wanted {
+            mismatches.push(format!("{layer} should be `{wanted}`, but is `{found}`"));
+        }
+    }
+    let has_wrong_verdict = !mismatches.is_empty();
+    for finding in &score.findings {
+        let is_worth_showing = match &fixture.causes {
+            Some(causes) => !causes.contains(&finding.cause) && is_asserted(fixture, finding),
+            // The findings explain a wrong verdict.
+            None => has_wrong_verdict || finding.cause == Cause::VerifierError,
+        };
+        if is_worth_showing {
+            mismatches.push(format!("found {}: {}", finding.title(), finding.message));
+        }
+    }
+    for cause in fixture.causes.iter().flatten() {
+        if !score.findings.iter().any(|finding| finding.cause == *cause) {
+            mismatches.push(format!("did not find {cause}"));
+        }
+    }
     mismatches
+}
+
+/// A fixture that names some layers says nothing of the others.
+fn is_asserted(fixture: &Fixture, finding: &Finding) -> bool {
+    let Some(layer) = finding.layer else {
+        return true;
+    };
+    fixture.verdicts.is_empty() || fixture.verdicts.iter().any(|(named, _)| *named == layer)
+}
+
+impl Script {
+    /// A fixture calls a function by the task's name for it, and a model by the name that is sent.
+    fn new(fixture: &Fixture, task: &Task) -> Self {
+        let functions = &task.extras.functions;
+        let mut replies = VecDeque::from(fixture.replies.clone());
+        for call in replies.iter_mut().flat_map(|reply| &mut reply.tool_calls) {
+            if let Some(function) = functions
+                .iter()
+                .find(|function| function.spec.name == call.name)
+            {
+                call.name = function.wire_name.clone();
+            }
+        }
+        Self { replies }
+    }
+}
+
+impl Party for Script {
+    type Halt = OutOfReplies;
+
+    async fn ask(&mut self, _: u32, _: &[Message]) -> Result<Reply, OutOfReplies> {
+        self.replies.pop_front().ok_or(OutOfReplies)
+    }
+
+    async fn record(&mut self, _: usize, _: &ToolRecord) -> Result<(), OutOfReplies> {
+        Ok(())
+    }
+
+    async fn execute(&mut self, _: &Tool, _: &str) -> Execution {
+        Execution::Printed("{}".to_owned())
+    }
 }

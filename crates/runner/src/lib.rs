@@ -1,45 +1,41 @@
-//! Drives trials: scheduling, retries, rate limits, the budget and the tool loop. It reports through events.
+//! Makes calls and records them: for trials, for a judge, and for a probe. It reports through
+//! events.
+//!
+//! Each module uses only those listed before it:
+//!
+//! 1. `event`, `error` and `terms` are the shared words.
+//! 2. `calls` gets one reply from one model, within the limits and the budget.
+//! 3. `programs` runs the commands that a suite names.
+//! 4. `judge` puts questions to a model judge.
+//! 5. `scoring` joins the pure scorer with commands, the judge and reviews.
+//! 6. `trials` takes one trial through its conversation to its scores.
+//! 7. `schedule` decides which trial goes when, live or in batches.
+//! 8. `run`, `fixtures`, `estimate` and `probe` are the ways in.
 //!
 //! Internal to the `repeval` binary: this API may change in any release.
 
-mod batch;
-mod budget;
-mod caller;
-mod conversation;
+mod calls;
+mod error;
 mod estimate;
 mod event;
 mod fixtures;
-mod judging;
-mod lane;
-mod outage;
+mod judge;
 pub mod probe;
-mod process;
-mod repair;
-mod rescore;
+mod programs;
 mod run;
-mod shared;
-mod shares;
-mod throttle;
-mod tool_commands;
-mod trial;
-mod verifier_commands;
-mod verifying;
+mod schedule;
+mod scoring;
+mod terms;
+mod trials;
 
+pub use calls::{Controls, Route};
+pub use error::Error;
 pub use estimate::worst_case;
 pub use event::{Event, Notice, Stopped};
 pub use fixtures::{FixtureResult, check_fixture};
-pub use judging::JudgeAnswers;
-pub use process::ReadFile;
-pub use rescore::{Rescored, rescore};
-pub use run::{Controls, Route, Runner, terms};
+pub use judge::JudgeAnswers;
+pub use programs::ReadFile;
+pub use run::Runner;
+pub use scoring::{Rescored, Verifying, rescore};
+pub use terms::terms;
 pub use tokio_util::sync::CancellationToken;
-pub use verifying::Verifying;
-
-#[derive(Debug, thiserror::Error)]
-pub enum Error {
-    #[error(transparent)]
-    Storage(#[from] repeval_storage::Error),
-    /// Something that the run needs is not there, or does not work. The message gives the remedy.
-    #[error("{0}")]
-    Setup(String),
-}

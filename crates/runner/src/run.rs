@@ -2,64 +2,44 @@
 
 use std::sync::Arc;
 
-use repeval_core::{Experiment, Family, Limits, Price, Status, Usd};
-use repeval_scorer::{Contract, Contracts, Toolbox};
-use repeval_storage::{Lock, Phase, RunFile, ScoringId, Select, StoredTrial, TrialReader};
+use repeval_core::{Experiment, Price};
+use repeval_scorer::Toolbox;
+use repeval_storage::{Lock, RunFile, ScoringId};
 use tokio::task::JoinSet;
-use tokio_util::sync::CancellationToken;
 
-use crate::batch::Rounds;
-use crate::caller::Caller;
-use crate::lane::Lane;
-use crate::shared::Shared;
-use crate::tool_commands::ToolCommands;
-use crate::{Error, Event, ReadFile, Stopped, Verifying};
+use crate::calls::{Controls, Launch};
+use crate::error::Error;
+use crate::event::Stopped;
+use crate::programs::{ReadFile, ToolCommands};
+use crate::schedule::{Lane, Rounds, Wanted};
+use crate::scoring::Verifying;
+use crate::trials::{ActiveScoring, Trials};
 
-/// An experiment's tools and verifiers, ready to use. It is built before any call, so that what is missing costs nothing.
-#[derive(Default)]
+/// An experiment's tools and verifiers, ready to use. It is built before any call, so that what
+/// is missing costs nothing.
 pub struct Runner {
-    pub(crate) toolbox: Toolbox,
-    pub(crate) tools: ToolCommands,
-    /// The frozen scoring first.
-    pub(crate) scorings: Vec<(ScoringId, Verifying)>,
-}
-
-/// A model that has work, and what answers its calls.
-pub struct Route {
-    /// Indexes the experiment's models.
-    pub model: usize,
-    pub target: Box<dyn repeval_provider::Target>,
-}
-
-/// How to operate for one launch.
-pub struct Controls {
-    pub limits: Limits,
-    pub routes: Vec<Route>,
-    pub retry_errors: bool,
-    /// What earlier launches have used of the budget.
-    pub committed: Usd,
-    /// Cancel it to stop starting calls. Those in flight finish.
-    pub interrupt: CancellationToken,
-    pub on_event: Arc<dyn Fn(Event) + Send + Sync>,
+    toolbox: Toolbox,
+    commands: ToolCommands,
+    scorings: Vec<ActiveScoring>,
 }
 
 impl Runner {
+    /// The first of `scorings` is the frozen one.
     pub fn new(
         experiment: &Experiment,
         scorings: Vec<(ScoringId, Verifying)>,
         files: ReadFile<'_>,
         allow_commands: bool,
     ) -> Result<Self, Error> {
+        let scorings = scorings
+            .into_iter()
+            .map(|(id, verifying)| ActiveScoring { id, verifying })
+            .collect();
         Ok(Self {
             toolbox: Toolbox::new(&experiment.tools).map_err(Error::Setup)?,
-            tools: ToolCommands::prepare(experiment, files, allow_commands)?,
+            commands: ToolCommands::prepare(experiment, files, allow_commands)?,
             scorings,
         })
-    }
-
-    /// It reads each trial with the labels of every scoring.
-    pub(crate) fn trial_reader(&self) -> TrialReader {
-        TrialReader::new(self.scorings.iter().map(|(id, _)| *id).collect())
     }
 
     /// Returns why trials were left unrun: empty when none was.
@@ -69,86 +49,52 @@ impl Runner {
         lock: &Lock,
         controls: Controls,
     ) -> Result<Vec<Stopped>, Error> {
-        let statuses = if controls.retry_errors {
-            vec![Status::Pending, Status::Error]
+        let wanted = if controls.retry_errors {
+            Wanted::PendingAndErrors
         } else {
-            vec![Status::Pending]
+            Wanted::Pending
         };
-        let experiment = run.experiment.clone();
-        let (shared, clients, shutdown) = Shared::start(
-            priced(&experiment, controls.limits),
-            self,
-            run,
-            lock,
-            controls,
-        )?;
-        if shared.limits.batch {
-            let callers = clients.into_iter().map(
-                |Route {
-                     model,
-                     target: client,
-                 }| Caller::new(shared.clone(), model, client).into(),
-            );
-            Rounds::new(run, shared.clone(), callers.collect(), statuses)
-                .drive()
-                .await;
-            return Ok(shutdown.finish(shared));
+        let is_batched = controls.limits.batch;
+        let mut models = run.experiment.models.clone();
+        if is_batched {
+            for model in &mut models {
+                model.price = model.price.map(Price::in_batch);
+            }
         }
-        let lane = |Route {
-                        model,
-                        target: client,
-                    }| {
-            let cells = experiment.cells_of(model);
-            Ok(Lane::new(
-                Caller::new(shared.clone(), model, client),
-                run.reopen()?,
-                Select {
-                    cells,
-                    statuses: statuses.clone(),
-                    phase: Phase::Measured,
-                },
-            ))
-        };
-        let lanes: Vec<_> = clients
-            .into_iter()
-            .map(lane)
-            .collect::<Result<_, Error>>()?;
-        lanes
-            .into_iter()
-            .map(Lane::drive)
-            .collect::<JoinSet<_>>()
-            .join_all()
-            .await;
-
-        Ok(shutdown.finish(shared))
+        let launch = Launch::start(run, lock, &models, controls)?;
+        let trials = Arc::new(Trials::new(
+            run.experiment.clone(),
+            self.toolbox,
+            self.commands,
+            self.scorings,
+            launch.redactors(),
+        ));
+        if is_batched {
+            Rounds::new(run, &launch, trials, wanted).drive().await;
+        } else {
+            drive_lanes(run, &launch, trials, wanted).await?;
+        }
+        Ok(launch.finish())
     }
 }
 
-fn priced(experiment: &Experiment, limits: Limits) -> Experiment {
-    let mut experiment = experiment.clone();
-    for model in experiment.models.iter_mut().filter(|_| limits.batch) {
-        model.price = model.price.map(Price::in_batch);
+async fn drive_lanes(
+    run: &RunFile,
+    launch: &Launch,
+    trials: Arc<Trials>,
+    wanted: Wanted,
+) -> Result<(), Error> {
+    // No lane starts until all can.
+    let mut lanes = Vec::new();
+    for caller in &launch.callers {
+        lanes.push(Lane::new(
+            caller.clone(),
+            trials.clone(),
+            run.reopen()?,
+            wanted,
+        ));
     }
-    experiment
-}
-
-/// The family and contract of a stored trial. Both were checked when the run was frozen.
-pub fn terms<'a>(
-    experiment: &'a Experiment,
-    contracts: &Contracts,
-    trial: &StoredTrial,
-) -> Result<(&'a Family, Arc<Contract>), Error> {
-    let damaged = |what: String| {
-        Error::Setup(format!(
-            "the run file is damaged at trial {}: {what}",
-            trial.id
-        ))
-    };
-    let family = experiment
-        .family(&trial.task.family)
-        .ok_or_else(|| damaged("its family is missing".to_owned()))?;
-    Ok((
-        family,
-        contracts.get(&trial.prompt.setup.schema).map_err(damaged)?,
-    ))
+    let running: JoinSet<_> = lanes.into_iter().map(Lane::drive).collect();
+    running.join_all().await;
+    Ok(())
 }

@@ -1,7 +1,7 @@
 //! `capabilities.json`: every probe that was made, newest last.
 
 use indexmap::IndexMap;
-use repeval_core::{Model, OutputMode, Provider, Usd, word};
+use repeval_core::{Model, OutputMode, Provider, Spending, Usd, word};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
@@ -50,7 +50,7 @@ pub struct Probe {
     #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
     pub keywords: IndexMap<String, Tested>,
     #[serde(flatten)]
-    pub(crate) other: Map<String, Value>,
+    pub(super) other: Map<String, Value>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -61,22 +61,22 @@ pub struct Tested {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub note: Option<String>,
     #[serde(default)]
-    pub(crate) samples: Vec<Sample>,
+    pub(super) samples: Vec<Sample>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
-pub(crate) struct Sample {
-    pub(crate) outcome: Outcome,
-    pub(crate) reason: String,
-    pub(crate) calls: Vec<Evidence>,
+pub(super) struct Sample {
+    pub(super) outcome: Outcome,
+    pub(super) reason: String,
+    pub(super) calls: Vec<Evidence>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
-pub(crate) struct Evidence {
-    pub(crate) request: String,
-    pub(crate) http_status: Option<u16>,
-    pub(crate) response: Option<String>,
-    pub(crate) cost_usd: Option<Usd>,
+pub(super) struct Evidence {
+    pub(super) request: String,
+    pub(super) http_status: Option<u16>,
+    pub(super) response: Option<String>,
+    pub(super) cost_usd: Option<Usd>,
 }
 
 impl Default for Capabilities {
@@ -102,14 +102,10 @@ impl Capabilities {
 
     /// Newest first. Another address or upstream is another route, however alike the model.
     pub fn of(&self, model: &Model) -> impl Iterator<Item = &Probe> {
-        self.probes.iter().rev().filter(move |probe| {
-            (probe.provider, &probe.model, &probe.upstream)
-                == (model.provider, &model.model, &model.upstream)
-                && probe
-                    .base_url
-                    .as_ref()
-                    .is_none_or(|probed| Some(probed) == model.base_url.as_ref())
-        })
+        self.probes
+            .iter()
+            .rev()
+            .filter(move |probe| probe.is_of(model))
     }
 }
 
@@ -127,18 +123,35 @@ impl Probe {
         )
     }
 
-    pub fn spending(&self) -> repeval_core::Spending {
-        let mut spending = repeval_core::Spending::default();
+    pub fn spending(&self) -> Spending {
+        let mut spending = Spending::default();
         let samples = self.results().flat_map(|(_, tested)| &tested.samples);
-        samples
-            .flat_map(|sample| &sample.calls)
-            .for_each(|call| spending.add_call(call.cost_usd, None));
+        for call in samples.flat_map(|sample| &sample.calls) {
+            spending.add_call(call.cost_usd, None);
+        }
         spending
+    }
+
+    fn is_of(&self, model: &Model) -> bool {
+        let is_same_address = self.base_url.is_none() || self.base_url == model.base_url;
+        self.provider == model.provider
+            && self.model == model.model
+            && self.upstream == model.upstream
+            && is_same_address
     }
 }
 
 impl Tested {
-    pub(crate) fn from_samples(samples: Vec<Sample>) -> Self {
+    pub(super) fn lacking(feature: &str) -> Self {
+        Self {
+            outcome: Outcome::Rejected,
+            disagreement: false,
+            note: Some(format!("the API has no {feature}, so nothing was sent")),
+            samples: Vec::new(),
+        }
+    }
+
+    pub(super) fn from_samples(samples: Vec<Sample>) -> Self {
         let decisive = samples.iter().min_by_key(|sample| sample.outcome);
         let outcome = decisive.map_or(Outcome::Unknown, |sample| sample.outcome);
         Self {
@@ -153,14 +166,15 @@ impl Tested {
 
     /// `enforced`, or `ignored (1 of 3)` where the samples disagree.
     pub fn summary(&self) -> String {
+        let outcome = self.outcome;
+        if !self.disagreement {
+            return outcome.to_string();
+        }
         let agreeing = self
             .samples
             .iter()
-            .filter(|sample| sample.outcome == self.outcome)
+            .filter(|sample| sample.outcome == outcome)
             .count();
-        match self.disagreement {
-            true => format!("{} ({agreeing} of {})", self.outcome, self.samples.len()),
-            false => self.outcome.to_string(),
-        }
+        format!("{outcome} ({agreeing} of {})", self.samples.len())
     }
 }

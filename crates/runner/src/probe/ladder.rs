@@ -2,101 +2,121 @@
 
 use std::collections::BTreeSet;
 
-use repeval_core::{Experiment, Model, OutputMode};
+use jiff::Timestamp;
+use repeval_core::{Cell, Experiment, Model, OutputMode};
 
-use super::{Capabilities, Outcome};
+use super::capabilities::{Capabilities, Outcome};
 
+/// Strongest first.
 const RUNGS: [OutputMode; 2] = [OutputMode::JsonSchema, OutputMode::JsonObject];
-
 /// Providers change what stands behind a model's id without notice.
 const STALE_AFTER_DAYS: i64 = 30;
+const SECONDS_A_DAY: i64 = 86_400;
+
+/// What a probe last found of one mode.
+struct Known {
+    mode: OutputMode,
+    outcome: Outcome,
+    probed_at: Timestamp,
+}
 
 /// Fixes the mode of each `auto` cell, and returns what the user should know of any cell.
 pub fn apply_ladder(
     experiment: &mut Experiment,
     capabilities: &Capabilities,
-    now: jiff::Timestamp,
+    now: Timestamp,
 ) -> BTreeSet<String> {
     let mut warnings = BTreeSet::new();
     for cell in &mut experiment.cells {
-        let (model, condition) = (
-            &experiment.models[cell.model],
-            &experiment.conditions[cell.condition],
-        );
-        if capabilities
-            .of(model)
-            .next()
-            .is_some_and(|latest| latest.missing)
-        {
+        let model = &experiment.models[cell.model];
+        let condition = &experiment.conditions[cell.condition];
+        let latest_probe = capabilities.of(model).next();
+        if latest_probe.is_some_and(|probe| probe.missing) {
             warnings.insert(format!(
                 "the latest probe found that the model `{}` no longer exists",
                 model.name
             ));
         }
-        if let Some(mode) = condition.output {
-            let unenforced = |(outcome, _): &(Outcome, _)| {
-                matches!(outcome, Outcome::Ignored | Outcome::Rejected)
-            };
-            if let Some((outcome, at)) = latest(capabilities, model, mode).filter(unenforced) {
-                let (name, forcer) = (&model.name, &condition.name);
-                warnings.insert(format!(
-                    "the condition `{forcer}` forces {mode}, which `{name}` {outcome} when probed on {}",
-                    day(at)
-                ));
-            }
-            continue;
-        }
-        let known: Vec<_> = RUNGS
-            .into_iter()
-            .filter(|mode| model.provider.dialect().modes.contains(mode))
-            .filter_map(|mode| Some((mode, latest(capabilities, model, mode)?)))
-            .collect();
-        let confirmed = known
-            .iter()
-            .find(|(_, (outcome, _))| *outcome == Outcome::Enforced);
-        cell.output = confirmed.map_or(OutputMode::PromptOnly, |(mode, _)| *mode);
-        let Some((_, (_, at))) = confirmed.or(known.first()) else {
-            cell.chosen_because = Some("no probe of the model was found".to_owned());
-            warnings.insert(format!(
-                "no probe of `{}` was found, so `auto` is prompt_only for it; run `repeval probe` on this suite",
-                model.name
-            ));
-            continue;
+        let warning = match condition.output {
+            Some(forced) => doubt_forced_mode(capabilities, model, &condition.name, forced),
+            None => choose_mode(cell, capabilities, model, now),
         };
-        let age_days = (now.as_second() - at.as_second()) / 86_400;
-        let stale = if age_days > STALE_AFTER_DAYS {
-            format!(", which was {age_days} days old")
-        } else {
-            String::new()
-        };
-        cell.chosen_because = Some(format!(
-            "the strongest mode confirmed by the probe of {}{stale}",
-            day(*at)
-        ));
-        if !stale.is_empty() {
-            warnings.insert(format!(
-                "the probe of `{}` is stale, at {age_days} days; run `repeval probe` again",
-                model.name
-            ));
-        }
+        warnings.extend(warning);
     }
     warnings
 }
 
-/// An `unknown` proves nothing, so it does not undo an earlier finding.
-fn latest(
+fn doubt_forced_mode(
     capabilities: &Capabilities,
     model: &Model,
+    condition: &str,
     mode: OutputMode,
-) -> Option<(Outcome, jiff::Timestamp)> {
-    let found = capabilities
-        .of(model)
-        .filter_map(|probe| Some((probe.modes.get(&mode)?.outcome, probe.probed_at)));
-    found
-        .into_iter()
-        .find(|(outcome, _)| *outcome != Outcome::Unknown)
+) -> Option<String> {
+    let known = latest(capabilities, model, mode)?;
+    if !matches!(known.outcome, Outcome::Ignored | Outcome::Rejected) {
+        return None;
+    }
+    Some(format!(
+        "the condition `{condition}` forces {mode}, which `{}` {} when probed on {}",
+        model.name,
+        known.outcome,
+        day(known.probed_at)
+    ))
 }
 
-fn day(time: jiff::Timestamp) -> impl std::fmt::Display {
+/// Returns a warning where the choice rests on no probe, or on an old one.
+fn choose_mode(
+    cell: &mut Cell,
+    capabilities: &Capabilities,
+    model: &Model,
+    now: Timestamp,
+) -> Option<String> {
+    let name = &model.name;
+    let known: Vec<_> = RUNGS
+        .into_iter()
+        .filter(|mode| model.provider.dialect().modes.contains(mode))
+        .filter_map(|mode| latest(capabilities, model, mode))
+        .collect();
+    let confirmed = known.iter().find(|rung| rung.outcome == Outcome::Enforced);
+    cell.output = confirmed.map_or(OutputMode::PromptOnly, |rung| rung.mode);
+    let Some(evidence) = confirmed.or(known.first()) else {
+        cell.chosen_because = Some("no probe of the model was found".to_owned());
+        return Some(format!(
+            "no probe of `{name}` was found, so `auto` is prompt_only for it; \
+             run `repeval probe` on this suite"
+        ));
+    };
+    let reason = format!(
+        "the strongest mode confirmed by the probe of {}",
+        day(evidence.probed_at)
+    );
+    let age_days = (now.as_second() - evidence.probed_at.as_second()) / SECONDS_A_DAY;
+    if age_days <= STALE_AFTER_DAYS {
+        cell.chosen_because = Some(reason);
+        return None;
+    }
+    cell.chosen_because = Some(format!("{reason}, which was {age_days} days old"));
+    Some(format!(
+        "the probe of `{name}` is stale, at {age_days} days; run `repeval probe` again"
+    ))
+}
+
+/// An `unknown` proves nothing, so it does not undo an earlier finding.
+fn latest(capabilities: &Capabilities, model: &Model, mode: OutputMode) -> Option<Known> {
+    for probe in capabilities.of(model) {
+        if let Some(tested) = probe.modes.get(&mode)
+            && tested.outcome != Outcome::Unknown
+        {
+            return Some(Known {
+                mode,
+                outcome: tested.outcome,
+                probed_at: probe.probed_at,
+            });
+        }
+    }
+    None
+}
+
+fn day(time: Timestamp) -> String {
     time.strftime("%Y-%m-%d").to_string()
 }

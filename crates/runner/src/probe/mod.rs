@@ -4,6 +4,7 @@ mod capabilities;
 mod challenges;
 mod ladder;
 mod prober;
+mod reading;
 
 pub use capabilities::{Capabilities, Outcome, Probe, Tested};
 pub use ladder::apply_ladder;

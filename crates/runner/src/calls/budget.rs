@@ -5,7 +5,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use repeval_core::Usd;
 use tokio::sync::Notify;
 
-use crate::Stopped;
+use crate::event::Stopped;
 
 pub(crate) struct Budget {
     limit: Option<Usd>,
@@ -43,13 +43,9 @@ impl Budget {
     }
 
     /// Waits for calls in flight to free enough. Fails only when none is left to wait for.
-    pub(crate) async fn reserve(&self, amount: Usd) -> Result<Reservation<'_>, Stopped> {
-        let Some(limit) = self.limit.filter(|_| amount > Usd::ZERO) else {
-            return Ok(Reservation {
-                budget: self,
-                amount: Usd::ZERO,
-                charge: Usd::ZERO,
-            });
+    pub(super) async fn reserve(&self, amount: Usd) -> Result<Reservation<'_>, Stopped> {
+        let Some(limit) = self.limit_for(amount) else {
+            return Ok(self.reservation(Usd::ZERO));
         };
         let _first_in_line = self.queue.lock().await;
         loop {
@@ -57,18 +53,10 @@ impl Budget {
                 let mut ledger = self.ledger();
                 if ledger.committed + ledger.reserved + amount <= limit {
                     ledger.reserved += amount;
-                    return Ok(Reservation {
-                        budget: self,
-                        amount,
-                        charge: Usd::ZERO,
-                    });
+                    return Ok(self.reservation(amount));
                 }
                 if ledger.reserved == Usd::ZERO {
-                    return Err(Stopped::Budget {
-                        budget: limit,
-                        committed: ledger.committed,
-                        next_call: amount,
-                    });
+                    return Err(ledger.spent(limit, amount));
                 }
             }
             self.settled.notified().await;
@@ -83,15 +71,10 @@ impl Budget {
     /// For a call in a batch, whose allowance outlives this launch.
     pub(crate) fn hold(&self, amount: Usd) -> Result<(), Stopped> {
         let mut ledger = self.ledger();
-        if let Some(budget) = self
-            .limit
-            .filter(|limit| amount > Usd::ZERO && ledger.committed + amount > *limit)
+        if let Some(limit) = self.limit_for(amount)
+            && ledger.committed + amount > limit
         {
-            return Err(Stopped::Budget {
-                budget,
-                committed: ledger.committed,
-                next_call: amount,
-            });
+            return Err(ledger.spent(limit, amount));
         }
         ledger.committed += amount;
         Ok(())
@@ -103,8 +86,34 @@ impl Budget {
         ledger.committed = ledger.committed - held + cost.unwrap_or(held);
     }
 
+    /// A free call is made even when the budget is spent.
+    fn limit_for(&self, amount: Usd) -> Option<Usd> {
+        if amount == Usd::ZERO {
+            return None;
+        }
+        self.limit
+    }
+
+    fn reservation(&self, amount: Usd) -> Reservation<'_> {
+        Reservation {
+            budget: self,
+            amount,
+            charge: Usd::ZERO,
+        }
+    }
+
     fn ledger(&self) -> MutexGuard<'_, Ledger> {
         self.ledger.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Ledger {
+    fn spent(&self, budget: Usd, next_call: Usd) -> Stopped {
+        Stopped::Budget {
+            budget,
+            committed: self.committed,
+            next_call,
+        }
     }
 }
 

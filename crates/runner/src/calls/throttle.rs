@@ -10,7 +10,7 @@ use tokio::time::Instant;
 
 const MINUTE: Duration = Duration::from_secs(60);
 
-pub(crate) struct Throttle {
+pub(super) struct Throttle {
     between_requests: Duration,
     tokens_per_minute: Option<u64>,
     state: Mutex<State>,
@@ -29,18 +29,32 @@ struct State {
     /// The 429s of calls up to this one have been heeded already.
     heeded: u64,
     /// The tokens of the calls of the last minute: estimated, until their replies say.
-    recent: VecDeque<(u64, Instant, u64)>,
+    recent: VecDeque<RecentCall>,
     recent_tokens: u64,
 }
 
+struct RecentCall {
+    number: u64,
+    started: Instant,
+    tokens: u64,
+}
+
+enum Admission {
+    Now {
+        number: u64,
+    },
+    /// Look again then, or when a call ends.
+    NotBefore(Instant),
+}
+
 /// Leave to make one call.
-pub(crate) struct Pass<'a> {
+pub(super) struct Pass<'a> {
     throttle: &'a Throttle,
-    pub(crate) number: u64,
+    pub(super) number: u64,
 }
 
 impl Throttle {
-    pub(crate) fn new(model: &Model) -> Self {
+    pub(super) fn new(model: &Model) -> Self {
         let state = State {
             not_before: Instant::now(),
             in_flight: 0,
@@ -62,51 +76,58 @@ impl Throttle {
         }
     }
 
-    pub(crate) async fn admit(&self, estimated_tokens: u64) -> Pass<'_> {
+    pub(super) async fn admit(&self, estimated_tokens: u64) -> Pass<'_> {
         let _first_in_line = self.queue.lock().await;
         loop {
             match self.try_admit(estimated_tokens) {
-                Ok(number) => {
+                Admission::Now { number } => {
                     return Pass {
                         throttle: self,
                         number,
                     };
                 }
-                Err(until) => drop(tokio::time::timeout_at(until, self.changed.notified()).await),
+                Admission::NotBefore(time) => {
+                    let _ = tokio::time::timeout_at(time, self.changed.notified()).await;
+                }
             }
         }
     }
 
-    /// The call's number, or when to look again.
-    fn try_admit(&self, tokens: u64) -> Result<u64, Instant> {
-        let (mut state, now) = (self.state(), Instant::now());
-        while let Some((.., tokens)) = state
+    fn try_admit(&self, tokens: u64) -> Admission {
+        let mut state = self.state();
+        let now = Instant::now();
+        while let Some(expired) = state
             .recent
-            .pop_front_if(|(_, started, _)| *started + MINUTE <= now)
+            .pop_front_if(|call| call.started + MINUTE <= now)
         {
-            state.recent_tokens -= tokens;
+            state.recent_tokens -= expired.tokens;
         }
         if now < state.not_before {
-            return Err(state.not_before);
+            return Admission::NotBefore(state.not_before);
         }
         if f64::from(state.in_flight + 1) > state.window {
-            return Err(now + MINUTE);
+            return Admission::NotBefore(now + MINUTE);
         }
         // A call larger than the whole limit goes alone.
-        if let Some((limit, (_, oldest, _))) = self.tokens_per_minute.zip(state.recent.front())
+        if let Some(limit) = self.tokens_per_minute
+            && let Some(oldest) = state.recent.front()
             && state.recent_tokens + tokens > limit
         {
-            return Err(*oldest + MINUTE);
+            return Admission::NotBefore(oldest.started + MINUTE);
         }
         state.not_before = now + self.between_requests;
         state.in_flight += 1;
         state.started += 1;
         let number = state.started;
         if self.tokens_per_minute.is_some() {
-            state.recent.push_back((number, now, tokens));
+            state.recent.push_back(RecentCall {
+                number,
+                started: now,
+                tokens,
+            });
             state.recent_tokens += tokens;
         }
-        Ok(number)
+        Admission::Now { number }
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
@@ -115,20 +136,21 @@ impl Throttle {
 }
 
 impl Pass<'_> {
-    pub(crate) fn replied(&self, tokens: Option<u64>) {
+    pub(super) fn replied(&self, tokens: Option<u64>) {
         let mut state = self.throttle.state();
         state.window += 1.0 / state.window;
-        let entry = state
-            .recent
-            .binary_search_by_key(&self.number, |(number, ..)| *number);
-        if let Some((index, tokens)) = entry.ok().zip(tokens) {
-            let estimate = std::mem::replace(&mut state.recent[index].2, tokens);
+        if let Some(tokens) = tokens
+            && let Ok(index) = state
+                .recent
+                .binary_search_by_key(&self.number, |call| call.number)
+        {
+            let estimate = std::mem::replace(&mut state.recent[index].tokens, tokens);
             state.recent_tokens = state.recent_tokens - estimate + tokens;
         }
     }
 
     /// Pauses the whole model. Returns whether this is the first time that it was limited.
-    pub(crate) fn rate_limited(&self, pause: Duration) -> bool {
+    pub(super) fn rate_limited(&self, pause: Duration) -> bool {
         let mut state = self.throttle.state();
         let is_first = state.heeded == 0;
         state.not_before = state.not_before.max(Instant::now() + pause);
@@ -153,19 +175,27 @@ mod tests {
 
     use super::*;
 
+    fn admit_up_to_8(throttle: &Throttle) -> Vec<Pass<'_>> {
+        let mut passes = Vec::new();
+        while passes.len() < 8
+            && let Admission::Now { number } = throttle.try_admit(1)
+        {
+            passes.push(Pass { throttle, number });
+        }
+        passes
+    }
+
     fn model() -> Model {
         Model::new("m", Provider::Openai, "m")
     }
 
     #[tokio::test(start_paused = true)]
     async fn requests_are_spread_over_the_minute() {
-        let (throttle, start) = (
-            Throttle::new(&Model {
-                requests_per_minute: Some(30),
-                ..model()
-            }),
-            Instant::now(),
-        );
+        let throttle = Throttle::new(&Model {
+            requests_per_minute: Some(30),
+            ..model()
+        });
+        let start = Instant::now();
         for _ in 0..31 {
             throttle.admit(1).await;
         }
@@ -174,13 +204,11 @@ mod tests {
 
     #[tokio::test(start_paused = true)]
     async fn estimated_tokens_are_refunded_when_the_reply_counts_them() {
-        let (throttle, start) = (
-            Throttle::new(&Model {
-                tokens_per_minute: Some(1000),
-                ..model()
-            }),
-            Instant::now(),
-        );
+        let throttle = Throttle::new(&Model {
+            tokens_per_minute: Some(1000),
+            ..model()
+        });
+        let start = Instant::now();
         for _ in 0..5 {
             throttle.admit(600).await.replied(Some(100));
         }
@@ -194,25 +222,16 @@ mod tests {
     #[tokio::test(start_paused = true)]
     async fn a_burst_of_429s_halves_the_window_once_and_replies_restore_it() {
         let throttle = Throttle::new(&model());
-        let fill = || {
-            let admitted = std::iter::from_fn(|| throttle.try_admit(1).ok());
-            admitted
-                .take(8)
-                .map(|number| Pass {
-                    throttle: &throttle,
-                    number,
-                })
-                .collect::<Vec<_>>()
-        };
-        for pass in fill() {
+
+        for pass in admit_up_to_8(&throttle) {
             pass.rate_limited(Duration::from_secs(2));
         }
-        assert_eq!(fill().len(), 0);
+        assert_eq!(admit_up_to_8(&throttle).len(), 0);
         tokio::time::advance(Duration::from_secs(2)).await;
-        assert_eq!(fill().len(), 4);
+        assert_eq!(admit_up_to_8(&throttle).len(), 4);
         for _ in 0..30 {
             throttle.admit(1).await.replied(None);
         }
-        assert_eq!(fill().len(), 8);
+        assert_eq!(admit_up_to_8(&throttle).len(), 8);
     }
 }

@@ -1,0 +1,279 @@
+//! Gets one reply from one model: waits its turn, records the call, sends it, and tries again if
+//! that may help.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::Duration;
+
+use repeval_core::{Model, Purpose, Reply, Usd};
+use repeval_provider::{Backoff, Fault, FaultKind, Request, Target};
+use repeval_storage::{CallId, CallStart, Subject};
+use tokio::sync::SemaphorePermit;
+use tokio_util::sync::CancellationToken;
+
+use super::budget::Reservation;
+use super::shared::Calls;
+use super::throttle::{Pass, Throttle};
+use crate::event::{Notice, Stopped};
+
+const LIKELY_BYTES_A_TOKEN: u64 = 4;
+const LIKELY_TOKENS_OF_A_FILE: u64 = 2000;
+
+pub(crate) struct Caller {
+    pub(crate) calls: Arc<Calls>,
+    /// The model's place among the launch's.
+    pub(crate) index: usize,
+    /// With the price and the limits of this launch.
+    pub(crate) model: Model,
+    pub(crate) target: Box<dyn Target>,
+    /// Ends this model's calls. The run's stop ends it too.
+    stop: CancellationToken,
+    throttle: Throttle,
+    /// The number of the latest call that the provider answered.
+    last_answered: AtomicU64,
+}
+
+/// A call that is ready to be made.
+#[derive(Clone)]
+pub(crate) struct PreparedCall {
+    pub(crate) start: CallStart,
+    /// For the rate limit, until the reply says.
+    likely_tokens: u64,
+}
+
+pub(crate) struct Answered {
+    pub(crate) call: CallId,
+    pub(crate) reply: Reply,
+}
+
+/// Why a request got no reply.
+pub(crate) enum Halt {
+    /// The run or the model has stopped, and the trial stays pending.
+    Stopped,
+    /// This request will never be answered.
+    Failed(Fault),
+    Exhausted(Exhaustion),
+    /// The call is to go in a batch.
+    Deferred(Box<PreparedCall>),
+}
+
+/// Every try met a transient fault.
+pub(crate) struct Exhaustion {
+    /// That of the last try.
+    pub(crate) fault: Fault,
+    /// The number of the call that the failures began with.
+    pub(crate) first_failure: u64,
+}
+
+/// One try.
+struct Attempt {
+    /// Among this model's calls, in the order that they started.
+    number: u64,
+    outcome: Result<Answered, Fault>,
+}
+
+/// All that a call must hold while it is in flight.
+struct Turn<'a> {
+    pass: Pass<'a>,
+    slot: SemaphorePermit<'a>,
+    reservation: Reservation<'a>,
+}
+
+impl PreparedCall {
+    /// What the budget holds for it.
+    pub(crate) fn allowance(&self) -> Usd {
+        self.start.allowance.unwrap_or_default()
+    }
+}
+
+impl Caller {
+    pub(super) fn new(
+        calls: Arc<Calls>,
+        index: usize,
+        model: Model,
+        target: Box<dyn Target>,
+    ) -> Self {
+        Self {
+            stop: calls.stop.child_token(),
+            throttle: Throttle::new(&model),
+            last_answered: AtomicU64::new(0),
+            calls,
+            index,
+            model,
+            target,
+        }
+    }
+
+    pub(crate) fn last_answered(&self) -> u64 {
+        self.last_answered.load(Ordering::Relaxed)
+    }
+
+    pub(crate) fn is_stopped(&self) -> bool {
+        self.stop.is_cancelled()
+    }
+
+    /// Ends early if the model stops.
+    pub(crate) async fn pause(&self, duration: Duration) {
+        self.stop
+            .run_until_cancelled(tokio::time::sleep(duration))
+            .await;
+    }
+
+    /// Every call to the model would meet `fault`.
+    pub(crate) fn stop_as_refused(&self, fault: Fault) {
+        let model = self.index;
+        self.stop_model(Stopped::Refused { model, fault });
+    }
+
+    pub(crate) fn stop_as_down(&self, fault: Fault) {
+        let model = self.index;
+        self.stop_model(Stopped::Outage { model, fault });
+    }
+
+    fn stop_model(&self, reason: Stopped) {
+        let is_first = self.calls.stops.record(&self.stop, reason.clone());
+        if is_first {
+            self.calls.notify(Notice::ModelStopped(reason));
+        }
+    }
+
+    /// The first attempt at the first turn, until the caller says otherwise.
+    pub(crate) fn prepare(
+        &self,
+        request: &Request<'_>,
+        subject: Subject,
+        purpose: Purpose,
+    ) -> PreparedCall {
+        let body = self.target.encode(request);
+        let cap = u64::from(request.max_output_tokens);
+        let allowance = self
+            .model
+            .price
+            .map(|price| price.worst_case(request.most_input_tokens(&body), cap));
+        let text_tokens = body.len() as u64 / LIKELY_BYTES_A_TOKEN;
+        let file_tokens = request.files().count() as u64 * LIKELY_TOKENS_OF_A_FILE;
+        PreparedCall {
+            start: CallStart {
+                subject,
+                purpose,
+                turn: 1,
+                attempt: 1,
+                request: body.into(),
+                allowance,
+            },
+            likely_tokens: text_tokens + file_tokens + cap,
+        }
+    }
+
+    pub(crate) async fn ask(&self, mut call: PreparedCall, retries: u32) -> Result<Answered, Halt> {
+        let mut backoff = Backoff::new(retries);
+        let mut first_failure = None;
+        loop {
+            let attempt = self
+                .attempt(call.clone(), &backoff)
+                .await
+                .ok_or(Halt::Stopped)?;
+            let fault = match attempt.outcome {
+                Ok(answered) => return Ok(answered),
+                Err(fault) => fault,
+            };
+            if fault.kind.stops_the_model() {
+                return Err(Halt::Stopped);
+            }
+            if !fault.kind.is_transient() {
+                return Err(Halt::Failed(fault));
+            }
+            let first_failure = *first_failure.get_or_insert(attempt.number);
+            let Some(wait) = backoff.next(&fault) else {
+                return Err(Halt::Exhausted(Exhaustion {
+                    fault,
+                    first_failure,
+                }));
+            };
+            self.pause(wait).await;
+            call.start.attempt += 1;
+        }
+    }
+
+    /// One call, on record before it is sent. The call that takes its slot is on record only after
+    /// its outcome is. `None` if the model has stopped.
+    async fn attempt(&self, call: PreparedCall, backoff: &Backoff) -> Option<Attempt> {
+        let calls = &*self.calls;
+        let Turn {
+            pass,
+            slot: _slot,
+            reservation,
+        } = self.wait_for_turn(&call).await?;
+        let allowance = call.start.allowance;
+        let body = calls.with_files(&call.start.request)?;
+        let id = calls.or_halt(calls.writer.start_call(call.start).await)?;
+
+        let exchange = self.target.send(body, calls.timeout()).await;
+        let cost = exchange.cost(self.model.price.as_ref());
+        reservation.settle(cost);
+        let outcome = exchange.reply.clone();
+        self.learn_from(&outcome, &pass, backoff);
+
+        calls
+            .writer
+            .end_call_in_turn(id, exchange.into_result(cost));
+        calls.announce_call(cost, allowance);
+        Some(Attempt {
+            number: pass.number,
+            outcome: outcome.map(|reply| Answered { call: id, reply }),
+        })
+    }
+
+    /// `None` if the model stops meanwhile, or the budget is spent.
+    async fn wait_for_turn(&self, call: &PreparedCall) -> Option<Turn<'_>> {
+        let waiting = async {
+            let pass = self.throttle.admit(call.likely_tokens).await;
+            let slot = self.calls.shares.take_slot().await.ok()?;
+            match self.calls.budget.reserve(call.allowance()).await {
+                Ok(reservation) => Some(Turn {
+                    pass,
+                    slot,
+                    reservation,
+                }),
+                Err(spent) => {
+                    if !self.is_stopped() {
+                        self.calls.halt(spent);
+                    }
+                    None
+                }
+            }
+        };
+        let turn = self.stop.run_until_cancelled(waiting).await?;
+        if self.is_stopped() {
+            return None;
+        }
+        turn
+    }
+
+    /// What one call's outcome means for the model's other calls.
+    fn learn_from(&self, outcome: &Result<Reply, Fault>, pass: &Pass<'_>, backoff: &Backoff) {
+        match outcome {
+            Ok(reply) => {
+                let tokens = reply
+                    .usage
+                    .map(|usage| usage.input_tokens + usage.output_tokens);
+                pass.replied(tokens);
+            }
+            Err(fault) if fault.kind.stops_the_model() => self.stop_as_refused(fault.clone()),
+            Err(fault) if fault.kind == FaultKind::RateLimited => {
+                let is_first = pass.rate_limited(backoff.shortest_wait(fault));
+                if is_first {
+                    let model = self.model.name.clone();
+                    self.calls.notify(Notice::RateLimited { model });
+                }
+            }
+            Err(_) => {}
+        }
+        let may_be_down = outcome
+            .as_ref()
+            .is_err_and(|fault| fault.kind.is_transient());
+        if !may_be_down {
+            self.last_answered.fetch_max(pass.number, Ordering::Relaxed);
+        }
+    }
+}

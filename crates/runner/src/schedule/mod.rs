@@ -1,0 +1,10 @@
+//! Decides which trial goes when: live, in a lane for each model, or in rounds of batches.
+
+mod batch;
+mod lane;
+mod outage;
+mod selection;
+
+pub(crate) use batch::Rounds;
+pub(crate) use lane::Lane;
+pub(crate) use selection::Wanted;

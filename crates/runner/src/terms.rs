@@ -1,0 +1,54 @@
+//! Finds what a stored trial is judged by.
+
+use std::sync::Arc;
+
+use repeval_core::{Experiment, Family, Task};
+use repeval_scorer::{Case, Contract, Contracts};
+use repeval_storage::StoredTrial;
+
+use crate::error::Error;
+
+/// The family and the contract of a trial.
+pub(crate) struct Terms<'a> {
+    family: &'a Family,
+    contract: Arc<Contract>,
+}
+
+impl<'a> Terms<'a> {
+    /// Both were checked when the run was frozen, so an error means a damaged file.
+    pub(crate) fn of(
+        trial: &StoredTrial,
+        experiment: &'a Experiment,
+        contracts: &Contracts,
+    ) -> Result<Self, Error> {
+        let Some(family) = experiment.family(&trial.task.family) else {
+            return Err(Error::MissingFamily {
+                trial: trial.id.clone(),
+            });
+        };
+        let contract = contracts
+            .get(&trial.prompt.setup.schema)
+            .map_err(|problem| Error::DamagedSchema {
+                trial: trial.id.clone(),
+                problem,
+            })?;
+        Ok(Self { family, contract })
+    }
+
+    /// `task` is the trial's, with the labels of any scoring.
+    pub(crate) fn case<'b>(&'b self, task: &'b Task) -> Case<'b> {
+        Case {
+            family: self.family,
+            task,
+            contract: &self.contract,
+        }
+    }
+}
+
+pub fn terms<'a>(
+    e: &'a Experiment,
+    c: &Contracts,
+    t: &StoredTrial,
+) -> Result<(&'a Family, Arc<Contract>), Error> {
+    Terms::of(t, e, c).map(|terms| (terms.family, terms.contract))
+}

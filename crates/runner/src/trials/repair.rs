@@ -1,0 +1,51 @@
+//! Decides whether to ask a model again, and with what words.
+
+use repeval_core::{Cause, Finding, Labels, Layer, Repair, Task, Transcript};
+use repeval_scorer::{Case, Scorer};
+
+const MAX_QUOTED: usize = 20;
+
+pub(super) enum Again {
+    /// The same request, with more room.
+    WithMoreTokens,
+    WithMessage(String),
+}
+
+/// `template` has `{{ errors }}` where the faults go.
+pub(super) fn decide(
+    scorer: &Scorer,
+    case: Case<'_>,
+    transcript: &Transcript,
+    template: &str,
+) -> Option<Again> {
+    let faults = faults_of_structure(scorer, case, transcript);
+    if !faults.iter().any(is_worth_asking) {
+        return None;
+    }
+    if faults.iter().any(|fault| fault.cause == Cause::Truncated) {
+        return Some(Again::WithMoreTokens);
+    }
+    let lines: Vec<_> = faults
+        .iter()
+        .take(MAX_QUOTED)
+        .map(|fault| format!("- {}: {}", fault.title(), fault.message))
+        .collect();
+    let message = template.replace("{{ errors }}", &lines.join("\n"));
+    Some(Again::WithMessage(message))
+}
+
+fn faults_of_structure(scorer: &Scorer, case: Case<'_>, transcript: &Transcript) -> Vec<Finding> {
+    // Judged without its labels, the reply cannot have a finding that quotes one.
+    let task = &Task {
+        labels: Labels::default(),
+        ..case.task.clone()
+    };
+    let score = scorer.judge(Case { task, ..case }, transcript).finish();
+    let mut faults = score.findings;
+    faults.retain(|finding| finding.layer == Some(Layer::Structure) && !finding.tolerated);
+    faults
+}
+
+fn is_worth_asking(fault: &Finding) -> bool {
+    fault.cause.repair() == Repair::AskAgain || fault.cause == Cause::MissingCall
+}
