@@ -3,19 +3,21 @@
 use jiff::Timestamp;
 use repeval_core::Usd;
 
-use crate::columns::Columns;
 use crate::{CallId, Position, Result, RunFile};
 
+/// A batch with calls that have no result yet.
 pub struct OpenBatch {
+    /// Our own name for it, which each of its calls' ids starts with.
     pub token: String,
     pub model: usize,
     pub created_at: Timestamp,
     /// `None` if the run ended, or the connection broke, before the provider confirmed it.
     pub provider_id: Option<String>,
-    /// Those that have no result yet.
+    /// How many have no result yet.
     pub calls: usize,
 }
 
+/// A call in a batch that has no result yet.
 pub struct QueuedCall {
     pub id: CallId,
     pub trial: Position,
@@ -25,10 +27,12 @@ pub struct QueuedCall {
 impl RunFile {
     /// Oldest first.
     pub fn open_batches(&self) -> Result<Vec<OpenBatch>> {
-        let sql =
-            "SELECT token, model, created_at, provider_id, count(*) FROM call CROSS JOIN batch ON token = call.batch
-                   WHERE state = 'sent' GROUP BY batch.rowid";
-        let batch = |row: &mut Columns<'_>| {
+        let sql = "
+            SELECT token, model, created_at, provider_id, count(*)
+            FROM call CROSS JOIN main.batch ON token = call.batch
+            WHERE state = 'sent'
+            GROUP BY batch.rowid";
+        self.database.all(sql, [], |row| {
             Ok(OpenBatch {
                 token: row.get()?,
                 model: row.index(self.experiment.models.len())?,
@@ -36,16 +40,15 @@ impl RunFile {
                 provider_id: row.get()?,
                 calls: row.get()?,
             })
-        };
-        self.all(sql, [], batch)
+        })
     }
 
     pub fn queued_calls(&self, token: &str) -> Result<Vec<QueuedCall>> {
         let sql = "SELECT id, trial, allowance_usd FROM call WHERE state = 'sent' AND batch = ?";
-        self.all(sql, [token], |row| {
+        self.database.all(sql, [token], |row| {
             Ok(QueuedCall {
-                id: CallId(row.get()?),
-                trial: Position(row.get()?),
+                id: row.get()?,
+                trial: row.get()?,
                 allowance: row.money()?,
             })
         })

@@ -1,9 +1,8 @@
 //! Reads a run's calls.
 
-use repeval_core::{Attachment, CallState, Purpose, Stop, Usage, Usd};
+use repeval_core::{Attachment, CallState, Purpose, Reply, Stop, Usage, Usd};
 
 use crate::columns::Columns;
-use crate::history::{USAGE_COLUMNS, usage};
 use crate::{Error, Position, Result, RunFile};
 
 /// A call, without its bodies.
@@ -14,6 +13,7 @@ pub struct CallSummary {
     pub purpose: Purpose,
     pub started_at: String,
     pub replied: bool,
+    /// Whether another run made it, and paid for it.
     pub reused: bool,
     pub usage: Option<Usage>,
     pub cost: Option<Usd>,
@@ -56,6 +56,7 @@ pub struct CallRecord {
 /// The trials that a run took over from one other.
 #[derive(Clone, Debug, serde::Serialize)]
 pub struct Reuse {
+    /// The other's name.
     pub run: String,
     pub trials: u64,
     /// The times of their first and last call.
@@ -63,71 +64,46 @@ pub struct Reuse {
     pub to: String,
 }
 
-const CALL: &str = "
-    SELECT trial, purpose, turn, attempt, http_status, requested_model, returned_model, request, response, error,
-           cost_usd, allowance_usd, started_at, latency_ms, model, condition, state, stop, input_tokens, output_tokens,
-           upstream, fingerprint, request_id, reused_from
-    FROM calls";
-
 impl RunFile {
+    /// The calls of trials, without those to a judge.
     pub fn each_call_summary<E: From<Error>>(
         &self,
-        visit: impl FnMut(CallSummary) -> std::result::Result<(), E>,
-    ) -> std::result::Result<(), E> {
+        visit: impl FnMut(CallSummary) -> Result<(), E>,
+    ) -> Result<(), E> {
         let sql = format!(
             "SELECT {USAGE_COLUMNS}, cell, task, purpose, state = 'replied', reused, started_at,
                     cost_usd, allowance_usd, latency_ms, returned_model, upstream
              FROM call CROSS JOIN trial ON position = call.trial"
         );
-        let summary = |row: &mut Columns<'_>| {
-            Ok(CallSummary {
-                usage: usage(row)?,
-                cell: row.index(self.experiment.cells.len())?,
-                task: row.get()?,
-                purpose: row.word()?,
-                replied: row.get()?,
-                reused: row.get()?,
-                started_at: row.get()?,
-                cost: row.money()?,
-                allowance: row.money()?,
-                latency_ms: row.get()?,
-                returned_model: row.get()?,
-                upstream: row.get()?,
-            })
-        };
-        self.each(&sql, [], summary, visit)
+        self.database
+            .each(&sql, [], |row| self.read_summary(row), visit)
     }
 
     /// In the order of sending, each request whole, with its attachments.
     pub fn each_call<E: From<Error>>(
         &self,
-        mut visit: impl FnMut(CallRecord) -> std::result::Result<(), E>,
-    ) -> std::result::Result<(), E> {
-        self.each(
-            &format!("{CALL} ORDER BY number"),
-            [],
-            call_record,
-            |call| {
-                visit(CallRecord {
-                    request: Attachment::fill_in(call.request, |hash| self.blob(hash))?,
-                    ..call
-                })
-            },
-        )
+        mut visit: impl FnMut(CallRecord) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let sql = format!("{RECORDS} ORDER BY number");
+        self.database.each(&sql, [], read_record, |mut call| {
+            call.request = Attachment::fill_in(call.request, |hash| self.blob(hash))?;
+            visit(call)
+        })
     }
 
+    /// In the order of sending. Each request has a mark in place of an attachment.
     pub fn calls_of(&self, trial: Position) -> Result<Vec<CallRecord>> {
-        self.all(
-            &format!("{CALL} WHERE position = ? ORDER BY number"),
-            [trial.0],
-            call_record,
-        )
+        let sql = format!("{RECORDS} WHERE position = ? ORDER BY number");
+        self.database.all(&sql, [trial], read_record)
     }
 
     pub fn reuses(&self) -> Result<Vec<Reuse>> {
-        let sql = "SELECT reused_from, count(DISTINCT position), min(started_at), max(started_at)
-               FROM measured_trial CROSS JOIN call ON call.trial = position WHERE reused_from IS NOT NULL AND reused GROUP BY 1";
-        self.all(sql, [], |row| {
+        let sql = "
+            SELECT reused_from, count(DISTINCT position), min(started_at), max(started_at)
+            FROM measured_trial CROSS JOIN call ON call.trial = position
+            WHERE reused_from IS NOT NULL AND reused
+            GROUP BY reused_from";
+        self.database.all(sql, [], |row| {
             Ok(Reuse {
                 run: row.get()?,
                 trials: row.get()?,
@@ -136,9 +112,34 @@ impl RunFile {
             })
         })
     }
+
+    fn read_summary(&self, row: &mut Columns<'_>) -> rusqlite::Result<CallSummary> {
+        Ok(CallSummary {
+            usage: read_usage(row)?,
+            cell: row.index(self.experiment.cells.len())?,
+            task: row.get()?,
+            purpose: row.word()?,
+            replied: row.get()?,
+            reused: row.get()?,
+            started_at: row.get()?,
+            cost: row.money()?,
+            allowance: row.money()?,
+            latency_ms: row.get()?,
+            returned_model: row.get()?,
+            upstream: row.get()?,
+        })
+    }
 }
 
-fn call_record(row: &mut Columns<'_>) -> rusqlite::Result<CallRecord> {
+/// The query that [`read_record`] reads.
+const RECORDS: &str = "
+    SELECT trial, purpose, turn, attempt, http_status, requested_model, returned_model,
+           request, response, error, cost_usd, allowance_usd, started_at, latency_ms,
+           model, condition, state, stop, input_tokens, output_tokens,
+           upstream, fingerprint, request_id, reused_from
+    FROM calls";
+
+fn read_record(row: &mut Columns<'_>) -> rusqlite::Result<CallRecord> {
     Ok(CallRecord {
         trial: row.get()?,
         purpose: row.word()?,
@@ -165,4 +166,52 @@ fn call_record(row: &mut Columns<'_>) -> rusqlite::Result<CallRecord> {
         request_id: row.get()?,
         reused_from: row.get()?,
     })
+}
+
+/// The query of the calls that meet `condition`, each as `key` and then what [`read_reply`] reads.
+pub(crate) fn replies_query(key: &str, condition: &str) -> String {
+    format!(
+        "SELECT {key}, stop, {USAGE_COLUMNS},
+                raw_stop, malformed, text, tool_calls, echo, returned_model, upstream
+         FROM call WHERE {condition} ORDER BY id"
+    )
+}
+
+/// `None` for a call that brought no reply.
+pub(crate) fn read_reply(row: &mut Columns<'_>) -> rusqlite::Result<Option<Reply>> {
+    let Some(stop) = row.maybe_word()? else {
+        return Ok(None);
+    };
+    Ok(Some(Reply {
+        stop,
+        usage: read_usage(row)?,
+        raw_stop: row.get()?,
+        malformed: row.get()?,
+        text: row.get()?,
+        tool_calls: row.maybe_json()?.unwrap_or_default(),
+        echo: row.maybe_json()?,
+        returned_model: row.get()?,
+        upstream: row.get()?,
+        ..Reply::default()
+    }))
+}
+
+/// The columns that [`read_usage`] reads.
+const USAGE_COLUMNS: &str =
+    "input_tokens, output_tokens, cache_read_tokens, cache_write_tokens, reasoning_tokens";
+
+/// `None` if the provider reported none.
+fn read_usage(row: &mut Columns<'_>) -> rusqlite::Result<Option<Usage>> {
+    let input: Option<u64> = row.get()?;
+    let output: Option<u64> = row.get()?;
+    let cache_read: Option<u64> = row.get()?;
+    let cache_write: Option<u64> = row.get()?;
+    let reasoning: Option<u64> = row.get()?;
+    Ok(input.map(|input_tokens| Usage {
+        input_tokens,
+        output_tokens: output.unwrap_or(0),
+        cache_read_tokens: cache_read.unwrap_or(0),
+        cache_write_tokens: cache_write.unwrap_or(0),
+        reasoning_tokens: reasoning.unwrap_or(0),
+    }))
 }

@@ -1,8 +1,8 @@
-//! How the shared types are held in columns.
+//! How the shared types are held in columns, and how a query's rows are read.
 
 use repeval_core::{Usd, Word, json};
 use rusqlite::types::{FromSql, FromSqlError, FromSqlResult, ToSqlOutput, ValueRef};
-use rusqlite::{Row, ToSql};
+use rusqlite::{Connection, Params, Row, ToSql};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -17,12 +17,12 @@ impl<T: Serialize> ToSql for Json<T> {
 
 impl<T: DeserializeOwned> FromSql for Json<T> {
     fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
-        serde_json::from_str(value.as_str()?)
-            .map(Self)
-            .map_err(|error| FromSqlError::Other(error.into()))
+        let parsed = serde_json::from_str(value.as_str()?).map_err(unreadable)?;
+        Ok(Self(parsed))
     }
 }
 
+/// An amount stored as decimal text, which is exact.
 pub(crate) struct Money(pub(crate) Usd);
 
 impl ToSql for Money {
@@ -31,34 +31,44 @@ impl ToSql for Money {
     }
 }
 
-/// Reads a row's columns one after another, in the order that its query names them.
+/// Reads a row's columns one after another, in the order that its query names them. A struct that
+/// is filled from one must therefore list its fields in the query's order.
 pub(crate) struct Columns<'a> {
     row: &'a Row<'a>,
-    read: usize,
+    next: usize,
 }
 
 impl<'a> Columns<'a> {
     pub(crate) fn of(row: &'a Row<'a>) -> Self {
-        Self { row, read: 0 }
+        Self { row, next: 0 }
     }
 
-    /// Without a copy.
+    /// Steps over the next column, and returns its number.
+    fn advance(&mut self) -> usize {
+        let column = self.next;
+        self.next += 1;
+        column
+    }
+
+    /// The value as SQLite holds it, without a copy.
     pub(crate) fn raw(&mut self) -> rusqlite::Result<ValueRef<'a>> {
-        self.read += 1;
-        self.row.get_ref(self.read - 1)
+        let column = self.advance();
+        self.row.get_ref(column)
     }
 
     pub(crate) fn get<T: FromSql>(&mut self) -> rusqlite::Result<T> {
-        self.read += 1;
-        self.row.get(self.read - 1)
+        let column = self.advance();
+        self.row.get(column)
     }
 
     pub(crate) fn json<T: DeserializeOwned>(&mut self) -> rusqlite::Result<T> {
-        self.get().map(|Json(value)| value)
+        let Json(value) = self.get()?;
+        Ok(value)
     }
 
     pub(crate) fn maybe_json<T: DeserializeOwned>(&mut self) -> rusqlite::Result<Option<T>> {
-        Ok(self.get::<Option<_>>()?.map(|Json(value)| value))
+        let stored: Option<Json<T>> = self.get()?;
+        Ok(stored.map(|Json(value)| value))
     }
 
     pub(crate) fn word<W: Word>(&mut self) -> rusqlite::Result<W> {
@@ -66,43 +76,90 @@ impl<'a> Columns<'a> {
     }
 
     pub(crate) fn maybe_word<W: Word>(&mut self) -> rusqlite::Result<Option<W>> {
-        Ok(self
-            .raw()?
-            .as_str_or_null()?
-            .map(W::parse_or_hint)
-            .transpose()
-            .map_err(unreadable)?)
+        let Some(text) = self.raw()?.as_str_or_null()? else {
+            return Ok(None);
+        };
+        let word = W::parse_or_hint(text).map_err(unreadable)?;
+        Ok(Some(word))
     }
 
     pub(crate) fn money(&mut self) -> rusqlite::Result<Option<Usd>> {
-        Ok(self
-            .raw()?
-            .as_str_or_null()?
-            .map(str::parse)
-            .transpose()
-            .map_err(unreadable)?)
+        let Some(text) = self.raw()?.as_str_or_null()? else {
+            return Ok(None);
+        };
+        let amount = text.parse::<Usd>().map_err(unreadable)?;
+        Ok(Some(amount))
     }
 
     /// A body, which need not be UTF-8.
     pub(crate) fn lossy_text(&mut self) -> rusqlite::Result<Option<String>> {
-        Ok(self
-            .raw()?
-            .as_bytes_or_null()?
-            .map(|bytes| String::from_utf8_lossy(bytes).into_owned()))
+        let bytes = self.raw()?.as_bytes_or_null()?;
+        Ok(bytes.map(|bytes| String::from_utf8_lossy(bytes).into_owned()))
     }
 
     /// An index into a list of `length` things.
     pub(crate) fn index(&mut self, length: usize) -> rusqlite::Result<usize> {
-        match self.get()? {
-            index if index < length => Ok(index),
-            index => Err(rusqlite::Error::IntegralValueOutOfRange(
-                self.read - 1,
+        let column = self.advance();
+        let index: usize = self.row.get(column)?;
+        if index >= length {
+            return Err(rusqlite::Error::IntegralValueOutOfRange(
+                column,
                 index as i64,
-            )),
+            ));
         }
+        Ok(index)
     }
 }
 
-fn unreadable(reason: String) -> FromSqlError {
+fn unreadable(reason: impl Into<Box<dyn std::error::Error + Send + Sync>>) -> FromSqlError {
     FromSqlError::Other(reason.into())
+}
+
+/// Runs statements through the connection's cache, so that one in a loop is prepared once.
+pub(crate) trait Statements {
+    /// The first row, which must exist.
+    fn one<T>(
+        &self,
+        sql: &str,
+        parameters: impl Params,
+        read: impl FnOnce(&mut Columns<'_>) -> rusqlite::Result<T>,
+    ) -> rusqlite::Result<T>;
+
+    fn all<T>(
+        &self,
+        sql: &str,
+        parameters: impl Params,
+        read: impl FnMut(&mut Columns<'_>) -> rusqlite::Result<T>,
+    ) -> rusqlite::Result<Vec<T>>;
+
+    /// A statement that returns no rows.
+    fn change(&self, sql: &str, parameters: impl Params) -> rusqlite::Result<()>;
+}
+
+impl Statements for Connection {
+    fn one<T>(
+        &self,
+        sql: &str,
+        parameters: impl Params,
+        read: impl FnOnce(&mut Columns<'_>) -> rusqlite::Result<T>,
+    ) -> rusqlite::Result<T> {
+        let mut statement = self.prepare_cached(sql)?;
+        statement.query_row(parameters, |row| read(&mut Columns::of(row)))
+    }
+
+    fn all<T>(
+        &self,
+        sql: &str,
+        parameters: impl Params,
+        mut read: impl FnMut(&mut Columns<'_>) -> rusqlite::Result<T>,
+    ) -> rusqlite::Result<Vec<T>> {
+        let mut statement = self.prepare_cached(sql)?;
+        let rows = statement.query_map(parameters, |row| read(&mut Columns::of(row)))?;
+        rows.collect()
+    }
+
+    fn change(&self, sql: &str, parameters: impl Params) -> rusqlite::Result<()> {
+        self.prepare_cached(sql)?.execute(parameters)?;
+        Ok(())
+    }
 }

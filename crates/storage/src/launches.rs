@@ -3,10 +3,9 @@
 use std::collections::BTreeMap;
 
 use repeval_core::Limits;
-use rusqlite::{OptionalExtension, params};
+use rusqlite::named_params;
 
-use crate::columns::{Columns, Json};
-use crate::error::InFile;
+use crate::columns::Json;
 use crate::{Lock, Result, RunFile, TOOL_VERSION, now};
 
 /// How one `run` or `resume` operated.
@@ -20,28 +19,34 @@ pub struct Launch {
 impl RunFile {
     pub fn last_launch(&self) -> Result<Option<Launch>> {
         let sql = "SELECT limits, base_urls FROM launch ORDER BY id DESC LIMIT 1";
-        let launch = |row: &mut Columns<'_>| {
+        self.database.maybe_one(sql, [], |row| {
             Ok(Launch {
                 limits: row.json()?,
                 base_urls: row.json()?,
             })
-        };
-        self.one(sql, [], launch).optional().in_file(self.path())
+        })
     }
 
-    /// Records a launch. Calls still in flight become lost, and their number is returned. Those in batches are kept if
-    /// the launch will collect them.
-    pub fn begin_launch(&self, _lock: &Lock, launch: &Launch) -> Result<usize> {
-        let record = || {
-            let transaction = self.connection.unchecked_transaction()?;
-            transaction.execute(
-                "INSERT INTO launch (started_at, tool_version, limits, base_urls) VALUES (?, ?, ?, ?)",
-                params![now(), TOOL_VERSION, Json(&launch.limits), Json(&launch.base_urls)],
+    /// Records a launch. Calls still in flight become lost, and their number is returned. Those in
+    /// batches are kept if the launch will collect them.
+    pub fn begin_launch(&self, lock: &Lock, launch: &Launch) -> Result<usize> {
+        self.database.write(lock, |connection| {
+            connection.execute(
+                "INSERT INTO launch (started_at, tool_version, limits, base_urls)
+                 VALUES (:started_at, :tool_version, :limits, :base_urls)",
+                named_params! {
+                    ":started_at": now(),
+                    ":tool_version": TOOL_VERSION,
+                    ":limits": Json(&launch.limits),
+                    ":base_urls": Json(&launch.base_urls),
+                },
             )?;
-            let sql = "UPDATE call SET state = 'lost', error = 'lost: the run ended while this call was in flight' WHERE state = 'sent' AND (batch IS NULL OR NOT ?)";
-            let lost = transaction.execute(sql, [launch.limits.batch])?;
-            transaction.commit().map(|()| lost)
-        };
-        record().in_file(self.path())
+            connection.execute(
+                "UPDATE call
+                 SET state = 'lost', error = 'lost: the run ended while this call was in flight'
+                 WHERE state = 'sent' AND (batch IS NULL OR NOT :collects_batches)",
+                named_params! { ":collects_batches": launch.limits.batch },
+            )
+        })
     }
 }

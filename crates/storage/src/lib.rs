@@ -1,49 +1,59 @@
 //! The run file: all SQL, the migrations, and the one writer.
 //!
+//! [`RunFile`] is an open run, and each module adds the queries of its own subject to it. Whatever
+//! writes takes a [`Lock`]. While calls are being made, their writes go through the [`Writer`].
+//!
 //! Internal to the `repeval` binary: this API may change in any release.
 
 mod batches;
 mod calls;
 mod columns;
+mod create;
 mod database;
 mod differences;
 mod error;
 mod files;
-mod freeze;
-mod history;
+mod ids;
+mod judges;
 mod launches;
 mod lock;
-mod merge;
-mod opinions;
-mod outcomes;
 mod progress;
+mod reviews;
 mod run_file;
 mod scorings;
 mod tasks;
-mod transfer;
 mod trials;
 mod writer;
-mod writes;
+
+use std::path::{Path, PathBuf};
 
 pub use batches::{OpenBatch, QueuedCall};
 pub use calls::{CallRecord, CallSummary, Reuse};
+pub use create::Frozen;
 pub use error::{Error, Result};
-pub use freeze::Frozen;
-pub use history::{CallId, History};
+pub use ids::{CallId, Position, ScoringId};
 pub use launches::Launch;
 pub use lock::Lock;
-pub use opinions::Review;
-pub use outcomes::{Detail, Outcome, TrialRecord};
 pub use progress::Counts;
+pub use reviews::Review;
 pub use run_file::RunFile;
-pub use scorings::{NewScoring, Scoring, ScoringDraft, ScoringId};
+pub use scorings::{NewScoring, Scoring, ScoringDraft};
 pub use tasks::{TaskContent, TaskFacets};
-pub use trials::{Phase, Position, Select, StoredTrial, TrialReader};
-pub use writer::{WriteError, Writer, WriterThread};
-pub use writes::{CallStart, Conclusion, Subject};
+pub use trials::{Detail, History, Outcome, Phase, Select, StoredTrial, TrialReader, TrialRecord};
+pub use writer::{CallStart, Conclusion, Subject, WriteError, Writer, WriterThread};
 
+const TOOL_VERSION: &str = env!("CARGO_PKG_VERSION");
+
+/// The time as a run file holds it: RFC 3339, in UTC, to the millisecond.
 fn now() -> String {
     format!("{:.3}", jiff::Timestamp::now())
 }
 
-const TOOL_VERSION: &str = env!("CARGO_PKG_VERSION");
+/// The path of a file that belongs to `run`, such as `run.db-wal`. It lies beside the run itself,
+/// and not beside a link to it.
+fn sidecar(run: &Path, suffix: &str) -> PathBuf {
+    let run = run.canonicalize().unwrap_or_else(|_| run.to_owned());
+    let mut name = run.into_os_string();
+    name.push(suffix);
+    name.into()
+}

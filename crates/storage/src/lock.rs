@@ -4,42 +4,30 @@ use std::fs::{self, File, TryLockError};
 use std::path::{Path, PathBuf};
 
 use crate::error::InFile;
-use crate::{Error, Result};
+use crate::{Error, Result, sidecar};
 
 /// A lock on a file beside the run, since SQLite has its own use for locks on the run itself.
 /// The system releases it when the process dies, however it dies.
 pub struct Lock {
     run: PathBuf,
-    sidecar: PathBuf,
+    lock_path: PathBuf,
+    /// The lock lasts as long as this is open.
     _file: File,
 }
 
 impl Lock {
+    /// Fails at once if another process holds it. The run need not exist yet.
     pub fn acquire(run: &Path) -> Result<Self> {
-        let sidecar = with_suffix(
-            &run.canonicalize().unwrap_or_else(|_| run.to_owned()),
-            ".lock",
-        );
+        let lock_path = sidecar(run, ".lock");
         loop {
-            let file = File::options()
-                .create(true)
-                .append(true)
-                .open(&sidecar)
-                .in_file(run)?;
-            match file.try_lock() {
-                // The last holder may have removed the file between our opening and locking it.
-                Ok(()) if is_at(&file, &sidecar) => {
-                    return Ok(Self {
-                        run: run.to_owned(),
-                        sidecar,
-                        _file: file,
-                    });
-                }
-                Ok(()) => {}
-                Err(TryLockError::WouldBlock) => return Err(Error::InUse(run.to_owned())),
-                Err(TryLockError::Error(error)) => {
-                    return Err(Error::io(run, format!("it cannot be locked: {error}")));
-                }
+            let file = open_and_lock(&lock_path, run)?;
+            // The last holder may have removed the file between our opening and locking it.
+            if is_at(&file, &lock_path) {
+                return Ok(Self {
+                    run: run.to_owned(),
+                    lock_path,
+                    _file: file,
+                });
             }
         }
     }
@@ -51,24 +39,35 @@ impl Lock {
 
 impl Drop for Lock {
     fn drop(&mut self) {
-        // A sidecar that stays behind does no harm.
-        let _ = fs::remove_file(&self.sidecar);
+        // A lock file that stays behind does no harm.
+        let _ = fs::remove_file(&self.lock_path);
     }
 }
 
-pub(crate) fn with_suffix(path: &Path, suffix: &str) -> PathBuf {
-    let mut name = path.as_os_str().to_owned();
-    name.push(suffix);
-    name.into()
+fn open_and_lock(lock_path: &Path, run: &Path) -> Result<File> {
+    let file = File::options()
+        .create(true)
+        .append(true)
+        .open(lock_path)
+        .in_file(run)?;
+    match file.try_lock() {
+        Ok(()) => Ok(file),
+        Err(TryLockError::WouldBlock) => Err(Error::InUse(run.to_owned())),
+        Err(TryLockError::Error(error)) => {
+            Err(Error::io(run, format!("it cannot be locked: {error}")))
+        }
+    }
 }
 
+/// Whether `path` still names the open `file`.
 #[cfg(unix)]
 fn is_at(file: &File, path: &Path) -> bool {
     use std::os::unix::fs::MetadataExt;
-    file.metadata()
-        .ok()
-        .zip(fs::metadata(path).ok())
-        .is_some_and(|(held, named)| held.ino() == named.ino())
+
+    let Ok(held) = file.metadata() else {
+        return false;
+    };
+    fs::metadata(path).is_ok_and(|named| named.ino() == held.ino())
 }
 
 #[cfg(not(unix))]

@@ -1,10 +1,12 @@
 //! How far a run has come, and what it has spent.
 
+use std::collections::BTreeSet;
+
 use repeval_core::{Spending, Status};
+use rusqlite::named_params;
 
 use crate::columns::Columns;
-use crate::error::InFile;
-use crate::{Error, Result, RunFile};
+use crate::{Result, RunFile};
 
 /// Trials by status.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize)]
@@ -29,85 +31,94 @@ impl Counts {
 }
 
 impl RunFile {
+    /// Of the trials that rates are made of.
     pub fn counts(&self) -> Result<Counts> {
         let sql = "SELECT count(final_call), count(error_cause), count(*) FROM measured_trial";
-        let counts = |row: &mut Columns<'_>| {
-            let [replied, errors, total]: [u64; 3] = [row.get()?, row.get()?, row.get()?];
+        self.database.one(sql, [], |row| {
+            let replied: u64 = row.get()?;
+            let errors: u64 = row.get()?;
+            let total: u64 = row.get()?;
             Ok(Counts {
                 replied,
                 errors,
                 pending: total.saturating_sub(replied + errors),
             })
-        };
-        self.one(sql, [], counts).in_file(self.path())
+        })
     }
 
-    /// The indexes of the models that have pending trials or, if those count, errors.
-    pub fn models_with_work(&self, errors_count: bool) -> Result<Vec<usize>> {
-        let sql = "SELECT cell FROM measured_trial WHERE status = 'pending' OR (?1 AND error_message IS NOT NULL)
-                   UNION SELECT cell FROM trial WHERE preflight AND (status = 'pending' OR (?1 AND status = 'error'))
-                   UNION SELECT cell FROM call CROSS JOIN trial ON position = call.trial WHERE state = 'sent' AND batch IS NOT NULL";
-        let cells = self.all(sql, [errors_count], |row| {
-            row.index(self.experiment.cells.len())
-        })?;
-        let models: std::collections::BTreeSet<_> = cells
+    /// The indexes of the models that have pending trials, open batches or, if they are to be tried
+    /// again, errors.
+    pub fn models_with_work(&self, retry_errors: bool) -> Result<Vec<usize>> {
+        let sql = "
+            SELECT cell FROM measured_trial
+            WHERE status = 'pending' OR (:retry_errors AND error_message IS NOT NULL)
+            UNION
+            SELECT cell FROM trial
+            WHERE preflight AND (status = 'pending' OR (:retry_errors AND status = 'error'))
+            UNION
+            SELECT cell FROM call CROSS JOIN trial ON position = call.trial
+            WHERE state = 'sent' AND batch IS NOT NULL";
+        let parameters = named_params! { ":retry_errors": retry_errors };
+        let cells = &self.experiment.cells;
+        let with_work = self
+            .database
+            .all(sql, parameters, |row| row.index(cells.len()))?;
+        let models: BTreeSet<_> = with_work
             .into_iter()
-            .map(|cell| self.experiment.cells[cell].model)
+            .map(|cell| cells[cell].model)
             .collect();
         Ok(models.into_iter().collect())
     }
 
-    /// Trials that have a first reply, and whose repair got none.
+    /// How many trials have a first reply, and a repair that got none.
     pub fn unanswered_repairs(&self) -> Result<u64> {
-        if self
-            .experiment
-            .conditions
-            .iter()
-            .all(|condition| condition.repairs == 0)
-        {
+        let conditions = &self.experiment.conditions;
+        if conditions.iter().all(|condition| condition.repairs == 0) {
             return Ok(0);
         }
-        let sql = "SELECT count(*) FROM measured_trial WHERE status = 'replied' AND error_message IS NOT NULL";
-        self.connection
-            .query_row(sql, [], |row| row.get(0))
-            .in_file(self.path())
+        let sql = "
+            SELECT count(*) FROM measured_trial
+            WHERE status = 'replied' AND error_message IS NOT NULL";
+        self.database.one(sql, [], |row| row.get())
     }
 
-    /// A request that was refused for what it holds would be refused again.
+    /// A request that was refused for what it holds does not count: it would be refused again.
     pub fn has_errors_worth_retrying(&self) -> Result<bool> {
-        let sql = "SELECT EXISTS (SELECT 1 FROM measured_trial
-                              WHERE error_message IS NOT NULL AND error_cause IS NOT 'request_rejected')";
-        self.connection
-            .query_row(sql, [], |row| row.get(0))
-            .in_file(self.path())
+        let sql = "
+            SELECT EXISTS (
+                SELECT 1 FROM measured_trial
+                WHERE error_message IS NOT NULL AND error_cause IS NOT 'request_rejected'
+            )";
+        self.database.one(sql, [], |row| row.get())
     }
 
     /// The cells whose preflight brought no usable reply, each with what it brought instead.
     pub fn left_out(&self) -> Result<Vec<(usize, String)>> {
-        let cells = self.experiment.cells.len();
-        self.all(
-            "SELECT cell, evidence FROM left_out_cells ORDER BY cell",
-            [],
-            |row| Ok((row.index(cells)?, row.get()?)),
-        )
+        let sql = "SELECT cell, evidence FROM left_out_cells ORDER BY cell";
+        self.database.all(sql, [], |row| {
+            Ok((row.index(self.experiment.cells.len())?, row.get()?))
+        })
     }
 
     /// All that counts against the run's budget.
     pub fn spending(&self) -> Result<Spending> {
-        self.spending_on("NOT reused")
+        self.spending_where("NOT reused")
     }
 
-    pub(crate) fn spending_on(&self, calls: &str) -> Result<Spending> {
-        let mut spending = Spending::default();
-        self.each(
-            &format!("SELECT cost_usd, allowance_usd FROM call WHERE {calls}"),
-            [],
-            |row| Ok((row.money()?, row.money()?)),
-            |(cost, allowance)| {
+    /// The sum over the calls that meet an SQL `condition`. SQL itself would add in floating point.
+    pub(crate) fn spending_where(&self, condition: &str) -> Result<Spending> {
+        let sql = format!("SELECT cost_usd, allowance_usd FROM call WHERE {condition}");
+        self.database.read(|connection| {
+            let mut statement = connection.prepare_cached(&sql)?;
+            let mut rows = statement.query([])?;
+            let mut spending = Spending::default();
+            while let Some(row) = rows.next()? {
+                let mut row = Columns::of(row);
+                let cost = row.money()?;
+                let allowance = row.money()?;
                 spending.add_call(cost, allowance);
-                Ok::<_, Error>(())
-            },
-        )?;
-        Ok(spending)
+            }
+            Ok(spending)
+        })
     }
 }

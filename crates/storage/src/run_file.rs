@@ -4,145 +4,125 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use repeval_core::{Experiment, Shard};
-use rusqlite::{Connection, Params};
 
-use crate::columns::{Columns, Json};
-use crate::error::InFile;
-use crate::{Error, Result, database};
+use crate::columns::{Columns, Statements};
+use crate::database::Database;
+use crate::database::header::Header;
+use crate::{Error, Result};
 
 pub struct RunFile {
-    pub(crate) connection: Connection,
-    path: PathBuf,
     pub experiment: Arc<Experiment>,
     pub suite_hash: String,
+    /// Of the repeval that made the run.
     pub tool_version: String,
     pub created_at: String,
     /// The share of the plan that this file runs, unless that is all of it.
     pub shard: Option<Shard>,
     pub(crate) suite_folder: PathBuf,
+    pub(crate) database: Database,
 }
 
 impl RunFile {
+    /// Opens a run of any format up to this version's. One of an older format is left as it is
+    /// until a method that takes the [`Lock`](crate::Lock) has stored something.
     pub fn open(path: &Path) -> Result<Self> {
-        Self::with_connection(path, database::open_checked(path)?)
+        Self::load(Database::open(path)?)
     }
 
     /// Whether `path` is a run file of any version, by its header alone.
     pub fn is_one(path: &Path) -> bool {
         !matches!(
-            database::check_header(path),
+            Header::read(path),
             Err(Error::NotARun(_) | Error::Io { .. })
         )
     }
 
     /// A run's suite name and time of creation, without the cost of checking the whole file.
     pub fn peek(path: &Path) -> Result<(String, String)> {
-        database::check_header(path)?;
-        database::open(path)?
-            .query_row("SELECT name, created_at FROM run", [], |row| row.try_into())
-            .in_file(path)
-    }
-
-    /// The same run, for another thread.
-    pub fn reopen(&self) -> Result<Self> {
-        Self::with_connection(&self.path, database::open(&self.path)?)
-    }
-
-    pub(crate) fn with_connection(path: &Path, connection: Connection) -> Result<Self> {
-        let sql = "SELECT experiment, suite_hash, tool_version, created_at, suite_folder, shard, shards FROM run";
-        let (
-            Json::<Experiment>(experiment),
-            suite_hash,
-            tool_version,
-            created_at,
-            folder,
-            index,
-            count,
-        ): (_, _, _, _, String, _, _) = connection
-            .query_row(sql, [], |row| row.try_into())
-            .in_file(path)?;
-        if experiment.cells.iter().any(|cell| {
-            cell.model >= experiment.models.len() || cell.condition >= experiment.conditions.len()
-        }) {
-            return Err(Error::damaged(
-                path,
-                "a cell names a model or condition that the run lacks",
-            ));
-        }
-        let suite_folder = path.with_file_name("").join(folder);
-        Ok(Self {
-            connection,
-            path: path.to_owned(),
-            experiment: experiment.into(),
-            suite_hash,
-            tool_version,
-            created_at,
-            shard: (count > 1).then_some(Shard { index, count }),
-            suite_folder,
+        let database = Database::open_to_peek(path)?;
+        database.one("SELECT name, created_at FROM run", [], |row| {
+            Ok((row.get()?, row.get()?))
         })
+    }
+
+    /// The same run, for another thread. If this one has yet to write, the other must be dropped
+    /// before it does: on a run of an older format, the other would not see the writes.
+    pub fn reopen(&self) -> Result<Self> {
+        Self::load(self.database.reopen()?)
     }
 
     /// From here on, every query sees the run as it is now, though another process goes on writing.
     pub fn snapshot(self) -> Result<Self> {
-        self.connection
-            .execute_batch("BEGIN")
-            .and_then(|()| {
-                self.connection
-                    .query_row("SELECT id FROM run", [], |_| Ok(()))
-            })
-            .in_file(&self.path)?;
+        self.database.read(|connection| {
+            connection.execute_batch("BEGIN")?;
+            // A transaction takes its view of the file at its first read.
+            connection.one("SELECT id FROM run", [], |_| Ok(()))
+        })?;
         Ok(self)
     }
 
     pub fn path(&self) -> &Path {
-        &self.path
+        self.database.path()
     }
 
     /// The file's name without its ending.
     pub fn name(&self) -> String {
-        self.path
-            .file_stem()
-            .unwrap_or_default()
-            .to_string_lossy()
-            .into_owned()
+        name_of(self.path())
     }
 
-    pub(crate) fn one<T>(
-        &self,
-        sql: &str,
-        parameters: impl Params,
-        read: impl FnOnce(&mut Columns<'_>) -> rusqlite::Result<T>,
-    ) -> rusqlite::Result<T> {
-        self.connection
-            .prepare_cached(sql)?
-            .query_row(parameters, |row| read(&mut Columns::of(row)))
+    pub(crate) fn load(database: Database) -> Result<Self> {
+        let sql = "
+            SELECT experiment, suite_hash, tool_version, created_at, suite_folder, shard, shards
+            FROM run";
+        let row = database.one(sql, [], read_run)?;
+        let path = database.path();
+        if !has_what_its_cells_name(&row.experiment) {
+            let problem = "a cell names a model or condition that the run lacks";
+            return Err(Error::damaged(path, problem));
+        }
+        Ok(Self {
+            experiment: Arc::new(row.experiment),
+            suite_hash: row.suite_hash,
+            tool_version: row.tool_version,
+            created_at: row.created_at,
+            shard: (row.shard.count > 1).then_some(row.shard),
+            suite_folder: path.with_file_name(row.suite_folder),
+            database,
+        })
     }
+}
 
-    pub(crate) fn all<T>(
-        &self,
-        sql: &str,
-        parameters: impl Params,
-        read: impl FnMut(&mut Columns<'_>) -> rusqlite::Result<T>,
-    ) -> Result<Vec<T>> {
-        let mut rows = Vec::new();
-        self.each(sql, parameters, read, |row| {
-            rows.push(row);
-            Ok::<_, Error>(())
-        })?;
-        Ok(rows)
-    }
+pub(crate) fn name_of(run: &Path) -> String {
+    let stem = run.file_stem().unwrap_or_default();
+    stem.to_string_lossy().into_owned()
+}
 
-    /// Streams rows, so that memory does not grow with the run.
-    pub(crate) fn each<T, E: From<Error>>(
-        &self,
-        sql: &str,
-        parameters: impl Params,
-        mut read: impl FnMut(&mut Columns<'_>) -> rusqlite::Result<T>,
-        mut visit: impl FnMut(T) -> std::result::Result<(), E>,
-    ) -> std::result::Result<(), E> {
-        let mut statement = self.connection.prepare_cached(sql).in_file(&self.path)?;
-        let rows = statement.query_map(parameters, |row| read(&mut Columns::of(row)));
-        rows.in_file(&self.path)?
-            .try_for_each(|row| visit(row.in_file(&self.path)?))
-    }
+struct RunRow {
+    experiment: Experiment,
+    suite_hash: String,
+    tool_version: String,
+    created_at: String,
+    /// As seen from the run's own folder.
+    suite_folder: String,
+    shard: Shard,
+}
+
+fn read_run(row: &mut Columns<'_>) -> rusqlite::Result<RunRow> {
+    Ok(RunRow {
+        experiment: row.json()?,
+        suite_hash: row.get()?,
+        tool_version: row.get()?,
+        created_at: row.get()?,
+        suite_folder: row.get()?,
+        shard: Shard {
+            index: row.get()?,
+            count: row.get()?,
+        },
+    })
+}
+
+fn has_what_its_cells_name(experiment: &Experiment) -> bool {
+    experiment.cells.iter().all(|cell| {
+        cell.model < experiment.models.len() && cell.condition < experiment.conditions.len()
+    })
 }

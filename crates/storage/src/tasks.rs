@@ -1,16 +1,17 @@
 //! Reads a run's tasks: whole, or only what reports need to know of them.
 
-use std::collections::BTreeMap;
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
-
+use std::collections::{BTreeMap, HashMap};
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 
-use repeval_core::{Cluster, Labels, Schema, Split, Task};
-use rusqlite::params;
+use repeval_core::{Cluster, Labels, Schema, Setup, Split, Task};
+use rusqlite::{Connection, params};
 
-use crate::columns::Columns;
-use crate::trials::Setups;
+use crate::columns::{Columns, Statements};
 use crate::{Error, Result, RunFile, ScoringId};
+
+/// Keeps memory flat when every task has a setup of its own.
+const CACHED_SETUPS: usize = 256;
 
 /// What rates can be broken down by.
 #[derive(Clone, Debug)]
@@ -35,7 +36,8 @@ impl TaskFacets {
     }
 }
 
-/// Hashes of what a task is made of under one condition and scoring, to tell what changed between two runs.
+/// Hashes of what a task is made of under one condition and scoring, to tell what changed between
+/// two runs. They are comparable only within one process.
 #[derive(Clone, Copy, Debug)]
 pub struct TaskContent {
     pub input: u64,
@@ -45,113 +47,135 @@ pub struct TaskContent {
 }
 
 impl RunFile {
+    /// Each task in order, with its index, a schema that it is judged by, and the labels of
+    /// `scoring`.
+    pub fn each_task<E: From<Error>>(
+        &self,
+        scoring: ScoringId,
+        mut visit: impl FnMut(usize, Task, Arc<Schema>) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let sql = format!(
+            "SELECT id, {TASK_COLUMNS}, (SELECT setup FROM prompt WHERE prompt.task = id)
+             FROM task JOIN label ON label.task = id AND label.scoring = ?
+             ORDER BY id"
+        );
+        let mut setups = Setups::default();
+        self.database.each(&sql, [scoring], read_task_row, |row| {
+            let setup = self
+                .database
+                .read(|connection| setups.get(connection, row.setup))?;
+            visit(row.index, row.task, setup.schema.clone())
+        })
+    }
+
     /// In order of their indexes.
     pub fn each_task_facets<E: From<Error>>(
         &self,
         scoring: ScoringId,
-        visit: impl FnMut(TaskFacets) -> std::result::Result<(), E>,
-    ) -> std::result::Result<(), E> {
-        let sql = r#"SELECT id, family, name, "group", split, tags, decision FROM task
-                     JOIN label ON label.task = id AND label.scoring = ? ORDER BY id"#;
-        let facets = |row: &mut Columns<'_>| {
-            Ok(TaskFacets {
-                index: row.get()?,
-                family: row.get()?,
-                id: row.get()?,
-                group: row.get()?,
-                split: row.word()?,
-                tags: row.json()?,
-                expected_decision: row.get()?,
-            })
-        };
-        self.each(sql, [scoring.0], facets, visit)
+        visit: impl FnMut(TaskFacets) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let sql = r#"
+            SELECT id, family, name, "group", split, tags, decision
+            FROM task JOIN label ON label.task = id AND label.scoring = ?
+            ORDER BY id"#;
+        self.database.each(sql, [scoring], read_facets, visit)
     }
 
     /// The text of a task's contract under the suite's first condition.
     pub fn first_schema(&self, task: usize) -> Result<String> {
-        let sql = "SELECT text FROM prompt JOIN setup ON setup.id = prompt.setup JOIN schema ON hash = schema_hash
-               WHERE task = ? AND condition = ?";
-        let first = self
-            .experiment
-            .conditions
-            .first()
-            .map(|condition| &condition.name);
-        Ok(self
-            .all(sql, params![task, first], |row| row.get())?
-            .pop()
-            .unwrap_or_default())
+        let sql = "
+            SELECT text
+            FROM prompt
+            JOIN setup ON setup.id = prompt.setup
+            JOIN schema ON hash = schema_hash
+            WHERE task = ? AND condition = ?";
+        let first = self.experiment.conditions.first();
+        let condition = first.map(|condition| &condition.name);
+        let text = self
+            .database
+            .maybe_one(sql, params![task, condition], |row| row.get())?;
+        Ok(text.unwrap_or_default())
     }
 
     /// `FAMILY/ID`.
     pub fn task_name(&self, index: usize) -> Result<String> {
-        Ok(self
-            .all(
-                "SELECT family || '/' || name FROM task WHERE id = ?",
-                [index],
-                |row| row.get(),
-            )?
-            .pop()
-            .unwrap_or_default())
+        let sql = "SELECT family || '/' || name FROM task WHERE id = ?";
+        let name = self.database.maybe_one(sql, [index], |row| row.get())?;
+        Ok(name.unwrap_or_default())
     }
 
-    /// By the task's index. The hashes are comparable only within one process.
+    /// By the task's index.
     pub fn task_contents(
         &self,
         scoring: ScoringId,
         condition: &str,
     ) -> Result<BTreeMap<usize, TaskContent>> {
-        let sql = "SELECT task.id, input || documents || coalesce(extras, ''), coalesce(expect, '') || coalesce(decision, ''),
-                          preamble || tools || CAST(substr(bytes, 1, head) AS TEXT) || middle || CAST(substr(bytes, length(bytes) - tail + 1, tail) AS TEXT),
-                          schema_hash
-                   FROM task JOIN label ON label.task = task.id AND label.scoring = ?
-                   JOIN prompt ON prompt.task = task.id AND prompt.condition = ? JOIN setup ON setup.id = prompt.setup JOIN base ON base.id = prompt.base";
-        let content = |row: &mut Columns<'_>| {
-            let task = row.get()?;
-            let mut hash = || {
-                row.raw().and_then(|text| {
-                    Ok(BuildHasherDefault::<DefaultHasher>::new().hash_one(text.as_bytes()?))
-                })
+        let sql = "
+            SELECT task.id,
+                   input || documents || coalesce(extras, ''),
+                   coalesce(expect, '') || coalesce(decision, ''),
+                   preamble || tools
+                     || CAST(substr(bytes, 1, head) AS TEXT)
+                     || middle
+                     || CAST(substr(bytes, length(bytes) - tail + 1, tail) AS TEXT),
+                   schema_hash
+            FROM task
+            JOIN label ON label.task = task.id AND label.scoring = ?
+            JOIN prompt ON prompt.task = task.id AND prompt.condition = ?
+            JOIN setup ON setup.id = prompt.setup
+            JOIN base ON base.id = prompt.base";
+        let contents = self.database.all(sql, params![scoring, condition], |row| {
+            let index = row.get()?;
+            let content = TaskContent {
+                input: hash_column(row)?,
+                labels: hash_column(row)?,
+                prompt: hash_column(row)?,
+                schema: hash_column(row)?,
             };
-            Ok((
-                task,
-                TaskContent {
-                    input: hash()?,
-                    labels: hash()?,
-                    prompt: hash()?,
-                    schema: hash()?,
-                },
-            ))
-        };
-        Ok(self
-            .all(sql, params![scoring.0, condition], content)?
-            .into_iter()
-            .collect())
+            Ok((index, content))
+        })?;
+        Ok(contents.into_iter().collect())
     }
 }
 
-pub(crate) const TASK_COLUMNS: &str = r#"family, name, "group", split, tags, input, documents, tools_withheld, extras, expect, decision"#;
-
-impl RunFile {
-    /// Each task in order, with its index, a schema that it is judged by, and the labels of `scoring`.
-    pub fn each_task<E: From<Error>>(
-        &self,
-        scoring: ScoringId,
-        mut visit: impl FnMut(usize, Task, Arc<Schema>) -> std::result::Result<(), E>,
-    ) -> std::result::Result<(), E> {
-        let sql = format!(
-            "SELECT id, {TASK_COLUMNS}, (SELECT setup FROM prompt WHERE prompt.task = id) FROM task
-             JOIN label ON label.task = id AND label.scoring = ? ORDER BY id"
-        );
-        let mut setups = Setups::default();
-        let read =
-            |row: &mut Columns<'_>| Ok((row.get()?, task(row)?, setups.get(self, row.get()?)?));
-        self.each(&sql, [scoring.0], read, |(index, task, setup)| {
-            visit(index, task, setup.schema.clone())
-        })
-    }
+struct TaskRow {
+    index: usize,
+    task: Task,
+    setup: i64,
 }
 
-pub(crate) fn task(row: &mut Columns<'_>) -> rusqlite::Result<Task> {
+fn read_task_row(row: &mut Columns<'_>) -> rusqlite::Result<TaskRow> {
+    Ok(TaskRow {
+        index: row.get()?,
+        task: read_task(row)?,
+        setup: row.get()?,
+    })
+}
+
+fn read_facets(row: &mut Columns<'_>) -> rusqlite::Result<TaskFacets> {
+    Ok(TaskFacets {
+        index: row.get()?,
+        family: row.get()?,
+        id: row.get()?,
+        group: row.get()?,
+        split: row.word()?,
+        tags: row.json()?,
+        expected_decision: row.get()?,
+    })
+}
+
+fn hash_column(row: &mut Columns<'_>) -> rusqlite::Result<u64> {
+    let mut hasher = DefaultHasher::new();
+    row.raw()?.as_bytes()?.hash(&mut hasher);
+    Ok(hasher.finish())
+}
+
+/// The columns of `task` and `label` that [`read_task`] reads.
+pub(crate) const TASK_COLUMNS: &str = r#"
+    family, name, "group", split, tags, input, documents, tools_withheld, extras,
+    expect, decision"#;
+
+pub(crate) fn read_task(row: &mut Columns<'_>) -> rusqlite::Result<Task> {
     Ok(Task {
         family: row.get()?,
         id: row.get()?,
@@ -162,13 +186,43 @@ pub(crate) fn task(row: &mut Columns<'_>) -> rusqlite::Result<Task> {
         documents: row.json()?,
         tools_withheld: row.get()?,
         extras: row.maybe_json()?.unwrap_or_default(),
-        labels: labels(row)?,
+        labels: read_labels(row)?,
     })
 }
 
-pub(crate) fn labels(row: &mut Columns<'_>) -> rusqlite::Result<Labels> {
+pub(crate) fn read_labels(row: &mut Columns<'_>) -> rusqlite::Result<Labels> {
     Ok(Labels {
         expect: row.maybe_json()?,
         decision: row.get()?,
     })
+}
+
+/// The setups that were read lately. A setup is the part of a prompt that tasks share.
+#[derive(Default)]
+pub(crate) struct Setups {
+    by_id: HashMap<i64, Arc<Setup>>,
+}
+
+impl Setups {
+    pub(crate) fn get(&mut self, connection: &Connection, id: i64) -> rusqlite::Result<Arc<Setup>> {
+        if let Some(setup) = self.by_id.get(&id) {
+            return Ok(setup.clone());
+        }
+        let sql = "
+            SELECT preamble, text, tools
+            FROM setup JOIN schema ON hash = schema_hash
+            WHERE id = ?";
+        let setup = connection.one(sql, [id], |row| {
+            Ok(Arc::new(Setup {
+                preamble: row.json()?,
+                schema: Arc::new(Schema::new(row.json()?)),
+                tools: row.json()?,
+            }))
+        })?;
+        if self.by_id.len() == CACHED_SETUPS {
+            self.by_id.clear();
+        }
+        self.by_id.insert(id, setup.clone());
+        Ok(setup)
+    }
 }

@@ -1,0 +1,153 @@
+//! Reads how each trial came out under a scoring.
+
+use repeval_core::{FieldTally, Finding, Layer, Status, Verdict, Verdicts};
+use rusqlite::named_params;
+
+use crate::columns::Columns;
+use crate::scorings::layer_bit;
+use crate::{Error, Position, Result, RunFile, ScoringId};
+
+/// How much of an [`Outcome`] is read.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Detail {
+    /// Findings and fields are left empty, which halves the time.
+    Verdicts,
+    Findings,
+}
+
+/// A trial under one scoring, without its text.
+#[derive(Clone, Debug)]
+pub struct Outcome {
+    pub position: Position,
+    pub id: String,
+    pub cell: usize,
+    pub task: usize,
+    pub repeat: u32,
+    pub status: Status,
+    /// While the trial is pending, each layer that applies is unscored.
+    pub verdicts: Verdicts,
+    /// `None` under a condition without repairs.
+    pub success_repaired: Option<bool>,
+    pub confidence: Option<f64>,
+    /// The judge's own verdict.
+    pub judged: Verdict,
+    /// Tells whether repeats agree.
+    pub answer_hash: Option<i64>,
+    pub stated_decision: Option<String>,
+    pub findings: Vec<Finding>,
+    pub fields: FieldTally,
+}
+
+impl RunFile {
+    /// Those that rates are made of, in the order of running.
+    pub fn each_outcome<E: From<Error>>(
+        &self,
+        scoring: ScoringId,
+        visit: impl FnMut(Outcome) -> Result<(), E>,
+    ) -> Result<(), E> {
+        self.each_outcome_in(Detail::Findings, scoring, visit)
+    }
+
+    pub fn each_outcome_in<E: From<Error>>(
+        &self,
+        detail: Detail,
+        scoring: ScoringId,
+        visit: impl FnMut(Outcome) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let sql = outcomes_query("measured_trial") + " ORDER BY position";
+        let parameters = named_params! {
+            ":scoring": scoring,
+            ":with_findings": detail == Detail::Findings,
+        };
+        self.database
+            .each(&sql, parameters, |row| self.read_outcome(row), visit)
+    }
+
+    pub fn outcome(&self, scoring: ScoringId, position: Position) -> Result<Outcome> {
+        let sql = outcomes_query("trial") + " WHERE position = :position";
+        let parameters = named_params! {
+            ":scoring": scoring,
+            ":with_findings": true,
+            ":position": position,
+        };
+        self.database
+            .one(&sql, parameters, |row| self.read_outcome(row))
+    }
+
+    /// Whether the verifier itself failed on some trial.
+    pub fn has_verifier_errors(&self, scoring: ScoringId) -> Result<bool> {
+        let sql = r#"
+            SELECT EXISTS (
+                SELECT 1 FROM score
+                WHERE scoring = ? AND NOT success AND instr(findings, '"cause":"verifier_error"')
+            )"#;
+        self.database.one(sql, [scoring], |row| row.get())
+    }
+
+    /// The trials that are a success under one of two scorings and not under the other.
+    pub fn flipped(&self, old: ScoringId, new: ScoringId) -> Result<Vec<Position>> {
+        let sql = "
+            SELECT new.trial
+            FROM score AS new
+            CROSS JOIN score AS old ON old.scoring = ? AND old.trial = new.trial
+            WHERE new.scoring = ? AND old.success != new.success";
+        self.database.all(sql, [old, new], |row| row.get())
+    }
+
+    fn read_outcome(&self, row: &mut Columns<'_>) -> rusqlite::Result<Outcome> {
+        Ok(Outcome {
+            position: row.get()?,
+            id: row.get()?,
+            cell: row.index(self.experiment.cells.len())?,
+            task: row.get()?,
+            repeat: row.get()?,
+            status: row.word()?,
+            verdicts: read_verdicts(row)?,
+            success_repaired: row.get()?,
+            confidence: row.get()?,
+            answer_hash: row.get()?,
+            judged: row.maybe_word()?.unwrap_or(Verdict::NotApplicable),
+            stated_decision: row.get()?,
+            findings: row.maybe_json()?.unwrap_or_default(),
+            fields: row.maybe_json()?.unwrap_or_default(),
+        })
+    }
+}
+
+/// The layers that apply are looked up only for a trial that has no score.
+fn outcomes_query(trials: &str) -> String {
+    format!(
+        "SELECT position, trial.id, cell, trial.task, repeat, status,
+                CASE WHEN structure IS NULL
+                     THEN (SELECT layers FROM label WHERE scoring = :scoring AND task = trial.task)
+                     ELSE 0 END,
+                structure, semantics, decision, protocol,
+                success_repaired, confidence, answer_hash, judged, stated_decision,
+                CASE WHEN :with_findings THEN nullif(findings, '[]') END,
+                CASE WHEN :with_findings THEN fields END
+         FROM {trials} AS trial
+         LEFT JOIN score ON score.scoring = :scoring AND score.trial = position"
+    )
+}
+
+/// Reads the layers that apply, and then the four verdicts, which are null without a score.
+fn read_verdicts(row: &mut Columns<'_>) -> rusqlite::Result<Verdicts> {
+    let layer_bits: u8 = row.get()?;
+    let structure = row.maybe_word()?;
+    let semantics = row.maybe_word()?;
+    let decision = row.maybe_word()?;
+    let protocol = row.maybe_word()?;
+    let unscored = |layer| {
+        if layer_bits & layer_bit(layer) == 0 {
+            Verdict::NotApplicable
+        } else {
+            Verdict::Unscored
+        }
+    };
+    Ok(Verdicts {
+        structure: structure.unwrap_or(unscored(Layer::Structure)),
+        semantics: semantics.unwrap_or(unscored(Layer::Semantics)),
+        decision: decision.unwrap_or(unscored(Layer::Decision)),
+        protocol: protocol.unwrap_or(unscored(Layer::Protocol)),
+    })
+}
