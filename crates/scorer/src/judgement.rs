@@ -11,19 +11,23 @@ const MAX_FINDINGS_OF_A_CAUSE: usize = 100;
 /// The layers that a reviewer rules on.
 const SUBSTANCE: [Layer; 2] = [Layer::Semantics, Layer::Decision];
 
+/// What is known of one trial so far. [`Judgement::finish`] turns it into a [`Score`].
 pub struct Judgement<'a> {
-    pub(crate) tolerate: &'a [Cause],
-    pub(crate) applies: BTreeSet<Layer>,
-    pub(crate) unscored: BTreeSet<Layer>,
     pub(crate) findings: Vec<Finding>,
+    /// The layers that had nothing to judge. A finding fails its layer all the same.
+    pub(crate) unscored: BTreeSet<Layer>,
     pub(crate) stated_decision: Option<String>,
     pub(crate) confidence: Option<f64>,
+    /// The JSON in the reply, exactly as written there.
     pub(crate) output_text: Option<String>,
     pub(crate) output_is_reply: bool,
     pub(crate) output: Option<Value>,
     pub(crate) breaks_schema: bool,
     pub(crate) fields: FieldTally,
     pub(crate) rules_applied: Vec<&'a str>,
+    tolerate: &'a [Cause],
+    applies: BTreeSet<Layer>,
+    /// The model judge's own verdict.
     judged: Verdict,
     /// A reviewer has overruled the findings of substance.
     is_overruled: bool,
@@ -32,10 +36,8 @@ pub struct Judgement<'a> {
 impl<'a> Judgement<'a> {
     pub(crate) fn new(tolerate: &'a [Cause], applies: BTreeSet<Layer>) -> Self {
         Self {
-            tolerate,
-            applies,
-            unscored: BTreeSet::new(),
             findings: Vec::new(),
+            unscored: BTreeSet::new(),
             stated_decision: None,
             confidence: None,
             output_text: None,
@@ -44,12 +46,15 @@ impl<'a> Judgement<'a> {
             breaks_schema: false,
             fields: FieldTally::new(),
             rules_applied: Vec::new(),
+            tolerate,
+            applies,
             judged: Verdict::NotApplicable,
             is_overruled: false,
         }
     }
 
-    /// The output as the layers after structure read it: placeholders settled, enums in their listed case.
+    /// The output as the layers after structure read it: with placeholders settled, and enums in
+    /// their listed case.
     pub fn output(&self) -> Option<&Value> {
         self.output.as_ref()
     }
@@ -67,32 +72,38 @@ impl<'a> Judgement<'a> {
         self.findings.extend(findings);
     }
 
-    /// A check could not be made. Only on an output that keeps its schema is that the verifier's fault.
+    /// A check could not be made. That is the verifier's fault only if the output keeps its schema.
     pub fn could_not_check(&mut self, layer: Layer, name: &str, error: &str) {
         self.unscored.insert(layer);
         if !self.breaks_schema {
-            self.findings
-                .push(Finding::new(Cause::VerifierError, "", error).of_rule(name));
+            let finding = Finding::new(Cause::VerifierError, "", error).of_rule(name);
+            self.findings.push(finding);
         }
     }
 
-    /// `findings` is `None` without a usable reply. Unless the judge `counts`, they are recorded and fail nothing.
+    /// Takes in a model judge's `findings`, which are `None` if it gave no usable reply. Unless the
+    /// judge `counts`, they are recorded and fail nothing.
     pub fn hear_judge(&mut self, findings: Option<&[Finding]>, counts: bool) {
         self.judged = match findings {
             None => Verdict::Unscored,
             Some([]) => Verdict::Pass,
             Some(_) => Verdict::Fail,
         };
-        self.applies.extend(counts.then_some(Layer::Semantics));
-        self.unscored
-            .extend((counts && findings.is_none()).then_some(Layer::Semantics));
-        self.add(findings.into_iter().flatten().map(|finding| Finding {
-            tolerated: !counts,
-            ..finding.clone()
-        }));
+        if counts {
+            self.applies.insert(Layer::Semantics);
+            if findings.is_none() {
+                self.unscored.insert(Layer::Semantics);
+            }
+        }
+        for finding in findings.unwrap_or_default() {
+            self.findings.push(Finding {
+                tolerated: !counts,
+                ..finding.clone()
+            });
+        }
     }
 
-    /// The ruling takes the place of the automatic verdicts of substance, whose findings stay on record.
+    /// The ruling replaces the automatic verdicts of substance, whose findings stay on record.
     pub fn hear_review(&mut self, ruling: &Ruling) {
         self.applies.insert(Layer::Semantics);
         self.is_overruled = !matches!(ruling, Ruling::Fail(_));
@@ -104,55 +115,11 @@ impl<'a> Judgement<'a> {
     }
 
     pub fn finish(mut self) -> Score {
-        let mut counts = HashMap::new();
-        self.findings.retain(|finding| {
-            let count = counts.entry((finding.layer, finding.cause)).or_insert(0);
-            *count += 1;
-            *count <= MAX_FINDINGS_OF_A_CAUSE
-                && (finding.cause == Cause::Judge
-                    || finding
-                        .layer
-                        .is_none_or(|layer| self.applies.contains(&layer)))
-        });
-        for finding in &mut self.findings {
-            let is_overruled = self.is_overruled
-                && finding
-                    .layer
-                    .is_some_and(|layer| SUBSTANCE.contains(&layer));
-            finding.tolerated |= is_overruled || self.tolerate.contains(&finding.cause);
-        }
-        for ((layer, cause), count) in counts
-            .into_iter()
-            .filter(|(_, count)| *count > MAX_FINDINGS_OF_A_CAUSE)
-        {
-            if let Some(last) = self
-                .findings
-                .iter_mut()
-                .rfind(|finding| (finding.layer, finding.cause) == (layer, cause))
-            {
-                last.message += &format!(
-                    " (and {} more of this cause)",
-                    count - MAX_FINDINGS_OF_A_CAUSE
-                );
-            }
-        }
-        let verdicts = Verdicts::from_fn(|layer| {
-            if !self.applies.contains(&layer) {
-                Verdict::NotApplicable
-            } else if self
-                .findings
-                .iter()
-                .any(|finding| finding.layer == Some(layer) && !finding.tolerated)
-            {
-                Verdict::Fail
-            } else if self.unscored.contains(&layer) {
-                Verdict::Unscored
-            } else {
-                Verdict::Pass
-            }
-        });
+        self.drop_findings_of_idle_layers();
+        self.mark_tolerated_findings();
+        self.findings = capped(self.findings);
         Score {
-            verdicts,
+            verdicts: Verdicts::from_fn(|layer| self.verdict(layer)),
             success_repaired: None,
             stated_decision: self.stated_decision,
             confidence: self.confidence,
@@ -163,4 +130,69 @@ impl<'a> Judgement<'a> {
             fields: self.fields,
         }
     }
+
+    /// A judge's findings stay even so, since a judge that does not count brings no layer with it.
+    fn drop_findings_of_idle_layers(&mut self) {
+        self.findings.retain(|finding| match finding.layer {
+            Some(layer) => self.applies.contains(&layer) || finding.cause == Cause::Judge,
+            None => true,
+        });
+    }
+
+    fn mark_tolerated_findings(&mut self) {
+        for finding in &mut self.findings {
+            let is_of_substance = finding
+                .layer
+                .is_some_and(|layer| SUBSTANCE.contains(&layer));
+            let is_overruled = self.is_overruled && is_of_substance;
+            if is_overruled || self.tolerate.contains(&finding.cause) {
+                finding.tolerated = true;
+            }
+        }
+    }
+
+    fn verdict(&self, layer: Layer) -> Verdict {
+        let fails_layer = |finding: &Finding| finding.layer == Some(layer) && !finding.tolerated;
+        if !self.applies(layer) {
+            Verdict::NotApplicable
+        } else if self.findings.iter().any(fails_layer) {
+            Verdict::Fail
+        } else if self.unscored.contains(&layer) {
+            Verdict::Unscored
+        } else {
+            Verdict::Pass
+        }
+    }
+}
+
+/// The findings of one cause in one layer.
+#[derive(Default)]
+struct Group {
+    count: usize,
+    /// The index of the last one that is kept.
+    last_kept: usize,
+}
+
+/// Keeps the first findings of each cause. The last of those says how many more there were.
+fn capped(findings: Vec<Finding>) -> Vec<Finding> {
+    if findings.len() <= MAX_FINDINGS_OF_A_CAUSE {
+        return findings;
+    }
+    let mut kept = Vec::new();
+    let mut groups: HashMap<_, Group> = HashMap::new();
+    for finding in findings {
+        let group = groups.entry((finding.layer, finding.cause)).or_default();
+        group.count += 1;
+        if group.count <= MAX_FINDINGS_OF_A_CAUSE {
+            group.last_kept = kept.len();
+            kept.push(finding);
+        }
+    }
+    for group in groups.values() {
+        if group.count > MAX_FINDINGS_OF_A_CAUSE {
+            let left_out = group.count - MAX_FINDINGS_OF_A_CAUSE;
+            kept[group.last_kept].message += &format!(" (and {left_out} more of this cause)");
+        }
+    }
+    kept
 }

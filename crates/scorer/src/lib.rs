@@ -1,26 +1,30 @@
 //! (verifier, task, transcript) → findings. Pure: no network, no SQL, no clock.
 //!
+//! Start at [`Scorer::judge`], which takes a trial through the modules of `layers`. They gather
+//! findings in a [`Judgement`], with the help of:
+//!
+//! - `extract`, which finds the JSON in a reply;
+//! - `contract`, which holds it against the schema;
+//! - `labels`, which compares it with the task's `expect`;
+//! - `evidence`, which checks where its values come from;
+//! - `expression`, which evaluates the verifier's rules.
+//!
+//! [`Toolbox`] decides which tool calls may run, and [`JudgePrompt`] words a model judge's work.
+//!
 //! Internal to the `repeval` binary: this API may change in any release.
 
-mod calls;
-mod content;
 mod contract;
-mod decision;
 mod evidence;
 mod expression;
 mod extract;
-mod fields;
 mod gate;
 mod judge_prompt;
 mod judgement;
 mod labels;
-mod protocol;
-mod readings;
+mod layers;
 mod scorer;
 mod shape;
-mod structure;
-mod violations;
-mod words;
+mod text;
 
 pub use contract::{ASSERTED_FORMATS, Contract, Contracts};
 pub use expression::{Scope, check_expression};

@@ -2,24 +2,21 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use repeval_core::text::excerpt;
 use repeval_core::{
-    Cause, Ending, Family, Finding, Gate, Layer, OutputMode, Reply, Stop, Task, ToolRecord,
-    Transcript, Verifier, Word,
+    Ending, Family, Finding, Gate, Layer, OutputMode, Reply, Task, Transcript, Verifier, Word,
 };
-use serde_json::Value;
 
-use crate::expression::{Expression, to_cel};
-use crate::{Contract, Contracts, Judgement, Scope, decision};
+use crate::expression::Expression;
+use crate::{Contract, Contracts, Judgement, Scope};
 
 /// A verifier, compiled.
 pub struct Scorer {
     pub(crate) verifier: Verifier,
     /// By their source text.
     pub(crate) expressions: HashMap<String, Expression>,
+    /// The schemas of the functions' parameters, under `tool_calls`.
+    pub(crate) parameter_contracts: Contracts,
     decision_always_applies: bool,
-    /// Of the functions' parameters.
-    pub(crate) contracts: Contracts,
 }
 
 /// What a transcript is judged against.
@@ -32,35 +29,17 @@ pub struct Case<'a> {
 
 impl Scorer {
     pub fn new(verifier: Verifier) -> Result<Self, String> {
-        let own_decisions = verifier
-            .families
-            .values()
-            .filter_map(|family| family.decisions.as_ref())
-            .flatten();
-        let conditions = verifier
-            .decisions
-            .iter()
-            .chain(own_decisions)
-            .map(|decision| &decision.when);
-        let rules = verifier
-            .rules
-            .iter()
-            .flat_map(|rule| rule.when.iter().chain([&rule.assert]));
-        let compile = |source: &String| {
-            Ok((
-                source.clone(),
-                Expression::compile(source, Scope::Verifier)?,
-            ))
-        };
-        let expressions = conditions
-            .chain(rules)
-            .map(compile)
-            .collect::<Result<_, String>>()?;
+        let mut expressions = HashMap::new();
+        for source in expression_sources(&verifier) {
+            let expression =
+                Expression::compile(source, Scope::Verifier).map_err(|error| error.to_string())?;
+            expressions.insert(source.to_owned(), expression);
+        }
         Ok(Self {
             verifier,
             expressions,
+            parameter_contracts: Contracts::default(),
             decision_always_applies: false,
-            contracts: Contracts::default(),
         })
     }
 
@@ -76,157 +55,113 @@ impl Scorer {
         &self.verifier
     }
 
-    /// Depends on the task and the verifier, never on the reply.
+    /// The layers that apply. They depend on the task and the verifier, never on the reply.
     pub fn layers(&self, family: &Family, task: &Task) -> BTreeSet<Layer> {
-        let name = &family.name;
-        let applies = |layer: &Layer| match layer {
-            Layer::Structure => true,
-            Layer::Semantics => {
-                task.labels.expect.is_some()
-                    || self
-                        .verifier
-                        .fields_of(name)
-                        .iter()
-                        .any(|check| !check.grounded.is_empty() || check.cites_documents)
-                    || self
-                        .verifier
-                        .rules_of(name)
-                        .any(|rule| rule.layer == *layer)
-                    || self
-                        .verifier
-                        .commands_of(name)
-                        .any(|(_, command)| command.layer == *layer)
-            }
-            Layer::Decision => {
-                task.labels.decision.is_some()
-                    || (self.decision_always_applies
-                        && !self.verifier.decisions_of(name).is_empty())
-            }
-            Layer::Protocol => {
-                !family.tools.is_empty()
-                    || family.deliver.is_some()
-                    || !task.extras.functions.is_empty()
-            }
-        };
-        Layer::all().filter(applies).collect()
+        Layer::all()
+            .filter(|layer| match layer {
+                Layer::Structure => true,
+                Layer::Semantics => self.semantics_applies(family, task),
+                Layer::Decision => self.decision_applies(family, task),
+                Layer::Protocol => protocol_applies(family, task),
+            })
+            .collect()
     }
 
     /// Everything but the verifier's commands, whose findings the caller adds.
     pub fn judge(&self, case: Case<'_>, transcript: &Transcript) -> Judgement<'_> {
-        let mut judgement =
-            Judgement::new(&self.verifier.tolerate, self.layers(case.family, case.task));
-        let reply = match &transcript.ending {
-            Ending::Reply(reply) if reply.is_whole() => reply,
-            Ending::Reply(reply) => return self.judge_stop(case, reply, judgement),
+        let layers = self.layers(case.family, case.task);
+        let mut judgement = Judgement::new(&self.verifier.tolerate, layers);
+        match &transcript.ending {
             Ending::Error { cause, message } => {
                 judgement.unscored.extend(Layer::all());
                 judgement.add([Finding::new(*cause, "", message)]);
-                return judgement;
             }
-        };
-        if transcript.mode == OutputMode::ToolCalls {
-            self.judge_calls(case, reply, &mut judgement);
-            return judgement;
+            Ending::Reply(reply) if !reply.is_whole() => {
+                self.judge_stop(case, reply, &mut judgement);
+            }
+            Ending::Reply(reply) if transcript.mode == OutputMode::ToolCalls => {
+                self.judge_calls(case, reply, &mut judgement);
+            }
+            Ending::Reply(reply) => self.judge_answer(case, transcript, reply, &mut judgement),
         }
-        // A trial that ended in a call which could not be answered has a fault of protocol, and no output to judge.
-        let ends_in_call = reply.work_calls(transcript.mode).next().is_some()
-            && reply.answer(transcript.mode).trim().is_empty();
-        if transcript
-            .tool_calls
-            .iter()
-            .any(|record| record.gate == Gate::TurnLimit)
-            || (ends_in_call && judgement.applies(Layer::Protocol))
-        {
-            judgement.unscored.extend(Layer::all());
-        } else {
-            self.judge_structure(case, transcript, reply, &mut judgement);
-            self.judge_content(case, &transcript.tool_calls, &mut judgement);
-        }
-        self.judge_protocol(case, &transcript.tool_calls, &mut judgement);
         judgement
     }
 
-    /// A reply that did not run to its end: its text is no evidence of how the model formats.
-    fn judge_stop<'a>(
-        &self,
+    /// The usual case: a whole reply that should hold one JSON value.
+    fn judge_answer<'a>(
+        &'a self,
         case: Case<'_>,
+        transcript: &Transcript,
         reply: &Reply,
-        mut judgement: Judgement<'a>,
-    ) -> Judgement<'a> {
-        judgement.unscored.extend(Layer::all());
-        let said = if reply.text.is_empty() {
-            String::new()
+        judgement: &mut Judgement<'a>,
+    ) {
+        let records = &transcript.tool_calls;
+        let is_out_of_turns = records.iter().any(|record| record.gate == Gate::TurnLimit);
+        let awaits_a_tool =
+            judgement.applies(Layer::Protocol) && only_calls_tools(reply, transcript.mode);
+        if is_out_of_turns || awaits_a_tool {
+            // The last call could not be answered: a fault of protocol, with no output to judge.
+            judgement.unscored.extend(Layer::all());
         } else {
-            format!(": {}", excerpt(&reply.text, 200))
-        };
-        match reply.stop {
-            Stop::Refusal => {
-                judgement.add([Finding::new(
-                    Cause::ProviderRefusal,
-                    "",
-                    format!("the provider signalled a refusal{said}"),
-                )]);
-                let branches = self.verifier.decisions_of(&case.family.name);
-                let expected = case.task.labels.decision.as_deref();
-                let refusals = || {
-                    branches
-                        .iter()
-                        .filter(|branch| branch.refusal)
-                        .map(|branch| branch.name.as_str())
-                };
-                let stated = refusals()
-                    .find(|name| Some(*name) == expected)
-                    .or(refusals().next())
-                    .unwrap_or("refuse");
-                judgement.add(expected.and_then(|expected| {
-                    decision::compare(Some((stated, true)), expected, branches)
-                }));
-                judgement.stated_decision = Some(stated.to_owned());
-                judgement.unscored.remove(&Layer::Decision);
-            }
-            Stop::Filtered => {
-                let filter = reply.raw_stop.as_deref().unwrap_or("content filter");
-                judgement.add([Finding::new(
-                    Cause::ContentFilter,
-                    "",
-                    format!("the provider withheld the reply ({filter})"),
-                )]);
-            }
-            _ => {
-                let spent = match reply.usage {
-                    Some(usage) if usage.reasoning_tokens > 0 => {
-                        format!(
-                            " after {} tokens, {} of them reasoning",
-                            usage.output_tokens, usage.reasoning_tokens
-                        )
-                    }
-                    Some(usage) => format!(" after {} tokens", usage.output_tokens),
-                    None => String::new(),
-                };
-                judgement.add([Finding::new(
-                    Cause::Truncated,
-                    "",
-                    format!("the reply was cut off{spent}"),
-                )]);
-            }
+            self.judge_structure(case, transcript, reply, judgement);
+            self.judge_content(case, records, judgement);
         }
-        judgement
+        self.judge_protocol(case, records, judgement);
+    }
+
+    fn semantics_applies(&self, family: &Family, task: &Task) -> bool {
+        let checks = self.verifier.fields_of(&family.name);
+        let checks_evidence = checks
+            .iter()
+            .any(|check| !check.grounded.is_empty() || check.cites_documents);
+        task.labels.expect.is_some()
+            || checks_evidence
+            || self
+                .layers_of_checks(&family.name)
+                .any(|layer| layer == Layer::Semantics)
+    }
+
+    fn decision_applies(&self, family: &Family, task: &Task) -> bool {
+        if task.labels.decision.is_some() {
+            return true;
+        }
+        self.decision_always_applies && !self.verifier.decisions_of(&family.name).is_empty()
+    }
+
+    /// The layer of each rule and each command that the verifier has for `family`.
+    pub(crate) fn layers_of_checks(&self, family: &str) -> impl Iterator<Item = Layer> {
+        let rules = self.verifier.rules_of(family);
+        let commands = self.verifier.commands_of(family);
+        rules
+            .map(|rule| rule.layer)
+            .chain(commands.map(|(_, command)| command.layer))
     }
 }
 
-pub(crate) fn variables<'a>(
-    case: Case<'a>,
-    output: &'a Value,
-    tool_calls: &'a [ToolRecord],
-) -> impl Fn(&str) -> cel::Value + 'a {
-    move |name| match name {
-        "output" => to_cel(output, Some(&case.contract.shape())),
-        "input" => to_cel(&case.task.input, None),
-        "expect" => to_cel(
-            case.task.labels.expect.as_ref().unwrap_or(&Value::Null),
-            Some(&case.contract.shape()),
-        ),
-        "task" => to_cel(&case.task.to_json(), None),
-        _ => to_cel(&tool_calls.iter().map(ToolRecord::to_json).collect(), None),
+/// Every expression in the verifier: those of its decisions, then those of its rules.
+fn expression_sources(verifier: &Verifier) -> Vec<&str> {
+    let family_decisions = verifier
+        .families
+        .values()
+        .filter_map(|family| family.decisions.as_ref())
+        .flatten();
+    let mut sources = Vec::new();
+    for decision in verifier.decisions.iter().chain(family_decisions) {
+        sources.push(decision.when.as_str());
     }
+    for rule in &verifier.rules {
+        if let Some(when) = &rule.when {
+            sources.push(when);
+        }
+        sources.push(&rule.assert);
+    }
+    sources
+}
+
+fn protocol_applies(family: &Family, task: &Task) -> bool {
+    !family.tools.is_empty() || family.deliver.is_some() || !task.extras.functions.is_empty()
+}
+
+fn only_calls_tools(reply: &Reply, mode: OutputMode) -> bool {
+    reply.work_calls(mode).next().is_some() && reply.answer(mode).trim().is_empty()
 }

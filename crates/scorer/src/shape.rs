@@ -2,6 +2,9 @@
 //!
 //! This guides choices and warnings. Validity is decided by [`Contract`](crate::Contract) alone.
 
+use std::mem::discriminant;
+
+use repeval_core::pointer;
 use serde_json::Value;
 
 /// Stops a cycle of references, and bounds the work on a schema of many unions.
@@ -16,65 +19,33 @@ pub struct Shape<'a> {
 }
 
 impl<'a> Shape<'a> {
+    /// The shape of a whole output.
     pub fn of(schema: &'a Value) -> Self {
         Self::gather(schema, vec![schema])
     }
 
-    fn gather(root: &'a Value, mut branches: Vec<&'a Value>) -> Self {
-        let mut next = 0;
-        while next < branches.len() && branches.len() < MAX_BRANCHES {
-            let schema = branches[next];
-            let target = repeval_core::pointer::referenced(root, schema);
-            let members = ["allOf", "anyOf", "oneOf"]
-                .into_iter()
-                .filter_map(|key| schema[key].as_array())
-                .flatten();
-            let conditional = ["then", "else"]
-                .into_iter()
-                .filter_map(|key| schema.get(key));
-            for member in target.into_iter().chain(members).chain(conditional) {
-                if !branches.iter().any(|known| std::ptr::eq(*known, member)) {
-                    branches.push(member);
-                }
-            }
-            next += 1;
-        }
-        Self { root, branches }
-    }
-
+    /// The shape of the field `key` of an object here.
     pub fn property(&self, key: &str) -> Self {
-        let own = |schema: &&'a Value| {
-            schema["properties"].get(key).or_else(|| {
-                schema
-                    .get("additionalProperties")
-                    .filter(|rest| rest.is_object())
-            })
-        };
-        Self::gather(self.root, self.branches.iter().filter_map(own).collect())
+        self.below(|branch| property_schema(branch, key))
     }
 
+    /// The shape of the item at `index` of a list here.
     pub fn item(&self, index: usize) -> Self {
-        let own = |schema: &&'a Value| {
-            let positional = schema["prefixItems"]
-                .get(index)
-                .or_else(|| schema["items"].get(index));
-            positional.or_else(|| schema.get("items").filter(|items| items.is_object()))
-        };
-        Self::gather(self.root, self.branches.iter().filter_map(own).collect())
+        self.below(|branch| item_schema(branch, index))
     }
 
     /// The place that one key of a pointer or pattern leads to.
     pub fn step(&self, key: &str) -> Self {
-        match key.parse() {
+        let index = if key == "*" { Ok(0) } else { key.parse() };
+        match index {
             Ok(index) if self.declares("array") => self.item(index),
-            _ if key == "*" && self.declares("array") => self.item(0),
             _ => self.property(key),
         }
     }
 
     /// Whether some branch names this JSON Schema type.
     pub fn declares(&self, kind: &str) -> bool {
-        self.branches.iter().any(|schema| names_type(schema, kind))
+        self.branches.iter().any(|branch| names_type(branch, kind))
     }
 
     /// The branches that name the type `string`.
@@ -82,21 +53,16 @@ impl<'a> Shape<'a> {
         self.branches
             .iter()
             .copied()
-            .filter(|schema| names_type(schema, "string"))
+            .filter(|branch| names_type(branch, "string"))
     }
 
     /// Whether `value` is of a kind that may stand here. True where the schema does not say.
     pub fn allows_kind_of(&self, value: &Value) -> bool {
         let listed = self.listed_values();
-        if listed.is_empty()
-            && self
-                .branches
-                .iter()
-                .all(|schema| schema.get("type").is_none())
-        {
+        if listed.is_empty() && self.keyword("type").is_none() {
             return true;
         }
-        let declared = match value {
+        let is_declared = match value {
             Value::Null => self.declares("null"),
             Value::Bool(_) => self.declares("boolean"),
             Value::Number(_) => self.declares("number") || self.declares("integer"),
@@ -104,55 +70,108 @@ impl<'a> Shape<'a> {
             Value::Array(_) => self.declares("array"),
             Value::Object(_) => self.declares("object"),
         };
-        declared
-            || listed
-                .iter()
-                .any(|listed| std::mem::discriminant(*listed) == std::mem::discriminant(value))
+        let is_same_kind = |other: &Value| discriminant(other) == discriminant(value);
+        is_declared || listed.into_iter().any(is_same_kind)
     }
 
     /// The values of `enum` and `const`, in every branch.
     pub fn listed_values(&self) -> Vec<&'a Value> {
-        let own = |schema: &&'a Value| {
-            schema["enum"]
-                .as_array()
-                .into_iter()
-                .flatten()
-                .chain(schema.get("const"))
-        };
-        self.branches.iter().flat_map(own).collect()
+        let mut values = Vec::new();
+        for &branch in &self.branches {
+            if let Some(listed) = branch["enum"].as_array() {
+                values.extend(listed);
+            }
+            if let Some(constant) = branch.get("const") {
+                values.push(constant);
+            }
+        }
+        values
     }
 
+    /// The keys of `properties`, in every branch.
     pub fn property_names(&self) -> Vec<&'a str> {
-        let own = |schema: &&'a Value| {
-            schema["properties"]
-                .as_object()
-                .into_iter()
-                .flat_map(|fields| fields.keys())
-        };
         self.branches
             .iter()
-            .flat_map(own)
+            .filter_map(|branch| branch["properties"].as_object())
+            .flat_map(|properties| properties.keys())
             .map(String::as_str)
             .collect()
     }
 
     /// Whether the schema lists its fields here, `key` is not among them, and it invites no others.
     pub fn lacks(&self, key: &str) -> bool {
-        let invites_others = |schema: &&Value| {
-            schema.get("patternProperties").is_some()
-                || schema.get("dependentSchemas").is_some()
-                || schema
-                    .get("additionalProperties")
-                    .is_some_and(|rest| rest != false)
-        };
         let names = self.property_names();
-        !names.is_empty() && !names.contains(&key) && !self.branches.iter().any(invites_others)
+        if names.is_empty() || names.contains(&key) {
+            return false;
+        }
+        !self.branches.iter().copied().any(invites_other_keys)
     }
 
     /// The first value that any branch gives `keyword`.
     pub fn keyword(&self, keyword: &str) -> Option<&'a Value> {
-        self.branches.iter().find_map(|schema| schema.get(keyword))
+        self.branches.iter().find_map(|branch| branch.get(keyword))
     }
+
+    fn below(&self, schema_of_child: impl Fn(&'a Value) -> Option<&'a Value>) -> Self {
+        let branches = self.branches.iter().copied().filter_map(schema_of_child);
+        Self::gather(self.root, branches.collect())
+    }
+
+    /// Adds to `branches` every subschema that they bring in at the same place.
+    fn gather(root: &'a Value, mut branches: Vec<&'a Value>) -> Self {
+        let mut next = 0;
+        while next < branches.len() && branches.len() < MAX_BRANCHES {
+            let schema = branches[next];
+            let conditional = ["then", "else"]
+                .into_iter()
+                .filter_map(|keyword| schema.get(keyword));
+            for member in combined_with(root, schema).chain(conditional) {
+                let is_known = branches.iter().any(|known| std::ptr::eq(*known, member));
+                if !is_known {
+                    branches.push(member);
+                }
+            }
+            next += 1;
+        }
+        Self { root, branches }
+    }
+}
+
+/// What the `$ref` of `schema` names, and then the members of its combinators.
+pub(crate) fn combined_with<'a>(
+    root: &'a Value,
+    schema: &'a Value,
+) -> impl Iterator<Item = &'a Value> {
+    let target = pointer::referenced(root, schema);
+    let members = ["allOf", "anyOf", "oneOf"]
+        .into_iter()
+        .filter_map(|keyword| schema[keyword].as_array())
+        .flatten();
+    target.into_iter().chain(members)
+}
+
+fn property_schema<'a>(schema: &'a Value, key: &str) -> Option<&'a Value> {
+    let declared = schema["properties"].get(key);
+    declared.or_else(|| object_under(schema, "additionalProperties"))
+}
+
+fn item_schema(schema: &Value, index: usize) -> Option<&Value> {
+    schema["prefixItems"]
+        .get(index)
+        // Before draft 2020-12, `items` could be a list, with a schema for each position.
+        .or_else(|| schema["items"].get(index))
+        .or_else(|| object_under(schema, "items"))
+}
+
+fn object_under<'a>(schema: &'a Value, keyword: &str) -> Option<&'a Value> {
+    schema.get(keyword).filter(|value| value.is_object())
+}
+
+fn invites_other_keys(schema: &Value) -> bool {
+    let additional = schema.get("additionalProperties");
+    additional.is_some_and(|additional| additional != false)
+        || schema.get("patternProperties").is_some()
+        || schema.get("dependentSchemas").is_some()
 }
 
 fn names_type(schema: &Value, kind: &str) -> bool {

@@ -1,0 +1,178 @@
+//! The variables that expressions see, and their values, converted from JSON.
+
+use std::collections::HashMap;
+
+use cel::{Context, Value as CelValue};
+use repeval_core::{Task, ToolRecord};
+use serde_json::{Number, Value};
+
+use super::{Scope, environment};
+use crate::{Case, Contract, Shape};
+
+/// Below this, a `double` holds every whole number exactly.
+const EXACT_INTEGER_LIMIT: f64 = 9e15;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Variable {
+    Output,
+    Arguments,
+    Input,
+    Expect,
+    Task,
+    ToolCalls,
+}
+
+impl Variable {
+    /// In the order in which a hint lists them.
+    pub(super) fn all_in(scope: Scope) -> impl Iterator<Item = Self> {
+        let variables: &[Self] = match scope {
+            Scope::Verifier => &[
+                Self::Output,
+                Self::Input,
+                Self::Expect,
+                Self::Task,
+                Self::ToolCalls,
+            ],
+            Scope::Authorize => &[Self::Arguments, Self::Input, Self::Task],
+        };
+        variables.iter().copied()
+    }
+
+    pub(super) fn name(self) -> &'static str {
+        match self {
+            Self::Output => "output",
+            Self::Arguments => "arguments",
+            Self::Input => "input",
+            Self::Expect => "expect",
+            Self::Task => "task",
+            Self::ToolCalls => "tool_calls",
+        }
+    }
+}
+
+/// The values of the variables. Each is converted once, and only if an expression uses it.
+pub(crate) struct Bindings<'a> {
+    data: Data<'a>,
+    bound: Vec<Variable>,
+    context: Option<Context<'static, 'static>>,
+}
+
+struct Data<'a> {
+    task: &'a Task,
+    /// What is being tested: an output, or the arguments of a call.
+    subject: &'a Value,
+    /// The schema of `subject`.
+    contract: &'a Contract,
+    tool_calls: &'a [ToolRecord],
+}
+
+impl<'a> Bindings<'a> {
+    /// For the expressions of [`Scope::Verifier`].
+    pub(crate) fn of_output(
+        case: Case<'a>,
+        output: &'a Value,
+        tool_calls: &'a [ToolRecord],
+    ) -> Self {
+        Self::new(Data {
+            task: case.task,
+            subject: output,
+            contract: case.contract,
+            tool_calls,
+        })
+    }
+
+    /// For the expressions of [`Scope::Authorize`].
+    pub(crate) fn of_call(task: &'a Task, arguments: &'a Value, parameters: &'a Contract) -> Self {
+        Self::new(Data {
+            task,
+            subject: arguments,
+            contract: parameters,
+            tool_calls: &[],
+        })
+    }
+
+    fn new(data: Data<'a>) -> Self {
+        Self {
+            data,
+            bound: Vec::new(),
+            context: None,
+        }
+    }
+
+    pub(super) fn context_with(&mut self, variables: &[Variable]) -> &Context<'static, 'static> {
+        let context = self.context.get_or_insert_with(environment::new_context);
+        for &variable in variables {
+            if !self.bound.contains(&variable) {
+                context.add_variable_from_value(variable.name(), self.data.value_of(variable));
+                self.bound.push(variable);
+            }
+        }
+        context
+    }
+}
+
+impl Data<'_> {
+    fn value_of(&self, variable: Variable) -> CelValue {
+        match variable {
+            Variable::Output | Variable::Arguments => {
+                to_cel(self.subject, Some(&self.contract.shape()))
+            }
+            Variable::Expect => {
+                let expect = self.task.labels.expect.as_ref().unwrap_or(&Value::Null);
+                to_cel(expect, Some(&self.contract.shape()))
+            }
+            Variable::Input => to_cel(&self.task.input, None),
+            Variable::Task => to_cel(&self.task.to_json(), None),
+            Variable::ToolCalls => {
+                let calls = self.tool_calls.iter().map(ToolRecord::to_json).collect();
+                to_cel(&calls, None)
+            }
+        }
+    }
+}
+
+fn to_cel(value: &Value, shape: Option<&Shape<'_>>) -> CelValue {
+    match value {
+        Value::Null => CelValue::Null,
+        Value::Bool(value) => CelValue::Bool(*value),
+        Value::String(text) => text.as_str().into(),
+        Value::Number(number) => number_to_cel(number, shape),
+        Value::Array(items) => {
+            let mut list = Vec::with_capacity(items.len());
+            for (index, item) in items.iter().enumerate() {
+                let item_shape = shape.map(|shape| shape.item(index));
+                list.push(to_cel(item, item_shape.as_ref()));
+            }
+            list.into()
+        }
+        Value::Object(fields) => {
+            let mut map = HashMap::with_capacity(fields.len());
+            for (key, field) in fields {
+                let field_shape = shape.map(|shape| shape.property(key));
+                map.insert(key.clone(), to_cel(field, field_shape.as_ref()));
+            }
+            map.into()
+        }
+    }
+}
+
+/// CEL does not mix `int` and `double`, so the schema's type goes before how a number is written:
+/// `2` must behave like `2.5` where it says `number`, and `2.0` like `2` where it says `integer`.
+fn number_to_cel(number: &Number, shape: Option<&Shape<'_>>) -> CelValue {
+    let is_declared = |kind| shape.is_some_and(|shape| shape.declares(kind));
+    let float = number.as_f64().unwrap_or(f64::NAN);
+    if is_declared("number") {
+        return CelValue::Float(float);
+    }
+    if let Some(int) = number.as_i64() {
+        return CelValue::Int(int);
+    }
+    if let Some(large) = number.as_u64() {
+        return CelValue::UInt(large);
+    }
+    let is_whole = float.fract() == 0.0 && float.abs() < EXACT_INTEGER_LIMIT;
+    if is_whole && is_declared("integer") {
+        return CelValue::Int(float as i64);
+    }
+    CelValue::Float(float)
+}

@@ -1,0 +1,68 @@
+//! Compares an output with a task's `expect`.
+//!
+//! `place` walks the label and the output together. `comparison` says when two values are the same
+//! there, and `lists` pairs a list's labels with its items.
+
+mod calls;
+mod comparison;
+mod describe;
+mod known;
+mod lists;
+mod place;
+
+use repeval_core::{FieldCheck, FieldTally, Finding, Label};
+use serde_json::Value;
+
+pub(crate) use calls::compare_calls;
+pub use known::known_part;
+use place::Place;
+
+/// A whole match outweighs any number of partial ones.
+const WHOLE_MATCH_WEIGHT: i64 = 1_000_000_000;
+
+/// What came of comparing a label with a value.
+#[derive(Default)]
+pub(crate) struct Compared {
+    pub(crate) findings: Vec<Finding>,
+    marks: Vec<Mark>,
+}
+
+/// One labelled value, and whether the output had it right.
+struct Mark {
+    /// Its pointer, with `*` for indexes.
+    field: String,
+    is_right: bool,
+}
+
+pub(crate) fn compare(label: &Label<'_>, output: &Value, checks: &[FieldCheck]) -> Compared {
+    Place::root(checks).compare(label, Some(output))
+}
+
+impl Compared {
+    pub(crate) fn tally(&self) -> FieldTally {
+        let mut tally = FieldTally::new();
+        for mark in &self.marks {
+            let [right, judged] = tally.entry(mark.field.clone()).or_default();
+            *judged += 1;
+            if mark.is_right {
+                *right += 1;
+            }
+        }
+        tally
+    }
+
+    fn absorb(&mut self, other: Self) {
+        self.findings.extend(other.findings);
+        self.marks.extend(other.marks);
+    }
+
+    /// How good a match this is, for choosing among several. Zero when nothing matches.
+    fn weight(&self) -> i64 {
+        let right = self.marks.iter().filter(|mark| mark.is_right).count() as i64;
+        if self.findings.is_empty() {
+            WHOLE_MATCH_WEIGHT + right
+        } else {
+            right
+        }
+    }
+}

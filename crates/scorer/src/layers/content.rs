@@ -1,0 +1,111 @@
+//! Judges what an output says: against its labels, its sources and the verifier's rules.
+
+use repeval_core::text::excerpt;
+use repeval_core::{Cause, FieldCheck, Finding, Label, Layer, Rule, ToolRecord};
+use serde_json::Value;
+
+use crate::expression::{Bindings, EvaluationError};
+use crate::{Case, Judgement, Scorer, evidence, labels};
+
+/// How much of a rule's source a finding quotes.
+const MAX_RULE_CHARS: usize = 200;
+
+impl Scorer {
+    /// Judges the output that an earlier step left in `judgement`.
+    pub(crate) fn judge_content<'a>(
+        &'a self,
+        case: Case<'_>,
+        tool_calls: &[ToolRecord],
+        judgement: &mut Judgement<'a>,
+    ) {
+        let family = &case.family.name;
+        // The output is taken out while findings are added, and put back at the end.
+        let Some(output) = judgement.output.take() else {
+            judgement.unscored.insert(Layer::Semantics);
+            judgement.unscored.insert(Layer::Decision);
+            judgement.unscored.extend(self.layers_of_checks(family));
+            return;
+        };
+
+        let checks = self.verifier.fields_of(family);
+        judge_labels(case, &output, checks, judgement);
+        for check in checks {
+            judgement.add(evidence::ungrounded(check, &output, case.task, tool_calls));
+            judgement.add(evidence::invented(check, &output, case.task, tool_calls));
+        }
+        let mut bindings = Bindings::of_output(case, &output, tool_calls);
+        for rule in self.verifier.rules_of(family) {
+            if judgement.applies(rule.layer) {
+                self.judge_rule(rule, &mut bindings, judgement);
+            }
+        }
+        judgement.output = Some(output);
+    }
+
+    fn judge_rule<'a>(
+        &self,
+        rule: &'a Rule,
+        bindings: &mut Bindings<'_>,
+        judgement: &mut Judgement<'a>,
+    ) {
+        if let Some(when) = &rule.when {
+            match self.expressions[when].test(bindings) {
+                Ok(true) => {}
+                Ok(false) => return,
+                // A broken output may lack what `when` reads. The rule then does not apply.
+                Err(_) if judgement.breaks_schema => return,
+                Err(error) => return could_not_evaluate(rule, &error, judgement),
+            }
+        }
+        judgement.rules_applied.push(&rule.name);
+        match self.expressions[&rule.assert].test(bindings) {
+            Ok(true) => {}
+            Ok(false) => judgement.add([broken(rule)]),
+            Err(error) => could_not_evaluate(rule, &error, judgement),
+        }
+    }
+}
+
+fn judge_labels(
+    case: Case<'_>,
+    output: &Value,
+    checks: &[FieldCheck],
+    judgement: &mut Judgement<'_>,
+) {
+    let Some(expect) = &case.task.labels.expect else {
+        return;
+    };
+    let mut label = match Label::parse(expect) {
+        Ok(label) => label,
+        Err(error) => return judgement.could_not_check(Layer::Semantics, "expect", &error),
+    };
+    if case.family.skip_unknown_labels {
+        let Some(known) = labels::known_part(label, &case.contract.shape()) else {
+            return;
+        };
+        label = known;
+    }
+
+    let calls_are_the_answer = !case.task.extras.functions.is_empty();
+    let compared = match (&label, output) {
+        (Label::List(wanted), Value::Array(calls)) if calls_are_the_answer => {
+            labels::compare_calls(wanted, calls, checks)
+        }
+        _ => labels::compare(&label, output, checks),
+    };
+    judgement.fields = compared.tally();
+    judgement.add(compared.findings);
+}
+
+fn broken(rule: &Rule) -> Finding {
+    let source = excerpt(rule.assert.trim(), MAX_RULE_CHARS);
+    let message = format!("`{}` does not hold: {source}", rule.name);
+    Finding::new(Cause::Rule, &rule.path, message)
+        .in_layer(rule.layer)
+        .of_rule(&rule.name)
+}
+
+fn could_not_evaluate(rule: &Rule, error: &EvaluationError, judgement: &mut Judgement<'_>) {
+    let message = format!("the rule could not be evaluated: {error}");
+    judgement.could_not_check(rule.layer, &rule.name, &message);
+}

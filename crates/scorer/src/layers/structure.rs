@@ -1,0 +1,79 @@
+//! Judges the form of a reply, and leaves its output in the judgement for the later layers.
+
+use repeval_core::{ANSWER_TOOL, Cause, Finding, Layer, OutputMode, Reply, Transcript, pointer};
+use serde_json::Value;
+
+use super::placeholders::settle_branch;
+use crate::extract::{Output, extract_for};
+use crate::{Case, Judgement, Scorer};
+
+impl Scorer {
+    /// Also judges the decision, since filler is a fault of structure only under the stated branch.
+    pub(crate) fn judge_structure(
+        &self,
+        case: Case<'_>,
+        transcript: &Transcript,
+        reply: &Reply,
+        judgement: &mut Judgement<'_>,
+    ) {
+        if let Some(fault) = answer_call_fault(reply, transcript.mode) {
+            judgement.add([fault]);
+        }
+        let extraction = extract_for(case.contract, reply.answer(transcript.mode));
+        judgement.add(extraction.findings);
+        let Some(Output { text, mut value }) = extraction.output else {
+            return;
+        };
+
+        let mut violations = case.contract.settle(&mut value);
+        judgement.breaks_schema = !violations.is_empty();
+        let branch = self.stated_branch(case, &value, &transcript.tool_calls, judgement);
+        let branch_faults = match branch {
+            Some(branch) => settle_branch(branch, &mut value),
+            None => Vec::new(),
+        };
+        // Filler is one fault, however much of the schema it breaks.
+        violations.retain(|violation| !lies_in_filler(&violation.path, &branch_faults));
+        judgement.add(violations);
+        judgement.add(branch_faults);
+        if reply.malformed && judgement.findings.is_empty() {
+            let message = "the provider reported that the output broke the schema it was sent";
+            judgement.add([Finding::new(Cause::SchemaOther, "", message)]);
+        }
+        self.judge_decision(case, branch, judgement);
+
+        judgement.confidence = self.stated_confidence(&value);
+        judgement.output_text = Some(text.to_owned());
+        judgement.output_is_reply = text == reply.text;
+        judgement.output = Some(value);
+    }
+
+    fn stated_confidence(&self, output: &Value) -> Option<f64> {
+        let field = self.verifier.confidence.as_ref()?;
+        let confidence = output.pointer(field)?.as_f64()?;
+        (0.0..=1.0).contains(&confidence).then_some(confidence)
+    }
+}
+
+fn lies_in_filler(path: &str, branch_faults: &[Finding]) -> bool {
+    branch_faults
+        .iter()
+        .filter(|fault| fault.cause == Cause::PlaceholderValue)
+        .any(|filler| pointer::is_within(path, &filler.path))
+}
+
+/// Under `strict_tool`, the answer must come in exactly one call.
+fn answer_call_fault(reply: &Reply, mode: OutputMode) -> Option<Finding> {
+    let calls = reply.answer_calls(mode).count();
+    let finding = if calls == 0 && mode == OutputMode::StrictTool {
+        let message = format!("`{ANSWER_TOOL}` was not called; the reply's text was judged");
+        Finding::new(Cause::MissingCall, "", message)
+    } else if calls > 1 {
+        let message =
+            format!("`{ANSWER_TOOL}` was called more than once; the first call was judged");
+        Finding::new(Cause::RepeatedCall, "", message)
+    } else {
+        return None;
+    };
+    Some(finding.in_layer(Layer::Structure))
+}
