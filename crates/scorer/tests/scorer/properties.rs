@@ -1,10 +1,14 @@
+//! What must hold for any reply, tried on generated ones.
+
+use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
-use repeval_core::{Compare, FieldCheck, Verdict};
+use repeval_core::{Compare, Verdict};
 use serde_json::{Value, json};
 
-use crate::Setting;
+use crate::support::Setting;
 
+/// What the search for JSON reacts to.
 const PIECES: [&str; 22] = [
     "{",
     "}",
@@ -31,8 +35,11 @@ const PIECES: [&str; 22] = [
 ];
 
 fn tricky_text() -> impl Strategy<Value = String> {
-    let piece = prop_oneof![9 => prop::sample::select(&PIECES[..]).prop_map(str::to_owned), 1 => any::<char>().prop_map(String::from)];
-    prop::collection::vec(piece, 0..16).prop_map(|pieces| pieces.concat())
+    let piece = prop_oneof![
+        9 => prop::sample::select(&PIECES[..]).prop_map(str::to_owned),
+        1 => any::<char>().prop_map(String::from),
+    ];
+    vec(piece, 0..16).prop_map(|pieces| pieces.concat())
 }
 
 fn value() -> impl Strategy<Value = Value> {
@@ -43,46 +50,84 @@ fn value() -> impl Strategy<Value = Value> {
         tricky_text().prop_map(Value::from)
     ];
     leaf.prop_recursive(3, 16, 4, |inner| {
-        let object =
-            prop::collection::vec((tricky_text(), inner.clone()), 0..4).prop_map(Value::from_iter);
-        prop_oneof![
-            prop::collection::vec(inner, 0..4).prop_map(Value::from),
-            object
-        ]
+        let list = vec(inner.clone(), 0..4).prop_map(Value::from);
+        let object = vec((tricky_text(), inner), 0..4).prop_map(Value::from_iter);
+        prop_oneof![list, object]
     })
 }
 
+fn is_text_with_markup(value: &Value) -> bool {
+    let text = value.as_str().unwrap_or_default();
+    text.contains(['{', '[', '`', '~', '<'])
+}
+
+fn config() -> ProptestConfig {
+    ProptestConfig {
+        cases: 1500,
+        rng_seed: RngSeed::Fixed(7),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    }
+}
+
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 1500, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..ProptestConfig::default() })]
+    #![proptest_config(config())]
 
     #[test]
     fn any_text_gets_a_verdict_and_only_json_passes(text in tricky_text()) {
-        let score = Setting::new(json!(true)).expecting(json!({ "a": [1] })).score(&text);
-        prop_assert!(matches!(score.verdicts.structure, Verdict::Pass | Verdict::Fail));
-        prop_assert!(score.verdicts.structure == Verdict::Fail || serde_json::from_str::<Value>(&text).is_ok());
+        let score = Setting::any().expecting(json!({ "a": [1] })).score(&text);
+        let structure = score.verdicts.structure;
+        let is_json = serde_json::from_str::<Value>(&text).is_ok();
+        prop_assert!(matches!(structure, Verdict::Pass | Verdict::Fail));
+        prop_assert!(structure == Verdict::Fail || is_json);
         prop_assert!(score.output.is_none_or(|output| text.contains(&output)));
     }
 
     #[test]
-    fn a_valid_output_in_any_wrapper_is_recovered_unchanged(value in value(), pretty: bool, fence: bool, prose: bool, think: bool) {
+    fn a_valid_output_in_any_wrapper_is_recovered_unchanged(
+        value in value(),
+        pretty: bool,
+        fence: bool,
+        prose: bool,
+        think: bool,
+    ) {
+        // A lone string has no brackets to be found by, so markup inside it cannot be told from
+        // the prose around it.
+        let is_ambiguous = prose && !fence && is_text_with_markup(&value);
+        prop_assume!(!is_ambiguous);
+
         let json = if pretty { format!("{value:#}") } else { value.to_string() };
-        // A lone string has no brackets to be found by, so markup inside it cannot be told from the prose around it.
-        prop_assume!(!(prose && !fence && value.as_str().is_some_and(|text| text.contains(['{', '[', '`', '~', '<']))));
-        let text = if fence { format!("```json\n{json}\n```") } else { json.clone() };
-        let text = if prose { format!("Here it is:\n{text}\nHope that helps!") } else { text };
-        let text = if think { format!("<think>Perhaps {{\"draft\": [1, 2, 3]}}?</think>\n{text}") } else { text };
-        let score = Setting::new(json!(true)).score(text);
+        let mut text = json.clone();
+        let mut wrappers = 0;
+        if fence {
+            text = format!("```json\n{text}\n```");
+            wrappers += 1;
+        }
+        if prose {
+            text = format!("Here it is:\n{text}\nHope that helps!");
+            wrappers += 1;
+        }
+        if think {
+            text = format!("<think>Perhaps {{\"draft\": [1, 2, 3]}}?</think>\n{text}");
+            wrappers += 1;
+        }
+        let score = Setting::any().score(text);
         prop_assert_eq!(score.output, Some(json));
-        prop_assert_eq!(score.findings.len(), usize::from(fence) + usize::from(prose) + usize::from(think));
+        prop_assert_eq!(score.findings.len(), wrappers);
     }
 
     #[test]
-    fn a_set_matches_every_order_of_itself_and_no_longer_list(items in prop::collection::vec(value(), 0..5), turn in 0..5_usize) {
-        let mut setting = Setting::new(json!(true)).expecting(json!({ "$literal": items }));
-        setting.verifier.fields.push(FieldCheck { pattern: String::new(), compare: Some(Compare::Set), tolerance: None, grounded: Vec::new(), cites_documents: false });
+    fn a_set_matches_every_order_of_itself_and_no_longer_list(
+        items in vec(value(), 0..5),
+        rotation in 0..5_usize,
+    ) {
+        let setting = Setting::any()
+            .expecting(json!({ "$literal": items }))
+            .compare("", Compare::Set);
         let mut output = items.clone();
-        output.rotate_left(turn % items.len().max(1));
+        output.rotate_left(rotation % items.len().max(1));
         prop_assert!(setting.score(json!(output)).verdicts.success());
+
         output.push(Value::Null);
         prop_assert_eq!(setting.score(json!(output)).verdicts.semantics, Verdict::Fail);
     }

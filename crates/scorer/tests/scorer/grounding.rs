@@ -1,0 +1,58 @@
+//! Values that must stand in the input.
+
+use repeval_core::Ground;
+use serde_json::{Value, json};
+
+use crate::support::{Setting, verdicts};
+
+/// The whole output must be found at `place` in `input`.
+fn grounded_in(place: &str, input: Value) -> Setting {
+    let source = Ground::Input(place.to_owned());
+    let mut setting = Setting::any().field("", |check| check.grounded = vec![source]);
+    setting.task.input = input;
+    setting
+}
+
+#[test]
+fn a_grounded_value_stands_in_its_source_as_whole_words_or_as_a_number() {
+    let input = json!({
+        "text": "Joanna O'Neil paid $1,234.50 (PO-544), -7 left, 12,5 kg. 東京都に住む",
+        "other": "Bob 99",
+    });
+    let setting = grounded_in("/text", input);
+    for grounded in [
+        "null",
+        r#""joanna o’neil""#,
+        "1234.5",
+        "544",
+        "-7",
+        "12.5",
+        r#""東京""#,
+        r#"["PO 544", true]"#,
+    ] {
+        setting.finds(grounded, "");
+    }
+    for invented in [
+        r#""Anna""#,
+        r#""Bob""#,
+        r#""text""#,
+        "234.5",
+        "99",
+        "7",
+        "-544",
+    ] {
+        let score = setting.finds(invented, "ungrounded");
+        assert_eq!(verdicts(&score), "pass fail n/a");
+    }
+}
+
+#[test]
+fn punctuation_and_parts_of_numbers_ground_nothing() {
+    let setting = grounded_in("", json!("It took 1.7 hours, at .5 each: C++"));
+    for grounded in [r#""1.7""#, "0.5", r#""++""#, r#""""#] {
+        setting.finds(grounded, "");
+    }
+    for invented in [r#""7""#, "5", r#""-""#, r#""???""#] {
+        setting.finds(invented, "ungrounded");
+    }
+}

@@ -1,0 +1,118 @@
+//! Comparing an output with a task's `expect`.
+
+use repeval_core::Compare;
+use serde_json::{Value, json};
+
+use crate::support::{Setting, parse};
+
+fn expecting(expect: Value) -> Setting {
+    Setting::any().expecting(expect)
+}
+
+#[test]
+fn a_label_is_a_part_of_the_output() {
+    let setting = expecting(json!({ "a": { "b": null }, "n": 1 }));
+    setting.finds(json!({ "a": { "b": null, "c": 1 }, "n": 1.0, "z": 0 }), "");
+    setting.finds(
+        json!({ "a": {}, "n": true }),
+        "wrong_value/a/b wrong_value/n",
+    );
+    setting.finds(
+        json!({ "a": null, "n": "1" }),
+        "wrong_value/a wrong_value/n",
+    );
+
+    let huge = expecting(parse("123456789012345678901234567890"));
+    huge.finds("123456789012345678901234567891", "wrong_value");
+}
+
+#[test]
+fn operators_nest() {
+    let setting = expecting(json!({
+        "a": { "$any": ["x", { "$absent": true }] },
+        "l": { "$contains": [{ "$any": [1, 2] }, 1] },
+        "s": { "$literal": { "$any": 1 } },
+    }));
+    setting.finds(json!({ "l": [1, 9, 2], "s": { "$any": 1 } }), "");
+    setting.finds(
+        json!({ "a": null, "l": [1, 9], "s": 1 }),
+        "missing_item/l wrong_value/a wrong_value/s",
+    );
+}
+
+#[test]
+fn a_list_is_ordered_unless_it_is_a_set_in_which_duplicates_count() {
+    let list = expecting(json!(["a", "b"]));
+    list.finds(
+        json!(["b", "a", "c"]),
+        "extra_item/2 wrong_value/0 wrong_value/1",
+    );
+
+    let set = list.compare("", Compare::Set);
+    set.finds(json!(["b", "a"]), "");
+    set.finds(json!(["a", "a"]), "extra_item/1 missing_item");
+    set.finds(json!([]), "missing_item missing_item");
+}
+
+#[test]
+fn objects_in_a_set_are_paired_for_the_best_match_and_counted_by_field() {
+    let label = json!({ "items": [
+        { "name": "nut", "price": 1 },
+        { "name": "nut", "price": 2 },
+        { "name": "bolt", "price": 3 },
+    ] });
+    let tolerance = "0.005".parse().unwrap();
+    let setting = expecting(label)
+        .compare("/items", Compare::Set)
+        .field("/items/*/price", |check| check.tolerance = Some(tolerance));
+    let output = r#"{"items": [
+        {"name": "bolt", "price": 3.006},
+        {"name": "nut", "price": 2.005},
+        {"name": "nut", "price": 0.995}
+    ]}"#;
+
+    let score = setting.finds(output, "wrong_value/items/0/price");
+    assert_eq!(
+        json!(score.fields),
+        json!({ "/items": [0, 1], "/items/*/name": [3, 3], "/items/*/price": [2, 3] })
+    );
+    assert_eq!(setting.score("{}").fields["/items/*/price"], [0, 3]);
+}
+
+#[test]
+fn text_is_compared_as_the_verifier_says() {
+    let labelled = || expecting(json!({ "a": ["Café Straße, Ltd."] }));
+    let other_case = json!({ "a": ["CAFÉ STRASSE, LTD."] });
+    let other_form = json!({ "a": [" cafe\u{301}  straße ltd"] });
+    labelled().finds(&other_case, "wrong_value/a/0");
+
+    let ignoring_case = labelled().compare("/a", Compare::IgnoreCase);
+    ignoring_case.finds(&other_case, "");
+    ignoring_case.finds(&other_form, "wrong_value/a/0");
+
+    let normalizing = labelled().compare("/*/*", Compare::Normalized);
+    normalizing.finds(&other_form, "");
+
+    let ignoring = labelled().compare("/a", Compare::Ignore);
+    ignoring.finds("{}", "");
+}
+
+#[test]
+fn normalizing_keeps_symbols_and_the_sign_of_a_number() {
+    let normalizing = |label| expecting(json!(label)).compare("", Compare::Normalized);
+    normalizing("C++").finds(r#""C""#, "wrong_value");
+    normalizing("5").finds(r#""-5""#, "wrong_value");
+}
+
+#[test]
+fn texts_that_look_the_same_are_said_to_differ_in_form() {
+    let setting = expecting(json!("Cafe\u{301}"));
+    let composed = setting.finds(json!("Caf\u{e9}"), "wrong_value");
+    assert!(
+        composed.findings[0]
+            .message
+            .contains("another Unicode form")
+    );
+    let unaccented = setting.finds(json!("Cafe"), "wrong_value");
+    assert!(!unaccented.findings[0].message.contains("Unicode"));
+}
