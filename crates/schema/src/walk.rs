@@ -3,6 +3,9 @@
 use repeval_core::pointer;
 use serde_json::Value;
 
+use crate::keywords::named;
+
+/// Keywords whose value maps names to schemas.
 const BY_NAME: [&str; 5] = [
     "properties",
     "patternProperties",
@@ -10,6 +13,8 @@ const BY_NAME: [&str; 5] = [
     "$defs",
     "definitions",
 ];
+
+/// Keywords whose value is a schema, or a list of them.
 const ONE_OR_MANY: [&str; 15] = [
     "items",
     "prefixItems",
@@ -28,7 +33,7 @@ const ONE_OR_MANY: [&str; 15] = [
     "else",
 ];
 
-/// Every subschema that is an object, with its pointer, parents first. References are not followed.
+/// Every subschema that is an object, with its pointer, parents first. No reference is followed.
 pub fn subschemas(schema: &Value) -> Vec<(String, &Value)> {
     let mut found = Vec::new();
     collect(String::new(), schema, &mut found);
@@ -41,20 +46,23 @@ fn collect<'a>(path: String, schema: &'a Value, found: &mut Vec<(String, &'a Val
     };
     found.push((path.clone(), schema));
     for (keyword, value) in keywords {
-        let path = pointer::child(&path, keyword);
-        match value {
-            Value::Object(named) if BY_NAME.contains(&keyword.as_str()) => {
-                named
-                    .iter()
-                    .for_each(|(name, schema)| collect(pointer::child(&path, name), schema, found));
+        let keyword_path = pointer::child(&path, keyword);
+        if BY_NAME.contains(&keyword.as_str()) {
+            for (name, member) in named(schema, keyword) {
+                collect(pointer::child(&keyword_path, name), member, found);
             }
-            _ if !ONE_OR_MANY.contains(&keyword.as_str()) => {}
-            Value::Array(members) => {
-                members.iter().enumerate().for_each(|(index, schema)| {
-                    collect(pointer::child(&path, index), schema, found)
-                });
-            }
-            _ => collect(path, value, found),
+        } else if ONE_OR_MANY.contains(&keyword.as_str()) {
+            collect_one_or_many(keyword_path, value, found);
         }
+    }
+}
+
+fn collect_one_or_many<'a>(path: String, value: &'a Value, found: &mut Vec<(String, &'a Value)>) {
+    let Some(members) = value.as_array() else {
+        collect(path, value, found);
+        return;
+    };
+    for (index, member) in members.iter().enumerate() {
+        collect(pointer::child(&path, index), member, found);
     }
 }

@@ -1,4 +1,4 @@
-//! What each platform's strict mode does with each feature of a schema, as dated data in `rules.json`.
+//! What each platform's strict mode does with each feature, from the dated data in `rules.json`.
 
 use std::collections::{BTreeMap, HashMap};
 use std::sync::LazyLock;
@@ -6,9 +6,10 @@ use std::sync::LazyLock;
 use repeval_core::{Platform, word};
 use serde::Deserialize;
 
-use crate::measure::Size;
+use super::measure::Size;
 
 word! {
+    /// From the worst to the best, which is the order that items are listed in.
     pub enum Support {
         /// The platform refuses the whole request.
         Refused,
@@ -25,9 +26,10 @@ struct File {
     platforms: HashMap<Platform, Rules>,
 }
 
+/// One platform's rules.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(crate) struct Rules {
+pub(super) struct Rules {
     enforced: Vec<String>,
     #[serde(default)]
     refused: Vec<String>,
@@ -35,16 +37,18 @@ pub(crate) struct Rules {
     unsupported: Vec<String>,
     #[serde(default)]
     unknown: Vec<String>,
+    /// For a feature in none of those lists.
     otherwise: Support,
+    /// The values of `format` that are enforced.
     #[serde(default)]
     formats: Vec<String>,
     other_formats: Support,
     #[serde(default)]
-    pub(crate) limits: BTreeMap<Size, usize>,
+    pub(super) limits: BTreeMap<Size, usize>,
 }
 
 static FILE: LazyLock<File> = LazyLock::new(|| {
-    serde_json::from_str(include_str!("../rules.json")).expect("the rules are valid")
+    serde_json::from_str(include_str!("../../rules.json")).expect("the rules are valid")
 });
 
 /// When the rules were last checked against the vendors' documents.
@@ -53,29 +57,31 @@ pub fn rules_date() -> &'static str {
 }
 
 impl Rules {
-    pub(crate) fn of(platform: Platform) -> &'static Self {
+    pub(super) fn of(platform: Platform) -> &'static Self {
         &FILE.platforms[&platform]
     }
 
     /// `None` where the rules do not name the feature.
-    pub(crate) fn stated(&self, feature: &str) -> Option<Support> {
-        let lists = [
-            (&self.refused, Support::Refused),
-            (&self.unsupported, Support::Unsupported),
-            (&self.unknown, Support::Unknown),
-            (&self.enforced, Support::Enforced),
-        ];
-        lists
-            .into_iter()
-            .find(|(features, _)| features.iter().any(|named| named == feature))
-            .map(|(_, support)| support)
+    pub(super) fn stated(&self, feature: &str) -> Option<Support> {
+        let is_in = |features: &[String]| features.iter().any(|named| named == feature);
+        if is_in(&self.refused) {
+            Some(Support::Refused)
+        } else if is_in(&self.unsupported) {
+            Some(Support::Unsupported)
+        } else if is_in(&self.unknown) {
+            Some(Support::Unknown)
+        } else if is_in(&self.enforced) {
+            Some(Support::Enforced)
+        } else {
+            None
+        }
     }
 
-    pub(crate) fn support(&self, feature: &str) -> Support {
+    pub(super) fn support(&self, feature: &str) -> Support {
         self.stated(feature).unwrap_or(self.otherwise)
     }
 
-    pub(crate) fn format(&self, format: &str) -> Support {
+    pub(super) fn support_of_format(&self, format: &str) -> Support {
         if self.formats.iter().any(|known| known == format) {
             Support::Enforced
         } else {

@@ -1,0 +1,67 @@
+//! Finds the listed values and the constraints in which a sent branch departs from the contract's.
+
+use repeval_core::{Schema, json};
+use repeval_scorer::Contract;
+use serde_json::Value;
+
+use super::kinds::{constrains, listed};
+use super::{Gap, GapKind};
+
+/// These are compared as written: no attempt is made to show that one pattern implies another.
+const CONSTRAINTS: [&str; 12] = [
+    "pattern",
+    "format",
+    "not",
+    "if",
+    "contains",
+    "propertyNames",
+    "patternProperties",
+    "dependentRequired",
+    "dependentSchemas",
+    "prefixItems",
+    "unevaluatedProperties",
+    "uniqueItems",
+];
+
+pub(super) fn lost_constraints(sent: &Value, contract: &Value, path: &str) -> Vec<Gap> {
+    let mut gaps = Vec::new();
+    for keyword in CONSTRAINTS {
+        let Some(wanted) = contract.get(keyword) else {
+            continue;
+        };
+        let demands_nothing = keyword == "uniqueItems" && *wanted != true;
+        if demands_nothing || !constrains(keyword, sent) || json::equal(wanted, &sent[keyword]) {
+            continue;
+        }
+        let message = format!(
+            "the contract's {keyword} {} is not kept",
+            json::brief(wanted)
+        );
+        gaps.push(Gap::new(path, GapKind::LostConstraint, message));
+    }
+    gaps
+}
+
+/// A gap for each of the sent branch's listed `values` that the contract does not allow.
+pub(super) fn forbidden_values(values: &[Value], contract: &Value, path: &str) -> Vec<Gap> {
+    let gap = |value: &Value, fault: &str| {
+        let message = format!("{} is listed, but {fault}", json::brief(value));
+        Gap::new(path, GapKind::OpenEnum, message)
+    };
+    if let Some(allowed) = listed(contract) {
+        return values
+            .iter()
+            .filter(|value| !allowed.iter().any(|allowed| json::equal(value, allowed)))
+            .map(|value| gap(value, "not in the contract"))
+            .collect();
+    }
+    // A branch does not compile by itself if it refers to another part of its schema.
+    let Ok(contract) = Contract::compile(Schema::new(contract.clone()).into()) else {
+        return Vec::new();
+    };
+    values
+        .iter()
+        .filter(|value| !contract.is_valid(value))
+        .map(|value| gap(value, "breaks the contract"))
+        .collect()
+}
