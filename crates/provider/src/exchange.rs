@@ -2,13 +2,14 @@
 
 use std::time::Duration;
 
-use repeval_core::{CallResult, Price, Reply, Stop, Usd};
+use repeval_core::{CallResult, Price, Reply, Stop, Usage, Usd};
 
 use crate::Fault;
 
 pub struct Exchange {
     pub http_status: Option<u16>,
     pub request_id: Option<String>,
+    /// The raw body, with any key taken out.
     pub response: Option<Vec<u8>>,
     pub reply: Result<Reply, Fault>,
     /// `None` for a call in a batch.
@@ -41,20 +42,33 @@ impl Exchange {
 
     /// The provider's figure, else the tokens at `price`, else unknown.
     pub fn cost(&self, price: Option<&Price>) -> Option<Usd> {
-        let (reported, usage) = match &self.reply {
-            Ok(reply) => (reply.reported_cost, reply.usage.as_ref()),
-            Err(fault) => (fault.reported_cost, fault.usage.as_deref()),
-        };
-        if reported.is_some() {
-            return reported;
+        if let Some(reported) = self.reported_cost() {
+            return Some(reported);
         }
-        if let (Some(price), Some(usage)) = (price, usage) {
+        if let Some(price) = price
+            && let Some(usage) = self.usage()
+        {
             return Some(price.cost(usage));
         }
-        if !self.may_be_billed() || price == Some(&Price::default()) {
+        let is_free_model = price == Some(&Price::default());
+        if is_free_model || !self.may_be_billed() {
             return Some(Usd::ZERO);
         }
         None
+    }
+
+    fn reported_cost(&self) -> Option<Usd> {
+        match &self.reply {
+            Ok(reply) => reply.reported_cost,
+            Err(fault) => fault.reported_cost,
+        }
+    }
+
+    fn usage(&self) -> Option<&Usage> {
+        match &self.reply {
+            Ok(reply) => reply.usage.as_ref(),
+            Err(fault) => fault.usage.as_deref(),
+        }
     }
 
     /// A refusal before any generation is free.

@@ -1,5 +1,8 @@
 //! One module a wire protocol, as pure encode and decode, and the transports that carry them.
 //!
+//! A [`Target`] encodes a [`Request`] and sends it. What comes back is an [`Exchange`], which holds
+//! the raw response and either a reply or a [`Fault`].
+//!
 //! Internal to the `repeval` binary: this API may change in any release.
 
 mod backoff;
@@ -14,8 +17,8 @@ mod target;
 mod wire;
 
 pub use backoff::Backoff;
-pub use batch::{BatchState, Batches};
-pub use endpoint::{Access, Endpoint, SetupError};
+pub use batch::{BatchState, Batches, ResultFile, Results};
+pub use endpoint::{Access, BaseUrlError, Endpoint, SetupError, SetupErrorKind};
 pub use exchange::Exchange;
 pub use fault::{Fault, FaultKind};
 pub use http::{HttpTarget, http_client};

@@ -5,13 +5,16 @@ use std::borrow::Cow;
 use regex::bytes::{NoExpand, Regex};
 use secrecy::{ExposeSecret, SecretString};
 
-/// Local servers are given keys such as `x` or `none`. Cutting those out of a reply would alter the answer.
-const SHORTEST_IN_A_REPLY: usize = 8;
-const SHORTEST_IN_AN_ERROR: usize = 4;
-
+/// Knows one model's secrets, and puts the name of its variable in the place of each.
 #[derive(Clone, Default)]
 pub struct Redactor {
     secrets: Vec<Secret>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum BodyKind {
+    Reply,
+    Error,
 }
 
 #[derive(Clone)]
@@ -22,52 +25,62 @@ struct Secret {
 }
 
 impl Redactor {
-    pub(crate) fn add(&mut self, variable: &str, value: &SecretString) {
-        // A header's value may be `Bearer KEY`, and the key may be echoed alone.
-        let value = value.expose_secret();
-        let value = value.strip_prefix("Bearer ").unwrap_or(value);
-        let spellings = |c: char| match c.is_ascii_alphanumeric() {
-            true => c.to_string(),
-            false => format!(
-                r"(?:\\*{}|(?i:\\+u{code:04x}|%{code:02x}))",
-                regex::escape(&c.to_string()),
-                code = u32::from(c)
-            ),
-        };
-        let literal = || Regex::new(&regex::escape(value));
-        let pattern =
-            Regex::new(&value.chars().map(spellings).collect::<String>()).or_else(|_| literal());
-        if let Ok(pattern) = pattern {
-            self.secrets.push(Secret {
-                pattern,
-                length: value.len(),
-                marker: format!("[redacted {variable}]"),
-            });
-        }
+    pub fn text(&self, text: &str) -> String {
+        let redacted = self.bytes(text.into(), BodyKind::Reply);
+        String::from_utf8_lossy(&redacted).into_owned()
     }
 
-    pub(crate) fn bytes(&self, mut body: Vec<u8>, is_error: bool) -> Vec<u8> {
-        let shortest = if is_error {
-            SHORTEST_IN_AN_ERROR
-        } else {
-            SHORTEST_IN_A_REPLY
-        };
-        for secret in self
-            .secrets
-            .iter()
-            .filter(|secret| secret.length >= shortest)
-        {
-            if let Cow::Owned(cleaned) = secret
-                .pattern
-                .replace_all(&body, NoExpand(secret.marker.as_bytes()))
-            {
-                body = cleaned;
+    pub(crate) fn bytes(&self, mut body: Vec<u8>, kind: BodyKind) -> Vec<u8> {
+        for secret in &self.secrets {
+            if secret.length < kind.shortest_secret() {
+                continue;
+            }
+            let marker = NoExpand(secret.marker.as_bytes());
+            if let Cow::Owned(redacted) = secret.pattern.replace_all(&body, marker) {
+                body = redacted;
             }
         }
         body
     }
 
-    pub fn text(&self, text: &str) -> String {
-        String::from_utf8_lossy(&self.bytes(text.into(), false)).into_owned()
+    pub(crate) fn add(&mut self, variable: &str, value: &SecretString) {
+        // A header's value may be `Bearer KEY`, and the key may be echoed alone.
+        let value = value.expose_secret();
+        let key = value.strip_prefix("Bearer ").unwrap_or(value);
+        let Ok(pattern) = pattern_of(key) else {
+            return;
+        };
+        self.secrets.push(Secret {
+            pattern,
+            length: key.len(),
+            marker: format!("[redacted {variable}]"),
+        });
     }
+}
+
+impl BodyKind {
+    /// Local servers are given keys such as `x` or `none`. Cutting those out of a reply would alter
+    /// the answer.
+    fn shortest_secret(self) -> usize {
+        match self {
+            Self::Reply => 8,
+            Self::Error => 4,
+        }
+    }
+}
+
+/// Matches the key however it is escaped, or only as it is if that pattern would be too large.
+fn pattern_of(key: &str) -> Result<Regex, regex::Error> {
+    let any_spelling: String = key.chars().map(spellings).collect();
+    Regex::new(&any_spelling).or_else(|_| Regex::new(&regex::escape(key)))
+}
+
+/// A pattern for a character as it is, after backslashes, or as the escape of JSON or of a URL.
+fn spellings(character: char) -> String {
+    if character.is_ascii_alphanumeric() {
+        return character.to_string();
+    }
+    let literal = regex::escape(&character.to_string());
+    let code = u32::from(character);
+    format!(r"(?:\\*{literal}|(?i:\\+u{code:04x}|%{code:02x}))")
 }

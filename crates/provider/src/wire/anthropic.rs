@@ -1,11 +1,12 @@
 //! Anthropic's Messages API.
 
 use repeval_core::{
-    ANSWER_TOOL, MediaType, Message, OutputMode, Part, Reply, Role, Stop, ToolCall, Usage,
+    ANSWER_TOOL, Attachment, MediaType, Message, OutputMode, Part, Reply, Role, Stop, Usage,
 };
 use serde_json::{Value, json};
 
-use super::reply::{arguments, items, settle_stop, text, tokens};
+use super::fields::{items, items_of_type, joined_text, text, tokens, tool_call};
+use super::reply::settle_tool_calls;
 use super::request::{Demand, OfferedTool, Request};
 
 pub(super) fn encode(request: &Request<'_>) -> Value {
@@ -13,25 +14,32 @@ pub(super) fn encode(request: &Request<'_>) -> Value {
     if let Some(system) = request.system_text() {
         body["system"] = system.into();
     }
-    body["messages"] = request.turns().map(turn).collect();
+    body["messages"] = request.turns().map(encode_turn).collect();
     request.set_sampling(&mut body);
     if request.mode == OutputMode::JsonSchema {
-        body["output_config"] = json!({ "format": { "type": "json_schema" } });
-        body["output_config"]["format"]["schema"] = request.schema.clone();
+        let mut format = json!({ "type": "json_schema" });
+        format["schema"] = request.schema.clone();
+        body["output_config"]["format"] = format;
     }
     let tools = request.offered_tools();
     if !tools.is_empty() {
-        body["tools"] = tools.iter().map(tool).collect();
+        body["tools"] = tools.iter().map(encode_tool).collect();
     }
-    match request.demand() {
-        Demand::Nothing => {}
-        Demand::Answer => body["tool_choice"] = json!({ "type": "tool", "name": ANSWER_TOOL }),
-        Demand::AnyTool => body["tool_choice"] = json!({ "type": "any" }),
+    if let Some(choice) = tool_choice(request) {
+        body["tool_choice"] = choice;
     }
     body
 }
 
-fn tool(tool: &OfferedTool<'_>) -> Value {
+fn tool_choice(request: &Request<'_>) -> Option<Value> {
+    match request.demand() {
+        Demand::Nothing => None,
+        Demand::Answer => Some(json!({ "type": "tool", "name": ANSWER_TOOL })),
+        Demand::AnyTool => Some(json!({ "type": "any" })),
+    }
+}
+
+fn encode_tool(tool: &OfferedTool<'_>) -> Value {
     let mut declaration = tool.declare("input_schema");
     if tool.strict {
         declaration["strict"] = true.into();
@@ -39,84 +47,98 @@ fn tool(tool: &OfferedTool<'_>) -> Value {
     declaration
 }
 
-fn turn(message: &Message) -> Value {
-    let blocks = |part: &Part| match part {
-        Part::Text(text) => vec![json!({ "type": "text", "text": text })],
-        Part::File(file) => {
-            let source =
-                json!({ "type": "base64", "media_type": file.media_type, "data": file.mark() });
-            vec![
-                json!({ "type": if file.media_type == MediaType::Pdf { "document" } else { "image" }, "source": source }),
-            ]
-        }
-        Part::Echo(content) => items(content).cloned().collect(),
-        Part::ToolResult {
-            call_id,
-            content,
-            is_error,
-            ..
-        } => {
-            vec![
-                json!({ "type": "tool_result", "tool_use_id": call_id, "content": content, "is_error": is_error }),
-            ]
-        }
+fn encode_turn(message: &Message) -> Value {
+    let role = match message.role {
+        Role::Assistant => "assistant",
+        _ => "user",
     };
     let content: Value = match message.parts.as_slice() {
         [Part::Text(text)] => text.as_str().into(),
-        parts => parts.iter().flat_map(blocks).collect(),
+        parts => encode_blocks(parts).into(),
     };
-    json!({ "role": if message.role == Role::Assistant { "assistant" } else { "user" }, "content": content })
+    json!({ "role": role, "content": content })
 }
 
-pub(super) fn decode(body: &Value) -> Option<Reply> {
-    let content = body.get("content").filter(|content| content.is_array())?;
-    let raw_stop = text(&body["stop_reason"]);
-    let stop = match raw_stop.as_deref() {
-        Some("end_turn" | "stop_sequence") | None => Stop::Done,
-        Some("tool_use") => Stop::ToolCall,
-        Some("max_tokens" | "model_context_window_exceeded") => Stop::Truncated,
-        Some("refusal") => Stop::Refusal,
-        Some(_) => Stop::Other,
-    };
-    let malformed = raw_stop.as_deref() == Some("schema_enforcement_failed");
-    let blocks = |kind: &'static str| items(content).filter(move |block| block["type"] == kind);
-    let mut answer: String = blocks("text")
-        .filter_map(|block| text(&block["text"]))
-        .collect();
-    if stop == Stop::Refusal && answer.is_empty() {
-        answer = text(&body["stop_details"]["explanation"]).unwrap_or_default();
+fn encode_blocks(parts: &[Part]) -> Vec<Value> {
+    let mut blocks = Vec::new();
+    for part in parts {
+        match part {
+            Part::Text(text) => blocks.push(json!({ "type": "text", "text": text })),
+            Part::File(file) => blocks.push(encode_file(file)),
+            Part::Echo(content) => blocks.extend(items(content).cloned()),
+            Part::ToolResult {
+                call_id,
+                content,
+                is_error,
+                ..
+            } => blocks.push(json!({
+                "type": "tool_result",
+                "tool_use_id": call_id,
+                "content": content,
+                "is_error": is_error,
+            })),
+        }
     }
-    let call = |block: &Value| ToolCall {
-        id: text(&block["id"]).unwrap_or_default(),
-        name: text(&block["name"]).unwrap_or_default(),
-        arguments: arguments(&block["input"]),
-    };
-    // The API says to run no tool of a turn that it could not hold to its schema.
-    let tool_calls = blocks("tool_use")
-        .filter(|_| !malformed)
-        .map(call)
-        .collect();
-    Some(settle_stop(
-        Reply {
-            text: answer,
-            tool_calls,
-            stop,
-            raw_stop,
-            malformed,
-            ..Reply::default()
-        },
-        || content.clone(),
-    ))
+    blocks
 }
 
-pub(super) fn usage(usage: &Value) -> Option<Usage> {
+fn encode_file(file: &Attachment) -> Value {
+    let kind = match file.media_type {
+        MediaType::Pdf => "document",
+        _ => "image",
+    };
+    json!({
+        "type": kind,
+        "source": { "type": "base64", "media_type": file.media_type, "data": file.mark() },
+    })
+}
+
+/// `None` if the body holds no reply.
+pub(super) fn decode(body: &Value) -> Option<Reply> {
+    let content = &body["content"];
+    if !content.is_array() {
+        return None;
+    }
+    let raw_stop = text(&body["stop_reason"]);
+    let mut reply = Reply {
+        text: joined_text(items_of_type(content, "text")),
+        stop: decode_stop(raw_stop.as_deref()),
+        malformed: raw_stop.as_deref() == Some("schema_enforcement_failed"),
+        raw_stop,
+        ..Reply::default()
+    };
+    if reply.stop == Stop::Refusal && reply.text.is_empty() {
+        reply.text = text(&body["stop_details"]["explanation"]).unwrap_or_default();
+    }
+    // The API says to run no tool of a turn that it could not hold to its schema.
+    if !reply.malformed {
+        reply.tool_calls = items_of_type(content, "tool_use")
+            .map(|block| tool_call(&block["id"], &block["name"], &block["input"]))
+            .collect();
+    }
+    Some(settle_tool_calls(reply, content))
+}
+
+pub(super) fn usage(body: &Value) -> Option<Usage> {
+    let usage = &body["usage"];
+    let uncached_tokens = tokens(&usage["input_tokens"])?;
     let cache_read_tokens = tokens(&usage["cache_read_input_tokens"]).unwrap_or(0);
     let cache_write_tokens = tokens(&usage["cache_creation_input_tokens"]).unwrap_or(0);
     Some(Usage {
-        input_tokens: tokens(&usage["input_tokens"])? + cache_read_tokens + cache_write_tokens,
+        input_tokens: uncached_tokens + cache_read_tokens + cache_write_tokens,
         output_tokens: tokens(&usage["output_tokens"])?,
         cache_read_tokens,
         cache_write_tokens,
         reasoning_tokens: tokens(&usage["output_tokens_details"]["thinking_tokens"]).unwrap_or(0),
     })
+}
+
+fn decode_stop(stop_reason: Option<&str>) -> Stop {
+    match stop_reason {
+        Some("end_turn" | "stop_sequence") | None => Stop::Done,
+        Some("tool_use") => Stop::ToolCall,
+        Some("max_tokens" | "model_context_window_exceeded") => Stop::Truncated,
+        Some("refusal") => Stop::Refusal,
+        Some(_) => Stop::Other,
+    }
 }

@@ -1,124 +1,171 @@
 //! Chat Completions, as OpenAI and the many hosts that follow it speak it.
 
 use repeval_core::{
-    ANSWER_TOOL, MediaType, Message, OutputMode, Part, Reply, Stop, ToolCall, Usage,
+    ANSWER_TOOL, Attachment, MediaType, Message, OutputMode, Part, Reply, Stop, ToolCall, Usage,
 };
 use serde_json::{Value, json};
 
-use super::reply::{arguments, items, openai_usage, settle_stop, text};
-use super::request::{Demand, OfferedTool, PDF_NAME, Request, SCHEMA_NAME};
+use super::fields::{items, items_of_type, joined_text, text, tool_call};
+use super::openai::{PDF_NAME, SCHEMA_NAME, UsageFields};
+use super::reply::settle_tool_calls;
+use super::request::{Demand, OfferedTool, Request};
+
+const USAGE_FIELDS: UsageFields = UsageFields {
+    input: "prompt_tokens",
+    input_details: "prompt_tokens_details",
+    output: "completion_tokens",
+    output_details: "completion_tokens_details",
+};
 
 pub(super) fn encode(request: &Request<'_>) -> Value {
     let mut body = json!({ "model": request.model.model });
-    body["messages"] = request
-        .messages
-        .iter()
-        .flat_map(|message| messages(message))
-        .collect();
+    let messages = request.messages.iter().copied();
+    body["messages"] = messages.flat_map(encode_message).collect();
     request.set_sampling(&mut body);
-    match request.mode {
-        OutputMode::JsonObject => body["response_format"] = json!({ "type": "json_object" }),
-        OutputMode::JsonSchema => {
-            body["response_format"] = json!({ "type": "json_schema", "json_schema": { "name": SCHEMA_NAME, "strict": true } });
-            body["response_format"]["json_schema"]["schema"] = request.schema.clone();
-        }
-        _ => {}
+    if let Some(format) = response_format(request) {
+        body["response_format"] = format;
     }
     let tools = request.offered_tools();
     if !tools.is_empty() {
-        body["tools"] = tools.iter().map(tool).collect();
+        body["tools"] = tools.iter().map(encode_tool).collect();
     }
-    match request.demand() {
-        Demand::Nothing => {}
-        Demand::Answer => {
-            body["tool_choice"] = json!({ "type": "function", "function": { "name": ANSWER_TOOL } })
-        }
-        Demand::AnyTool => body["tool_choice"] = "required".into(),
+    if let Some(choice) = tool_choice(request) {
+        body["tool_choice"] = choice;
     }
     body
 }
 
-fn tool(tool: &OfferedTool<'_>) -> Value {
+fn response_format(request: &Request<'_>) -> Option<Value> {
+    match request.mode {
+        OutputMode::JsonObject => Some(json!({ "type": "json_object" })),
+        OutputMode::JsonSchema => {
+            let mut format = json!({
+                "type": "json_schema",
+                "json_schema": { "name": SCHEMA_NAME, "strict": true },
+            });
+            format["json_schema"]["schema"] = request.schema.clone();
+            Some(format)
+        }
+        _ => None,
+    }
+}
+
+fn tool_choice(request: &Request<'_>) -> Option<Value> {
+    match request.demand() {
+        Demand::Nothing => None,
+        Demand::Answer => Some(json!({ "type": "function", "function": { "name": ANSWER_TOOL } })),
+        Demand::AnyTool => Some("required".into()),
+    }
+}
+
+fn encode_tool(tool: &OfferedTool<'_>) -> Value {
     let mut function = tool.declare("parameters");
     function["strict"] = tool.strict.into();
     json!({ "type": "function", "function": function })
 }
 
-fn messages(message: &Message) -> Vec<Value> {
+/// A message with files is one message of several parts. Otherwise each part is a message.
+fn encode_message(message: &Message) -> Vec<Value> {
     let has_files = message.files().next().is_some();
-    let part = |part: &Part| match part {
-        Part::Text(text) if has_files => json!({ "type": "text", "text": text }),
-        Part::Text(text) => json!({ "role": message.role, "content": text }),
-        Part::File(file) if file.media_type == MediaType::Pdf => {
-            json!({ "type": "file", "file": { "filename": PDF_NAME, "file_data": file.data_url() } })
-        }
-        Part::File(file) => json!({ "type": "image_url", "image_url": { "url": file.data_url() } }),
-        Part::Echo(turn) => turn.clone(),
-        Part::ToolResult {
-            call_id, content, ..
-        } => {
-            json!({ "role": "tool", "tool_call_id": call_id, "content": content })
-        }
-    };
-    let parts: Vec<_> = message.parts.iter().map(part).collect();
+    let mut parts = Vec::new();
+    for part in &message.parts {
+        parts.push(match part {
+            Part::Text(text) if has_files => json!({ "type": "text", "text": text }),
+            Part::Text(text) => json!({ "role": message.role, "content": text }),
+            Part::File(file) => encode_file(file),
+            Part::Echo(turn) => turn.clone(),
+            Part::ToolResult {
+                call_id, content, ..
+            } => json!({ "role": "tool", "tool_call_id": call_id, "content": content }),
+        });
+    }
     if has_files {
-        vec![json!({ "role": message.role, "content": parts })]
-    } else {
-        parts
+        return vec![json!({ "role": message.role, "content": parts })];
+    }
+    parts
+}
+
+fn encode_file(file: &Attachment) -> Value {
+    let url = file.data_url();
+    match file.media_type {
+        MediaType::Pdf => json!({
+            "type": "file",
+            "file": { "filename": PDF_NAME, "file_data": url },
+        }),
+        _ => json!({ "type": "image_url", "image_url": { "url": url } }),
     }
 }
 
+/// `None` if the body holds no reply.
 pub(super) fn decode(body: &Value) -> Option<Reply> {
     let choice = &body["choices"][0];
-    let raw_stop = text(&choice["finish_reason"]);
     let message = &choice["message"];
-    let mut stop = match raw_stop.as_deref() {
-        Some("length" | "model_length" | "max_tokens") => Stop::Truncated,
-        Some("content_filter") => Stop::Filtered,
-        Some("error") => return None,
-        _ if !message.is_object() => return None,
-        Some("stop" | "eos" | "end_turn") | None => Stop::Done,
-        Some("tool_calls" | "function_call") => Stop::ToolCall,
-        Some(_) => Stop::Other,
-    };
-    let parts =
-        |kind: &'static str| items(&message["content"]).filter(move |part| part["type"] == kind);
-    let mut answer = text(&message["content"]).unwrap_or_else(|| {
-        parts("text")
-            .filter_map(|part| text(&part["text"]))
-            .collect()
-    });
-    if let Some(refusal) = text(&message["refusal"])
-        .or_else(|| parts("refusal").find_map(|part| text(&part["refusal"])))
-    {
-        (stop, answer) = (Stop::Refusal, refusal);
+    let raw_stop = text(&choice["finish_reason"]);
+    let stop = decode_stop(raw_stop.as_deref())?;
+    // Only a reply that was cut off or filtered may lack its message.
+    if !message.is_object() && !matches!(stop, Stop::Truncated | Stop::Filtered) {
+        return None;
     }
-    let call = |id: &Value, function: &Value| {
-        let name = text(&function["name"])?;
-        Some(ToolCall {
-            id: text(id).unwrap_or_default(),
-            name,
-            arguments: arguments(&function["arguments"]),
-        })
+    let mut reply = Reply {
+        text: answer(message),
+        tool_calls: tool_calls(message),
+        stop,
+        raw_stop,
+        ..Reply::default()
     };
-    let mut tool_calls: Vec<_> = items(&message["tool_calls"])
-        .filter_map(|item| call(&item["id"], &item["function"]))
-        .collect();
-    if tool_calls.is_empty() {
-        tool_calls.extend(call(&Value::Null, &message["function_call"]));
+    if let Some(refusal) = refusal(message) {
+        reply.stop = Stop::Refusal;
+        reply.text = refusal;
     }
-    Some(settle_stop(
-        Reply {
-            text: answer,
-            tool_calls,
-            stop,
-            raw_stop,
-            ..Reply::default()
-        },
-        || message.clone(),
-    ))
+    Some(settle_tool_calls(reply, message))
 }
 
-pub(super) fn usage(usage: &Value) -> Option<Usage> {
-    openai_usage(usage, "prompt_tokens", "completion_tokens")
+pub(super) fn usage(body: &Value) -> Option<Usage> {
+    USAGE_FIELDS.read(&body["usage"])
+}
+
+/// `None` if the generation failed.
+fn decode_stop(finish_reason: Option<&str>) -> Option<Stop> {
+    match finish_reason {
+        Some("stop" | "eos" | "end_turn") | None => Some(Stop::Done),
+        Some("tool_calls" | "function_call") => Some(Stop::ToolCall),
+        Some("length" | "model_length" | "max_tokens") => Some(Stop::Truncated),
+        Some("content_filter") => Some(Stop::Filtered),
+        Some("error") => None,
+        Some(_) => Some(Stop::Other),
+    }
+}
+
+/// The content is a string, or a list of parts.
+fn answer(message: &Value) -> String {
+    let content = &message["content"];
+    text(content).unwrap_or_else(|| joined_text(items_of_type(content, "text")))
+}
+
+fn refusal(message: &Value) -> Option<String> {
+    if let Some(refusal) = text(&message["refusal"]) {
+        return Some(refusal);
+    }
+    items_of_type(&message["content"], "refusal").find_map(|part| text(&part["refusal"]))
+}
+
+fn tool_calls(message: &Value) -> Vec<ToolCall> {
+    let mut calls: Vec<_> = items(&message["tool_calls"])
+        .filter_map(|call| named_call(&call["id"], &call["function"]))
+        .collect();
+    // The older form has a single call, without an id.
+    if calls.is_empty()
+        && let Some(call) = named_call(&Value::Null, &message["function_call"])
+    {
+        calls.push(call);
+    }
+    calls
+}
+
+/// A call without a name is none.
+fn named_call(id: &Value, function: &Value) -> Option<ToolCall> {
+    if function["name"].as_str()?.is_empty() {
+        return None;
+    }
+    Some(tool_call(id, &function["name"], &function["arguments"]))
 }

@@ -7,11 +7,6 @@ use serde_json::{Map, Value, json};
 
 use super::{anthropic, chat, gemini, responses};
 
-/// The name that APIs want for a schema.
-pub(super) const SCHEMA_NAME: &str = "output";
-
-pub(super) const PDF_NAME: &str = "document.pdf";
-
 /// One call, before it is put in a provider's terms.
 pub struct Request<'a> {
     pub model: &'a Model,
@@ -22,10 +17,12 @@ pub struct Request<'a> {
     pub max_output_tokens: u32,
 }
 
+/// One of the suite's tools, or the tool that takes the answer.
 pub(super) struct OfferedTool<'a> {
     name: &'a str,
     description: Option<&'a str>,
     parameters: &'a Value,
+    /// Whether the provider is to hold the arguments to their schema.
     pub(super) strict: bool,
 }
 
@@ -42,9 +39,12 @@ impl Request<'_> {
         self.messages.iter().flat_map(|message| message.files())
     }
 
-    /// The most tokens that `body`, its encoding, can be charged as: no token is shorter than a byte.
+    /// The most tokens that `body`, its encoding, can be charged as.
     pub fn most_input_tokens(&self, body: &str) -> u64 {
-        body.len() as u64 + self.files().map(Attachment::most_tokens).sum::<u64>()
+        // No token is shorter than a byte.
+        let for_text = body.len() as u64;
+        let for_files: u64 = self.files().map(Attachment::most_tokens).sum();
+        for_text + for_files
     }
 
     /// The body to send, with a mark for each file.
@@ -56,43 +56,48 @@ impl Request<'_> {
             Api::Anthropic => anthropic::encode(self),
             Api::Gemini => gemini::encode(self),
         };
-        if let Some(Ok(Value::Object(extra))) = dialect.body.map(serde_json::from_str) {
-            merge(&mut body, &extra);
+        if let Some(fixed_fields) = dialect.body
+            && let Ok(Value::Object(fixed_fields)) = serde_json::from_str(fixed_fields)
+        {
+            merge(&mut body, &fixed_fields);
         }
         if dialect.is_gateway {
-            // Without this a gateway may route to a host that drops the format unannounced.
-            body["provider"] = json!({ "require_parameters": true });
-            if let Some(upstream) = &self.model.upstream {
-                body["provider"]["only"] = json!([upstream]);
-                body["provider"]["allow_fallbacks"] = false.into();
-            }
+            body["provider"] = gateway_routing(self.model);
         }
+        // The user's own parameters come last, so that they win.
         merge(&mut body, &self.model.params);
         json::to_text(&body)
     }
 
     pub(super) fn offered_tools(&self) -> Vec<OfferedTool<'_>> {
-        let work = self.tools.iter().map(|tool| OfferedTool {
-            name: &tool.name,
-            description: tool.description.as_deref(),
-            parameters: &tool.parameters,
-            strict: false,
-        });
-        let answer = OfferedTool {
-            name: ANSWER_TOOL,
-            description: None,
-            parameters: self.schema,
-            strict: true,
-        };
-        work.chain((self.mode == OutputMode::StrictTool).then_some(answer))
-            .collect()
+        let mut offered = Vec::new();
+        for tool in self.tools {
+            offered.push(OfferedTool {
+                name: &tool.name,
+                description: tool.description.as_deref(),
+                parameters: &tool.parameters,
+                strict: false,
+            });
+        }
+        if self.mode == OutputMode::StrictTool {
+            offered.push(OfferedTool {
+                name: ANSWER_TOOL,
+                description: None,
+                parameters: self.schema,
+                strict: true,
+            });
+        }
+        offered
     }
 
     pub(super) fn demand(&self) -> Demand {
-        match self.mode == OutputMode::StrictTool && self.model.force_tool {
-            false => Demand::Nothing,
-            true if self.tools.is_empty() => Demand::Answer,
-            true => Demand::AnyTool,
+        let forces_a_call = self.mode == OutputMode::StrictTool && self.model.force_tool;
+        if !forces_a_call {
+            Demand::Nothing
+        } else if self.tools.is_empty() {
+            Demand::Answer
+        } else {
+            Demand::AnyTool
         }
     }
 
@@ -101,12 +106,16 @@ impl Request<'_> {
         let texts: Vec<_> = self
             .messages
             .iter()
-            .filter(|m| m.role == Role::System)
-            .map(|m| m.joined_text())
+            .filter(|message| message.role == Role::System)
+            .map(|message| message.joined_text())
             .collect();
-        (!texts.is_empty()).then(|| texts.join("\n\n"))
+        if texts.is_empty() {
+            return None;
+        }
+        Some(texts.join("\n\n"))
     }
 
+    /// The messages other than the system prompt.
     pub(super) fn turns(&self) -> impl Iterator<Item = &Message> {
         self.messages
             .iter()
@@ -114,15 +123,18 @@ impl Request<'_> {
             .filter(|message| message.role != Role::System)
     }
 
+    /// Puts the temperature and the cap on the output into `settings`.
     pub(super) fn set_sampling(&self, settings: &mut Value) {
         if let Some(temperature) = &self.model.temperature {
             settings["temperature"] = temperature.clone().into();
         }
-        settings[self.model.provider.dialect().cap_field] = self.max_output_tokens.into();
+        let cap_field = self.model.provider.dialect().cap_field;
+        settings[cap_field] = self.max_output_tokens.into();
     }
 }
 
 impl OfferedTool<'_> {
+    /// Its name, description and parameters. Each API has its own field for the last.
     pub(super) fn declare(&self, parameters_field: &str) -> Value {
         let mut declaration = json!({ "name": self.name });
         if let Some(description) = self.description {
@@ -133,11 +145,23 @@ impl OfferedTool<'_> {
     }
 }
 
+fn gateway_routing(model: &Model) -> Value {
+    // Without this a gateway may route to a host that drops the format unannounced.
+    let mut routing = json!({ "require_parameters": true });
+    if let Some(upstream) = &model.upstream {
+        routing["only"] = json!([upstream]);
+        routing["allow_fallbacks"] = false.into();
+    }
+    routing
+}
+
+/// Objects are merged field by field. Any other value replaces what is there.
 fn merge(body: &mut Value, extra: &Map<String, Value>) {
     for (key, value) in extra {
-        match (&mut body[key], value) {
-            (present @ Value::Object(_), Value::Object(more)) => merge(present, more),
-            (present, _) => *present = value.clone(),
+        let present = &mut body[key];
+        match value {
+            Value::Object(fields) if present.is_object() => merge(present, fields),
+            _ => *present = value.clone(),
         }
     }
 }

@@ -1,0 +1,70 @@
+//! What a response's headers say: the provider's id for the call, and whether and when to retry.
+
+use std::time::Duration;
+
+use reqwest::header::HeaderMap;
+
+use crate::backoff::refuse_long_wait;
+use crate::wire::fields::seconds;
+use crate::{Fault, FaultKind};
+
+/// The first that is present wins.
+const REQUEST_ID_HEADERS: [&str; 4] = [
+    "x-request-id",
+    "request-id",
+    "x-generation-id",
+    "apim-request-id",
+];
+
+#[derive(Default)]
+pub(super) struct RetryAdvice {
+    should_retry: Option<bool>,
+    wait: Option<Duration>,
+}
+
+impl RetryAdvice {
+    pub(super) fn read(headers: &HeaderMap) -> Self {
+        Self {
+            should_retry: header(headers, "x-should-retry").and_then(|value| value.parse().ok()),
+            wait: retry_after(headers),
+        }
+    }
+
+    /// What the headers say about retrying overrules what the body suggests.
+    pub(super) fn apply_to(&self, mut fault: Fault) -> Fault {
+        fault.kind = match (self.should_retry, fault.kind) {
+            (Some(false), FaultKind::RateLimited) => FaultKind::QuotaSpent,
+            (Some(true), FaultKind::Rejected) => FaultKind::Transient,
+            (_, kind) => kind,
+        };
+        fault.retry_after = self.wait.or(fault.retry_after);
+        fault.is_final = self.should_retry == Some(false);
+        refuse_long_wait(&mut fault);
+        fault
+    }
+}
+
+pub(super) fn request_id(headers: &HeaderMap) -> Option<&str> {
+    REQUEST_ID_HEADERS
+        .iter()
+        .find_map(|name| header(headers, name))
+}
+
+fn retry_after(headers: &HeaderMap) -> Option<Duration> {
+    // Milliseconds that are read as seconds are a thousand times too long.
+    if let Some(thousandfold) = header(headers, "retry-after-ms").and_then(seconds) {
+        return Some(thousandfold / 1000);
+    }
+    let value = header(headers, "retry-after")?;
+    seconds(value).or_else(|| time_until(value))
+}
+
+fn time_until(http_date: &str) -> Option<Duration> {
+    let parser = jiff::fmt::rfc2822::DateTimeParser::new().relaxed_weekday(true);
+    let time = parser.parse_timestamp(http_date).ok()?;
+    Duration::try_from(time.duration_since(jiff::Timestamp::now())).ok()
+}
+
+fn header<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {
+    headers.get(name)?.to_str().ok()
+}

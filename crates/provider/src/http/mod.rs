@@ -1,0 +1,162 @@
+//! A provider's API as a target: one request, under a deadline and a cap on the body, with no retry
+//! and no redirect.
+
+mod client;
+mod headers;
+
+use std::error::Error;
+use std::time::{Duration, Instant};
+
+use repeval_core::{Api, Model, Reply};
+
+pub use self::client::http_client;
+use self::headers::RetryAdvice;
+use crate::secrets::BodyKind;
+use crate::{
+    Batches, Endpoint, Exchange, Fault, FaultKind, Request, Sending, SetupError, SetupErrorKind,
+    Target, decode,
+};
+
+const MAX_BODY_MIB: usize = 32;
+pub(crate) const MAX_BODY_BYTES: usize = MAX_BODY_MIB * 1024 * 1024;
+/// What is kept, as evidence, of a body over the cap.
+const BYTES_KEPT_OF_OVERSIZED: usize = 64 * 1024;
+
+pub struct HttpTarget {
+    pub(crate) api: Api,
+    pub(crate) client: reqwest::Client,
+    pub(crate) endpoint: Endpoint,
+}
+
+/// As much of a response as came before it ended or failed.
+#[derive(Default)]
+struct Received {
+    status: Option<u16>,
+    request_id: Option<String>,
+    retry_advice: RetryAdvice,
+    body: Vec<u8>,
+}
+
+impl HttpTarget {
+    pub fn new(model: &Model, endpoint: Endpoint) -> Result<Self, SetupError> {
+        let client = client::for_calls(&endpoint).map_err(|error| {
+            let cause = innermost_cause(&error);
+            SetupError::new(model, SetupErrorKind::Https { cause })
+        })?;
+        Ok(Self {
+            api: model.provider.dialect().api,
+            client,
+            endpoint,
+        })
+    }
+
+    async fn post(&self, body: String, timeout: Duration) -> Exchange {
+        let started = Instant::now();
+        let mut received = Received::default();
+        // One deadline for the whole call: a gateway's padding would keep a read timeout from ever
+        // firing.
+        let outcome = tokio::time::timeout(timeout, self.receive(body, &mut received))
+            .await
+            .unwrap_or_else(|_| Err(Fault::timeout(timeout)));
+        let latency = started.elapsed();
+
+        let body_kind = received.body_kind();
+        received.body = self.endpoint.redactor().bytes(received.body, body_kind);
+        let reply = outcome
+            .and_then(|status| decode(self.api, status, &received.body))
+            .map_err(|fault| received.retry_advice.apply_to(fault));
+        received.into_exchange(reply, latency)
+    }
+
+    /// Returns the status, once the whole body is in `received`.
+    async fn receive(&self, body: String, received: &mut Received) -> Result<u16, Fault> {
+        let network_fault = |error| self.network_fault(error);
+        let request = self
+            .client
+            .post(self.endpoint.url.clone())
+            .headers(self.endpoint.headers.clone())
+            .body(body);
+        let mut response = request.send().await.map_err(network_fault)?;
+
+        let status = response.status().as_u16();
+        received.status = Some(status);
+        received.retry_advice = RetryAdvice::read(response.headers());
+        if let Some(id) = headers::request_id(response.headers()) {
+            received.request_id = Some(self.endpoint.redactor().text(id));
+        }
+        while let Some(chunk) = response.chunk().await.map_err(network_fault)? {
+            received.add_to_body(&chunk)?;
+        }
+        Ok(status)
+    }
+
+    pub(crate) fn network_fault(&self, error: reqwest::Error) -> Fault {
+        let error = error.without_url();
+        let cause = innermost_cause(&error);
+        let redactor = self.endpoint.redactor();
+        if error.is_connect() {
+            let message = format!("cannot connect to {}: {cause}", self.endpoint.base_url());
+            return Fault::new(FaultKind::Unreachable, redactor.text(&message));
+        }
+        let message = format!("the connection broke: {cause}");
+        Fault::new(FaultKind::Transient, redactor.text(&message))
+    }
+}
+
+impl Target for HttpTarget {
+    fn encode(&self, request: &Request<'_>) -> String {
+        request.encode()
+    }
+
+    fn send(&self, body: String, timeout: Duration) -> Sending<'_> {
+        Box::pin(self.post(body, timeout))
+    }
+
+    fn endpoint(&self) -> Option<&Endpoint> {
+        Some(&self.endpoint)
+    }
+
+    fn batches(&self, timeout: Duration) -> Option<Batches<'_>> {
+        Some(Batches::new(self, timeout))
+    }
+}
+
+impl Received {
+    fn add_to_body(&mut self, chunk: &[u8]) -> Result<(), Fault> {
+        self.body.extend_from_slice(chunk);
+        if self.body.len() <= MAX_BODY_BYTES {
+            return Ok(());
+        }
+        self.body.truncate(BYTES_KEPT_OF_OVERSIZED);
+        self.body.shrink_to_fit();
+        let message = format!("the response is over {MAX_BODY_MIB} MiB; only its start was kept");
+        Err(Fault::new(FaultKind::Unusable, message))
+    }
+
+    fn body_kind(&self) -> BodyKind {
+        match self.status {
+            Some(..300) => BodyKind::Reply,
+            _ => BodyKind::Error,
+        }
+    }
+
+    fn into_exchange(self, reply: Result<Reply, Fault>, latency: Duration) -> Exchange {
+        // An empty body is a response too, so it is the status that tells whether one came.
+        let has_response = self.status.is_some();
+        Exchange {
+            http_status: self.status,
+            request_id: self.request_id,
+            response: has_response.then_some(self.body),
+            reply,
+            latency: Some(latency),
+        }
+    }
+}
+
+/// The innermost cause says what happened; the outer ones only say where.
+fn innermost_cause(mut error: &(dyn Error + 'static)) -> String {
+    while let Some(cause) = error.source() {
+        error = cause;
+    }
+    error.to_string()
+}

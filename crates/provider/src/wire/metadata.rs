@@ -1,0 +1,46 @@
+//! What vendors and gateways say beside a reply: what it cost, and who served it.
+
+use repeval_core::Usd;
+use serde_json::Value;
+
+use super::fields::{items, text};
+
+const TICKS_PER_DOLLAR: u64 = 10_000_000_000;
+
+pub(super) fn reported_cost(body: &Value) -> Option<Usd> {
+    let usage = &body["usage"];
+    let nanogpt = &body["x_nanogpt_pricing"];
+    amount(&usage["cost"])
+        .or_else(|| amount(&usage["cost"]["total_cost"]))
+        .or_else(|| amount(&usage["cost_in_usd_ticks"])?.per(TICKS_PER_DOLLAR))
+        .or_else(|| amount_if_dollars(&nanogpt["amount"], &nanogpt["currency"]))
+        .or_else(|| amount_if_dollars(&nanogpt["cost"], &nanogpt["paymentSource"]))
+}
+
+pub(super) fn returned_model(body: &Value) -> Option<String> {
+    text(&body["model"]).or_else(|| text(&body["modelVersion"]))
+}
+
+/// The host that a gateway passed the call to.
+pub(super) fn upstream(body: &Value) -> Option<String> {
+    let hosts = &body["openrouter_metadata"]["endpoints"]["available"];
+    let selected = items(hosts).find(|host| host["selected"] == true);
+    selected
+        .and_then(|host| text(&host["provider"]))
+        .or_else(|| text(&body["provider"]))
+}
+
+fn amount(value: &Value) -> Option<Usd> {
+    match value {
+        Value::Number(number) => number.as_str().parse().ok(),
+        Value::String(text) => text.parse().ok(),
+        _ => None,
+    }
+}
+
+fn amount_if_dollars(value: &Value, currency: &Value) -> Option<Usd> {
+    if !currency.as_str()?.eq_ignore_ascii_case("usd") {
+        return None;
+    }
+    amount(value)
+}
