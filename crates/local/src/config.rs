@@ -5,7 +5,16 @@ use std::path::Path;
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::LoadError;
+use crate::files::read_json;
+use crate::{FileError, LoadError, Unsupported};
+
+/// Settings of the Llama family that the forward pass does not implement.
+const UNSUPPORTED_FEATURES: [&str; 4] = [
+    "rope_scaling",
+    "rope_interleaved",
+    "attention_bias",
+    "mlp_bias",
+];
 
 #[derive(Clone, Debug, Deserialize)]
 pub(crate) struct Config {
@@ -22,36 +31,11 @@ pub(crate) struct Config {
 impl Config {
     pub(crate) fn read(path: &Path) -> Result<Self, LoadError> {
         let json = read_json(path)?;
-        let architecture = json["model_type"].as_str().unwrap_or("unnamed");
-        if architecture != "llama" {
-            return Err(LoadError::Unsupported(format!(
-                "its architecture is `{architecture}`"
-            )));
-        }
-        let is_set = |key: &&str| !matches!(json[key], Value::Null | Value::Bool(false));
-        if let Some(feature) = [
-            "rope_scaling",
-            "rope_interleaved",
-            "attention_bias",
-            "mlp_bias",
-        ]
-        .into_iter()
-        .find(is_set)
-        {
-            return Err(LoadError::Unsupported(format!("it uses `{feature}`")));
-        }
+        check_support(&json).map_err(LoadError::Unsupported)?;
         let config: Self =
             serde_json::from_value(json).map_err(|error| LoadError::file(path, error))?;
-        let divides = |whole: usize, part: usize| whole > 0 && whole.is_multiple_of(part);
-        if !divides(
-            config.hidden_size,
-            config.num_attention_heads.saturating_mul(2),
-        ) || !divides(config.num_attention_heads, config.num_key_value_heads)
-        {
-            return Err(LoadError::file(
-                path,
-                "the sizes of the attention heads do not fit together",
-            ));
+        if !config.heads_fit() {
+            return Err(LoadError::file(path, FileError::HeadSizes));
         }
         Ok(config)
     }
@@ -59,9 +43,29 @@ impl Config {
     pub(crate) fn head_size(&self) -> usize {
         self.hidden_size / self.num_attention_heads
     }
+
+    /// A head's numbers are rotated in pairs, and each set of keys serves equally many heads.
+    fn heads_fit(&self) -> bool {
+        let heads = self.num_attention_heads;
+        divides_evenly(self.hidden_size, heads.saturating_mul(2))
+            && divides_evenly(heads, self.num_key_value_heads)
+    }
 }
 
-pub(crate) fn read_json(path: &Path) -> Result<Value, LoadError> {
-    let bytes = std::fs::read(path).map_err(|error| LoadError::file(path, error))?;
-    serde_json::from_slice(&bytes).map_err(|error| LoadError::file(path, error))
+fn check_support(config: &Value) -> Result<(), Unsupported> {
+    let architecture = config["model_type"].as_str().unwrap_or("unnamed");
+    if architecture != "llama" {
+        return Err(Unsupported::Architecture(architecture.to_owned()));
+    }
+    for feature in UNSUPPORTED_FEATURES {
+        let is_off = matches!(config[feature], Value::Null | Value::Bool(false));
+        if !is_off {
+            return Err(Unsupported::Feature(feature));
+        }
+    }
+    Ok(())
+}
+
+fn divides_evenly(whole: usize, parts: usize) -> bool {
+    whole > 0 && whole.is_multiple_of(parts)
 }

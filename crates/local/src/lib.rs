@@ -1,10 +1,16 @@
-//! A real model inside the binary: SmolLM2 on candle, greedy, with llguidance holding it to a schema.
+//! A real model inside the binary: SmolLM2 on candle, greedy, with llguidance holding it to a
+//! schema.
 //!
 //! It takes and returns Chat Completions bodies, so a run records it like any other provider.
+//! [`Weights`] finds or downloads the files, and [`EmbeddedModel`] loads them and answers calls.
+//!
 //! Internal to the `repeval` binary: this API may change in any release.
 
 mod config;
 mod engine;
+mod error;
+mod files;
+mod generation;
 mod hub;
 mod llama;
 mod prefix_cache;
@@ -12,6 +18,7 @@ mod target;
 mod vocabulary;
 mod weights;
 
+pub use error::{DownloadError, FileError, LoadError, Unsupported};
 pub use hub::Progress;
 pub use target::EmbeddedModel;
-pub use weights::{LoadError, Weights};
+pub use weights::Weights;

@@ -6,9 +6,11 @@ use std::time::{Duration, Instant};
 use repeval_core::Api;
 use repeval_provider::{Exchange, Fault, FaultKind, Request, Sending, Target, decode};
 
-use crate::engine::{CallError, Engine};
+use crate::engine::Engine;
+use crate::error::CallError;
 use crate::{LoadError, Weights};
 
+/// A model that is loaded, and answers calls in this process.
 pub struct EmbeddedModel {
     engine: Arc<Engine>,
 }
@@ -19,16 +21,9 @@ impl EmbeddedModel {
         Ok(Self { engine })
     }
 
-    async fn generate(&self, body: String, timeout: Duration) -> Result<String, Fault> {
+    async fn generate(&self, body: String, timeout: Duration) -> Result<String, CallError> {
         let engine = self.engine.clone();
-        let outcome = tokio::task::spawn_blocking(move || engine.complete(&body, timeout))
-            .await
-            .unwrap_or_else(|error| Err(CallError::Failed(error.to_string())));
-        outcome.map_err(|error| match error {
-            CallError::Timeout => Fault::timeout(timeout),
-            CallError::Rejected(message) => Fault::new(FaultKind::Rejected, message),
-            CallError::Failed(message) => Fault::new(FaultKind::Unusable, message),
-        })
+        tokio::task::spawn_blocking(move || engine.complete(&body, timeout)).await?
     }
 
     async fn exchange(&self, body: String, timeout: Duration) -> Exchange {
@@ -43,9 +38,9 @@ impl EmbeddedModel {
                 response: Some(response.into_bytes()),
                 latency,
             },
-            Err(fault) => Exchange {
+            Err(error) => Exchange {
                 latency,
-                ..Exchange::failed(fault)
+                ..Exchange::failed(fault_of(error, timeout))
             },
         }
     }
@@ -64,4 +59,17 @@ impl Target for EmbeddedModel {
     fn concurrency(&self) -> Option<u32> {
         Some(1)
     }
+}
+
+fn fault_of(error: CallError, timeout: Duration) -> Fault {
+    let kind = match error {
+        CallError::Timeout => return Fault::timeout(timeout),
+        CallError::BadRequest(_)
+        | CallError::UnsupportedSchema(_)
+        | CallError::PromptTooLong { .. } => FaultKind::Rejected,
+        CallError::GrammarFailed(_) | CallError::Arithmetic(_) | CallError::Crashed(_) => {
+            FaultKind::Unusable
+        }
+    };
+    Fault::new(kind, error.to_string())
 }
