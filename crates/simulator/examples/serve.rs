@@ -1,21 +1,27 @@
-//! Serves one fixed reply, for benchmarks: `serve REPLY_FILE LATENCY_MS`. It prints its base URL, and
-//! listens until its stdin closes.
+//! Serves one fixed reply, for benchmarks: `serve REPLY_FILE LATENCY_MS`. It prints its base URL,
+//! and listens until its stdin closes.
 
 use std::time::Duration;
+use std::{env, fs, io};
 
 use repeval_simulator::{Response, Simulator};
 use serde_json::json;
 
+const ANY_FREE_PORT: u16 = 0;
+
 fn main() -> Result<(), Box<dyn std::error::Error>> {
-    let arguments: Vec<_> = std::env::args().skip(1).collect();
-    let [file, latency_ms] = arguments.as_slice() else {
+    let arguments: Vec<_> = env::args().skip(1).collect();
+    let [reply_file, latency_ms] = arguments.as_slice() else {
         return Err("usage: serve REPLY_FILE LATENCY_MS".into());
     };
-    let message = json!({ "role": "assistant", "content": std::fs::read_to_string(file)? });
-    let response =
-        Response::chat(message, "stop").after(Duration::from_millis(latency_ms.parse()?));
-    let simulator = Simulator::listen(0, false, move |_| response.clone())?;
+    let reply = fs::read_to_string(reply_file)?;
+    let latency = Duration::from_millis(latency_ms.parse()?);
+    let message = json!({ "role": "assistant", "content": reply });
+    let response = Response::chat(message, "stop").after(latency);
+
+    let remember_requests = false;
+    let simulator = Simulator::listen(ANY_FREE_PORT, remember_requests, move |_| response.clone())?;
     println!("{}", simulator.base_url());
-    std::io::copy(&mut std::io::stdin(), &mut std::io::sink())?;
+    io::copy(&mut io::stdin(), &mut io::sink())?;
     Ok(())
 }
