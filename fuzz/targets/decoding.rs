@@ -2,15 +2,17 @@
 #![no_main]
 
 use repeval_core::{Api, Word};
+use repeval_provider::{decode, recognize};
 
 libfuzzer_sys::fuzz_target!(|body: &[u8]| {
-    for (api, status) in Api::all()
-        .map(|api| (api, 200))
-        .chain([(Api::Chat, 400), (Api::Chat, 429)])
-    {
-        let _ = repeval_provider::decode(api, status, body);
+    for api in Api::all() {
+        let _ = decode(api, 200, body);
+    }
+    // Errors are read alike for every API.
+    for status in [400, 429] {
+        let _ = decode(Api::Chat, status, body);
     }
     if let Ok(line) = serde_json::from_slice(body) {
-        repeval_provider::recognize(&line);
+        recognize(&line);
     }
 });

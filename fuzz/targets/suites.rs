@@ -1,4 +1,6 @@
-//! A suite's files, parted by lines of `===`. Any suite is refused with its mistakes, or can be planned and scored.
+//! Any suite is refused with its mistakes, or can be planned and scored.
+//!
+//! The input has the suite's files, parted by lines of `===`.
 #![no_main]
 
 use std::sync::LazyLock;
@@ -9,6 +11,7 @@ use repeval_suite::{Options, Suite};
 use tempfile::TempDir;
 
 static FOLDER: LazyLock<TempDir> = LazyLock::new(|| TempDir::new().unwrap());
+
 const FILES: [&str; 6] = [
     "suite.toml",
     "verifier.toml",
@@ -19,23 +22,33 @@ const FILES: [&str; 6] = [
 ];
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
-    for (name, content) in FILES.into_iter().zip(text.split("\n===\n").chain([""; 6])) {
-        std::fs::write(FOLDER.path().join(name), content).unwrap();
-    }
-    let Ok(suite) = Suite::load(
-        FOLDER.path(),
-        &Options {
-            repeats: Some(1),
-            ..Options::default()
-        },
-    ) else {
+    write_files(text);
+    let options = Options {
+        repeats: Some(1),
+        ..Options::default()
+    };
+    let Ok(suite) = Suite::load(FOLDER.path(), &options) else {
         return;
     };
     assert!(suite.trials().count() as u64 >= suite.trial_count());
+    judge_fixtures(&suite);
+});
+
+/// A file that the input lacks is made empty, so that nothing is left of the input before.
+fn write_files(text: &str) {
+    let mut contents = text.split("\n===\n");
+    for name in FILES {
+        let content = contents.next().unwrap_or_default();
+        std::fs::write(FOLDER.path().join(name), content).unwrap();
+    }
+}
+
+fn judge_fixtures(suite: &Suite) {
     let scorer = Scorer::new(suite.verifier.clone()).unwrap();
     for fixture in &suite.fixtures {
         let (task, prompts) = suite.task(fixture.task);
-        let contract = Contract::compile(prompts[fixture.condition].setup.schema.clone()).unwrap();
+        let schema = prompts[fixture.condition].setup.schema.clone();
+        let contract = Contract::compile(schema).unwrap();
         let case = Case {
             family: suite.experiment.family(&task.family).unwrap(),
             task: &task,
@@ -45,4 +58,4 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
             scorer.judge(case, &Transcript::of(reply.clone())).finish();
         }
     }
-});
+}
