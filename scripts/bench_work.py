@@ -1,11 +1,15 @@
-"""The benchmark's work, written once for each harness: route a ticket, scored by the schema and by one field."""
+"""The benchmark's work, written once for each harness.
+
+Each task routes a ticket, and is scored by the schema and by one field.
+"""
 
 import json
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from harness import write_suite
+from harness import simulated_model, write_lines, write_suite
 
+REPLY_BYTES = 300
 TEAMS = ["billing", "technical", "account", "sales"]
 FACTS = {"ticket": {"type": "integer"}, "refund": {"type": "boolean"}}
 FIELDS = {
@@ -14,10 +18,23 @@ FIELDS = {
     "priority": {"type": "integer", "minimum": 1, "maximum": 3},
     "reason": {"type": "string", "minLength": 1},
     "evidence": {"type": "array", "items": {"type": "string"}},
-    "facts": {"type": ["object", "null"], "properties": FACTS, "required": list(FACTS), "additionalProperties": False},
+    "facts": {
+        "type": ["object", "null"],
+        "properties": FACTS,
+        "required": list(FACTS),
+        "additionalProperties": False,
+    },
 }
-SCHEMA = {"type": "object", "properties": FIELDS, "required": list(FIELDS), "additionalProperties": False}
-PROMPT = f"Say which team this ticket is for, as one JSON object that follows this schema: {json.dumps(SCHEMA)}\n"
+SCHEMA = {
+    "type": "object",
+    "properties": FIELDS,
+    "required": list(FIELDS),
+    "additionalProperties": False,
+}
+PROMPT = (
+    "Say which team this ticket is for, as one JSON object that follows this schema: "
+    f"{json.dumps(SCHEMA)}\n"
+)
 
 PEER_TASK = """
 task: tickets
@@ -29,7 +46,9 @@ doc_to_text: !function peer_hooks.prompt
 doc_to_target: team
 process_results: !function peer_hooks.score
 generation_kwargs: {until: [], temperature: 0, do_sample: false, max_gen_toks: 2048}
-metric_list: [{metric: valid, aggregation: mean, higher_is_better: true}, {metric: right, aggregation: mean, higher_is_better: true}]
+metric_list:
+  - {metric: valid, aggregation: mean, higher_is_better: true}
+  - {metric: right, aggregation: mean, higher_is_better: true}
 """
 PEER_HOOKS = f"""
 import json
@@ -42,39 +61,63 @@ def prompt(task):
 
 def score(task, replies):
     output = json.loads(replies[0])
-    return {{"valid": int(CONTRACT.is_valid(output)), "right": int(output["team"] == task["team"])}}
+    is_valid = CONTRACT.is_valid(output)
+    is_right = output["team"] == task["team"]
+    return {{"valid": int(is_valid), "right": int(is_right)}}
 """
 
 
-def large_reply(size: int) -> str:
+class Ticket(NamedTuple):
+    id: str
+    text: str
+    team: str
+
+
+def reply_of_size(size: int) -> str:
     """It names the first team, so three tasks in four get a finding."""
-    output: dict[str, Any] = {"decision": "answer", "team": TEAMS[0], "priority": 2, "reason": ""}
-    output |= {"evidence": ["charged twice", "order 1182"], "facts": {"ticket": 1182, "refund": True}}
-    output["reason"] = ("The customer asks about a charge. " * size)[: size - len(json.dumps(output))]
+    output: dict[str, Any] = {
+        "decision": "answer",
+        "team": TEAMS[0],
+        "priority": 2,
+        "reason": "",
+        "evidence": ["charged twice", "order 1182"],
+        "facts": {"ticket": 1182, "refund": True},
+    }
+    room = size - len(json.dumps(output))
+    filler = "The customer asks about a charge. " * size
+    output["reason"] = filler[:room]
     return json.dumps(output)
 
 
-REPLY = large_reply(300)
+REPLY = reply_of_size(REPLY_BYTES)
 
 
-def ticket(number: int) -> tuple[str, str]:
-    return f"Ticket {number}: something went wrong with order {number * 7 % 9973}, please help.", TEAMS[
-        number % len(TEAMS)
-    ]
+def make_ticket(number: int) -> Ticket:
+    order = number * 7 % 9973
+    return Ticket(
+        id=f"t{number}",
+        text=f"Ticket {number}: something went wrong with order {order}, please help.",
+        team=TEAMS[number % len(TEAMS)],
+    )
 
 
 def write_tasks(folder: Path, address: str, count: int, repeats: int = 1) -> None:
-    tickets = enumerate(map(ticket, range(count)))
     tasks = [
-        {"id": f"t{number}", "input": {"text": text}, "expect": {"team": team}} for number, (text, team) in tickets
+        {
+            "id": ticket.id,
+            "input": {"text": ticket.text},
+            "expect": {"team": ticket.team},
+        }
+        for ticket in map(make_ticket, range(count))
     ]
-    route = f"provider = 'vllm'\nmodel = 'm'\nbase_url = '{address}'\nprice = {{ input = 1, output = 2 }}"
-    write_suite(folder, f"repeats = {repeats}\n[models.simulated]\n{route}", SCHEMA, tasks)
-    (folder / "prompt.md").write_text("{% raw %}" + PROMPT + "{% endraw %}{{ input.text }}")
+    write_suite(folder, simulated_model(address, repeats), SCHEMA, tasks)
+    template = "{% raw %}" + PROMPT + "{% endraw %}{{ input.text }}"
+    (folder / "prompt.md").write_text(template)
 
 
 def write_peer_task(folder: Path, count: int) -> None:
-    lines = (json.dumps({"text": text, "team": team}) + "\n" for text, team in map(ticket, range(count)))
-    (folder / "peer.jsonl").write_text("".join(lines))
+    tickets = map(make_ticket, range(count))
+    tasks = [{"text": ticket.text, "team": ticket.team} for ticket in tickets]
+    write_lines(folder / "peer.jsonl", tasks)
     (folder / "peer.yaml").write_text(PEER_TASK)
     (folder / "peer_hooks.py").write_text(PEER_HOOKS)

@@ -1,6 +1,9 @@
-"""Runs the starter suite on real weights, in process and through llama.cpp's server, and probes that server.
+"""Runs the starter suite on real weights, in process and through llama.cpp's server.
 
-Usage: check_models.py LLAMA_SERVER. Engines differ on the same weights, so no reply's exact text is asserted.
+It also probes that server. Engines differ on the same weights, so no reply's exact text
+is asserted.
+
+Usage: check_models.py LLAMA_SERVER
 """
 
 import http.client
@@ -9,102 +12,130 @@ import os
 import socket
 import subprocess
 import sys
-import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from convert_model import convert
-from harness import ROOT, repeval, require, rows
+from harness import ROOT, repeval, require, rows, scratch_folder
 
 STARTER = str(ROOT / "suites" / "starter")
+TRIALS_PER_CONDITION = 24
+# A reply that the cap cuts off is not valid, enforced or not.
+LEAST_VALID = 22
+STARTUP_LIMIT_S = 180
+
+# What a probe must find of each output mode, through each API that the server has.
+PROBE_OUTCOMES = {
+    "llamacpp": {"json_schema": "enforced", "json_object": "ignored"},
+    "anthropic": {"json_schema": "ignored"},
+    "openai-responses": {"json_schema": "ignored"},
+}
 
 
 def run_starter(folder: Path, run: str, *flags: str) -> None:
     started = time.monotonic()
     print(repeval(folder, "run", STARTER, "--out", run, *flags).stdout)
     print(f"{run}: {time.monotonic() - started:.0f} s")
-    rates = {(row["condition"], row["metric"]): row for row in rows(folder, run, "rates")}
-    valid, right = rates["schema", "structure"], rates["schema", "success"]
-    require(all(row["n"] == 24 and row["errors"] == 0 for row in rates.values()), "a trial got no reply")
-    require(valid["passed"] >= 22, "the schema was not enforced")
-    require(0 < right["passed"] < valid["passed"], "valid and right did not come apart")
+
+    rates = rows(folder, run, "rates")
+    for row in rates:
+        all_replied = row["n"] == TRIALS_PER_CONDITION and row["errors"] == 0
+        require(all_replied, "a trial got no reply")
+    passed = {
+        row["metric"]: row["passed"] for row in rates if row["condition"] == "schema"
+    }
+    require(passed["structure"] >= LEAST_VALID, "the schema was not enforced")
+    require(
+        0 < passed["success"] < passed["structure"],
+        "valid and right did not come apart",
+    )
 
 
-def weights(folder: Path) -> Path:
-    """Where the embedded model's run put them."""
-    revision = rows(folder, "embedded.db", "calls")[0]["fingerprint"].removesuffix("-q8_0")
-    home = os.environ.get("HF_HOME", Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "huggingface")
-    [snapshot] = Path(os.environ.get("HF_HUB_CACHE", Path(home) / "hub")).glob(f"models--*/snapshots/{revision}")
+def hub_cache() -> Path:
+    cache = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"))
+    home = Path(os.environ.get("HF_HOME", cache / "huggingface"))
+    return Path(os.environ.get("HF_HUB_CACHE", home / "hub"))
+
+
+def weights_of(folder: Path, run: str) -> Path:
+    """Where a run of the embedded model put its weights."""
+    first_call = rows(folder, run, "calls")[0]
+    revision = first_call["fingerprint"].removesuffix("-q8_0")
+    [snapshot] = hub_cache().glob(f"models--*/snapshots/{revision}")
     return snapshot
+
+
+def free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        _host, port = listener.getsockname()
+    return int(port)
 
 
 def is_healthy(port: int) -> bool:
     connection = http.client.HTTPConnection("127.0.0.1", port, timeout=5)
     try:
         connection.request("GET", "/health")
-        return connection.getresponse().status == 200
+        return connection.getresponse().status == http.HTTPStatus.OK
     except OSError:
         return False
     finally:
         connection.close()
 
 
+def wait_until_healthy(server: subprocess.Popen[bytes], port: int) -> None:
+    deadline = time.monotonic() + STARTUP_LIMIT_S
+    while not is_healthy(port):
+        is_running = server.poll() is None
+        require(
+            is_running and time.monotonic() < deadline, "llama-server did not start"
+        )
+        time.sleep(0.2)
+
+
 @contextmanager
 def llama_server(program: str, model: Path) -> Iterator[str]:
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
-    command = [
-        program,
-        "-m",
-        str(model),
-        "--host",
-        "127.0.0.1",
-        "--port",
-        str(port),
-        "-t",
-        "2",
-        "-c",
-        "2048",
-        "-np",
-        "1",
-    ]
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as server:
+    """Yields its address."""
+    port = free_port()
+    flags = f"--host 127.0.0.1 --port {port} --threads 2 --ctx-size 2048 --parallel 1"
+    command = [program, "--model", str(model), *flags.split()]
+    nowhere = subprocess.DEVNULL
+    with subprocess.Popen(command, stdout=nowhere, stderr=nowhere) as server:
         try:
-            deadline = time.monotonic() + 180
-            while not is_healthy(port):
-                require(server.poll() is None and time.monotonic() < deadline, "llama-server did not start")
-                time.sleep(0.2)
+            wait_until_healthy(server, port)
             yield f"http://127.0.0.1:{port}"
         finally:
             server.kill()
 
 
 def check_probe(folder: Path) -> None:
-    models = [flag for name in ["llamacpp", "anthropic", "openai-responses"] for flag in ["--model", f"{name}/smollm2"]]
+    models = [f"--model={provider}/smollm2" for provider in PROBE_OUTCOMES]
     print(repeval(folder, "probe", *models, "--max-output-tokens", "48").stdout)
-    found = {
-        probe["provider"]: probe["modes"] for probe in json.loads((folder / "capabilities.json").read_text())["probes"]
-    }
-    for provider, mode, outcome in [
-        ("llamacpp", "json_schema", "enforced"),
-        ("llamacpp", "json_object", "ignored"),
-        ("anthropic", "json_schema", "ignored"),
-        ("openai-responses", "json_schema", "ignored"),
-    ]:
-        require(found[provider][mode]["outcome"] == outcome, f"{mode} on {provider} should be {outcome}")
+
+    capabilities = json.loads((folder / "capabilities.json").read_text())
+    found = {probe["provider"]: probe["modes"] for probe in capabilities["probes"]}
+    for provider, outcomes in PROBE_OUTCOMES.items():
+        for mode, outcome in outcomes.items():
+            require(
+                found[provider][mode]["outcome"] == outcome,
+                f"{mode} on {provider} should be {outcome}",
+            )
 
 
 def main() -> None:
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
+    with scratch_folder() as folder:
         run_starter(folder, "embedded.db")
-        convert(weights(folder), folder / "model.gguf")
-        with llama_server(sys.argv[1], folder / "model.gguf") as address:
-            variables = f"LLAMACPP_BASE_URL={address}/v1\nOPENAI_BASE_URL={address}/v1\nANTHROPIC_BASE_URL={address}\n"
-            (folder / ".env").write_text(variables)
-            run_starter(folder, "server.db", "--model", "llamacpp/smollm2", "--concurrency", "1")
+        model = folder / "model.gguf"
+        convert(weights_of(folder, "embedded.db"), model)
+        with llama_server(sys.argv[1], model) as address:
+            (folder / ".env").write_text(
+                f"LLAMACPP_BASE_URL={address}/v1\n"
+                f"OPENAI_BASE_URL={address}/v1\n"
+                f"ANTHROPIC_BASE_URL={address}\n"
+            )
+            flags = ["--model", "llamacpp/smollm2", "--concurrency", "1"]
+            run_starter(folder, "server.db", *flags)
             check_probe(folder)
 
 

@@ -1,147 +1,153 @@
-"""Holds the bodies that repeval sends against the request types of the vendors' own Python SDKs."""
+"""Holds the bodies that repeval sends against the types of the vendors' own SDKs."""
 
-import collections.abc
 import json
 import shutil
-import tempfile
-import types
-import typing
 from pathlib import Path
 from typing import Any
 
-import typing_extensions
-from anthropic.types.message_create_params import MessageCreateParamsNonStreaming
-from google.genai import types as gemini
-from groq.types.chat.completion_create_params import CompletionCreateParams as GroqParams
-from openai.types.chat.completion_create_params import CompletionCreateParamsNonStreaming
-from openai.types.responses.response_create_params import ResponseCreateParamsNonStreaming
+from harness import (
+    ROOT,
+    Answer,
+    model_table,
+    repeval,
+    require,
+    rows,
+    scratch_folder,
+    serve,
+    write_suite,
+)
+from sdk_types import CHECKS
 
-from harness import ROOT, repeval, require, rows, serve, write_suite
-
+DOCUMENT = "the document"
 ARGUMENTS = {"id": "d"}
+FUNCTION = {"name": "fetch", "arguments": json.dumps(ARGUMENTS)}
+# It is no JSON, and so draws a repair.
+PROSE = "no"
+PNG_SIGNATURE_IN_BASE64 = "iVBORw0KGgo"
+
+CONVERSING_FAMILY = """system = 'prompt.md'
+tools = ['fetch']
+messages = [
+  { role = 'user', template = 'prompt.md' },
+  { role = 'assistant', template = 'prompt.md' },
+]"""
 
 
-def fits(value: Any, kind: Any) -> bool:
-    """Stricter than pydantic is with these types: it reads every iterable, and refuses unknown keys."""
-    origin, arguments = typing.get_origin(kind), typing.get_args(kind)
-    if kind in (Any, object):
-        return True
-    if isinstance(kind, typing_extensions.TypeAliasType):
-        return fits(value, kind.__value__)
-    if origin in (typing.Required, typing.NotRequired, typing.Annotated):
-        return fits(value, arguments[0])
-    if origin in (typing.Union, types.UnionType):
-        return any(fits(value, option) for option in arguments)
-    if origin is typing.Literal:
-        return value in arguments
-    if origin is dict:
-        return isinstance(value, dict) and all(fits(item, arguments[1]) for item in value.values())
-    if origin in (list, collections.abc.Iterable) or getattr(origin, "__name__", "") == "SequenceNotStr":
-        return isinstance(value, list) and all(fits(item, arguments[0]) for item in value)
-    if typing_extensions.is_typeddict(kind):
-        fields = typing.get_type_hints(kind, include_extras=True)
-        required = {name for name, field in fields.items() if typing.get_origin(field) is typing.Required}
-        return (
-            isinstance(value, dict)
-            and required <= value.keys() <= fields.keys()
-            and all(fits(item, fields[name]) for name, item in value.items())
-        )
-    return type(value) is kind or (kind is float and type(value) is int)
+def anthropic_reply(calls_tool: bool) -> Any:
+    call = {"type": "tool_use", "id": "c", "name": "fetch", "input": ARGUMENTS}
+    text = {"type": "text", "text": PROSE}
+    return {"content": [call if calls_tool else text], "stop_reason": "end_turn"}
 
 
-def fits_gemini(body: Any) -> bool:
-    parts: dict[str, Any] = {
-        "systemInstruction": gemini.Content,
-        "contents": gemini.Content,
-        "generationConfig": gemini.GenerationConfig,
-        "tools": gemini.Tool,
-        "toolConfig": gemini.ToolConfig,
+def gemini_reply(calls_tool: bool) -> Any:
+    call = {
+        "functionCall": {"name": "fetch", "args": ARGUMENTS},
+        "thoughtSignature": "c2ln",
     }
-    try:
-        for name, value in body.items():
-            for item in value if isinstance(value, list) else [value]:
-                parts[name].model_validate_json(json.dumps(item))
-    except (KeyError, ValueError):
-        return False
-    return True
+    text = {"text": PROSE}
+    return {"candidates": [{"content": {"parts": [call if calls_tool else text]}}]}
 
 
-def fits_anthropic(body: Any) -> bool:
-    # The SDK describes the newest API version, which has no temperature. repeval asks for 2023-06-01, which has.
-    return fits({name: value for name, value in body.items() if name != "temperature"}, MessageCreateParamsNonStreaming)
+def responses_reply(calls_tool: bool) -> Any:
+    call = {"type": "function_call", "call_id": "c", **FUNCTION}
+    text = {"type": "message", "content": [{"type": "output_text", "text": PROSE}]}
+    return {"output": [call if calls_tool else text]}
 
 
-CHECKS: dict[str, collections.abc.Callable[[Any], bool]] = {
-    "openai": lambda body: fits(body, CompletionCreateParamsNonStreaming),
-    "azure": lambda body: fits(body, CompletionCreateParamsNonStreaming),
-    "groq": lambda body: fits(body, GroqParams),
-    "openai-responses": lambda body: fits(body, ResponseCreateParamsNonStreaming),
-    "anthropic": fits_anthropic,
-    "gemini": fits_gemini,
-}
+def chat_completions_reply(calls_tool: bool) -> Any:
+    message: dict[str, Any] = {"role": "assistant"}
+    if calls_tool:
+        message["tool_calls"] = [{"id": "c", "type": "function", "function": FUNCTION}]
+    else:
+        message["content"] = PROSE
+    return {"choices": [{"message": message}]}
 
 
-def answer(path: str, body: Any) -> tuple[int, Any]:
-    """Calls the tool once where it is offered, and then writes text that draws a repair."""
-    calls = "fetch" in json.dumps(body.get("tools", [])) and "the document" not in json.dumps(body)
+def answer(path: str, body: Any) -> Answer:
+    """Calls the tool once where it is offered, and then writes prose."""
+    is_offered = "fetch" in json.dumps(body.get("tools", []))
+    calls_tool = is_offered and DOCUMENT not in json.dumps(body)
     if path.endswith("/messages"):
-        block = {"type": "tool_use", "id": "c", "name": "fetch", "input": ARGUMENTS}
-        return 200, {"content": [block if calls else {"type": "text", "text": "no"}], "stop_reason": "end_turn"}
+        return Answer(anthropic_reply(calls_tool))
     if path.endswith(":generateContent"):
-        part = {"functionCall": {"name": "fetch", "args": ARGUMENTS}, "thoughtSignature": "c2ln"}
-        return 200, {"candidates": [{"content": {"parts": [part if calls else {"text": "no"}]}}]}
-    function = {"name": "fetch", "arguments": json.dumps(ARGUMENTS)}
+        return Answer(gemini_reply(calls_tool))
     if path.endswith("/responses"):
-        message = {"type": "message", "content": [{"type": "output_text", "text": "no"}]}
-        return 200, {"output": [{"type": "function_call", "call_id": "c", **function} if calls else message]}
-    turn = {"tool_calls": [{"id": "c", "type": "function", "function": function}]} if calls else {"content": "no"}
-    return 200, {"choices": [{"message": {"role": "assistant", **turn}}]}
+        return Answer(responses_reply(calls_tool))
+    return Answer(chat_completions_reply(calls_tool))
 
 
-def requests_of(provider: str, address: str, folder: Path) -> list[Any]:
-    modes = ["prompt_only", "json_schema", "strict_tool"] + ([] if provider == "anthropic" else ["json_object"])
-    route = f"provider = '{provider}'\nmodel = 'm'\nbase_url = '{address}/v1'\n"
-    manifest = f"[models.forced]\n{route}[models.free]\n{route}force_tool = false\n[tools.fetch]\nkind = 'documents'\n"
-    manifest += "".join(f"[conditions.{mode}]\noutput = '{mode}'\nrepairs = 1\n" for mode in modes)
+def run_suite(folder: Path, run: str) -> list[Any]:
+    """The bodies of the run's requests."""
+    repeval(folder, "run", ".", "--out", run)
+    return [json.loads(call["request"]) for call in rows(folder, run, "calls")]
+
+
+def requests_in_each_mode(provider: str, address: str, folder: Path) -> list[Any]:
+    """With tool turns and repairs, and with the answer tool forced and not."""
+    modes = ["prompt_only", "json_schema", "strict_tool"]
+    if provider != "anthropic":
+        modes.append("json_object")
+    manifest = model_table("forced", provider, address)
+    manifest += model_table("free", provider, address) + "force_tool = false\n"
+    manifest += "[tools.fetch]\nkind = 'documents'\n"
+    for mode in modes:
+        manifest += f"[conditions.{mode}]\noutput = '{mode}'\nrepairs = 1\n"
+
     tasks = [
-        {"id": "with", "input": {"text": "JSON"}, "documents": {"d": "the document"}},
+        {"id": "with", "input": {"text": "JSON"}, "documents": {"d": DOCUMENT}},
         {"id": "without", "input": {"text": "JSON"}, "tools": False},
     ]
-    shot = "[{ role = 'user', template = 'prompt.md' }, { role = 'assistant', template = 'prompt.md' }]"
-    schema = {"type": "object", "properties": {"a": {"type": "string"}}, "required": ["a"]}
-    write_suite(folder, manifest, schema, tasks, f"system = 'prompt.md'\ntools = ['fetch']\nmessages = {shot}")
-    repeval(folder, "run", ".", "--out", f"{provider}.db")
-    return [json.loads(call["request"]) for call in rows(folder, f"{provider}.db", "calls")]
+    schema = {
+        "type": "object",
+        "properties": {"a": {"type": "string"}},
+        "required": ["a"],
+    }
+    write_suite(folder, manifest, schema, tasks, CONVERSING_FAMILY)
+    return run_suite(folder, f"{provider}.db")
 
 
-def requests_with_files_and_functions(provider: str, address: str, folder: Path) -> list[Any]:
+def request_with_files_and_functions(provider: str, address: str, folder: Path) -> Any:
     shutil.copy(ROOT / "suites" / "invoices" / "documents" / "scan.png", folder)
-    (folder / "a.pdf").write_text("%PDF-1.4")
+    attachments = ["scan.png"]
+    if provider != "groq":
+        (folder / "a.pdf").write_text("%PDF-1.4")
+        attachments.append("a.pdf")
     task = {
         "id": "t",
         "input": {"text": "x"},
-        "messages": [{"role": "user", "content": "a"}, {"role": "assistant", "content": "b"}],
-        "attachments": ["scan.png"] + ([] if provider == "groq" else ["a.pdf"]),
+        "messages": [
+            {"role": "user", "content": "a"},
+            {"role": "assistant", "content": "b"},
+        ],
+        "attachments": attachments,
         "tools": [{"name": "a.b", "description": "d"}],
     }
-    route = f"[models.m]\nprovider = '{provider}'\nmodel = 'm'\nbase_url = '{address}/v1'\n"
-    write_suite(folder, route + "[conditions.c]\noutput = 'tool_calls'", True, [task])
-    repeval(folder, "run", ".", "--out", f"{provider}-files.db")
-    [call] = rows(folder, f"{provider}-files.db", "calls")
-    require("iVBORw0KGgo" in call["request"], f"{provider}: the image was not sent")
-    return [json.loads(call["request"])]
+    manifest = model_table("m", provider, address)
+    manifest += "[conditions.c]\noutput = 'tool_calls'"
+    write_suite(folder, manifest, schema=True, tasks=[task])
+
+    [body] = run_suite(folder, f"{provider}-files.db")
+    has_image = PNG_SIGNATURE_IN_BASE64 in json.dumps(body)
+    require(has_image, f"{provider}: the image was not sent")
+    return body
+
+
+def check(provider: str, address: str, folder: Path) -> None:
+    fits = CHECKS[provider]
+    bodies = requests_in_each_mode(provider, address, folder)
+    bodies.append(request_with_files_and_functions(provider, address, folder))
+    for body in bodies:
+        require(fits(body), f"{provider}: the SDK's types refuse {json.dumps(body)}")
+
+    misspelled = json.loads(json.dumps(bodies[0]).replace('"role"', '"roll"'))
+    require(not fits(misspelled), f"{provider}: the check accepts a misspelled field")
+    print(f"{provider}: {len(bodies)} request bodies fit the SDK's types")
 
 
 def main() -> None:
-    with tempfile.TemporaryDirectory() as folder, serve(answer) as address:
-        for provider, check in CHECKS.items():
-            bodies = requests_of(provider, address, Path(folder))
-            bodies += requests_with_files_and_functions(provider, address, Path(folder))
-            for body in bodies:
-                require(check(body), f"{provider}: the SDK's types refuse {json.dumps(body)}")
-            spoiled = json.loads(json.dumps(bodies[0]).replace('"role"', '"roll"'))
-            require(not check(spoiled), f"{provider}: the check accepts a misspelled field")
-            print(f"{provider}: {len(bodies)} request bodies fit the SDK's types")
+    with scratch_folder() as folder, serve(answer) as address:
+        for provider in CHECKS:
+            check(provider, f"{address}/v1", folder)
 
 
 if __name__ == "__main__":
