@@ -9,7 +9,7 @@ use crate::exit::{CommandResult, Exit, Failure};
 use crate::{console, locate};
 
 macro_rules! starter {
-    ($($name:literal),*) => { &[$(($name, include_str!(concat!("../../starter/", $name)))),*] };
+    ($($name:literal),*) => { &[$(($name, include_str!(concat!("../../../../starter/", $name)))),*] };
 }
 
 const STARTER: &[(&str, &str)] = starter!(
@@ -23,10 +23,10 @@ const STARTER: &[(&str, &str)] = starter!(
     "README.md"
 );
 
-const OWN_MANIFEST: &str = include_str!("../../own/suite.toml");
-const OWN_SYSTEM: &str = include_str!("../../own/system.md");
-const OWN_VERIFIER: &str = include_str!("../../own/verifier.toml");
-const OWN_TASKS: &str = include_str!("../../own/tasks.jsonl");
+const OWN_MANIFEST: &str = include_str!("../../../../own/suite.toml");
+const OWN_SYSTEM: &str = include_str!("../../../../own/system.md");
+const OWN_VERIFIER: &str = include_str!("../../../../own/verifier.toml");
+const OWN_TASKS: &str = include_str!("../../../../own/tasks.jsonl");
 
 /// Write a suite that runs as it is: a starter, or one made of your own schema and tasks
 #[derive(clap::Args)]

@@ -76,8 +76,8 @@ pub(crate) fn execute(flags: &Flags) -> CommandResult {
     match &flags.action {
         Action::Of { file } => {
             let schema = match file {
-                OwnFile::Suite => include_str!("../../schemas/suite.schema.json"),
-                OwnFile::Verifier => include_str!("../../schemas/verifier.schema.json"),
+                OwnFile::Suite => include_str!("../../../../schemas/suite.schema.json"),
+                OwnFile::Verifier => include_str!("../../../../schemas/verifier.schema.json"),
             };
             console::print(schema).map(|()| Exit::Done)
         }
