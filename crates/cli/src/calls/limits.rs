@@ -1,0 +1,137 @@
+//! Settles a launch's limits, and checks them against its models and this machine.
+
+use repeval_core::{Limits, Model, Provider, Usd, Word};
+
+use crate::Events;
+use crate::event::Warning;
+
+/// What is set here takes the place of the suite's limits, or of the last launch's.
+#[derive(Default)]
+pub struct LimitOverrides {
+    pub concurrency: Option<u32>,
+    pub budget_usd: Option<Usd>,
+    pub timeout_s: Option<f64>,
+    pub retries: Option<u32>,
+    pub outage_s: Option<f64>,
+    pub batch: Option<bool>,
+    pub batch_size: Option<u32>,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum LimitsError {
+    #[error(
+        "a budget cannot be kept without a price for `{}`; in the suite's [models], \
+         give it `price = {{ input = …, output = … }}` in dollars per million tokens",
+        models.join("` and `")
+    )]
+    Unpriced { models: Vec<String> },
+    #[error(
+        "--batch is for {}, and `{model}` is of {provider}; choose models with --model",
+        providers_with_batch_api()
+    )]
+    NoBatchApi { model: String, provider: Provider },
+}
+
+impl LimitOverrides {
+    pub(crate) fn over(&self, earlier: Limits) -> Limits {
+        let concurrency = self.concurrency.unwrap_or(earlier.concurrency);
+        let timeout_s = self.timeout_s.unwrap_or(earlier.timeout_s);
+        let retries = self.retries.unwrap_or(earlier.retries);
+        let outage_s = self.outage_s.unwrap_or(earlier.outage_s);
+        // Stored limits are clamped too: a run file may have been edited.
+        Limits {
+            concurrency: concurrency.clamp(1, Limits::MAX_CONCURRENCY),
+            budget_usd: self.budget_usd.or(earlier.budget_usd),
+            timeout_s: timeout_s.clamp(0.0, Limits::MAX_SECONDS),
+            retries: retries.min(Limits::MAX_RETRIES),
+            outage_s: outage_s.clamp(0.0, Limits::MAX_SECONDS),
+            batch: self.batch.unwrap_or(earlier.batch),
+            batch_size: self.batch_size.or(earlier.batch_size),
+        }
+    }
+}
+
+/// Refuses a budget that could not be kept, and lowers a concurrency that cannot be served.
+pub(crate) fn check_limits(
+    mut limits: Limits,
+    models: &[&Model],
+    events: &Events,
+) -> Result<Limits, LimitsError> {
+    let unpriced: Vec<_> = models
+        .iter()
+        .filter(|model| model.price.is_none())
+        .map(|model| model.name.clone())
+        .collect();
+    if limits.budget_usd.is_some() && !unpriced.is_empty() {
+        return Err(LimitsError::Unpriced { models: unpriced });
+    }
+
+    raise_open_file_limit();
+    if let Some(allowed) = most_connections()
+        && allowed < limits.concurrency
+    {
+        let wanted = limits.concurrency;
+        events.warn(Warning::ConcurrencyLowered { wanted, allowed });
+        limits.concurrency = allowed;
+    }
+    Ok(limits)
+}
+
+pub(crate) fn check_batch_apis(models: &[&Model]) -> Result<(), LimitsError> {
+    match models.iter().find(|model| !has_batch_api(model.provider)) {
+        Some(model) => Err(LimitsError::NoBatchApi {
+            model: model.name.clone(),
+            provider: model.provider,
+        }),
+        None => Ok(()),
+    }
+}
+
+fn has_batch_api(provider: Provider) -> bool {
+    provider.dialect().batch_limits.is_some()
+}
+
+fn providers_with_batch_api() -> String {
+    let providers: Vec<_> = Provider::all()
+        .filter(|provider| has_batch_api(*provider))
+        .map(Word::as_str)
+        .collect();
+    providers.join(", ")
+}
+
+/// Raises the limit on open files as far as it goes, or as any run can need.
+#[cfg(unix)]
+pub(crate) fn raise_open_file_limit() {
+    use rustix::process::{Resource, getrlimit, setrlimit};
+
+    const ALWAYS_ENOUGH: u64 = 4 * Limits::MAX_CONCURRENCY as u64;
+
+    let mut limit = getrlimit(Resource::Nofile);
+    let wanted = limit.maximum.unwrap_or(u64::MAX).min(ALWAYS_ENOUGH);
+    if limit.current.is_some_and(|current| current < wanted) {
+        limit.current = Some(wanted);
+        // If this fails, the concurrency is lowered to what the limit allows.
+        let _ = setrlimit(Resource::Nofile, limit);
+    }
+}
+
+/// How many connections fit under the limit on open files, if there is one.
+#[cfg(unix)]
+fn most_connections() -> Option<u32> {
+    use rustix::process::{Resource, getrlimit};
+
+    const RESERVED_FILES: u64 = 32;
+
+    let open_files = getrlimit(Resource::Nofile).current?;
+    // Half is left for the run file, tools and idle connections.
+    let connections = open_files.saturating_sub(RESERVED_FILES) / 2;
+    u32::try_from(connections.max(1)).ok()
+}
+
+#[cfg(not(unix))]
+pub(crate) fn raise_open_file_limit() {}
+
+#[cfg(not(unix))]
+fn most_connections() -> Option<u32> {
+    None
+}

@@ -1,0 +1,54 @@
+//! Steps of a command that the user should hear of, though nothing is wrong.
+
+use std::path::PathBuf;
+
+use repeval_runner::probe::Tested;
+
+pub enum Note {
+    // Making a suite.
+    ColumnsBecameLabels(Vec<String>),
+    /// The inputs that the new suite's prompt has.
+    PromptShows(Vec<String>),
+    TasksCopiedTo(PathBuf),
+
+    // Making calls.
+    LoadingModel(String),
+    Running {
+        run: PathBuf,
+        trials: u64,
+    },
+    Reusing {
+        trials: u64,
+    },
+    Resuming(PathBuf),
+    AlreadyFinished {
+        errors: u64,
+    },
+    AskingJudge {
+        model: String,
+        questions: u64,
+    },
+    /// `subject` is an output mode or a schema feature.
+    Probed {
+        model: String,
+        subject: String,
+        tested: Tested,
+    },
+
+    // Working with stored runs.
+    /// The frozen scoring is in use, and this is the name of the latest.
+    LaterScoring(String),
+    Merged {
+        run: PathBuf,
+        shards: usize,
+    },
+    SeveralTrials {
+        name: String,
+        trials: usize,
+    },
+    SheetRead {
+        reviewer: String,
+        verdicts: usize,
+        left_open: usize,
+    },
+}

@@ -1,0 +1,90 @@
+//! What is probably not as the user meant it, though the command can go on.
+
+use std::path::PathBuf;
+
+use repeval_core::Platform;
+use repeval_suite::Problem;
+
+use crate::ops::{Doubt, MissingShards, MovedModel};
+
+pub enum Warning {
+    // Suites.
+    InFile(Problem),
+    /// A model's probe is missing or stale, or speaks against a condition's output mode.
+    Ladder(String),
+    /// Fields of the schema that no task has a label for. There is at least one.
+    UnlabelledFields(Vec<String>),
+    SchemaRefused {
+        platform: Platform,
+        families: Vec<String>,
+        condition: String,
+        /// Whether `adapt_schema` would mend it.
+        can_be_adapted: bool,
+    },
+
+    // Finding and reading runs.
+    UnreadableRun(repeval_storage::Error),
+    /// `name` led to `chosen`, though the working directory has a newer run.
+    NewerRun {
+        name: String,
+        chosen: PathBuf,
+        newer: PathBuf,
+    },
+    UnfinishedRun {
+        pending: u64,
+    },
+
+    // Making calls.
+    /// The limit on open files does not allow the concurrency that was wanted.
+    ConcurrencyLowered {
+        wanted: u32,
+        allowed: u32,
+    },
+    AddressChanged {
+        model: String,
+        earlier: String,
+        now: String,
+    },
+    /// A run under `--reuse` called a model at another address of the same host.
+    ReusedFromOtherAddress(MovedModel),
+    NothingReused,
+    /// These files differ from the run's frozen copies.
+    SuiteChanged(Vec<String>),
+
+    // Scorings and judges.
+    /// A resumed run has gained a scoring, so that one version judges all its trials.
+    ScorerChanged {
+        frozen_version: u32,
+        this_version: u32,
+        new_scoring: String,
+    },
+    ScoringNameTaken(String),
+    /// The run's model of this name is also the judge.
+    JudgeIsJudged(String),
+    JudgeNotValidated,
+    UnansweredQuestions(usize),
+
+    // Merging.
+    MissingShards(MissingShards),
+    PostHocWorkNotMerged(PathBuf),
+    ShardCopied {
+        copy: PathBuf,
+        original: PathBuf,
+    },
+
+    // Checking outputs that were made elsewhere.
+    DoubtfulLine {
+        file: String,
+        line: u64,
+        doubt: Doubt,
+    },
+    JudgeNotHeard,
+    /// The verifier has parts for the `known` families, and none for this one.
+    NothingForFamily {
+        family: String,
+        known: Vec<String>,
+    },
+    FamilyNotChosen,
+    /// The source of the fields that this pattern matches cannot be checked.
+    SourceNotChecked(String),
+}

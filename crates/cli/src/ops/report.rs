@@ -1,0 +1,48 @@
+//! `report`: a run's figures in one of the formats, and the gates on them.
+
+use std::path::PathBuf;
+
+use repeval_report::{Dimension, Format, Gate, GateResult, Report};
+use repeval_storage::RunFile;
+
+use crate::output::{self, Writer};
+use crate::{Error, Events, runs};
+
+pub struct ReportOptions {
+    pub run: String,
+    /// The frozen one, unless another is named.
+    pub scoring: Option<String>,
+    pub by: Vec<Dimension>,
+    /// By the ending of `output`, unless one is named.
+    pub format: Option<Format>,
+    pub output: Option<PathBuf>,
+    pub gates: Vec<Gate>,
+}
+
+pub fn report(
+    options: ReportOptions,
+    writer: &mut Writer<'_>,
+    events: &Events,
+) -> Result<Vec<GateResult>, Error> {
+    let run = runs::snapshot(&runs::locate(&options.run, events)?)?;
+    let scoring = runs::find_scoring(&run, options.scoring.as_deref())?;
+    let report = Report::compute(&run, &scoring, &options.by)?;
+
+    let path = options.output.as_deref();
+    let format = output::report_format(options.format, path)?;
+    output::write_verdict(path, writer, &report.render(format, &run)?)?;
+    runs::mention_later_scoring(&run, options.scoring.as_deref(), events)?;
+    check_gates(&options.gates, &report, &run)
+}
+
+pub(super) fn check_gates(
+    gates: &[Gate],
+    report: &Report,
+    run: &RunFile,
+) -> Result<Vec<GateResult>, Error> {
+    let mut results = Vec::new();
+    for gate in gates {
+        results.push(report.check(gate, run)?);
+    }
+    Ok(results)
+}

@@ -1,0 +1,121 @@
+//! `resume`: finishes a run, from its run file alone.
+
+use std::collections::BTreeMap;
+
+use repeval_runner::{Rescored, Runner, Verifying, rescore};
+use repeval_storage::{Launch, NewScoring, RunFile};
+
+use super::launch::{LaunchOptions, Launching, RunSummary, check_gates_fit, closing_report};
+use crate::event::{Note, Warning};
+use crate::runs::{self, LockedRun};
+use crate::scorings::{self, Corrected};
+use crate::{CancellationToken, Error, Events, calls};
+
+pub struct ResumeOptions {
+    pub run: String,
+    /// Whether to repeat the trials that got no reply, too.
+    pub retry_errors: bool,
+    pub launch: LaunchOptions,
+}
+
+pub async fn resume(
+    options: ResumeOptions,
+    events: &Events,
+    interrupt: &CancellationToken,
+) -> Result<RunSummary, Error> {
+    let launch = &options.launch;
+    let locked = runs::open_to_write(&runs::locate(&options.run, events)?)?;
+    let run = &locked.run;
+    check_gates_fit(&launch.gates, &run.experiment)?;
+    let changed = run.changed_suite_files()?;
+    if !changed.is_empty() {
+        events.warn(Warning::SuiteChanged(changed));
+    }
+
+    // Adding up a million calls takes a second, so it goes on beside the rest.
+    let same_run = run.reopen()?;
+    let adding_up = tokio::task::spawn_blocking(move || same_run.spending());
+    let models = run.models_with_work(options.retry_errors)?;
+    let counts = run.counts()?;
+    let spending = adding_up.await??;
+    if models.is_empty() {
+        let errors = counts.errors;
+        events.note(Note::AlreadyFinished { errors });
+        return Ok(RunSummary::Finished {
+            report: closing_report(run, &launch.gates)?,
+            is_worth_retrying: false,
+        });
+    }
+
+    let earlier = run.last_launch()?.unwrap_or_else(|| Launch {
+        limits: run.experiment.limits,
+        base_urls: BTreeMap::new(),
+    });
+    let limits = launch.settle_limits(earlier.limits, &run.experiment, &models, events)?;
+    let routes = calls::connect(
+        &mut run.experiment.models.clone(),
+        &models,
+        &launch.trust.hosts,
+        &earlier.base_urls,
+        events,
+    )
+    .await?;
+    score_with_this_version(&locked, launch.trust.allow_commands, events)?;
+    let runner = prepare_runner(run, launch.trust.allow_commands)?;
+    events.note(Note::Resuming(run.path().to_owned()));
+
+    let launching = Launching {
+        locked,
+        runner,
+        routes,
+        limits,
+        counts,
+        spending,
+        retry_errors: options.retry_errors,
+    };
+    launching.drive(&launch.gates, events, interrupt).await
+}
+
+/// The remaining trials are scored under each of the run's scorings.
+fn prepare_runner(run: &RunFile, allow_commands: bool) -> Result<Runner, Error> {
+    let mut scorings = Vec::new();
+    for scoring in run.scorings()? {
+        let verifying = Verifying::of_scoring(run, &scoring, allow_commands)?;
+        scorings.push((scoring.id, verifying));
+    }
+    let read_file = |file: &_| Ok(run.content(file)?);
+    let runner = Runner::new(&run.experiment, scorings, &read_file, allow_commands)?;
+    Ok(runner)
+}
+
+/// Where the frozen scoring is about to mix two versions of the scorer, adds one beside it that is
+/// all of this version.
+fn score_with_this_version(
+    LockedRun { run, lock }: &LockedRun,
+    allow_commands: bool,
+    events: &Events,
+) -> Result<(), Error> {
+    let frozen = runs::find_scoring(run, None)?;
+    let this_version = repeval_scorer::VERSION;
+    if frozen.scorer_version == this_version {
+        return Ok(());
+    }
+    let name = scorings::free_name(run, &format!("{}-scorer-{this_version}", frozen.name))?;
+    let verifying = Verifying::of_scoring(run, &frozen, allow_commands)?;
+    let new = NewScoring {
+        name: &name,
+        verifier: &frozen.verifier,
+        basis: &frozen.basis,
+        files: &[],
+        scorer_version: this_version,
+    };
+    let rescored = rescore(run, lock, new, &verifying, frozen.id, &Corrected::new())?;
+    if matches!(rescored, Rescored::Added(_)) {
+        events.warn(Warning::ScorerChanged {
+            frozen_version: frozen.scorer_version,
+            this_version,
+            new_scoring: name,
+        });
+    }
+    Ok(())
+}

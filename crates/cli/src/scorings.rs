@@ -1,0 +1,240 @@
+//! What `rescore`, `judge` and `review import` share: adding a scoring to a run.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use repeval_core::text::numbered;
+use repeval_core::{Basis, FrozenFile, Labels, Schema, Task, Verifier};
+use repeval_report::{Document, Reviews};
+use repeval_runner::{JudgeAnswers, Rescored, Verifying, rescore};
+use repeval_storage::{Lock, NewScoring, RunFile, Scoring, ScoringId};
+use repeval_suite::Contents;
+
+use crate::event::Warning;
+use crate::suite::files_in;
+use crate::{Error, Events, runs};
+
+pub enum Scored {
+    Added {
+        run: PathBuf,
+        name: String,
+        /// How it differs from the scoring that it started from.
+        changes: Document,
+    },
+    /// The scoring named `twin` already has this verifier and these labels.
+    Unchanged { twin: String },
+}
+
+/// A verifier that lacks a decision which a label names would fail every such trial, and blame the
+/// model.
+#[derive(Debug, thiserror::Error)]
+#[error(
+    "{}: the task {family}/{task} expects the decision `{decision}`; declare it under \
+     [[decisions]]",
+    verifier.display()
+)]
+pub struct UndeclaredDecision {
+    verifier: PathBuf,
+    family: String,
+    task: String,
+    decision: String,
+}
+
+/// Labels by family and task id.
+pub(crate) type Corrected = HashMap<String, HashMap<String, Labels>>;
+
+/// The verifier of a new scoring.
+pub(crate) struct ChosenVerifier {
+    pub(crate) verifier: Verifier,
+    /// Those of its files that the run may not hold yet.
+    files: Contents,
+    /// `None` for the verifier of an earlier scoring.
+    path: Option<PathBuf>,
+}
+
+/// A scoring to be added.
+pub(crate) struct Addition<'a> {
+    /// Whose labels are taken, but for those in `corrected`.
+    pub(crate) base: &'a Scoring,
+    pub(crate) corrected: Corrected,
+    pub(crate) verifier: &'a ChosenVerifier,
+    pub(crate) judge_answers: Option<JudgeAnswers>,
+    pub(crate) reviews: Option<&'a Reviews>,
+    pub(crate) name: Option<&'a str>,
+    pub(crate) default_name: &'a str,
+    pub(crate) allow_commands: bool,
+}
+
+struct FamilySchema {
+    family: String,
+    schema: Arc<Schema>,
+}
+
+impl ChosenVerifier {
+    pub(crate) fn of(scoring: &Scoring) -> Self {
+        Self {
+            verifier: scoring.verifier.clone(),
+            files: Contents::new(),
+            path: None,
+        }
+    }
+
+    /// The verifier at `path`, or else that of `base`.
+    pub(crate) fn load(
+        run: &RunFile,
+        path: Option<&Path>,
+        base: &Scoring,
+        events: &Events,
+    ) -> Result<Self, Error> {
+        let Some(path) = path else {
+            return Ok(Self::of(base));
+        };
+        let loaded = repeval_suite::load_verifier(path, Some(&run.experiment))?;
+        events.warn_of(&loaded.warnings);
+        Ok(Self {
+            verifier: loaded.verifier,
+            files: loaded.files,
+            path: Some(path.to_owned()),
+        })
+    }
+
+    /// Holds a verifier from a file against the run's labels and schemas.
+    pub(crate) fn check_fit(
+        &self,
+        run: &RunFile,
+        base: ScoringId,
+        corrected: &Corrected,
+        events: &Events,
+    ) -> Result<(), Error> {
+        let Some(path) = &self.path else {
+            return Ok(());
+        };
+        let mut schemas = Vec::<FamilySchema>::new();
+        run.each_task(base, |_, task, schema| {
+            check_decision(&self.verifier, path, &task, corrected)?;
+            let is_as_last = schemas
+                .last()
+                .is_some_and(|last| last.family == task.family && last.schema.hash == schema.hash);
+            if !is_as_last {
+                let family = task.family;
+                schemas.push(FamilySchema { family, schema });
+            }
+            Ok::<_, Error>(())
+        })?;
+        let schemas: Vec<_> = schemas
+            .iter()
+            .map(|used| (used.family.as_str(), &used.schema.value))
+            .collect();
+        events.warn_of(&repeval_suite::idle_checks(&self.verifier, path, &schemas));
+        Ok(())
+    }
+
+    /// Fails where the verifier's commands are not allowed, or cannot be started.
+    pub(crate) fn prepare(&self, run: &RunFile, allow_commands: bool) -> Result<Verifying, Error> {
+        let from_disk = files_in(&self.files);
+        let read_file = |file: &FrozenFile| from_disk(file).or_else(|_| Ok(run.content(file)?));
+        let verifying = Verifying::new(self.verifier.clone(), &read_file, allow_commands)?;
+        Ok(verifying)
+    }
+}
+
+impl Addition<'_> {
+    pub(crate) fn apply(
+        self,
+        run: &RunFile,
+        lock: &Lock,
+        events: &Events,
+    ) -> Result<Scored, Error> {
+        let basis = self.basis(run)?;
+        let mut verifying = self.verifier.prepare(run, self.allow_commands)?;
+        if let Some(reviews) = self.reviews {
+            verifying = verifying.with_rulings(reviews.rulings());
+        }
+        if let Some(judge_answers) = self.judge_answers
+            && let Some(judge) = &basis.judge
+        {
+            verifying = verifying.with_judge(judge_answers, judge.validated);
+        }
+
+        let name = free_name(run, self.name.unwrap_or(self.default_name))?;
+        let new = NewScoring {
+            name: &name,
+            verifier: &self.verifier.verifier,
+            basis: &basis,
+            files: &self.verifier.files,
+            scorer_version: repeval_scorer::VERSION,
+        };
+        let rescored = rescore(run, lock, new, &verifying, self.base.id, &self.corrected)?;
+        if let Rescored::Same(twin) = rescored {
+            return Ok(Scored::Unchanged { twin: twin.name });
+        }
+        if let Some(wanted) = self.name
+            && without_commas(wanted) != name
+        {
+            events.warn(Warning::ScoringNameTaken(wanted.to_owned()));
+        }
+
+        let added = runs::find_scoring(run, Some(&name))?;
+        Ok(Scored::Added {
+            run: run.path().to_owned(),
+            name,
+            changes: repeval_report::changes(run, self.base, &added)?,
+        })
+    }
+
+    fn basis(&self, run: &RunFile) -> Result<Basis, Error> {
+        let judge = match &self.judge_answers {
+            Some(judge_answers) => Some(judge_answers.basis(run)?),
+            None => None,
+        };
+        let review = self.reviews.map(Reviews::basis);
+        Ok(Basis { judge, review })
+    }
+}
+
+/// A scoring that starts from a reviewed one goes by the run's reviews too.
+pub(crate) fn inherited_reviews(run: &RunFile, base: &Scoring) -> Result<Option<Reviews>, Error> {
+    if base.basis.review.is_none() {
+        return Ok(None);
+    }
+    Ok(Some(Reviews::load(run)?))
+}
+
+/// `wanted`, with a number after it if a scoring has that name.
+pub(crate) fn free_name(run: &RunFile, wanted: &str) -> Result<String, Error> {
+    let scorings = run.scorings()?;
+    let is_free = |name: &String| scorings.iter().all(|scoring| scoring.name != *name);
+    let wanted = without_commas(wanted);
+    Ok(numbered(&wanted, '-').find(is_free).unwrap_or_default())
+}
+
+/// `compare` takes its sides apart at commas.
+fn without_commas(name: &str) -> String {
+    name.replace(',', "-")
+}
+
+fn check_decision(
+    verifier: &Verifier,
+    path: &Path,
+    task: &Task,
+    corrected: &Corrected,
+) -> Result<(), UndeclaredDecision> {
+    let labels = corrected
+        .get(&task.family)
+        .and_then(|labels| labels.get(&task.id))
+        .unwrap_or(&task.labels);
+    let Some(decision) = &labels.decision else {
+        return Ok(());
+    };
+    let declared = verifier.decisions_of(&task.family);
+    if declared.iter().any(|branch| branch.name == *decision) {
+        return Ok(());
+    }
+    Err(UndeclaredDecision {
+        verifier: path.to_owned(),
+        family: task.family.clone(),
+        task: task.id.clone(),
+        decision: decision.clone(),
+    })
+}

@@ -1,0 +1,81 @@
+//! Loads a suite or a contract for a command, and passes on its warnings.
+
+mod capabilities;
+mod fit;
+mod fixtures;
+
+use std::path::{Path, PathBuf};
+
+use repeval_core::FrozenFile;
+use repeval_scorer::Contract;
+use repeval_suite::{Contents, Suite};
+
+use crate::{Error, Events};
+
+pub use capabilities::{CAPABILITIES_FILE, CapabilitiesError};
+pub use fit::Fit;
+pub use fixtures::{FixtureFailure, FixtureGap, Fixtures};
+
+pub(crate) use capabilities::read_capabilities;
+pub(crate) use fixtures::run_fixtures;
+
+/// Which suite, and which part of it.
+#[derive(Default)]
+pub struct SuiteOptions {
+    /// A folder with a `suite.toml`, or a manifest.
+    pub path: PathBuf,
+    /// Names from the suite, or `PROVIDER/MODEL`. With none, all of the suite's models run.
+    pub models: Vec<String>,
+    pub repeats: Option<u32>,
+    /// Only so many tasks of each family are taken.
+    pub limit: Option<usize>,
+    /// The probes that settle `output = "auto"`.
+    pub capabilities: Option<PathBuf>,
+    pub allow_outside_files: bool,
+}
+
+/// Whether a suite's warnings also cover choices that may well be deliberate.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Advice {
+    Wanted,
+    Unwanted,
+}
+
+pub(crate) fn load(
+    options: &SuiteOptions,
+    advice: Advice,
+    events: &Events,
+) -> Result<Suite, Error> {
+    let loading = repeval_suite::Options {
+        models: options.models.clone(),
+        repeats: options.repeats,
+        limit: options.limit,
+        allow_outside_files: options.allow_outside_files,
+        advise: advice == Advice::Wanted,
+    };
+    let mut suite = Suite::load(&options.path, &loading)?;
+    events.warn_of(&suite.warnings);
+    capabilities::settle_modes(&mut suite, options.capabilities.as_deref(), events)?;
+    Ok(suite)
+}
+
+pub(crate) fn load_contract(path: &Path, events: &Events) -> Result<Contract, Error> {
+    let (contract, warnings) = repeval_suite::load_contract(path)?;
+    events.warn_of(&warnings);
+    Ok(contract)
+}
+
+/// Serves the files that commands need from those just read from disk.
+pub(crate) fn files_in(
+    contents: &Contents,
+) -> impl Fn(&FrozenFile) -> Result<Vec<u8>, repeval_runner::Error> {
+    |wanted| {
+        for (file, bytes) in contents.iter() {
+            if file.sha256 == wanted.sha256 {
+                return Ok(bytes.to_vec());
+            }
+        }
+        let message = format!("{} was not read", wanted.path);
+        Err(repeval_runner::Error::Setup(message))
+    }
+}
