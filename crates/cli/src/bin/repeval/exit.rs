@@ -1,8 +1,10 @@
 //! Every way that the program ends.
 
-use std::io;
+use repeval::Error;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+use crate::console;
+
+#[derive(Clone, Copy)]
 pub(crate) enum Exit {
     /// Wrong answers and errored trials are results.
     Done = 0,
@@ -16,61 +18,39 @@ pub(crate) enum Exit {
     Interrupted = 130,
 }
 
-pub(crate) type CommandResult = Result<Exit, Failure>;
+pub(crate) type CommandResult = Result<Exit, Error>;
 
-#[derive(Debug)]
-pub(crate) enum Failure {
-    Input(String),
-    Fault(String),
-    /// Whoever read the output has seen enough.
-    ClosedPipe,
-}
+impl Exit {
+    pub(crate) fn of_check(passes: bool) -> Self {
+        if passes { Self::Done } else { Self::Failed }
+    }
 
-macro_rules! bad_input {
-    ($($error:ty),*) => {
-        $(impl From<$error> for Failure {
-            fn from(error: $error) -> Self {
-                Self::Input(error.to_string())
-            }
-        })*
-    };
-}
-
-bad_input!(
-    &str,
-    String,
-    repeval_suite::Problems,
-    repeval_storage::Error,
-    repeval_runner::Error,
-    repeval_provider::SetupError
-);
-
-impl From<io::Error> for Failure {
-    fn from(error: io::Error) -> Self {
-        match error.kind() {
-            io::ErrorKind::BrokenPipe => Self::ClosedPipe,
-            _ => Self::Input(format!("cannot write the output: {error}")),
-        }
+    /// Ends the process at once. A run is as safe then as after a kill.
+    pub(crate) fn now(self) -> ! {
+        std::process::exit(self as i32)
     }
 }
 
-impl From<repeval_report::Error> for Failure {
-    fn from(error: repeval_report::Error) -> Self {
-        match error {
-            repeval_report::Error::Output(error) => error.into(),
-            other => Self::Input(other.to_string()),
-        }
+pub(crate) fn report_error(error: Error) -> Exit {
+    if error.is_closed_pipe() {
+        return Exit::Done;
+    }
+    console::error(&error);
+    match error {
+        Error::Thread(_) => Exit::Fault,
+        _ => Exit::BadInput,
     }
 }
 
-/// A panic on any thread ends the process at once. A run is as safe then as after a kill.
+/// Lets a panic on any thread end the process.
 pub(crate) fn report_panics() {
     let print_details = std::panic::take_hook();
     std::panic::set_hook(Box::new(move |panic| {
         print_details(panic);
-        crate::console::error(
-            "this is a fault in repeval; please report it. A run that was under way can be resumed.",
+        console::error(
+            "this is a fault in repeval; please report it. A run that was under way can be \
+             resumed.",
         );
-        std::process::exit(Exit::Fault as i32);
+        Exit::Fault.now();
     }));
 }

@@ -1,63 +1,51 @@
-//! The `repeval` binary: flags, progress, messages and exit codes. The library crates do the work.
+//! The `repeval` binary: flags, messages, progress, signals and exit codes.
+//!
+//! It holds no rules. Each of [`commands`] turns its flags into a call of `repeval::ops`, and prints
+//! the result.
 
-mod access;
-mod args;
-mod capabilities;
-mod clients;
 mod commands;
 mod console;
-#[cfg(feature = "local")]
-mod download;
 mod exit;
-mod fit;
-mod fixtures;
-mod gates;
-mod labelled;
-mod launch;
-mod limits;
-mod locate;
-mod operation;
-mod outputs;
-mod progress;
-mod reuse;
-mod scorings;
-mod signals;
-mod stops;
+mod flags;
+mod live;
+mod results;
+mod wording;
 
 use std::process::ExitCode;
+use std::time::Duration;
 
 use clap::Parser;
 
-use crate::exit::{Exit, Failure};
+use crate::commands::Cli;
+use crate::exit::Exit;
 
 /// Most of a trial's work is small allocations, often freed on another thread.
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
-const FOR_GOOD: std::time::Duration = std::time::Duration::from_secs(365 * 86_400);
+const A_YEAR: Duration = Duration::from_secs(365 * 86_400);
 
 fn main() -> ExitCode {
     exit::report_panics();
-    let command = args::Cli::parse().command;
+    let exit = execute(Cli::parse());
+    ExitCode::from(exit as u8)
+}
+
+fn execute(cli: Cli) -> Exit {
     // A sandbox dies with the thread that started it, so idle threads must not be retired.
-    let runtime = tokio::runtime::Builder::new_multi_thread()
-        .thread_keep_alive(FOR_GOOD)
+    let built = tokio::runtime::Builder::new_multi_thread()
+        .thread_keep_alive(A_YEAR)
         .enable_all()
         .build();
-    let outcome = runtime
-        .map_err(|error| Failure::Fault(error.to_string()))
-        .and_then(|runtime| runtime.block_on(commands::dispatch(command)));
-    let exit = match outcome {
-        Ok(exit) => exit,
-        Err(Failure::ClosedPipe) => Exit::Done,
-        Err(Failure::Input(message)) => {
-            console::error(message);
-            Exit::BadInput
-        }
-        Err(Failure::Fault(message)) => {
-            console::error(message);
-            Exit::Fault
+    let runtime = match built {
+        Ok(runtime) => runtime,
+        Err(error) => {
+            console::error(error);
+            return Exit::Fault;
         }
     };
-    ExitCode::from(exit as u8)
+    let result = runtime.block_on(cli.execute());
+    // A task may still hold a progress bar, which must be gone before an error is printed.
+    drop(runtime);
+    result.unwrap_or_else(exit::report_error)
 }

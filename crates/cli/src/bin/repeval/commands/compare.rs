@@ -1,27 +1,31 @@
+//! `repeval compare`: its flags, and how a side is written.
+
 use std::path::PathBuf;
-use std::str::FromStr;
 
-use repeval_report::{CellFilter, Comparison, Format, Gate, Side};
-use repeval_storage::RunFile;
+use repeval::ops::{self, CompareOptions, Selector};
+use repeval::runs::LATEST;
+use repeval_report::{CellFilter, Format, Gate};
 
-use crate::args::{format_for, word};
-use crate::exit::{CommandResult, Failure};
-use crate::{console, gates, locate};
+use crate::exit::CommandResult;
+use crate::flags::{BadValue, word};
+use crate::{console, live, results};
 
 /// Compare two conditions, models, scorings or runs, paired by task
 ///
-/// Each side is a run, which :model=M,condition=C,scoring=S narrows. Where a side still has several cells, those of
-/// the same name are compared.
+/// Each side is a run, which :model=M,condition=C,scoring=S narrows. Where a side still has several
+/// cells, those of the same name are compared.
 #[derive(clap::Args)]
-#[command(
-    after_help = "Examples:\n  repeval compare latest:condition=prompt latest:condition=schema\n  \
-    repeval compare baseline.db latest --gate 'success.diff.high>=0'"
-)]
-pub(crate) struct Flags {
+#[command(after_help = "Examples:\n  \
+    repeval compare latest:condition=prompt latest:condition=schema\n  \
+    repeval compare baseline.db latest --gate 'success.diff.high>=0'")]
+pub(super) struct Flags {
+    #[arg(value_parser = selector)]
     base: Selector,
+    #[arg(value_parser = selector)]
     new: Selector,
-    /// Exit with 1 unless every difference meets this: METRIC.diff, .diff.low or .diff.high, and a limit. May be repeated
-    #[arg(long = "gate", value_name = "GATE", value_parser = gates::on_differences)]
+    /// Exit with 1 unless every difference meets this: METRIC.diff, .diff.low or .diff.high, and a
+    /// limit. May be repeated
+    #[arg(long = "gate", value_name = "GATE", value_parser = gate_on_difference)]
     gates: Vec<Gate>,
     /// Any but junit [default: by the ending of -o, else text]
     #[arg(long, value_parser = word::<Format>())]
@@ -31,69 +35,43 @@ pub(crate) struct Flags {
     output: Option<PathBuf>,
 }
 
-#[derive(Clone, Default)]
-struct Selector {
-    run: String,
-    filter: CellFilter,
-    scoring: Option<String>,
+pub(super) fn execute(flags: Flags) -> CommandResult {
+    let options = CompareOptions {
+        base: flags.base,
+        new: flags.new,
+        format: flags.format,
+        output: flags.output,
+        gates: flags.gates,
+    };
+    let gates = ops::compare(options, &mut console::stdout(), &live::events())?;
+    Ok(results::gates(&gates))
 }
 
-impl FromStr for Selector {
-    type Err = String;
+/// A path and a model's name may both hold a colon, so the run ends at the last one before the
+/// first `=`.
+fn selector(text: &str) -> Result<Selector, BadValue> {
+    let Some(colon) = text.find('=').and_then(|equals| text[..equals].rfind(':')) else {
+        return Ok(Selector {
+            run: text.to_owned(),
+            filter: CellFilter::default(),
+            scoring: None,
+        });
+    };
+    let run = if colon == 0 { LATEST } else { &text[..colon] };
+    let narrowing = &text[colon + 1..];
+    let mut scoring = None;
+    let filter = CellFilter::parse(narrowing, &mut [("scoring", &mut scoring)])?;
+    Ok(Selector {
+        run: run.to_owned(),
+        filter,
+        scoring,
+    })
+}
 
-    /// A path and a model's name may both hold a colon, so the run ends at the last one before the first `=`.
-    fn from_str(text: &str) -> Result<Self, String> {
-        let Some(colon) = text.find('=').and_then(|equals| text[..equals].rfind(':')) else {
-            return Ok(Self {
-                run: text.to_owned(),
-                ..Self::default()
-            });
-        };
-        let mut scoring = None;
-        let filter = CellFilter::parse(&text[colon + 1..], &mut [("scoring", &mut scoring)])?;
-        Ok(Self {
-            run: if colon == 0 { "latest" } else { &text[..colon] }.to_owned(),
-            filter,
-            scoring,
-        })
+fn gate_on_difference(text: &str) -> Result<Gate, BadValue> {
+    let gate: Gate = text.parse()?;
+    if !gate.is_difference {
+        return Err("gate on the difference, as in success.diff.high>=0".into());
     }
-}
-
-impl Selector {
-    fn side<'a>(&self, run: &'a RunFile) -> Result<Side<'a>, Failure> {
-        let scoring = locate::find_scoring(run, self.scoring.as_deref())?;
-        Ok(Side {
-            run,
-            scoring,
-            filter: self.filter.clone(),
-        })
-    }
-}
-
-pub(crate) fn execute(flags: &Flags) -> CommandResult {
-    let (base_path, new_path) = (
-        locate::path(&flags.base.run)?,
-        locate::path(&flags.new.run)?,
-    );
-    let base = RunFile::open(&base_path)?.snapshot()?;
-    let is_another = !locate::is_same_file(&base_path, &new_path);
-    let other = is_another
-        .then(|| RunFile::open(&new_path)?.snapshot())
-        .transpose()?;
-    let comparison = Comparison::compute(
-        &flags.base.side(&base)?,
-        &flags.new.side(other.as_ref().unwrap_or(&base))?,
-    )?;
-    let output = flags.output.as_deref();
-    console::write_verdict(
-        output,
-        &comparison.render(format_for(flags.format, output)?)?,
-    )?;
-    Ok(gates::announce(
-        flags
-            .gates
-            .iter()
-            .map(|gate| comparison.check(gate))
-            .collect(),
-    ))
+    Ok(gate)
 }

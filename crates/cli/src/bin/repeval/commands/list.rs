@@ -1,27 +1,25 @@
-use std::path::{Path, PathBuf};
+//! `repeval list`: its flags, and the table of runs.
 
-use repeval_report::{Block, Cell, Document, Table};
-use repeval_storage::RunFile;
+use std::path::PathBuf;
+
+use repeval::ops::{self, ListedRun};
+use repeval_core::text::to_the_minute;
+use repeval_report::{Block, Document, Table};
 
 use crate::exit::{CommandResult, Exit};
-use crate::{console, locate};
+use crate::{console, live};
 
 /// List the runs, oldest first
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  repeval list")]
-pub(crate) struct Flags {
+pub(super) struct Flags {
     /// The folder to look in
-    #[arg(default_value = locate::RUNS)]
+    #[arg(default_value = repeval::runs::FOLDER)]
     dir: PathBuf,
 }
 
-pub(crate) fn execute(flags: &Flags) -> CommandResult {
-    let described = locate::run_files(&flags.dir)
-        .into_iter()
-        .map(|path| describe(&path));
-    let mut runs: Vec<_> = described
-        .filter_map(|run| run.map_err(console::warn).ok())
-        .collect();
+pub(super) fn execute(flags: Flags) -> CommandResult {
+    let runs = ops::list(&flags.dir, &live::events());
     if runs.is_empty() {
         console::say(format!(
             "There is no run in {}. Start one with `repeval run SUITE`.",
@@ -29,36 +27,26 @@ pub(crate) fn execute(flags: &Flags) -> CommandResult {
         ));
         return Ok(Exit::Done);
     }
-    runs.sort_by(|a, b| a.0.cmp(&b.0));
-    let mut table = Table::new(["run"])
-        .figures(["started (UTC)", "trials", "errors", "pending", "cost"])
-        .texts(["scorings"]);
-    for (_, name, cells) in runs {
-        table.row([name], cells);
-    }
     let mut document = Document::default();
-    document.push(Block::Table(table));
+    document.push(Block::Table(table(&runs)));
     console::print(&document.to_text())?;
     Ok(Exit::Done)
 }
 
-/// When it was created, its name, and its cells of the table.
-fn describe(path: &Path) -> repeval_storage::Result<(String, String, [Cell; 6])> {
-    let run = RunFile::open(path)?.snapshot()?;
-    let (counts, scorings) = (run.counts()?, run.scorings()?);
-    let started = repeval_core::text::to_the_minute(&run.created_at);
-    let scorings = scorings
-        .iter()
-        .map(|scoring| scoring.name.as_str())
-        .collect::<Vec<_>>()
-        .join(", ");
-    let cells = [
-        started.into(),
-        counts.total().into(),
-        counts.errors.into(),
-        counts.pending.into(),
-        run.spending()?.summary().into(),
-        scorings.into(),
-    ];
-    Ok((run.created_at.clone(), run.name(), cells))
+fn table(runs: &[ListedRun]) -> Table {
+    let mut table = Table::new(["run"])
+        .figures(["started (UTC)", "trials", "errors", "pending", "cost"])
+        .texts(["scorings"]);
+    for run in runs {
+        let cells = [
+            to_the_minute(&run.created_at).into(),
+            run.counts.total().into(),
+            run.counts.errors.into(),
+            run.counts.pending.into(),
+            run.spending.summary().into(),
+            run.scorings.join(", ").into(),
+        ];
+        table.row([&run.name], cells);
+    }
+    table
 }

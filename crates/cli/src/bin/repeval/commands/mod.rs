@@ -1,44 +1,82 @@
-//! One module a command, with its flags.
+//! The command line. Each command's module has its flags, and prints its result.
+//!
+//! The doc comments on flags are the text of `--help`.
 
-pub(crate) mod check;
-pub(crate) mod compare;
-pub(crate) mod completions;
-pub(crate) mod export;
-pub(crate) mod init;
-pub(crate) mod judge;
-pub(crate) mod list;
-pub(crate) mod merge;
-pub(crate) mod probe;
-pub(crate) mod report;
-pub(crate) mod rescore;
-pub(crate) mod resume;
-pub(crate) mod review;
-pub(crate) mod run;
-pub(crate) mod schema;
-pub(crate) mod show;
-pub(crate) mod validate;
+mod check;
+mod compare;
+mod completions;
+mod export;
+mod init;
+mod judge;
+mod list;
+mod merge;
+mod probe;
+mod report;
+mod rescore;
+mod resume;
+mod review;
+mod run;
+mod schema;
+mod show;
+mod validate;
 
-use crate::args::Command;
 use crate::exit::CommandResult;
 
-pub(crate) async fn dispatch(command: Command) -> CommandResult {
-    match command {
-        Command::Init(flags) => init::execute(&flags),
-        Command::Validate(flags) => validate::execute(&flags).await,
-        Command::Run(flags) => run::execute(&flags).await,
-        Command::Resume(flags) => resume::execute(&flags).await,
-        Command::Rescore(flags) => rescore::execute(&flags),
-        Command::Report(flags) => report::execute(&flags),
-        Command::Export(flags) => export::execute(&flags),
-        Command::Compare(flags) => compare::execute(&flags),
-        Command::List(flags) => list::execute(&flags),
-        Command::Show(flags) => show::execute(&flags),
-        Command::Check(flags) => check::execute(&flags),
-        Command::Schema(flags) => schema::execute(&flags),
-        Command::Judge(flags) => judge::execute(&flags).await,
-        Command::Review(flags) => review::execute(&flags),
-        Command::Merge(flags) => merge::execute(&flags),
-        Command::Completions(flags) => completions::execute(&flags),
-        Command::Probe(flags) => probe::execute(&flags).await,
+/// Measures whether a model, behind a given provider, keeps an output contract, and why not when it
+/// fails.
+#[derive(clap::Parser)]
+#[command(name = "repeval", version, max_term_width = 100)]
+#[command(after_help = "Start with:\n  \
+    repeval init my-suite\n  \
+    repeval run my-suite\n\n\
+    Exit codes: 0 done; 1 a gate or check failed; 2 bad usage or input; \
+    3 stopped early and resumable; 4 a fault of the tool; 130 interrupted.")]
+pub(crate) struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(clap::Subcommand)]
+enum Command {
+    Init(init::Flags),
+    Validate(validate::Flags),
+    Run(run::Flags),
+    Resume(resume::Flags),
+    Rescore(rescore::Flags),
+    Report(report::Flags),
+    Export(export::Flags),
+    Compare(compare::Flags),
+    List(list::Flags),
+    Show(show::Flags),
+    Check(check::Flags),
+    Schema(schema::Flags),
+    Probe(probe::Flags),
+    Judge(judge::Flags),
+    Review(review::Flags),
+    Merge(merge::Flags),
+    Completions(completions::Flags),
+}
+
+impl Cli {
+    pub(crate) async fn execute(self) -> CommandResult {
+        match self.command {
+            Command::Init(flags) => init::execute(flags),
+            Command::Validate(flags) => validate::execute(flags).await,
+            Command::Run(flags) => run::execute(flags).await,
+            Command::Resume(flags) => resume::execute(flags).await,
+            Command::Rescore(flags) => rescore::execute(flags),
+            Command::Report(flags) => report::execute(flags),
+            Command::Export(flags) => export::execute(flags),
+            Command::Compare(flags) => compare::execute(flags),
+            Command::List(flags) => list::execute(flags),
+            Command::Show(flags) => show::execute(flags),
+            Command::Check(flags) => check::execute(flags),
+            Command::Schema(flags) => schema::execute(flags),
+            Command::Probe(flags) => probe::execute(flags).await,
+            Command::Judge(flags) => judge::execute(flags).await,
+            Command::Review(flags) => review::execute(flags),
+            Command::Merge(flags) => merge::execute(flags),
+            Command::Completions(flags) => completions::execute(flags),
+        }
     }
 }

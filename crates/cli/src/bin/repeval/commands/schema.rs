@@ -1,69 +1,71 @@
-use std::collections::BTreeSet;
+//! `repeval schema`: the flags and results of its actions.
+
 use std::path::{Path, PathBuf};
 
+use repeval::ops::{self, FitOptions, FixturesOptions, TightenOptions};
+use repeval_core::Platform;
 use repeval_core::text::count;
-use repeval_core::{Platform, Verdict};
 use repeval_report::{Document, Table};
-use repeval_scorer::Contract;
+use repeval_schema::Gap;
 use serde_json::json;
 
-use crate::args::word;
-use crate::exit::{CommandResult, Exit, Failure};
-use crate::{console, fit};
+use crate::exit::{CommandResult, Exit};
+use crate::flags::word;
+use crate::wording::fit::{self, Rows};
+use crate::{console, live};
 
 /// Work with a JSON Schema, offline
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  repeval schema fixtures ticket.schema.json -o fixtures.jsonl")]
-pub(crate) struct Flags {
+pub(super) struct Flags {
     #[command(subcommand)]
     action: Action,
 }
 
 #[derive(clap::Subcommand)]
 enum Action {
-    /// List what a platform's strict mode enforces, ignores and refuses. Exits with 1 if it would refuse the schema
-    #[command(
-        after_help = "Example:\n  repeval schema fit ticket.schema.json --platform anthropic -o sent.json"
-    )]
-    Fit {
-        schema: PathBuf,
-        #[arg(long, value_parser = word::<Platform>())]
-        platform: Platform,
-        /// Write the schema, adapted to the platform, to this file
-        #[arg(short, long, value_name = "FILE")]
-        output: Option<PathBuf>,
-        /// Print the result as JSON
-        #[arg(long)]
-        json: bool,
-    },
-    /// Find where a schema that is sent is looser than the contract. Exits with 1 if it is
-    #[command(
-        after_help = "Example:\n  repeval schema tighten sent.json --contract ticket.schema.json"
-    )]
-    Tighten {
-        sent: PathBuf,
-        #[arg(long, value_name = "FILE")]
-        contract: PathBuf,
-        /// Print the result as JSON
-        #[arg(long)]
-        json: bool,
-    },
-    /// Print the JSON Schema of suite.toml or verifier.toml, for an editor
-    #[command(after_help = "Example:\n  repeval schema of suite > suite.toml.schema.json")]
-    Of { file: OwnFile },
-    /// Write a starting matrix of fixtures: valid outputs, and outputs with one thing changed
-    #[command(
-        after_help = "Example:\n  repeval schema fixtures ticket.schema.json -o fixtures.jsonl"
-    )]
-    Fixtures {
-        schema: PathBuf,
-        /// The task that the fixtures are for [default: the family's first]
-        #[arg(long, value_name = "ID")]
-        task: Option<String>,
-        /// Write to this file instead of stdout
-        #[arg(short, long, value_name = "FILE")]
-        output: Option<PathBuf>,
-    },
+    Fit(FitFlags),
+    Tighten(TightenFlags),
+    Of(OfFlags),
+    Fixtures(FixturesFlags),
+}
+
+/// List what a platform's strict mode enforces, ignores and refuses. Exits with 1 if it would
+/// refuse the schema
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  \
+    repeval schema fit ticket.schema.json --platform anthropic -o sent.json")]
+struct FitFlags {
+    schema: PathBuf,
+    #[arg(long, value_parser = word::<Platform>())]
+    platform: Platform,
+    /// Write the schema, adapted to the platform, to this file
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// Print the result as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+/// Find where a schema that is sent is looser than the contract. Exits with 1 if it is
+#[derive(clap::Args)]
+#[command(
+    after_help = "Example:\n  repeval schema tighten sent.json --contract ticket.schema.json"
+)]
+struct TightenFlags {
+    sent: PathBuf,
+    #[arg(long, value_name = "FILE")]
+    contract: PathBuf,
+    /// Print the result as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+/// Print the JSON Schema of suite.toml or verifier.toml, for an editor
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  repeval schema of suite > suite.toml.schema.json")]
+struct OfFlags {
+    file: OwnFile,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -72,174 +74,106 @@ enum OwnFile {
     Verifier,
 }
 
-pub(crate) fn execute(flags: &Flags) -> CommandResult {
-    match &flags.action {
-        Action::Of { file } => {
-            let schema = match file {
-                OwnFile::Suite => include_str!("../../../../schemas/suite.schema.json"),
-                OwnFile::Verifier => include_str!("../../../../schemas/verifier.schema.json"),
-            };
-            console::print(schema).map(|()| Exit::Done)
-        }
-        Action::Fit {
-            schema,
-            platform,
-            output,
-            json,
-        } => fit_to(schema, *platform, output.as_deref(), *json),
-        Action::Tighten {
-            sent,
-            contract,
-            json,
-        } => tighten(sent, contract, *json),
-        Action::Fixtures {
-            schema,
-            task,
-            output,
-        } => fixtures(schema, task.as_deref(), output.as_deref()),
+/// Write a starting matrix of fixtures: valid outputs, and outputs with one thing changed
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  repeval schema fixtures ticket.schema.json -o fixtures.jsonl")]
+struct FixturesFlags {
+    schema: PathBuf,
+    /// The task that the fixtures are for [default: the family's first]
+    #[arg(long, value_name = "ID")]
+    task: Option<String>,
+    /// Write to this file instead of stdout
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+}
+
+pub(super) fn execute(flags: Flags) -> CommandResult {
+    match flags.action {
+        Action::Fit(flags) => fit_schema(flags),
+        Action::Tighten(flags) => tighten(flags),
+        Action::Of(flags) => print_schema_of(flags.file),
+        Action::Fixtures(flags) => fixtures(flags),
     }
 }
 
-fn load(path: &Path) -> Result<Contract, Failure> {
-    let (contract, warnings) = repeval_suite::load_contract(path)?;
-    warnings.iter().for_each(console::warn);
-    Ok(contract)
-}
-
-fn fit_to(path: &Path, platform: Platform, output: Option<&Path>, as_json: bool) -> CommandResult {
-    let schema = load(path)?.schema().clone();
-    let (items, mut document) = (
-        repeval_schema::fit(&schema.value, platform),
-        Document::default(),
-    );
-    if let Some(output) = output {
-        if crate::locate::is_same_file(output, path) {
-            return Err(format!(
-                "{} is the contract, which replies are still judged by; write to another file",
-                path.display()
-            )
-            .into());
-        }
-        console::write_to(Some(output), |file| {
-            Ok(writeln!(
-                file,
-                "{:#}",
-                repeval_schema::adapt(&schema.value, platform)
-            )?)
-        })?;
-    }
-    fit::describe(
-        &path.display().to_string(),
-        &items,
-        platform,
-        true,
-        &mut document,
-    );
-    console::print_verdict(&if as_json {
-        format!("{:#}\n", fit::to_json(&items, platform))
+fn fit_schema(flags: FitFlags) -> CommandResult {
+    let title = flags.schema.display().to_string();
+    let options = FitOptions {
+        schema: flags.schema,
+        platform: flags.platform,
+        output: flags.output,
+    };
+    let summary = ops::fit_schema(options, &mut console::stdout(), &live::events())?;
+    let text = if flags.json {
+        format!("{:#}\n", fit::to_json(&summary.fit))
     } else {
+        let mut document = Document::default();
+        fit::describe(&title, &summary.fit, Rows::All, &mut document);
         document.to_text()
-    })?;
-    let remaining: Vec<_> = items
-        .into_iter()
-        .filter(|item| output.is_none() || !item.can_be_adapted())
-        .collect();
-    Ok(if fit::is_refused(&remaining) {
-        Exit::Failed
-    } else {
-        Exit::Done
-    })
+    };
+    console::print_verdict(&text)?;
+    Ok(Exit::of_check(!summary.is_refused))
 }
 
-fn tighten(sent: &Path, contract: &Path, as_json: bool) -> CommandResult {
-    let gaps = repeval_schema::gaps(&load(sent)?.schema().value, &load(contract)?.schema().value);
-    let (mut document, mut table) = (
-        Document::default(),
-        Table::new(["where"]).texts(["gap", "how"]),
-    );
-    for gap in &gaps {
-        table.row(
-            [if gap.path.is_empty() {
-                "(root)"
-            } else {
-                &gap.path
-            }],
-            [gap.kind.into(), (&gap.message).into()],
-        );
-    }
-    document.section(
-        format!(
-            "{} is looser than the contract in {}",
-            sent.display(),
-            count(gaps.len(), "way")
-        ),
-        table,
-    );
-    if gaps.is_empty() {
-        document.paragraph(format!(
-            "No place was found where {} is looser than the contract.",
-            sent.display()
-        ));
-    }
-    console::print_verdict(&if as_json {
+fn tighten(flags: TightenFlags) -> CommandResult {
+    let options = TightenOptions {
+        sent: flags.sent.clone(),
+        contract: flags.contract,
+    };
+    let gaps = ops::tighten_schema(options, &live::events())?;
+    let text = if flags.json {
         format!("{:#}\n", json!({ "gaps": gaps }))
     } else {
-        document.to_text()
-    })?;
-    Ok(if gaps.is_empty() {
-        Exit::Done
-    } else {
-        Exit::Failed
-    })
+        describe_gaps(&gaps, &flags.sent).to_text()
+    };
+    console::print_verdict(&text)?;
+    Ok(Exit::of_check(gaps.is_empty()))
 }
 
-fn fixtures(path: &Path, task: Option<&str>, output: Option<&Path>) -> CommandResult {
-    let contract = load(path)?;
-    let rows = repeval_schema::matrix(&contract);
-    if rows.is_empty() {
-        return Err(format!(
-            "{}: no valid output could be made up for this schema; write its fixtures by hand",
-            path.display()
-        )
-        .into());
+fn describe_gaps(gaps: &[Gap], sent: &Path) -> Document {
+    let sent = sent.display();
+    let mut document = Document::default();
+    if gaps.is_empty() {
+        document.paragraph(format!(
+            "No place was found where {sent} is looser than the contract."
+        ));
+        return document;
     }
-    let mut accepted = Vec::new();
-    console::write_to(output, |output| {
-        for row in &rows {
-            let causes: BTreeSet<_> = contract
-                .findings(&row.output)
-                .iter()
-                .map(|finding| finding.cause)
-                .collect();
-            let verdict = if causes.is_empty() {
-                Verdict::Pass
-            } else {
-                Verdict::Fail
-            };
-            let mut fixture = json!({ "id": row.id, "task": task, "replies": [row.output.to_string()], "verdicts": { "structure": verdict }, "causes": causes });
-            if task.is_none() {
-                fixture
-                    .as_object_mut()
-                    .map(|fields| fields.shift_remove("task"));
-            }
-            if row.is_suspect && causes.is_empty() {
-                fixture["note"] =
-                    "The schema accepts this. If the contract should not, tighten the schema."
-                        .into();
-                accepted.push(row.id.as_str());
-            }
-            writeln!(output, "{fixture}")?;
-        }
-        Ok(())
-    })?;
+    let mut table = Table::new(["where"]).texts(["gap", "how"]);
+    for gap in gaps {
+        let cells = [gap.kind.into(), gap.message.as_str().into()];
+        table.row([fit::place(&gap.path)], cells);
+    }
+    let ways = count(gaps.len(), "way");
+    let heading = format!("{sent} is looser than the contract in {ways}");
+    document.section(heading, table);
+    document
+}
+
+fn print_schema_of(file: OwnFile) -> CommandResult {
+    let schema = match file {
+        OwnFile::Suite => ops::SUITE_SCHEMA,
+        OwnFile::Verifier => ops::VERIFIER_SCHEMA,
+    };
+    console::print(schema)?;
+    Ok(Exit::Done)
+}
+
+fn fixtures(flags: FixturesFlags) -> CommandResult {
+    let options = FixturesOptions {
+        schema: flags.schema,
+        task: flags.task,
+        output: flags.output,
+    };
+    let summary = ops::make_fixtures(options, &mut console::stdout(), &live::events())?;
     console::say(format!(
         "{} fixtures, each with the verdict that the schema gives today.",
-        rows.len()
+        summary.written
     ));
-    if !accepted.is_empty() {
+    if !summary.suspects.is_empty() {
         console::say(format!(
             "The schema accepts these, which you may not intend: {}",
-            accepted.join(", ")
+            summary.suspects.join(", ")
         ));
     }
     Ok(Exit::Done)

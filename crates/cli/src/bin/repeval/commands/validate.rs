@@ -1,166 +1,182 @@
-use repeval_core::text::count;
-use repeval_core::{Split, Usd};
-use repeval_report::{Block, Document, Table};
-use repeval_runner::worst_case;
-use repeval_suite::Suite;
+//! `repeval validate`: its flags, and the plan in words.
 
-use crate::args::Plan;
+use repeval::ops::{self, Plan, SuiteFit, ValidateOptions, Validation};
+use repeval::suite::FixtureGap;
+use repeval_core::Usd;
+use repeval_core::text::count;
+use repeval_report::{Block, Document, Table};
+
 use crate::exit::{CommandResult, Exit};
-use crate::fixtures::run_fixtures;
-use crate::{console, fit};
+use crate::flags::SuiteFlags;
+use crate::wording::fit::{self, Rows};
+use crate::{console, live};
 
 /// Check a suite and run its fixtures; print the plan and its worst-case cost. Uses no network
 #[derive(clap::Args)]
-#[command(
-    after_help = "Example:\n  repeval validate suites/starter --model openai/gpt-4.1-mini --repeats 5"
-)]
-pub(crate) struct Flags {
+#[command(after_help = "Example:\n  \
+    repeval validate suites/starter --model openai/gpt-4.1-mini --repeats 5")]
+pub(super) struct Flags {
     #[command(flatten)]
-    plan: Plan,
+    suite: SuiteFlags,
     /// Run the verifier's commands on the fixtures
     #[arg(long)]
     allow_commands: bool,
 }
 
-pub(crate) async fn execute(flags: &Flags) -> CommandResult {
-    let suite = flags.plan.load(true)?;
-    let mut document = plan(&suite);
-    fit::describe_suite(&suite, &mut document);
-    let fixtures = run_fixtures(&suite, flags.allow_commands).await?;
-    if fixtures.ran > 0 {
-        document.paragraph(format!(
-            "Fixtures: {} of {} hold.",
-            fixtures.ran - fixtures.failures.len(),
-            fixtures.ran
-        ));
+pub(super) async fn execute(flags: Flags) -> CommandResult {
+    let options = ValidateOptions {
+        suite: flags.suite.into(),
+        allow_commands: flags.allow_commands,
+    };
+    let validation = ops::validate(options, &live::events()).await?;
+    console::print_verdict(&describe(&validation).to_text())?;
+    let fixtures = validation.fixtures;
+    for gap in &fixtures.gaps {
+        console::warn(describe_gap(gap));
     }
-    console::print_verdict(&document.to_text())?;
-    fixtures.gaps.iter().for_each(console::warn);
-    fixtures.failures.iter().for_each(console::error);
-    Ok(if fixtures.failures.is_empty() {
-        Exit::Done
-    } else {
-        Exit::Failed
-    })
+    for failure in &fixtures.failures {
+        console::error(failure);
+    }
+    Ok(Exit::of_check(fixtures.failures.is_empty()))
 }
 
-fn plan(suite: &Suite) -> Document {
-    let experiment = &suite.experiment;
-    let mut costs = vec![Some(Usd::ZERO); experiment.cells.len()];
-    let mut groups = Vec::<(Option<String>, u64)>::new();
-    for index in suite
-        .planned_tasks()
-        .iter()
-        .chain(suite.dev_tasks().iter().filter(|_| experiment.preflight))
-    {
-        let (task, prompts) = suite.task(*index);
-        let trials = if task.split == Split::Dev {
-            1
-        } else {
-            experiment.repeats
-        };
-        for (cell, cost) in costs.iter_mut().enumerate() {
-            let each = worst_case(
-                experiment,
-                cell,
-                &task,
-                &prompts[experiment.cells[cell].condition],
-            );
-            *cost = cost
-                .zip(each)
-                .map(|(total, each)| total + each.times(trials.into()));
-        }
-        match groups.iter_mut().find(|(group, _)| *group == task.group) {
-            _ if task.split == Split::Dev => {}
-            Some((_, tasks)) => *tasks += 1,
-            None => groups.push((task.group, 1)),
-        }
-    }
-
+fn describe(validation: &Validation) -> Document {
     let mut document = Document::default();
-    let (tasks, repeats) = (
-        suite.planned_tasks().len() as u64,
-        u64::from(experiment.repeats),
-    );
-    let dev = if suite.dev_tasks().is_empty() {
-        String::new()
-    } else {
-        format!(", and {}", count(suite.dev_tasks().len(), "dev task"))
-    };
-    document.push(Block::Heading(format!(
-        "Suite {}: {} in {}{dev}",
-        experiment.name,
-        count(tasks, "task"),
-        count(experiment.families.len(), "family")
-    )));
-    document.paragraph(format!("Hash {}", suite.hash()));
-    experiment
-        .describe_skipped()
-        .into_iter()
-        .for_each(|line| document.paragraph(line));
+    describe_suite(&validation.plan, &mut document);
+    describe_plan(&validation.plan, &mut document);
+    describe_fit(&validation.fit, &mut document);
+    let ran = validation.fixtures.ran;
+    if ran > 0 {
+        let holding = ran - validation.fixtures.failures.len();
+        document.paragraph(format!("Fixtures: {holding} of {ran} hold."));
+    }
+    document
+}
+
+fn describe_suite(plan: &Plan, document: &mut Document) {
+    let experiment = &plan.experiment;
+    let tasks = count(plan.tasks, "task");
+    let families = count(experiment.families.len(), "family");
+    let mut heading = format!("Suite {}: {tasks} in {families}", experiment.name);
+    if plan.dev_tasks > 0 {
+        heading += &format!(", and {}", count(plan.dev_tasks, "dev task"));
+    }
+    document.push(Block::Heading(heading));
+    document.paragraph(format!("Hash {}", plan.suite_hash));
+    if let Some(skipped) = experiment.describe_skipped() {
+        document.paragraph(skipped);
+    }
+}
+
+fn describe_plan(plan: &Plan, document: &mut Document) {
+    let experiment = &plan.experiment;
     if experiment.cells.is_empty() {
         document.paragraph(
             "The suite names no model. Add one under [models], or pass --model PROVIDER/MODEL.",
         );
-        return document;
+        return;
     }
+    document.push(Block::Table(cell_table(plan)));
+    for exclusion in &experiment.exclusions {
+        document.paragraph(format!(
+            "Left out: {} × {}: {}",
+            exclusion.model, exclusion.condition, exclusion.reason
+        ));
+    }
+    document.push(Block::Heading(format!(
+        "Plan: {} × {} × {} = {}{}",
+        count(experiment.cells.len(), "cell"),
+        count(plan.tasks, "task"),
+        count(experiment.repeats, "repeat"),
+        count(plan.trials, "trial"),
+        trials_by_group(plan)
+    )));
+    let cost = total_cost(&plan.worst_costs);
+    document.paragraph(format!("Worst-case cost: {cost}"));
+}
+
+fn cell_table(plan: &Plan) -> Table {
+    let experiment = &plan.experiment;
+    let trials = plan.tasks * u64::from(experiment.repeats);
     let mut table = Table::new(["model", "condition"])
         .texts(["output"])
         .figures(["trials", "worst case"]);
-    for (cell, cost) in costs.iter().enumerate() {
-        let (model, condition) = (experiment.model_of(cell), experiment.condition_of(cell));
-        let cost = cost.map_or("no price".to_owned(), Usd::rounded);
-        let output = format!(
-            "{}{}",
-            experiment.cells[cell].output,
-            if condition.output.is_none() {
-                " (auto)"
-            } else {
-                ""
-            }
-        );
-        table.row(
-            [&model.name, &condition.name],
-            [output.into(), (tasks * repeats).into(), cost.into()],
-        );
+    for (cell, cost) in plan.worst_costs.iter().enumerate() {
+        let model = experiment.model_of(cell);
+        let condition = experiment.condition_of(cell);
+        let mut output = experiment.cells[cell].output.to_string();
+        if condition.output.is_none() {
+            output += " (auto)";
+        }
+        let cost = match cost {
+            Some(cost) => cost.rounded(),
+            None => "no price".to_owned(),
+        };
+        let cells = [output.into(), trials.into(), cost.into()];
+        table.row([&model.name, &condition.name], cells);
     }
-    document.push(Block::Table(table));
-    for out in &experiment.exclusions {
+    table
+}
+
+/// In brackets, where there are several groups.
+fn trials_by_group(plan: &Plan) -> String {
+    if plan.groups.len() <= 1 {
+        return String::new();
+    }
+    let experiment = &plan.experiment;
+    let trials_per_task = experiment.cells.len() as u64 * u64::from(experiment.repeats);
+    let mut parts = Vec::new();
+    for group in &plan.groups {
+        let name = group.name.as_deref().unwrap_or("without a group");
+        parts.push(format!("{} {name}", group.tasks * trials_per_task));
+    }
+    format!(" ({})", parts.join(", "))
+}
+
+fn total_cost(costs: &[Option<Usd>]) -> String {
+    let known = costs.iter().flatten().copied();
+    let Some(total) = known.reduce(|total, cost| total + cost) else {
+        return "unknown without a `price`".to_owned();
+    };
+    let total = total.rounded();
+    if costs.contains(&None) {
+        return format!("{total} for the models that have a price, before retries");
+    }
+    format!("{total}, before retries")
+}
+
+fn describe_fit(suite_fit: &SuiteFit, document: &mut Document) {
+    for schema in &suite_fit.in_detail {
+        let title = format!("The schema of {}", schema.families.join(", "));
+        fit::describe(&title, &schema.fit, Rows::NotEnforced, document);
+    }
+    if suite_fit.only_counted > 0 {
         document.paragraph(format!(
-            "Left out: {} × {}: {}",
-            out.model, out.condition, out.reason
+            "Not wholly enforced: {}, of which {} would be refused. `repeval schema fit` says \
+             why, for any one.",
+            count(suite_fit.only_counted, "schema"),
+            suite_fit.counted_as_refused
         ));
     }
-    let cells = experiment.cells.len() as u64;
-    let by_group = groups.iter().map(|(group, tasks)| {
-        format!(
-            "{} {}",
-            tasks * repeats * cells,
-            group.as_deref().unwrap_or("without a group")
-        )
-    });
-    let by_group = if groups.len() > 1 {
-        format!(" ({})", by_group.collect::<Vec<_>>().join(", "))
-    } else {
-        String::new()
-    };
-    let priced = costs
-        .iter()
-        .flatten()
-        .fold(Usd::ZERO, |total, cost| total + *cost)
-        .rounded();
-    let cost = match (costs.iter().any(Option::is_some), costs.contains(&None)) {
-        (false, _) => "unknown without a `price`".to_owned(),
-        (true, true) => format!("{priced} for the models that have a price, before retries"),
-        (true, false) => format!("{priced}, before retries"),
-    };
-    let trials = count(suite.trial_count(), "trial");
-    document.push(Block::Heading(format!(
-        "Plan: {} × {} × {} = {trials}{by_group}",
-        count(cells, "cell"),
-        count(tasks, "task"),
-        count(repeats, "repeat")
-    )));
-    document.paragraph(format!("Worst-case cost: {cost}"));
-    document
+    if suite_fit.wholly_enforced > 0 {
+        document.paragraph(format!(
+            "Wholly enforced, by the platform rules of {}: {}.",
+            repeval_schema::rules_date(),
+            count(suite_fit.wholly_enforced, "schema")
+        ));
+    }
+}
+
+fn describe_gap(gap: &FixtureGap) -> String {
+    match gap {
+        FixtureGap::Branches { family, branches } => format!(
+            "no fixture of `{family}` covers the branch `{}`",
+            branches.join("`, `")
+        ),
+        FixtureGap::Rule(rule) => format!("no fixture covers the rule `{rule}`"),
+        FixtureGap::NeedsCommands { family } => format!(
+            "the fixtures of `{family}` need the verifier's commands, and were not run; pass \
+             --allow-commands"
+        ),
+    }
 }

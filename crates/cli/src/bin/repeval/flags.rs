@@ -1,0 +1,215 @@
+//! The flags that several commands share. Their doc comments are the text of `--help`.
+
+use std::path::PathBuf;
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{Args, value_parser};
+use repeval::calls::{LimitOverrides, Trust};
+use repeval::ops::LaunchOptions;
+use repeval::runs::LATEST;
+use repeval::suite::SuiteOptions;
+use repeval_core::{Limits, Usd, Word};
+use repeval_report::{Dimension, Gate};
+
+/// Why a flag's value is refused, as clap takes it.
+pub(crate) type BadValue = Box<dyn std::error::Error + Send + Sync>;
+
+const MOST_REPEATS: i64 = 1_000_000;
+const SHORTEST_TIMEOUT_S: f64 = 0.001;
+
+/// Which suite, and which part of it.
+#[derive(Args)]
+pub(crate) struct SuiteFlags {
+    /// A folder with a suite.toml, or a manifest
+    suite: PathBuf,
+    /// Run this model: one that the suite names, or PROVIDER/MODEL. May be repeated
+    #[arg(long = "model", value_name = "MODEL")]
+    models: Vec<String>,
+    /// Repeats of each task, in place of the suite's
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=MOST_REPEATS))]
+    repeats: Option<u32>,
+    /// Take only the first N tasks of each family
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..))]
+    limit: Option<u32>,
+    /// The probes that settle output = "auto" [default: capabilities.json, here and in the suite's
+    /// folder]
+    #[arg(long, value_name = "FILE")]
+    capabilities: Option<PathBuf>,
+    /// Let the suite read files outside its folder
+    #[arg(long)]
+    allow_outside_files: bool,
+}
+
+/// A stored run.
+#[derive(Args)]
+pub(crate) struct RunName {
+    /// A run file, the name of a run or suite under runs/, or `latest`
+    #[arg(default_value = LATEST)]
+    pub(crate) run: String,
+}
+
+/// Which figures, and where to.
+#[derive(Args)]
+pub(crate) struct ViewFlags {
+    /// Any of model, condition, family, group, task and tags.NAME [default: model,condition and any
+    /// group]
+    #[arg(long, value_name = "COLUMNS", value_delimiter = ',')]
+    pub(crate) by: Vec<Dimension>,
+    /// A scoring that `rescore` added [default: the frozen one]
+    #[arg(long, value_name = "NAME")]
+    pub(crate) scoring: Option<String>,
+    /// Write to this file instead of stdout
+    #[arg(short, long, value_name = "FILE")]
+    pub(crate) output: Option<PathBuf>,
+}
+
+/// Thresholds that decide the exit code.
+#[derive(Args)]
+pub(crate) struct GateFlags {
+    /// Exit with 1 unless every row meets this: 'success>=0.9', 'structure.low>=0.8' or
+    /// 'success.each_task>=0.8'. 'condition=schema:success>=0.9' gates only those rows; so does
+    /// model=M. May be repeated
+    #[arg(long = "gate", value_name = "GATE", value_parser = gate_on_rate)]
+    pub(crate) gates: Vec<Gate>,
+}
+
+/// What `run` and `resume` share.
+#[derive(Args)]
+pub(crate) struct LaunchFlags {
+    #[command(flatten)]
+    gates: GateFlags,
+    #[command(flatten)]
+    limits: LimitFlags,
+    #[command(flatten)]
+    batches: BatchFlags,
+    #[command(flatten)]
+    trust: TrustFlags,
+}
+
+/// How to operate. These override the suite's `[limits]`, and hold for later resumes too.
+#[derive(Args)]
+#[command(next_help_heading = "Limits")]
+pub(crate) struct LimitFlags {
+    /// Calls in flight at once, over all models
+    #[arg(long, value_name = "N")]
+    #[arg(value_parser = value_parser!(u32).range(1..=i64::from(Limits::MAX_CONCURRENCY)))]
+    concurrency: Option<u32>,
+    /// The most that the whole run may spend, across resumes
+    #[arg(long, value_name = "USD")]
+    budget: Option<Usd>,
+    /// The deadline of each call
+    #[arg(long, value_name = "SECONDS")]
+    #[arg(value_parser = |text: &str| seconds(text, SHORTEST_TIMEOUT_S))]
+    timeout: Option<f64>,
+    /// Further tries after a transient fault
+    #[arg(long, value_name = "N")]
+    #[arg(value_parser = value_parser!(u32).range(..=i64::from(Limits::MAX_RETRIES)))]
+    retries: Option<u32>,
+    /// How long to wait for a provider that is down; at 0, its trials become errors instead
+    #[arg(long, value_name = "SECONDS", value_parser = |text: &str| seconds(text, 0.0))]
+    outage: Option<f64>,
+}
+
+/// These too hold for later resumes.
+#[derive(Args)]
+#[command(next_help_heading = "Batches")]
+struct BatchFlags {
+    /// Send the calls through OpenAI's and Anthropic's batch APIs, at half the price. Results may
+    /// take a day
+    #[arg(long)]
+    batch: bool,
+    /// At most so many calls in one batch [default: as many as the provider takes]
+    #[arg(long, value_name = "N", requires = "batch")]
+    #[arg(value_parser = value_parser!(u32).range(1..))]
+    batch_size: Option<u32>,
+    /// Make the remaining calls directly. A batch that is still open is given up, and may be
+    /// charged all the same
+    #[arg(long, conflicts_with = "batch")]
+    no_batch: bool,
+}
+
+/// What a suite or run file, which may come from a stranger, is allowed to do.
+#[derive(Args)]
+#[command(next_help_heading = "Trust")]
+pub(crate) struct TrustFlags {
+    /// Send keys to this host, though only the suite or run file names it. May be repeated
+    #[arg(long = "allow-host", value_name = "HOST")]
+    hosts: Vec<String>,
+    /// Run the commands of tools and verifiers
+    #[arg(long)]
+    allow_commands: bool,
+}
+
+impl From<SuiteFlags> for SuiteOptions {
+    fn from(flags: SuiteFlags) -> Self {
+        Self {
+            path: flags.suite,
+            models: flags.models,
+            repeats: flags.repeats,
+            limit: flags.limit.map(|limit| limit as usize),
+            capabilities: flags.capabilities,
+            allow_outside_files: flags.allow_outside_files,
+        }
+    }
+}
+
+impl From<LaunchFlags> for LaunchOptions {
+    fn from(flags: LaunchFlags) -> Self {
+        let mut limits = LimitOverrides::from(flags.limits);
+        if flags.batches.batch {
+            limits.batch = Some(true);
+        }
+        if flags.batches.no_batch {
+            limits.batch = Some(false);
+        }
+        limits.batch_size = flags.batches.batch_size;
+        Self {
+            gates: flags.gates.gates,
+            limits,
+            trust: flags.trust.into(),
+        }
+    }
+}
+
+impl From<LimitFlags> for LimitOverrides {
+    fn from(flags: LimitFlags) -> Self {
+        Self {
+            concurrency: flags.concurrency,
+            budget_usd: flags.budget,
+            timeout_s: flags.timeout,
+            retries: flags.retries,
+            outage_s: flags.outage,
+            ..Self::default()
+        }
+    }
+}
+
+impl From<TrustFlags> for Trust {
+    fn from(flags: TrustFlags) -> Self {
+        Self {
+            hosts: flags.hosts,
+            allow_commands: flags.allow_commands,
+        }
+    }
+}
+
+/// Parses a flag that takes one word of a fixed set, which `--help` then lists.
+pub(crate) fn word<W: Word + Send + Sync + 'static>() -> impl TypedValueParser<Value = W> {
+    PossibleValuesParser::new(W::all().map(W::as_str)).try_map(|text| W::parse_or_hint(&text))
+}
+
+fn gate_on_rate(text: &str) -> Result<Gate, BadValue> {
+    let gate: Gate = text.parse()?;
+    if gate.is_difference {
+        return Err("a gate on a difference belongs to `compare`".into());
+    }
+    Ok(gate)
+}
+
+fn seconds(text: &str, least: f64) -> Result<f64, BadValue> {
+    let most = Limits::MAX_SECONDS;
+    match text.parse() {
+        Ok(seconds) if (least..=most).contains(&seconds) => Ok(seconds),
+        _ => Err(format!("give a number of seconds from {least} to {most}").into()),
+    }
+}

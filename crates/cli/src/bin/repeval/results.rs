@@ -1,0 +1,98 @@
+//! Prints the results that several commands share, and picks their exit codes.
+
+use repeval::calls::EarlyStop;
+use repeval::ops::{ClosingReport, RunSummary};
+use repeval::scorings::Scored;
+use repeval::{Error, shell};
+use repeval_core::text::count;
+use repeval_report::GateResult;
+
+use crate::console;
+use crate::exit::{CommandResult, Exit};
+use crate::wording::{self, GoOn};
+
+pub(crate) fn run_summary(summary: RunSummary, go_on: &GoOn) -> CommandResult {
+    match summary {
+        RunSummary::Finished {
+            report,
+            is_worth_retrying,
+        } => {
+            let result = closing_report(&report);
+            if is_worth_retrying {
+                let command = go_on.retrying_errors().command(&report.run);
+                console::say(format!("To try the errors again: {command}"));
+            }
+            result
+        }
+        RunSummary::Stopped {
+            stop,
+            report,
+            pending,
+        } => {
+            if let Some(report) = report {
+                // Why the run stopped matters more than its gates, or a failure to print.
+                let _ = closing_report(&report);
+            }
+            Ok(early_stop(&stop, pending, go_on))
+        }
+    }
+}
+
+pub(crate) fn closing_report(report: &ClosingReport) -> CommandResult {
+    console::print_verdict(&report.summary.to_text())?;
+    let run = shell::quote_path(&report.run);
+    console::say(format!(
+        "\nFor the whole report: repeval report {run} [-o report.html]"
+    ));
+    Ok(gates(&report.gates))
+}
+
+pub(crate) fn early_stop(stop: &EarlyStop, pending_trials: Option<u64>, go_on: &GoOn) -> Exit {
+    for reason in &stop.reasons {
+        console::say(wording::stop(reason, &stop.workload));
+    }
+    let pending = match pending_trials {
+        Some(trials) => format!("{} pending. ", count(trials, "trial")),
+        None => String::new(),
+    };
+    let mut command = go_on.command(&stop.workload.run);
+    if stop.is_at_budget() {
+        command += " --budget USD";
+    }
+    console::say(format!("{pending}To go on: {command}"));
+    if stop.is_interrupted() {
+        Exit::Interrupted
+    } else {
+        Exit::Stopped
+    }
+}
+
+pub(crate) fn gates(results: &[GateResult]) -> Exit {
+    let mut exit = Exit::Done;
+    for GateResult { gate, failures } in results {
+        if failures.is_empty() {
+            console::say(format!("Gate {gate} holds."));
+        } else {
+            console::say(format!("Gate {gate} fails:\n  {}", failures.join("\n  ")));
+            exit = Exit::Failed;
+        }
+    }
+    exit
+}
+
+pub(crate) fn scored(scored: &Scored) -> Result<(), Error> {
+    match scored {
+        Scored::Unchanged { twin } => console::print(&format!(
+            "Nothing changed: the scoring `{twin}` already has this verifier and these labels.\n"
+        )),
+        Scored::Added { run, name, changes } => {
+            console::print(&changes.to_text())?;
+            let run = shell::quote_path(run);
+            let name = shell::quote(name);
+            console::say(format!(
+                "\nTo read it: repeval report {run} --scoring {name}"
+            ));
+            Ok(())
+        }
+    }
+}

@@ -1,0 +1,12 @@
+//! Finds the words for what the library tells. Nothing here prints.
+
+pub(crate) mod fit;
+mod go_on;
+mod notes;
+mod stops;
+mod warnings;
+
+pub(crate) use go_on::GoOn;
+pub(crate) use notes::note;
+pub(crate) use stops::{notice, stop};
+pub(crate) use warnings::warning;

@@ -1,0 +1,59 @@
+//! Words each note.
+
+use repeval::event::Note;
+use repeval::shell;
+use repeval_core::text::count;
+
+pub(crate) fn note(note: Note) -> String {
+    match note {
+        Note::ColumnsBecameLabels(columns) => format!(
+            "These columns are named like the schema's fields, so they became labels: {}",
+            columns.join(", ")
+        ),
+        Note::PromptShows(inputs) => format!("The prompt shows the model: {}", inputs.join(", ")),
+        Note::TasksCopiedTo(path) => format!(
+            "Runs read the suite's own copy of the tasks, {}; mend them there.",
+            path.display()
+        ),
+
+        Note::LoadingModel(model) => format!("Loading {model}"),
+        Note::Running { run, trials } => {
+            format!("Running {} into {}", count(trials, "trial"), run.display())
+        }
+        Note::Reusing { trials } => format!("Reusing {}, at no cost", count(trials, "trial")),
+        Note::Resuming(run) => format!("Resuming {}", run.display()),
+        Note::AlreadyFinished { errors: 0 } => "The run is finished.".to_owned(),
+        Note::AlreadyFinished { errors } => format!(
+            "The run is finished. To try its {} again, pass --retry-errors.",
+            count(errors, "error")
+        ),
+        Note::AskingJudge { model, questions } => {
+            let outputs = count(questions, "distinct output");
+            format!("Asking {model} about {outputs}")
+        }
+        Note::Probed {
+            model,
+            subject,
+            tested,
+        } => format!("{model}: {subject}: {}", tested.summary()),
+
+        Note::LaterScoring(name) => format!(
+            "This uses the frozen scoring. For the latest, pass --scoring {}",
+            shell::quote(&name)
+        ),
+        Note::Merged { run, shards } => {
+            format!("Merged {} into {}", count(shards, "shard"), run.display())
+        }
+        Note::SeveralTrials { name, trials } => {
+            format!("`{name}` fits {trials} trials; give the id of one.")
+        }
+        Note::SheetRead {
+            reviewer,
+            verdicts,
+            left_open,
+        } => format!(
+            "Read {} of {reviewer}; {left_open} left open.",
+            count(verdicts, "verdict")
+        ),
+    }
+}

@@ -1,0 +1,126 @@
+//! Words why calls paused or stopped, each time with the remedy.
+
+use repeval::calls::Workload;
+use repeval_core::text::count;
+use repeval_provider::FaultKind;
+use repeval_runner::{Notice, Stopped};
+
+pub(crate) fn notice(notice: &Notice, workload: &Workload) -> String {
+    match notice {
+        Notice::RateLimited { model } => format!("`{model}` is rate limited; slowing down"),
+        Notice::Outage {
+            model,
+            message,
+            patience,
+        } => format!(
+            "`{model}` is not answering ({message}); pausing it for up to {} s",
+            patience.as_secs_f64()
+        ),
+        Notice::Recovered { model } => format!("`{model}` is answering again"),
+        Notice::ModelStopped(
+            Stopped::Refused { model, fault } | Stopped::Outage { model, fault },
+        ) => {
+            let name = &workload.models[*model].name;
+            format!("`{name}` has stopped ({})", fault.kind)
+        }
+        Notice::ModelStopped(other) => stop(other, workload),
+        Notice::LeftOut { cell, evidence } => format!(
+            "{} is left out, since its preflight brought no usable reply: {evidence}",
+            workload.cell_names[*cell]
+        ),
+        Notice::Waiting {
+            model,
+            batch,
+            calls,
+        } => format!(
+            "Waiting for the batch {batch} of `{model}`, with {}. You may stop now; `resume` \
+             collects it.",
+            count(*calls, "call")
+        ),
+        Notice::Unconfirmed { model } => format!(
+            "A batch of `{model}` may or may not have arrived; looking for it before anything is \
+             sent again"
+        ),
+        Notice::FileLocked => String::from(
+            "another program has locked the run file; replies are held until it lets go",
+        ),
+    }
+}
+
+pub(crate) fn stop(stopped: &Stopped, workload: &Workload) -> String {
+    match stopped {
+        Stopped::Interrupted => String::from("Interrupted."),
+        Stopped::Storage(message) => format!(
+            "Stopped: {message}. Free some disk space, or move the run file with its -wal file."
+        ),
+        Stopped::Budget {
+            budget,
+            committed,
+            next_call,
+        } => {
+            let share = match workload.shard {
+                Some(shard) => format!(", this shard's 1/{} of the whole", shard.count),
+                None => String::new(),
+            };
+            format!(
+                "Stopped at the budget of {}{share}: {} is spent or held, and the next call could \
+                 cost {}. Raise it with --budget.",
+                budget.rounded(),
+                committed.rounded(),
+                next_call.rounded()
+            )
+        }
+        Stopped::Refused { model, fault } | Stopped::Outage { model, fault } => {
+            let name = &workload.models[*model].name;
+            let remedy = remedy(fault.kind, *model, workload);
+            format!("Stopped `{name}`: {}\n  {remedy}", fault.message)
+        }
+    }
+}
+
+fn remedy(fault: FaultKind, model: usize, workload: &Workload) -> String {
+    match fault {
+        FaultKind::BadKey => remedy_for_key(model, workload),
+        FaultKind::UnknownModel | FaultKind::Rejected if workload.is_batched => String::from(
+            "Check that the key is of the same account and may use batches; or resume with a \
+             lower --batch-size, or --no-batch.",
+        ),
+        FaultKind::UnknownModel => format!(
+            "Check the model id `{}` and the base URL; another id needs a new run.",
+            workload.models[model].model
+        ),
+        FaultKind::QuotaSpent => {
+            String::from("Its quota or credit is spent: add to it, or wait for it to renew.")
+        }
+        FaultKind::TemperatureRefused => String::from(
+            "The temperature is never dropped silently: give this model temperature = \"omit\", \
+             in a new run.",
+        ),
+        FaultKind::SettingRefused => {
+            String::from("Mend the model's `params` or its provider, in a new run.")
+        }
+        FaultKind::Redirected => String::from(
+            "Redirects are not followed, since they would carry the key: use the final base URL.",
+        ),
+        FaultKind::ProxyRefused => {
+            String::from("The proxy wants credentials: put them in HTTPS_PROXY.")
+        }
+        FaultKind::Unreachable => {
+            String::from("Check the network and the address, and that the server is running.")
+        }
+        _ => String::from(
+            "Resume when the provider is back, or with --outage 0 to count these trials as errors.",
+        ),
+    }
+}
+
+fn remedy_for_key(model: usize, workload: &Workload) -> String {
+    if let Some(variable) = workload.key_variables.get(&model) {
+        return format!("Check the key in {variable}, and its rights to this model.");
+    }
+    let usual_variables = workload.models[model].provider.dialect().key_envs;
+    match usual_variables.first() {
+        Some(variable) => format!("No key was sent: set {variable}."),
+        None => String::from("No key was sent: set the model's `api_key_env`."),
+    }
+}
