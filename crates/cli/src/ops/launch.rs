@@ -54,7 +54,7 @@ pub(super) struct Launching {
 }
 
 impl LaunchOptions {
-    /// `earlier` with the overrides, once it is known to suit `models`, which index the experiment's.
+    /// `earlier` with the overrides, once it is known to suit the experiment's `models`.
     pub(super) fn settle_limits(
         &self,
         earlier: Limits,

@@ -1,7 +1,7 @@
 //! The `repeval` binary: flags, messages, progress, signals and exit codes.
 //!
-//! It holds no rules. Each of [`commands`] turns its flags into a call of `repeval::ops`, and prints
-//! the result.
+//! It holds no rules. Each of [`commands`] turns its flags into a call of `repeval::ops`, and
+//! prints the result.
 
 mod commands;
 mod console;

@@ -2,7 +2,8 @@
 
 use std::path::PathBuf;
 
-use repeval_core::{Experiment, Hasher, Model};
+use repeval_core::identity::settings_hash;
+use repeval_core::{Experiment, Model};
 use repeval_provider::Endpoint;
 use repeval_runner::Route;
 use repeval_storage::RunFile;
@@ -81,7 +82,7 @@ impl EarlierRun {
         self.called
             .iter()
             .filter(|called| called.base_url != base_url)
-            .filter(|called| have_same_settings(&called.model, model))
+            .filter(|called| settings_hash(&called.model) == settings_hash(model))
             .map(|called| MovedModel {
                 run: self.path.clone(),
                 model: model.name.clone(),
@@ -101,11 +102,6 @@ pub(super) fn announce(run: &RunFile, events: &Events) -> Result<(), Error> {
         events.note(Note::Reusing { trials });
     }
     Ok(())
-}
-
-fn have_same_settings(a: &Model, b: &Model) -> bool {
-    let hash = |model: &Model| model.hash_settings(Hasher::default()).finish();
-    hash(a) == hash(b)
 }
 
 fn host(base_url: &str) -> Option<String> {
