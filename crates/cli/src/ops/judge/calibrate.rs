@@ -21,7 +21,7 @@ pub struct CalibrateOptions {
 }
 
 pub enum Calibrated {
-    Measured(Measurement),
+    Measured(Box<Measurement>),
     /// Some questions got no reply, so nothing was measured.
     Unanswered,
     Stopped(EarlyStop),
@@ -91,14 +91,15 @@ pub async fn calibrate_judge(
     let judge_hash = answers.judge_prompt.hash.clone();
     run.add_calibration(lock, &judge_hash, &calibration)?;
     let bar = judging.judge.bar;
-    Ok(Calibrated::Measured(Measurement {
+    let measurement = Measurement {
         judge_hash,
         model: judging.judge.model.model.clone(),
         meets_bar: bar.is_met_by(&calibration.agreement),
         calibration,
         bar,
         disagreements: ratings.disagreements,
-    }))
+    };
+    Ok(Calibrated::Measured(Box::new(measurement)))
 }
 
 /// Repeats of one output with one label tell no more than one does.
