@@ -1,43 +1,48 @@
-//! A suite's files → a checked [`Suite`] and its plan of trials. Loading gathers every mistake in one pass.
+//! A suite's files → a checked [`Suite`] and its plan of trials.
+//!
+//! Loading gathers every mistake in one pass. A reader that meets one writes it to the `Log` and
+//! goes on, so here `None` mostly means "there was a mistake, and it has been logged".
+//!
+//! Start at `suite`, which reads `manifest` and `verifier`, then `tasks`, and hands them to `plan`.
+//!
+//! | module | its job |
+//! |---|---|
+//! | `manifest`, `verifier` | the two TOML files, section by section, through `toml_items` |
+//! | `tasks` | records → tasks, their prompts, and fixtures |
+//! | `schemas`, `templates` | the files that a family names |
+//! | `lint` | where labels, schemas and the verifier do not fit one another |
+//! | `plan` | the trials, their identities and their order |
+//! | `standalone` | files that a command reads outside any suite |
+//! | `records` | JSON, YAML and tables → records |
+//! | `files` | bytes and text from the disk |
+//! | `problems` | mistakes and warnings, each with its place |
 //!
 //! Internal to the `repeval` binary: this API may change in any release.
 
-mod bundle;
-mod cells;
-mod conditions;
-mod extras;
-mod families;
 mod files;
-mod fixtures;
-mod judge;
-mod labels;
 mod lint;
 mod manifest;
-mod models;
-mod outputs;
-mod pasted;
 mod plan;
-mod problem;
-mod reading;
+mod problems;
 mod records;
 mod schemas;
+mod standalone;
 mod suite;
-mod survey;
-mod task_checks;
 mod tasks;
 mod templates;
 mod toml_items;
-mod tools;
-mod verdicts;
 mod verifier;
 
-pub use files::{Contents, decode_text};
-pub use labels::load_labels;
-pub use models::parse_model_flag;
-pub use outputs::{LabelCheck, Outputs, load_outputs};
-pub use problem::{Problem, Problems};
+pub use files::Contents;
+pub use files::text::decode_text;
+pub use manifest::model_choice::parse_model_flag;
+pub use problems::{Problem, Problems};
 pub use schemas::load_contract;
+pub use standalone::labels::load_labels;
+pub use standalone::outputs::{LabelCheck, Outputs, load_outputs};
+pub use standalone::survey::{Survey, survey_tasks};
+pub use standalone::verdicts::{
+    LabelledOutput, SheetRow, load_labelled_outputs, load_review_sheet,
+};
 pub use suite::{Options, Suite, load_models};
-pub use survey::{Survey, survey_tasks};
-pub use verdicts::{LabelledOutput, SheetRow, load_labelled_outputs, load_review_sheet};
 pub use verifier::{LoadedVerifier, idle_checks, load_verifier};

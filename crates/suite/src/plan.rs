@@ -48,45 +48,70 @@ pub(crate) fn fingerprint(tooling: &[u8], task: &Task, prompt: &Prompt) -> Finge
 /// Some of a suite's tasks.
 #[derive(Default)]
 pub(crate) struct Selection {
+    /// Their indexes in the suite.
     pub(crate) indexes: Vec<usize>,
-    /// One for each of them under each condition.
+    /// Task by task, one for each condition.
     pub(crate) fingerprints: Vec<Fingerprint>,
 }
 
+/// Each task of `selection` in each cell, `repeats` times, in the order that the seed gives.
 pub(crate) fn trials<'a>(
     experiment: &'a Experiment,
     verifier: &Verifier,
     selection: &'a Selection,
     repeats: u32,
 ) -> impl Iterator<Item = PlannedTrial> + use<'a> {
-    let Selection {
-        indexes: tasks,
-        fingerprints,
-    } = selection;
-    let (cells, repeats) = (cell_hashes(experiment, verifier), repeats as usize);
-    shuffled(tasks.len() * cells.len() * repeats, experiment.seed)
+    let plan = Plan {
+        experiment,
+        selection,
+        cell_hashes: cell_hashes(experiment, verifier),
+        repeats: repeats as usize,
+    };
+    let order = shuffled(plan.trial_count(), experiment.seed);
+    order
         .into_iter()
-        .map(move |number| {
-            let number = number as usize;
-            let (task, cell, repeat) = (
-                number / repeats / cells.len(),
-                number / repeats % cells.len(),
-                number % repeats + 1,
-            );
-            let fingerprint =
-                fingerprints[task * experiment.conditions.len() + experiment.cells[cell].condition];
-            let hash = Hasher::default()
-                .bytes(cells[cell])
-                .bytes(fingerprint)
-                .bytes((repeat as u64).to_le_bytes())
-                .finish();
-            PlannedTrial {
-                id: hex(&hash[..8]),
-                cell,
-                task: tasks[task],
-                repeat: repeat as u32,
-            }
-        })
+        .map(move |number| plan.trial(number as usize))
+}
+
+/// Trials by number: task by task, within a task cell by cell, and within a cell repeat by repeat.
+/// Only the numbers are shuffled, so that a large plan takes little memory.
+struct Plan<'a> {
+    experiment: &'a Experiment,
+    selection: &'a Selection,
+    cell_hashes: Vec<[u8; 32]>,
+    repeats: usize,
+}
+
+impl Plan<'_> {
+    fn trial_count(&self) -> usize {
+        self.selection.indexes.len() * self.experiment.cells.len() * self.repeats
+    }
+
+    fn trial(&self, number: usize) -> PlannedTrial {
+        let cells = &self.experiment.cells;
+        let repeat = number % self.repeats + 1;
+        let cell = number / self.repeats % cells.len();
+        let task = number / self.repeats / cells.len();
+
+        let first_of_task = task * self.experiment.conditions.len();
+        let fingerprint = self.selection.fingerprints[first_of_task + cells[cell].condition];
+        PlannedTrial {
+            id: trial_id(self.cell_hashes[cell], fingerprint, repeat as u64),
+            cell,
+            task: self.selection.indexes[task],
+            repeat: repeat as u32,
+        }
+    }
+}
+
+fn trial_id(cell_hash: [u8; 32], fingerprint: Fingerprint, repeat: u64) -> String {
+    const ID_BYTES: usize = 8;
+    let hash = Hasher::default()
+        .bytes(cell_hash)
+        .bytes(fingerprint)
+        .bytes(repeat.to_le_bytes())
+        .finish();
+    hex(&hash[..ID_BYTES])
 }
 
 /// What each cell sends. Names, prices and rate limits are no part of it.
@@ -135,12 +160,14 @@ fn cell_hashes(experiment: &Experiment, verifier: &Verifier) -> Vec<[u8; 32]> {
     hashes
 }
 
-/// Fisher-Yates on ChaCha's raw output, which unlike `rand`'s own shuffle is the same in every version.
+/// The numbers below `count`, shuffled by Fisher-Yates on ChaCha's raw output. Unlike `rand`'s own
+/// shuffle, that is the same in every version.
 fn shuffled(count: usize, seed: u64) -> Vec<u32> {
     let mut random = ChaCha8Rng::seed_from_u64(seed);
     let mut order: Vec<u32> = (0..count as u32).collect();
     for last in (1..count).rev() {
-        order.swap(last, (random.next_u64() % (last as u64 + 1)) as usize);
+        let other = random.next_u64() % (last as u64 + 1);
+        order.swap(last, other as usize);
     }
     order
 }

@@ -1,28 +1,32 @@
 //! A suite, loaded and checked from its manifest to its last task.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
+use indexmap::IndexMap;
 use repeval_core::{
     Experiment, Fixture, Hasher, Limits, Model, PlannedTrial, Prompt, Schema, Task, Verifier,
 };
 use repeval_scorer::Scorer;
 
-use crate::families::FamilySource;
-use crate::files::{Files, Source};
+use crate::files::{Files, Reach, Source, paths};
+use crate::lint::{self, FamilySchema};
+use crate::manifest::families::FamilySource;
+use crate::manifest::model_choice::chosen_models;
 use crate::manifest::{self, Manifest};
 use crate::plan::{self, MAX_TRIALS, Selection};
-use crate::problem::{Log, Place};
-use crate::reading::{Found, Reader};
-use crate::tasks::{self};
+use crate::problems::{Log, Place};
+use crate::tasks::TaskLoader;
+use crate::tasks::scan::{OwnSchema, Scan};
 use crate::toml_items::Document;
-use crate::{Contents, Problem, Problems, lint, models};
+use crate::{Contents, Problem, Problems, verifier};
 
 const MANIFEST: &str = "suite.toml";
 
 /// The flags that change the plan, or what may be read.
 #[derive(Clone, Debug, Default)]
 pub struct Options {
+    /// As given to `--model`. Without any, all of the manifest's are run.
     pub models: Vec<String>,
     pub repeats: Option<u32>,
     /// The first so many tasks of each family.
@@ -32,6 +36,7 @@ pub struct Options {
     pub advise: bool,
 }
 
+/// A suite without a mistake. A task's index counts through all of its families.
 pub struct Suite {
     pub experiment: Experiment,
     pub verifier: Verifier,
@@ -39,56 +44,34 @@ pub struct Suite {
     pub warnings: Vec<Problem>,
     files: Files,
     families: Vec<FamilySource>,
-    /// The tasks to run, and the dev tasks, as indexes that count through all families.
+    /// The tasks to run.
     planned: Selection,
+    /// The tasks that a preflight tries.
     dev: Selection,
-    /// The schemas that those tasks have of their own, each with its family's index.
-    own_schemas: Vec<(usize, Arc<Schema>)>,
+    /// The schemas that those tasks have in place of their family's.
+    own_schemas: Vec<OwnSchema>,
+}
+
+/// A schema, and the names of the families that use it.
+struct SchemaUse<'a> {
+    schema: Arc<Schema>,
+    families: Vec<&'a str>,
 }
 
 /// Only a suite's models, chosen as by `--model`, and its limits.
 pub fn load_models(path: &Path, chosen: &[String]) -> Result<(Vec<Model>, Limits), Problems> {
-    let (log, options) = (
-        Log::default(),
-        Options {
-            models: chosen.to_vec(),
-            ..Options::default()
-        },
-    );
-    let read = |(files, source): (Files, Source)| {
-        let document = Document::parse(&source, &log)?;
-        let root = document.root(&manifest::KEYS)?;
-        Some((
-            models::read(&root, &files, &options),
-            manifest::limits(&root),
-        ))
-    };
-    let found = open(path, &options, &log).and_then(read);
-    log.finish(found).map(|(found, _)| found)
+    let log = Log::default();
+    let found = read_models(path, chosen, &log);
+    Ok(log.finish(found)?.value)
 }
 
-/// `path` is a manifest, or a folder that holds `suite.toml`.
-fn open(path: &Path, options: &Options, log: &Log) -> Option<(Files, Source)> {
-    let path: PathBuf = if path.is_dir() {
-        path.join(MANIFEST)
-    } else {
-        path.to_owned()
-    };
-    let (files, name) = Files::beside(&path, options.allow_outside_files);
-    let missing = || {
-        format!(
-            "there is no such suite; give a folder with a {MANIFEST}, or write one with `repeval init`"
-        )
-    };
-    let source = log.check(
-        &files.place(&name),
-        if path.exists() {
-            files.source(&name)
-        } else {
-            Err(missing())
-        },
-    )?;
-    Some((files, source))
+fn read_models(path: &Path, chosen: &[String], log: &Log) -> Option<(Vec<Model>, Limits)> {
+    let Opened { files, source } = open(path, Reach::OwnFolder, log)?;
+    let document = Document::parse(&source, log)?;
+    let root = document.root(manifest::KEYS)?;
+    let models = chosen_models(&root, &files, chosen);
+    let limits = manifest::read_limits(&root);
+    Some((models, limits))
 }
 
 impl Suite {
@@ -96,84 +79,11 @@ impl Suite {
     pub fn load(path: &Path, options: &Options) -> Result<Self, Problems> {
         let log = Log::default();
         let suite = Self::read(path, options, &log);
-        log.finish(suite)
-            .map(|(suite, warnings)| Self { warnings, ..suite })
-    }
-
-    fn read(path: &Path, options: &Options, log: &Log) -> Option<Self> {
-        let (files, source) = open(path, options, log)?;
-        let place = source.place.clone();
-        let document = Document::parse(&source, log)?;
-        let Manifest {
-            experiment,
-            families,
-            verifier,
-        } = manifest::read(&document.root(&manifest::KEYS)?, &files, options);
-        let scorer = verifier
-            .clone()
-            .and_then(|verifier| log.check(&place, Scorer::new(verifier)));
-        let reader = Reader {
-            experiment: &experiment,
-            files: &files,
-            scorer: scorer.as_ref(),
-            advise: options.advise,
-            log,
-        };
-        let Found {
-            planned,
-            dev,
-            own_schemas,
-            skipped,
-            fixtures,
-        } = reader.read(&families);
-        let suite = Self {
-            experiment: Experiment {
-                skipped_tasks: skipped,
-                ..experiment
-            },
-            verifier: verifier.unwrap_or_default(),
-            warnings: Vec::new(),
-            fixtures,
-            files,
-            families,
-            planned,
-            dev,
-            own_schemas,
-        };
-        suite.check_whole(&place, log);
-        Some(suite)
-    }
-
-    fn check_whole(&self, place: &Place, log: &Log) {
-        let schemas = self.families.iter().flat_map(|source| {
-            source
-                .contracts()
-                .into_iter()
-                .map(|contract| (source.family.name.as_str(), &contract.schema().value))
-        });
-        let own = self
-            .own_schemas
-            .iter()
-            .map(|(family, schema)| (self.families[*family].family.name.as_str(), &schema.value));
-        lint::verifier_pointers(
-            &self.verifier,
-            &schemas.chain(own).collect::<Vec<_>>(),
-            place,
-            log,
-        );
-        if self.experiment.preflight && self.dev.indexes.is_empty() {
-            log.error(
-                place,
-                "`preflight` needs tasks to try: give some \"split\": \"dev\"",
-            );
-        }
-        if self.trial_count() > MAX_TRIALS {
-            let message = format!(
-                "the plan has {} trials, and a run holds {MAX_TRIALS}; lower `repeats`",
-                self.trial_count()
-            );
-            log.error(place, message);
-        }
+        let loaded = log.finish(suite)?;
+        Ok(Self {
+            warnings: loaded.warnings,
+            ..loaded.value
+        })
     }
 
     /// The folder that the suite's paths are relative to.
@@ -181,6 +91,7 @@ impl Suite {
         self.files.folder()
     }
 
+    /// Every file that the suite was read from.
     pub fn files(&self) -> Contents {
         self.files.contents()
     }
@@ -209,81 +120,189 @@ impl Suite {
         &self.planned.indexes
     }
 
+    /// The indexes of the tasks that a preflight tries.
     pub fn dev_tasks(&self) -> &[usize] {
         &self.dev.indexes
     }
 
     /// Each schema that a cell judges by, with the families that use it.
     pub fn schemas_of(&self, cell: usize) -> Vec<(Arc<Schema>, Vec<&str>)> {
-        let of_family = |(index, family): (usize, &FamilySource)| {
-            Some((
-                index,
-                family.forms[self.experiment.cells[cell].condition]
-                    .as_ref()?
-                    .contract
-                    .as_ref()?
-                    .schema()
-                    .clone(),
-            ))
-        };
-        let mut schemas = indexmap::IndexMap::new();
-        for (family, schema) in self
-            .families
+        let condition = self.experiment.cells[cell].condition;
+        let of_families = self.families.iter().filter_map(|source| {
+            let contract = source.contract(condition)?;
+            Some((source.name(), contract.schema()))
+        });
+        let of_tasks = self
+            .own_schemas
             .iter()
-            .enumerate()
-            .filter_map(of_family)
-            .chain(self.own_schemas.iter().cloned())
-        {
-            let (name, (_, names)) = (
-                self.families[family].family.name.as_str(),
-                schemas
-                    .entry(schema.hash.clone())
-                    .or_insert((schema, Vec::new())),
-            );
-            names.extend((!names.contains(&name)).then_some(name));
+            .map(|own| (self.families[own.family].name(), &own.schema));
+
+        let mut by_hash = IndexMap::new();
+        for (family, schema) in of_families.chain(of_tasks) {
+            let used = by_hash.entry(&schema.hash).or_insert_with(|| SchemaUse {
+                schema: schema.clone(),
+                families: Vec::new(),
+            });
+            if !used.families.contains(&family) {
+                used.families.push(family);
+            }
         }
-        schemas.into_values().collect()
+        by_hash
+            .into_values()
+            .map(|used| (used.schema, used.families))
+            .collect()
     }
 
+    /// Without the preflight's.
     pub fn trial_count(&self) -> u64 {
-        (self.planned.indexes.len() as u64 * self.experiment.cells.len() as u64)
-            .saturating_mul(self.experiment.repeats.into())
+        let tasks = self.planned.indexes.len() as u64;
+        let cells = self.experiment.cells.len() as u64;
+        (tasks * cells).saturating_mul(self.experiment.repeats.into())
     }
 
     /// A task, with its prompt under each condition.
-    pub fn task(&self, mut index: usize) -> (Task, Vec<Prompt>) {
-        let family = self.families.iter().find(|family| {
-            let count = family.tasks.as_ref().map_or(0, |tasks| tasks.len());
-            index.checked_sub(count).map(|rest| index = rest).is_none()
-        });
-        let loaded = family.and_then(|family| {
-            tasks::load(
-                family,
-                index,
-                &self.experiment.conditions,
-                &self.files,
-                &Log::default(),
-            )
-        });
-        loaded
-            .and_then(|loaded| Some((loaded.task, loaded.prompts?)))
+    pub fn task(&self, index: usize) -> (Task, Vec<Prompt>) {
+        self.load_task(index)
             .expect("every task was read once without a mistake")
     }
 
     /// In the order of running, the preflight first.
     pub fn trials(&self) -> impl Iterator<Item = PlannedTrial> {
-        let experiment = &self.experiment;
-        plan::trials(
+        let Self {
             experiment,
-            &self.verifier,
-            &self.dev,
-            experiment.preflight.into(),
-        )
-        .chain(plan::trials(
-            experiment,
-            &self.verifier,
-            &self.planned,
-            experiment.repeats,
-        ))
+            verifier,
+            ..
+        } = self;
+        let preflight_repeats = if experiment.preflight { 1 } else { 0 };
+        let preflight = plan::trials(experiment, verifier, &self.dev, preflight_repeats);
+        let planned = plan::trials(experiment, verifier, &self.planned, experiment.repeats);
+        preflight.chain(planned)
     }
+
+    fn load_task(&self, mut index: usize) -> Option<(Task, Vec<Prompt>)> {
+        for source in &self.families {
+            if index >= source.task_count() {
+                index -= source.task_count();
+                continue;
+            }
+            let loader = TaskLoader {
+                source,
+                conditions: &self.experiment.conditions,
+                files: &self.files,
+                // Its warnings were given when the suite was loaded.
+                log: &Log::default(),
+            };
+            let loaded = loader.load(index)?;
+            return Some((loaded.task, loaded.prompts?));
+        }
+        None
+    }
+
+    /// The suite as far as it can be read. It is sound only if `log` has no error.
+    fn read(path: &Path, options: &Options, log: &Log) -> Option<Self> {
+        let reach = if options.allow_outside_files {
+            Reach::Anywhere
+        } else {
+            Reach::OwnFolder
+        };
+        let Opened { files, source } = open(path, reach, log)?;
+        let document = Document::parse(&source, log)?;
+        let root = document.root(manifest::KEYS)?;
+        let Manifest {
+            mut experiment,
+            families,
+        } = manifest::read(&root, &files, options);
+        let verifier = verifier::of_suite(&root, &files, &experiment);
+        let scorer = verifier
+            .clone()
+            .and_then(|verifier| log.check(&source.place, Scorer::new(verifier)));
+
+        let scan = Scan {
+            experiment: &experiment,
+            files: &files,
+            scorer: scorer.as_ref(),
+            advise: options.advise,
+            log,
+        };
+        let found = scan.run(&families);
+        experiment.skipped_tasks = found.skipped;
+
+        let suite = Self {
+            experiment,
+            verifier: verifier.unwrap_or_default(),
+            fixtures: found.fixtures,
+            warnings: Vec::new(),
+            files,
+            families,
+            planned: found.planned,
+            dev: found.dev,
+            own_schemas: found.own_schemas,
+        };
+        suite.check_whole(&source.place, log);
+        Some(suite)
+    }
+
+    /// What can be checked only once every family has been read.
+    fn check_whole(&self, manifest: &Place, log: &Log) {
+        lint::warn_of_idle_pointers(&self.verifier, &self.all_schemas(), manifest, log);
+        if self.experiment.preflight && self.dev.indexes.is_empty() {
+            let message = "`preflight` needs tasks to try: give some \"split\": \"dev\"";
+            log.error(manifest, message);
+        }
+        let trials = self.trial_count();
+        if trials > MAX_TRIALS {
+            let message = format!(
+                "the plan has {trials} trials, and a run holds {MAX_TRIALS}; lower `repeats`"
+            );
+            log.error(manifest, message);
+        }
+    }
+
+    /// Those of the families under every condition, and then those of single tasks.
+    fn all_schemas(&self) -> Vec<FamilySchema<'_>> {
+        let mut schemas = Vec::new();
+        for source in &self.families {
+            for contract in source.contracts() {
+                schemas.push(FamilySchema {
+                    family: source.name(),
+                    schema: &contract.schema().value,
+                });
+            }
+        }
+        for own in &self.own_schemas {
+            schemas.push(FamilySchema {
+                family: self.families[own.family].name(),
+                schema: &own.schema.value,
+            });
+        }
+        schemas
+    }
+}
+
+/// A suite's folder, and the text of its manifest.
+struct Opened {
+    files: Files,
+    source: Source,
+}
+
+/// `path` is a manifest, or a folder that holds `suite.toml`.
+fn open(path: &Path, reach: Reach, log: &Log) -> Option<Opened> {
+    let path = if path.is_dir() {
+        path.join(MANIFEST)
+    } else {
+        path.to_owned()
+    };
+    let files = Files::beside(&path, reach);
+    let name = paths::file_name(&path);
+    let place = files.place(&name);
+    if !path.exists() {
+        let message = format!(
+            "there is no such suite; give a folder with a {MANIFEST}, or write one with \
+             `repeval init`"
+        );
+        log.error(&place, message);
+        return None;
+    }
+    let source = log.check(&place, files.source(&name))?;
+    Some(Opened { files, source })
 }

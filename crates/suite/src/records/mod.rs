@@ -1,66 +1,87 @@
 //! Files of records, whatever their format: JSONL, JSON, YAML, CSV, TSV or xlsx.
+//!
+//! Every format becomes JSON, so what reads a [`Record`] need not know where it came from.
 
-mod cells;
-mod columns;
-mod grid;
+mod json;
 mod record;
 mod respell;
 mod spelling;
-mod workbook;
+mod table;
 mod yaml;
 
 use std::ops::Range;
 
-use repeval_core::json::{self, ParseError};
 use serde_json::Value;
-use serde_json::value::RawValue;
 
-pub(crate) use self::columns::Layout;
-use self::grid::Grid;
-pub(crate) use self::record::{Record, scalar_text};
-pub(crate) use self::respell::respell;
-use crate::files::{Files, Source, decode_saved};
-use crate::pasted;
-use crate::problem::{Log, Place};
+pub(crate) use self::json::parse_json;
+pub(crate) use self::record::{Keys, Record, scalar_text};
+pub(crate) use self::respell::{RespellError, respell};
+pub(crate) use self::table::Layout;
+use self::table::{Grid, delimited, workbook};
+use crate::files::Files;
+use crate::files::text::decode_data;
+use crate::problems::{Log, Place};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Format {
+    /// JSONL too.
     Json,
     Yaml,
+    /// CSV or TSV.
     Delimited,
     Workbook,
 }
 
 impl Format {
+    /// By the file's ending.
     pub(crate) fn of(name: &str) -> Self {
-        match name
-            .rsplit('.')
-            .next()
-            .unwrap_or_default()
-            .to_lowercase()
-            .as_str()
-        {
+        let ending = name.rsplit('.').next().unwrap_or_default();
+        match ending.to_lowercase().as_str() {
             "yaml" | "yml" => Self::Yaml,
             "csv" | "tsv" | "tab" => Self::Delimited,
             "xlsx" | "xlsm" | "xls" | "ods" => Self::Workbook,
             _ => Self::Json,
         }
     }
+
+    pub(crate) fn is_table(self) -> bool {
+        matches!(self, Self::Delimited | Self::Workbook)
+    }
 }
 
 /// Records stay as text until they are needed, which takes a tenth of the memory.
 pub(crate) struct Records {
-    source: Source,
-    /// Each record's first line, and its bytes.
-    spans: Vec<(usize, Range<usize>)>,
+    place: Place,
+    /// The JSON of all records.
+    text: String,
+    spans: Vec<Span>,
     /// Of a table: for each column of labels, the keys that lead to it in `expect`.
     pub(crate) label_columns: Option<Vec<Vec<String>>>,
     /// Every record that the file has is here: none was left out for a mistake.
     pub(crate) is_whole: bool,
 }
 
+/// One record, not yet parsed.
+pub(crate) struct RecordText<'a> {
+    /// The line or the row of the file where it starts.
+    pub(crate) line: usize,
+    pub(crate) json: &'a str,
+}
+
+/// Where one record starts in its file, and where it lies in the text of all.
+struct Span {
+    line: usize,
+    bytes: Range<usize>,
+}
+
+/// One record of a format other than JSON.
+struct Converted {
+    line: usize,
+    value: Value,
+}
+
 impl Records {
-    /// By the file's ending. `named_at` is where to report that it cannot be read.
+    /// `named_at` is where to report that the file cannot be read.
     pub(crate) fn read(
         named_at: &Place,
         name: &str,
@@ -68,153 +89,121 @@ impl Records {
         layout: &Layout<'_>,
         log: &Log,
     ) -> Option<Self> {
-        let (_, bytes) = log.check(named_at, files.freeze(name))?;
-        Self::from_bytes(&bytes, Format::of(name), files.place(name), layout, log)
-    }
-
-    pub(crate) fn from_bytes(
-        bytes: &[u8],
-        format: Format,
-        place: Place,
-        layout: &Layout<'_>,
-        log: &Log,
-    ) -> Option<Self> {
-        let text = || log.check(&place, decode_saved(bytes));
-        let (mut label_columns, mut is_whole) = (None, true);
-        let mut rows = |grid: Grid| {
-            grid.warning
-                .iter()
-                .for_each(|warning| log.warn(&place, warning));
-            let (records, labels) = columns::records(&grid, layout, &place, log);
-            (label_columns, is_whole) = (Some(labels), records.len() == grid.rows.len());
-            records
-        };
-        let records = match format {
-            Format::Json => {
-                return Self::split(
-                    Source {
-                        text: text()?,
-                        place,
-                    },
-                    log,
-                );
+        let bytes = log.check(named_at, files.freeze(name))?.bytes;
+        let place = files.place(name);
+        match Format::of(name) {
+            Format::Json => Self::from_json(&bytes, place, log),
+            Format::Yaml => Self::from_yaml(&bytes, place, log),
+            Format::Delimited => Self::from_delimited(&bytes, place, layout, log),
+            Format::Workbook => {
+                let grid = log.check_parsed(&place, workbook::read(&bytes, layout.key))?;
+                Some(Self::from_grid(grid, place, layout, log))
             }
-            Format::Yaml => yaml::records(&text()?),
-            Format::Delimited => match text()? {
-                blank if blank.trim().is_empty() => Ok(Vec::new()),
-                text => Grid::from_text(&text, layout.key).map(&mut rows),
-            },
-            Format::Workbook => workbook::read(bytes, layout.key).map(rows),
-        };
-        let (mut text, mut spans) = (String::new(), Vec::new());
-        for (line, record) in records
-            .map_err(|(line, message)| log.error(&place.at(line), message))
-            .ok()?
-        {
-            let start = text.len();
-            text += &record.to_string();
-            spans.push((line, start..text.len()));
         }
-        Some(Self {
-            source: Source { place, text },
-            spans,
-            label_columns,
-            is_whole,
-        })
     }
 
-    /// Each record's line and its JSON, unread.
-    pub(crate) fn texts(&self) -> impl Iterator<Item = (usize, &str)> {
-        self.spans
-            .iter()
-            .map(|(line, span)| (*line, &self.source.text[span.clone()]))
-    }
-
-    fn split(source: Source, log: &Log) -> Option<Self> {
-        let text = &source.text;
-        let pieces: Vec<&str> = if text.trim_start().starts_with('[') {
-            let items = serde_json::from_str::<Vec<&RawValue>>(text);
-            let items = items
-                .map_err(|error| {
-                    log.error(&source.place.at(error.line()), syntax_message(text, &error))
-                })
-                .ok()?;
-            items.into_iter().map(RawValue::get).collect()
-        } else {
-            // Objects printed over several lines are read too. If any is broken, lines are the only safe boundary.
-            let stream = serde_json::Deserializer::from_str(text).into_iter::<&RawValue>();
-            let whole: Result<_, _> = stream.map(|item| item.map(RawValue::get)).collect();
-            whole.unwrap_or_else(|_| {
-                text.lines()
-                    .filter(|line| !line.trim().is_empty())
-                    .collect()
-            })
-        };
-        let (mut line, mut counted) = (1, 0);
-        let span = |piece: &str| {
-            let start = piece.as_ptr().addr() - text.as_ptr().addr();
-            line += text[counted..start].matches('\n').count();
-            counted = start;
-            (line, start..start + piece.len())
-        };
-        let spans = pieces.into_iter().map(span).collect();
+    pub(crate) fn from_json(bytes: &[u8], place: Place, log: &Log) -> Option<Self> {
+        let text = log.check(&place, decode_data(bytes))?;
+        let spans = log.check_parsed(&place, json::split(&text))?;
         Some(Self {
-            source,
+            place,
+            text,
             spans,
             label_columns: None,
             is_whole: true,
         })
     }
 
+    fn from_yaml(bytes: &[u8], place: Place, log: &Log) -> Option<Self> {
+        let text = log.check(&place, decode_data(bytes))?;
+        let records = log.check_parsed(&place, yaml::records(&text))?;
+        Some(Self::from_converted(records, place))
+    }
+
+    fn from_delimited(bytes: &[u8], place: Place, layout: &Layout<'_>, log: &Log) -> Option<Self> {
+        let text = log.check(&place, decode_data(bytes))?;
+        if text.trim().is_empty() {
+            return Some(Self::from_converted(Vec::new(), place));
+        }
+        let grid = log.check_parsed(&place, delimited::read(&text, layout.key))?;
+        Some(Self::from_grid(grid, place, layout, log))
+    }
+
+    fn from_grid(grid: Grid, place: Place, layout: &Layout<'_>, log: &Log) -> Self {
+        let table = table::read(grid, layout, &place, log);
+        Self {
+            label_columns: Some(table.label_columns),
+            is_whole: table.is_whole,
+            ..Self::from_converted(table.records, place)
+        }
+    }
+
+    fn from_converted(records: Vec<Converted>, place: Place) -> Self {
+        let mut text = String::new();
+        let mut spans = Vec::new();
+        for record in records {
+            let start = text.len();
+            text += &record.value.to_string();
+            spans.push(Span {
+                line: record.line,
+                bytes: start..text.len(),
+            });
+        }
+        Self {
+            place,
+            text,
+            spans,
+            label_columns: None,
+            is_whole: true,
+        }
+    }
+
     pub(crate) fn place(&self) -> &Place {
-        &self.source.place
+        &self.place
     }
 
     pub(crate) fn len(&self) -> usize {
         self.spans.len()
     }
 
-    /// `thing` names a record in messages, and `keys` are those that it may have. With none, it may have any.
+    pub(crate) fn is_table(&self) -> bool {
+        self.label_columns.is_some()
+    }
+
+    pub(crate) fn texts(&self) -> impl Iterator<Item = RecordText<'_>> {
+        self.spans.iter().map(|span| RecordText {
+            line: span.line,
+            json: &self.text[span.bytes.clone()],
+        })
+    }
+
+    /// `thing` names a record in messages, as in "a task".
     pub(crate) fn get<'a>(
         &self,
         index: usize,
         thing: &str,
-        keys: &[&str],
+        keys: Keys,
         log: &'a Log,
     ) -> Option<Record<'a>> {
-        let (line, span) = &self.spans[index];
-        let place = self.source.place.at(*line);
-        match parse_json(&self.source.text[span.clone()]) {
-            Ok(value) => Record::new(value, place, thing, keys, log),
-            Err((offset, message)) => {
-                log.error(&place.at(line + offset - 1), message);
+        let span = &self.spans[index];
+        match parse_json(&self.text[span.bytes.clone()]) {
+            Ok(value) => Record::new(value, self.place.at(span.line), thing, keys, log),
+            Err(mistake) => {
+                // The mistake's line counts from the record's first.
+                let line = span.line + mistake.line - 1;
+                log.error(&self.place.at(line), mistake.message);
                 None
             }
         }
     }
-}
 
-/// The error has the line within `text`.
-pub(crate) fn parse_json(text: &str) -> Result<Value, (usize, String)> {
-    match json::parse(text) {
-        Ok(parsed) => match parsed.duplicates.first() {
-            Some(path) => Err((1, format!("the key {path} is given twice; keep one"))),
-            None => Ok(parsed.value),
-        },
-        Err(ParseError::Syntax(error)) => Err((error.line().max(1), syntax_message(text, &error))),
-        Err(limit) => Err((1, format!("this JSON cannot be read: {limit}"))),
+    /// Each record that [`Self::get`] can read.
+    pub(crate) fn iter<'a>(
+        &self,
+        thing: &str,
+        keys: Keys,
+        log: &'a Log,
+    ) -> impl Iterator<Item = Record<'a>> {
+        (0..self.len()).filter_map(move |index| self.get(index, thing, keys, log))
     }
-}
-
-fn syntax_message(text: &str, error: &serde_json::Error) -> String {
-    let (said, column) = (error.to_string(), error.column());
-    let line = text
-        .lines()
-        .nth(error.line().saturating_sub(1))
-        .unwrap_or_default();
-    let hint = pasted::hint(line, column.saturating_sub(1)..column);
-    format!(
-        "this is not JSON: {} at column {column}{hint}",
-        said.split(" at line ").next().unwrap_or_default()
-    )
 }

@@ -1,10 +1,19 @@
 //! Takes the keys out of one record, and logs each that is missing or of the wrong kind.
 
-use repeval_core::json::{self};
+use std::fmt::Display;
+
+use repeval_core::json;
 use repeval_core::text::choose_from;
 use serde_json::{Map, Value};
 
-use crate::problem::{Log, Place};
+use crate::problems::{Log, Place};
+
+/// The keys that a record may have.
+#[derive(Clone, Copy)]
+pub(crate) enum Keys {
+    Any,
+    Only(&'static [&'static str]),
+}
 
 /// One object, whose keys are taken out as they are read.
 pub(crate) struct Record<'a> {
@@ -14,57 +23,52 @@ pub(crate) struct Record<'a> {
 }
 
 impl<'a> Record<'a> {
-    pub(crate) fn new(
+    /// `thing` names it in messages.
+    pub(super) fn new(
         value: Value,
         place: Place,
         thing: &str,
-        keys: &[&str],
+        keys: Keys,
         log: &'a Log,
     ) -> Option<Self> {
         let Value::Object(fields) = value else {
-            log.error(
-                &place,
-                format!("{thing} must be a JSON object, not {}", json::kind(&value)),
-            );
+            let kind = json::kind(&value);
+            log.error(&place, format!("{thing} must be a JSON object, not {kind}"));
             return None;
         };
-        for unknown in fields
-            .keys()
-            .filter(|key| !keys.is_empty() && !keys.contains(&key.as_str()))
-        {
-            log.error(
-                &place,
-                format!(
-                    "`{unknown}` is not a key of {thing}: {}",
-                    choose_from(unknown, keys.iter().copied())
-                ),
-            );
+        let record = Self { place, fields, log };
+        if let Keys::Only(known) = keys {
+            record.refuse_other_keys(known, thing);
         }
-        Some(Self { place, fields, log })
+        Some(record)
     }
 
-    pub(crate) fn error(&self, message: impl Into<String>) {
+    fn refuse_other_keys(&self, known: &[&str], thing: &str) {
+        for key in self.fields.keys() {
+            if !known.contains(&key.as_str()) {
+                let hint = choose_from(key, known.iter().copied());
+                self.error(format!("`{key}` is not a key of {thing}: {hint}"));
+            }
+        }
+    }
+
+    pub(crate) fn error(&self, message: impl Display) {
         self.log.error(&self.place, message);
     }
 
-    pub(crate) fn check<T>(&self, result: Result<T, String>) -> Option<T> {
+    /// The value, or `None` with its error logged.
+    pub(crate) fn check<T>(&self, result: Result<T, impl Display>) -> Option<T> {
         self.log.check(&self.place, result)
     }
 
     /// An object inside this one.
-    pub(crate) fn nested(&self, value: Value, thing: &str, keys: &[&str]) -> Option<Self> {
+    pub(crate) fn nested(&self, value: Value, thing: &str, keys: Keys) -> Option<Self> {
         Self::new(value, self.place.clone(), thing, keys, self.log)
     }
 
+    /// Whether `key` is there, even as null, and has not been taken.
     pub(crate) fn has(&self, key: &str) -> bool {
         self.fields.contains_key(key)
-    }
-
-    /// Null counts as absent.
-    pub(crate) fn take(&mut self, key: &str) -> Option<Value> {
-        self.fields
-            .swap_remove(key)
-            .filter(|value| !value.is_null())
     }
 
     /// Logs a mistake if `key` is absent or null.
@@ -75,6 +79,14 @@ impl<'a> Record<'a> {
         self
     }
 
+    /// Null counts as absent.
+    pub(crate) fn take(&mut self, key: &str) -> Option<Value> {
+        self.fields
+            .swap_remove(key)
+            .filter(|value| !value.is_null())
+    }
+
+    /// Logs what was `wanted` if `convert` refuses the value.
     pub(crate) fn take_as<T>(
         &mut self,
         key: &str,
@@ -87,38 +99,40 @@ impl<'a> Record<'a> {
         } else {
             json::kind(&value)
         };
-        self.check(convert(value).ok_or_else(|| format!("`{key}` must be {wanted}, not {kind}")))
+        let converted = convert(value);
+        if converted.is_none() {
+            self.error(format!("`{key}` must be {wanted}, not {kind}"));
+        }
+        converted
     }
 
-    /// A number serves as a name too, spelled as written.
+    /// Text that is not empty. A number serves as a name too, spelled as written.
     pub(crate) fn name(&mut self, key: &str) -> Option<String> {
-        self.take_as(key, "text", |value| {
-            scalar_text(&value).filter(|text| !text.is_empty() && !value.is_boolean())
+        self.take_as(key, "text", |value| match value {
+            Value::String(text) if !text.is_empty() => Some(text),
+            Value::Number(number) => Some(number.to_string()),
+            _ => None,
         })
     }
 
     pub(crate) fn list(&mut self, key: &str) -> Option<Vec<Value>> {
-        self.take_as(key, "a list", |value| {
-            if let Value::Array(items) = value {
-                Some(items)
-            } else {
-                None
-            }
+        self.take_as(key, "a list", |value| match value {
+            Value::Array(items) => Some(items),
+            _ => None,
         })
     }
 
+    /// Empty if it is absent.
     pub(crate) fn object(&mut self, key: &str) -> Map<String, Value> {
-        let fields = |value| {
-            if let Value::Object(fields) = value {
-                Some(fields)
-            } else {
-                None
-            }
-        };
-        self.take_as(key, "an object", fields).unwrap_or_default()
+        let fields = self.take_as(key, "an object", |value| match value {
+            Value::Object(fields) => Some(fields),
+            _ => None,
+        });
+        fields.unwrap_or_default()
     }
 }
 
+/// Text as it is, and a number or a boolean as JSON writes it.
 pub(crate) fn scalar_text(value: &Value) -> Option<String> {
     match value {
         Value::String(text) => Some(text.clone()),

@@ -1,27 +1,25 @@
-//! YAML as JSON records. A scalar is a number only if JSON would read it as one, so `007` and `no` stay text.
+//! YAML → records. A scalar is a number only if JSON would read it so: `007` and `no` stay text.
 
 use std::collections::HashMap;
+use std::fmt::Display;
 
 use repeval_core::json;
 use saphyr_parser::{Event, Parser, ScalarStyle, StrInput};
-use serde_json::{Map, Value};
+use serde_json::{Map, Number, Value};
 
-use super::grid::Mistake;
-use crate::pasted;
+use super::Converted;
+use crate::files::{MIB, pasted};
+use crate::problems::LineMistake;
 
 /// Aliases of aliases grow a few lines into gigabytes.
-const MAX_ALIASED_BYTES: usize = 64 << 20;
+const MAX_ALIASED_BYTES: usize = 64 * MIB;
+/// The parser's id for the anchor of a value that has none.
+const NO_ANCHOR: usize = 0;
+/// The key whose objects give their fields to the one that holds it.
+const MERGE_KEY: &str = "<<";
 
-struct Reader<'a> {
-    text: &'a str,
-    events: Parser<'a, StrInput<'a>>,
-    line: usize,
-    anchors: HashMap<usize, Value>,
-    aliased_bytes: usize,
-}
-
-/// Each with its line. The file is one list of records, or a document for each.
-pub(super) fn records(text: &str) -> Result<Vec<(usize, Value)>, Mistake> {
+/// The file is one list of records, or has a document for each.
+pub(super) fn records(text: &str) -> Result<Vec<Converted>, LineMistake> {
     let mut reader = Reader {
         text,
         events: Parser::new_from_str(text),
@@ -29,98 +27,100 @@ pub(super) fn records(text: &str) -> Result<Vec<(usize, Value)>, Mistake> {
         anchors: HashMap::new(),
         aliased_bytes: 0,
     };
-    let (mut records, mut is_in_list) = (Vec::new(), false);
+    let mut records = Vec::new();
+    let mut is_in_list = false;
     loop {
         match reader.next()? {
             Event::StreamEnd => return Ok(records),
             Event::SequenceStart(..) if !is_in_list => is_in_list = true,
             Event::SequenceEnd => is_in_list = false,
             Event::StreamStart | Event::DocumentStart(_) | Event::DocumentEnd | Event::Nothing => {}
-            event => records.extend(
-                Some((reader.line, reader.value(event, 0)?)).filter(|(_, value)| !value.is_null()),
-            ),
+            event => {
+                let line = reader.line;
+                let value = reader.value(event, 0)?;
+                if !value.is_null() {
+                    records.push(Converted { line, value });
+                }
+            }
         }
     }
 }
 
-/// YAML takes such a space for text, and so fails only further on. This is the last one up to the line `failed`, of
-/// those that stand where YAML needs a plain space.
-fn pasted_space(text: &str, failed: usize) -> Option<(usize, String)> {
-    let hint = |line: &str| {
-        let after_indent = line.len() - line.trim_start_matches([' ', '-']).len();
-        let places = [after_indent]
-            .into_iter()
-            .chain(line.find(':').map(|colon| colon + 1));
-        places
-            .filter(|at| line[*at..].starts_with(char::is_whitespace))
-            .map(|at| pasted::hint(line, at..at + 1))
-            .find(|hint| !hint.is_empty())
-    };
-    (1..=failed)
-        .zip(text.lines())
-        .filter_map(|(number, line)| Some((number, hint(line)?)))
-        .last()
+struct Reader<'a> {
+    text: &'a str,
+    events: Parser<'a, StrInput<'a>>,
+    /// That of the latest event.
+    line: usize,
+    anchors: HashMap<usize, Value>,
+    aliased_bytes: usize,
 }
 
 impl<'a> Reader<'a> {
-    fn not_yaml(&self, line: usize, reason: &str) -> Mistake {
-        let (line, hint) = pasted_space(self.text, line).unwrap_or((line, String::new()));
-        (line, format!("this is not YAML: {reason}{hint}"))
-    }
-
-    fn next(&mut self) -> Result<Event<'a>, Mistake> {
+    fn next(&mut self) -> Result<Event<'a>, LineMistake> {
         let Some(next) = self.events.next() else {
             return Ok(Event::StreamEnd);
         };
         let (event, span) =
-            next.map_err(|error| self.not_yaml(error.marker().line(), error.info()))?;
+            next.map_err(|error| not_yaml(self.text, error.marker().line(), error.info()))?;
         self.line = span.start.line();
         Ok(event)
     }
 
-    fn value(&mut self, event: Event<'a>, depth: usize) -> Result<Value, Mistake> {
-        let (anchor, value) = match event {
-            _ if depth > json::MAX_DEPTH => {
-                return Err((self.line, json::ParseError::TooDeep.to_string()));
-            }
-            Event::Scalar(text, ScalarStyle::Plain, anchor, tag)
-                if tag.as_ref().is_none_or(|tag| tag.suffix != "str") =>
-            {
-                (anchor, scalar(&text))
-            }
-            Event::Scalar(text, _, anchor, _) => (anchor, text.as_ref().into()),
-            Event::SequenceStart(anchor, _) => (anchor, self.list(depth)?),
-            Event::MappingStart(anchor, _) => (anchor, self.object(depth)?),
-            Event::Alias(anchor) => return self.alias(anchor, depth),
-            _ => return Err(self.not_yaml(self.line, "a value is missing")),
-        };
-        self.anchors
-            .extend((anchor > 0).then(|| (anchor, value.clone())));
-        Ok(value)
-    }
-
-    fn alias(&mut self, anchor: usize, depth: usize) -> Result<Value, Mistake> {
-        let value = self
-            .anchors
-            .get(&anchor)
-            .ok_or((self.line, "this alias lies inside what it names".to_owned()))?;
-        let text = "[".repeat(depth) + &value.to_string() + &"]".repeat(depth);
-        self.aliased_bytes += text.len();
-        if self.aliased_bytes > MAX_ALIASED_BYTES {
-            return Err((
-                self.line,
-                format!(
-                    "the aliases expand to over {} MiB; write fewer",
-                    MAX_ALIASED_BYTES >> 20
-                ),
-            ));
+    /// The value that starts with `event`, inside `depth` lists and objects.
+    fn value(&mut self, event: Event<'a>, depth: usize) -> Result<Value, LineMistake> {
+        if depth > json::MAX_DEPTH {
+            return Err(self.mistake(json::ParseError::TooDeep));
         }
-        json::parse(&text)
-            .map(|_| value.clone())
-            .map_err(|limit| (self.line, limit.to_string()))
+        match event {
+            Event::Scalar(text, style, anchor, tag) => {
+                let is_text =
+                    style != ScalarStyle::Plain || tag.is_some_and(|tag| tag.suffix == "str");
+                let value = if is_text {
+                    text.as_ref().into()
+                } else {
+                    plain_scalar(&text)
+                };
+                Ok(self.anchored(anchor, value))
+            }
+            Event::SequenceStart(anchor, _) => {
+                let list = self.list(depth)?;
+                Ok(self.anchored(anchor, list))
+            }
+            Event::MappingStart(anchor, _) => {
+                let object = self.object(depth)?;
+                Ok(self.anchored(anchor, object))
+            }
+            Event::Alias(anchor) => self.alias(anchor, depth),
+            _ => Err(not_yaml(self.text, self.line, "a value is missing")),
+        }
     }
 
-    fn list(&mut self, depth: usize) -> Result<Value, Mistake> {
+    /// Keeps a copy of `value` for the aliases of its anchor, if it has one.
+    fn anchored(&mut self, anchor: usize, value: Value) -> Value {
+        if anchor != NO_ANCHOR {
+            self.anchors.insert(anchor, value.clone());
+        }
+        value
+    }
+
+    fn alias(&mut self, anchor: usize, depth: usize) -> Result<Value, LineMistake> {
+        let Some(value) = self.anchors.get(&anchor) else {
+            return Err(self.mistake("this alias lies inside what it names"));
+        };
+        // With as many brackets as stand around the alias, JSON's own limits can be tried on it.
+        let nested = "[".repeat(depth) + &value.to_string() + &"]".repeat(depth);
+        self.aliased_bytes += nested.len();
+        if self.aliased_bytes > MAX_ALIASED_BYTES {
+            return Err(self.mistake(format!(
+                "the aliases expand to over {} MiB; write fewer",
+                MAX_ALIASED_BYTES / MIB
+            )));
+        }
+        json::parse(&nested).map_err(|limit| self.mistake(limit))?;
+        Ok(value.clone())
+    }
+
+    fn list(&mut self, depth: usize) -> Result<Value, LineMistake> {
         let mut items = Vec::new();
         loop {
             match self.next()? {
@@ -130,33 +130,21 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn object(&mut self, depth: usize) -> Result<Value, Mistake> {
-        let (mut fields, mut merged) = (Map::new(), Vec::new());
-        loop {
-            let key = match self.next()? {
-                Event::MappingEnd => break,
-                Event::Scalar(key, ..) => key.into_owned(),
-                _ => {
-                    return Err((
-                        self.line,
-                        "a key must be text; put quotes around a value that starts with {"
-                            .to_owned(),
-                    ));
-                }
-            };
+    fn object(&mut self, depth: usize) -> Result<Value, LineMistake> {
+        let mut fields = Map::new();
+        let mut merged = Vec::new();
+        while let Some(key) = self.next_key()? {
             if fields.contains_key(&key) {
-                return Err((
-                    self.line,
-                    format!("the key `{key}` is given twice; keep one"),
-                ));
+                return Err(self.mistake(format!("the key `{key}` is given twice; keep one")));
             }
-            match (
-                key == "<<",
-                self.next().and_then(|event| self.value(event, depth + 1))?,
-            ) {
-                (true, Value::Array(sources)) => merged.extend(sources),
-                (true, source) => merged.push(source),
-                (false, value) => drop(fields.insert(key, value)),
+            let event = self.next()?;
+            let value = self.value(event, depth + 1)?;
+            if key != MERGE_KEY {
+                fields.insert(key, value);
+            } else if let Value::Array(sources) = value {
+                merged.extend(sources);
+            } else {
+                merged.push(value);
             }
         }
         for (key, value) in merged.iter().filter_map(Value::as_object).flatten() {
@@ -164,18 +152,59 @@ impl<'a> Reader<'a> {
         }
         Ok(fields.into())
     }
+
+    /// `None` at the end of the object.
+    fn next_key(&mut self) -> Result<Option<String>, LineMistake> {
+        match self.next()? {
+            Event::MappingEnd => Ok(None),
+            Event::Scalar(key, ..) => Ok(Some(key.into_owned())),
+            _ => {
+                Err(self
+                    .mistake("a key must be text; put quotes around a value that starts with {"))
+            }
+        }
+    }
+
+    fn mistake(&self, message: impl Display) -> LineMistake {
+        LineMistake::new(self.line, message)
+    }
 }
 
-fn scalar(text: &str) -> Value {
+/// A scalar without quotes.
+fn plain_scalar(text: &str) -> Value {
     match text {
         "" | "~" | "null" | "Null" | "NULL" => Value::Null,
         "true" | "True" | "TRUE" => true.into(),
         "false" | "False" | "FALSE" => false.into(),
-        // The parser respells `1E5`, which may well be an id.
-        _ => text
-            .parse()
-            .ok()
-            .filter(|number: &serde_json::Number| number.as_str() == text)
-            .map_or_else(|| text.into(), Value::Number),
+        _ => match text.parse::<Number>() {
+            // The parser respells `1E5`, which may well be an id.
+            Ok(number) if number.as_str() == text => number.into(),
+            _ => text.into(),
+        },
     }
+}
+
+/// YAML takes a pasted space for text, and so fails only further on. If there is one up to the
+/// line where it `failed`, the last such is reported instead.
+fn not_yaml(text: &str, failed: usize, reason: &str) -> LineMistake {
+    let mut mistake = LineMistake::new(failed, format!("this is not YAML: {reason}"));
+    let hints = (1..=failed)
+        .zip(text.lines())
+        .filter_map(|(number, line)| Some((number, pasted_space_hint(line)?)));
+    if let Some((number, hint)) = hints.last() {
+        mistake.line = number;
+        mistake.message += &hint;
+    }
+    mistake
+}
+
+/// Looks where YAML needs a plain space: in the indent, and after a key.
+fn pasted_space_hint(line: &str) -> Option<String> {
+    let after_indent = line.len() - line.trim_start_matches([' ', '-']).len();
+    let after_colon = line.find(':').map(|colon| colon + 1);
+    std::iter::once(after_indent)
+        .chain(after_colon)
+        .filter(|at| line[*at..].starts_with(char::is_whitespace))
+        .map(|at| pasted::hint(line, at..at + 1))
+        .find(|hint| !hint.is_empty())
 }

@@ -1,0 +1,265 @@
+//! Finds labels that no output could meet.
+
+use repeval_core::text::choose_from;
+use repeval_core::{Cause, Family, Function, Label, Labels, Task, Verifier, pointer};
+use repeval_scorer::{Contract, Shape, known_part};
+use serde_json::Value;
+
+use crate::problems::{Log, Place};
+
+/// Each task's labels are compared with all that are remembered, so those must be few.
+const MAX_REMEMBERED: usize = 32;
+
+/// What the labels at one place are held against.
+pub(crate) struct LabelLint<'a> {
+    pub(crate) family: &'a Family,
+    /// Those that the task is judged by, under its conditions.
+    pub(crate) contracts: &'a [&'a Contract],
+    /// Without one, decisions are not checked.
+    pub(crate) verifier: Option<&'a Verifier>,
+    pub(crate) place: &'a Place,
+    pub(crate) log: &'a Log,
+}
+
+/// A large file often has few distinct labels, and each needs checking only once.
+#[derive(Default)]
+pub(crate) struct SoundLabels {
+    remembered: Vec<Labels>,
+}
+
+impl SoundLabels {
+    /// Every `lint` must have the same family, contracts and verifier.
+    pub(crate) fn check_unless_known(&mut self, lint: &LabelLint<'_>, task: &Task) {
+        if self.remembered.contains(&task.labels) {
+            return;
+        }
+        let logged_before = lint.log.count();
+        lint.check(task);
+        let is_sound = lint.log.count() == logged_before;
+        if is_sound && self.remembered.len() < MAX_REMEMBERED {
+            self.remembered.push(task.labels.clone());
+        }
+    }
+}
+
+impl LabelLint<'_> {
+    pub(crate) fn check(&self, task: &Task) {
+        self.check_decision(task);
+        let Some(Ok(label)) = task.labels.expect.as_ref().map(Label::parse) else {
+            return;
+        };
+        if !task.extras.functions.is_empty() {
+            self.check_wanted_calls(&label, &task.extras.functions);
+            return;
+        }
+        for contract in self.contracts {
+            if !self.family.skip_unknown_labels {
+                self.check_against(&label, contract);
+            } else if let Some(known) = known_part(label.clone(), &contract.shape()) {
+                self.check_against(&known, contract);
+            }
+        }
+    }
+
+    fn check_decision(&self, task: &Task) {
+        let Some(decision) = &task.labels.decision else {
+            return;
+        };
+        let Some(verifier) = self.verifier else {
+            return;
+        };
+        let branches = verifier.decisions_of(&task.family);
+        if branches.iter().any(|branch| branch.name == *decision) {
+            return;
+        }
+        let hint = choose_from(decision, branches.iter().map(|branch| branch.name.as_str()));
+        let message =
+            format!("the decision `{decision}` is not among the verifier's [[decisions]]: {hint}");
+        self.log.error(self.place, message);
+    }
+
+    fn check_wanted_calls(&self, label: &Label<'_>, functions: &[Function]) {
+        const MALFORMED: &str = "`expect_calls` must be a list of {\"name\": …, \
+            \"arguments\": {…}}, or [] for no call";
+        let Label::List(calls) = label else {
+            self.log.error(self.place, MALFORMED);
+            return;
+        };
+        for call in calls {
+            let Some(call) = WantedCall::of(call) else {
+                self.log.error(self.place, MALFORMED);
+                return;
+            };
+            self.check_wanted_call(&call, functions);
+        }
+    }
+
+    fn check_wanted_call(&self, call: &WantedCall<'_>, functions: &[Function]) {
+        let name = call.name;
+        let specs = functions.iter().map(|function| &function.spec);
+        let Some(spec) = specs.clone().find(|spec| spec.name == name) else {
+            let hint = choose_from(name, specs.map(|spec| spec.name.as_str()));
+            let message = format!("`expect_calls` names `{name}`, which is not offered: {hint}");
+            self.log.error(self.place, message);
+            return;
+        };
+        if let Some(arguments) = call.arguments {
+            self.check_fields_exist(arguments, &Shape::of(&spec.parameters), "/*/arguments");
+        }
+    }
+
+    fn check_against(&self, label: &Label<'_>, contract: &Contract) {
+        self.check_fields_exist(label, &contract.shape(), "");
+        for option in 0..most_options(label) {
+            if let Some(output) = example_output(label, option) {
+                self.warn_of_forbidden_values(&output, contract);
+            }
+        }
+    }
+
+    /// `label` and `shape` are those at `path`.
+    fn check_fields_exist(&self, label: &Label<'_>, shape: &Shape<'_>, path: &str) {
+        match label {
+            Label::Object(fields) => {
+                for (key, field) in fields {
+                    self.check_field_exists(key, field, shape, path);
+                }
+            }
+            Label::List(items) | Label::Contains(items) => {
+                for (index, item) in items.iter().enumerate() {
+                    self.check_fields_exist(item, &shape.item(index), &pointer::child(path, "*"));
+                }
+            }
+            Label::Any(options) => {
+                for option in options {
+                    self.check_fields_exist(option, shape, path);
+                }
+            }
+            Label::Scalar(_) | Label::Absent => {}
+        }
+    }
+
+    fn check_field_exists(&self, key: &str, label: &Label<'_>, parent: &Shape<'_>, path: &str) {
+        // A field that must be absent need not be in the schema.
+        if *label == Label::Absent {
+            return;
+        }
+        let path = pointer::child(path, key);
+        if parent.lacks(key) {
+            let hint = choose_from(key, parent.property_names());
+            let message = format!("there is a label for {path}, which the schema lacks: {hint}");
+            self.log.error(self.place, message);
+            return;
+        }
+        self.check_fields_exist(label, &parent.property(key), &path);
+    }
+
+    /// `output` is made of labels. It is only part of an output, so what it lacks is no fault.
+    fn warn_of_forbidden_values(&self, output: &Value, contract: &Contract) {
+        for finding in contract.findings(output) {
+            let field = if finding.path.is_empty() {
+                "the output"
+            } else {
+                &finding.path
+            };
+            let value = output.pointer(&finding.path);
+            let is_null = value.is_some_and(Value::is_null);
+            if is_null && matches!(finding.cause, Cause::WrongType | Cause::EnumValue) {
+                let message = format!(
+                    "the label for {field} is null, which the schema forbids, so a model has no \
+                     way to say \"not stated\"; allow null there"
+                );
+                self.log.warn(self.place, message);
+            } else if rules_out(finding.cause, value) {
+                let message = format!(
+                    "the schema cannot express the label for {field}, so no valid output can \
+                     match it: {}",
+                    finding.message
+                );
+                self.log.warn(self.place, message);
+            }
+        }
+    }
+}
+
+/// Whether a finding at `value` would stand however the rest of the output were filled in.
+fn rules_out(cause: Cause, value: Option<&Value>) -> bool {
+    match cause {
+        Cause::WrongType => true,
+        Cause::EnumValue | Cause::EnumCase | Cause::Pattern | Cause::Format | Cause::Bound => {
+            matches!(
+                value,
+                Some(Value::String(_) | Value::Number(_) | Value::Bool(_))
+            )
+        }
+        _ => false,
+    }
+}
+
+/// One item of `expect_calls`.
+struct WantedCall<'a> {
+    name: &'a str,
+    arguments: Option<&'a Label<'a>>,
+}
+
+impl<'a> WantedCall<'a> {
+    /// `None` unless `label` has a `name`, and besides it at most `arguments`.
+    fn of(label: &'a Label<'a>) -> Option<Self> {
+        let Label::Object(fields) = label else {
+            return None;
+        };
+        let mut name = None;
+        let mut arguments = None;
+        for (key, field) in fields {
+            match (*key, field) {
+                ("name", Label::Scalar(Value::String(text))) => name = Some(text),
+                ("arguments", _) => arguments = Some(field),
+                _ => return None,
+            }
+        }
+        Some(Self {
+            name: name?,
+            arguments,
+        })
+    }
+}
+
+/// How many options the longest `$any` has; 1 without any.
+fn most_options(label: &Label<'_>) -> usize {
+    match label {
+        Label::Any(options) => options
+            .iter()
+            .map(most_options)
+            .fold(options.len(), usize::max),
+        Label::List(items) | Label::Contains(items) => {
+            items.iter().map(most_options).fold(1, usize::max)
+        }
+        Label::Object(fields) => fields
+            .iter()
+            .map(|(_, label)| most_options(label))
+            .fold(1, usize::max),
+        Label::Scalar(_) | Label::Absent => 1,
+    }
+}
+
+/// An output that the label accepts. Of each `$any` it takes that `option`, or else the first.
+fn example_output(label: &Label<'_>, option: usize) -> Option<Value> {
+    match label {
+        Label::Scalar(value) => Some((*value).clone()),
+        Label::Absent => None,
+        Label::Any(options) => {
+            let chosen = options.get(option).or(options.first())?;
+            example_output(chosen, option)
+        }
+        Label::List(items) | Label::Contains(items) => {
+            let items = items.iter().filter_map(|item| example_output(item, option));
+            Some(items.collect())
+        }
+        Label::Object(fields) => {
+            let fields = fields
+                .iter()
+                .filter_map(|(key, field)| Some((*key, example_output(field, option)?)));
+            Some(fields.collect())
+        }
+    }
+}

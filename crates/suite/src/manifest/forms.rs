@@ -1,0 +1,132 @@
+//! The templates and the schema that a family asks with, as its own and under each variant.
+
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use repeval_core::{Condition, Role};
+use repeval_scorer::{Contract, Shape};
+
+use super::layers::Layers;
+use crate::files::Files;
+use crate::schemas;
+use crate::templates::Template;
+use crate::toml_items::Item;
+
+const VARIANT_KEYS: &[&str] = &["system", "prompt", "schema", "messages"];
+
+/// What a family asks with, under one variant.
+pub(crate) struct Form {
+    /// The system message and the earlier turns.
+    pub(crate) preamble: Vec<Turn>,
+    pub(crate) prompt: Template,
+    /// `None` where each task has its own.
+    pub(crate) contract: Option<Contract>,
+}
+
+pub(crate) struct Turn {
+    pub(crate) role: Role,
+    pub(crate) template: Template,
+}
+
+impl Form {
+    pub(crate) fn templates(&self) -> impl Iterator<Item = &Template> {
+        let preamble = self.preamble.iter().map(|turn| &turn.template);
+        preamble.chain([&self.prompt])
+    }
+}
+
+/// All of one family's forms. Each is `None` where a file of it has a mistake.
+pub(super) struct Forms<'a> {
+    base: Option<Rc<Form>>,
+    variants: BTreeMap<&'a str, Option<Rc<Form>>>,
+}
+
+impl<'a> Forms<'a> {
+    pub(super) fn read(layers: &Layers<'a>, files: &Files) -> Self {
+        let base = read_form(layers, files);
+        let mut variants = BTreeMap::new();
+        for variant in layers.variants() {
+            // The family's own variant hides one of the same name in `[defaults]`.
+            variants.entry(variant.name).or_insert_with(|| {
+                let table = variant.table(VARIANT_KEYS)?;
+                read_form(&layers.with_variant(table), files)
+            });
+        }
+        Self { base, variants }
+    }
+
+    /// A family that lacks the condition's variant asks as it does without one.
+    pub(super) fn under(&self, condition: &Condition) -> Option<Rc<Form>> {
+        let name = condition.variant.as_deref();
+        let variant = name.and_then(|name| self.variants.get(name));
+        variant.unwrap_or(&self.base).clone()
+    }
+
+    /// The keys of `input` that any template names.
+    pub(super) fn input_keys(&self) -> Vec<String> {
+        let forms = self.base.iter().chain(self.variants.values().flatten());
+        forms
+            .flat_map(|form| form.templates())
+            .flat_map(Template::input_keys)
+            .collect()
+    }
+
+    /// That of the family's own schema.
+    pub(super) fn shape(&self) -> Option<Shape<'_>> {
+        let contract = self.base.as_ref()?.contract.as_ref()?;
+        Some(contract.shape())
+    }
+}
+
+/// Every file is read before any is given up on, so that all of their mistakes are logged.
+fn read_form(layers: &Layers<'_>, files: &Files) -> Option<Rc<Form>> {
+    let preamble = read_preamble(layers, files);
+    let prompt = layers
+        .require("prompt")
+        .and_then(|item| read_template(item, files));
+    let contract = match layers.get("schema") {
+        Some(item) => Some(read_contract(item, files)?),
+        None => None,
+    };
+    Some(Rc::new(Form {
+        preamble: preamble?,
+        prompt: prompt?,
+        contract,
+    }))
+}
+
+fn read_preamble(layers: &Layers<'_>, files: &Files) -> Option<Vec<Turn>> {
+    let mut turns = Vec::new();
+    if let Some(item) = layers.get("system") {
+        turns.push(read_template(item, files).map(|template| Turn {
+            role: Role::System,
+            template,
+        }));
+    }
+    for item in layers.list("messages") {
+        turns.push(read_turn(item, files));
+    }
+    turns.into_iter().collect()
+}
+
+fn read_turn(item: Item<'_>, files: &Files) -> Option<Turn> {
+    let table = item.table(&["role", "template"])?;
+    let role = table
+        .require("role")
+        .and_then(|role| role.one_of("role", &["user", "assistant"]));
+    let template = read_template(table.require("template")?, files)?;
+    let role = if role? == "user" {
+        Role::User
+    } else {
+        Role::Assistant
+    };
+    Some(Turn { role, template })
+}
+
+fn read_template(item: Item<'_>, files: &Files) -> Option<Template> {
+    Template::compile(item.source(files)?, item.log)
+}
+
+fn read_contract(item: Item<'_>, files: &Files) -> Option<Contract> {
+    schemas::read(&item.place(), &item.text()?, files, item.log)
+}

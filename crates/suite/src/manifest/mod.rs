@@ -1,0 +1,119 @@
+//! `suite.toml`: its top-level keys, and what its sections add up to.
+//!
+//! Each section has a module. A list of keys is in the order in which messages offer them.
+
+mod cells;
+pub(crate) mod command;
+pub(crate) mod conditions;
+pub(crate) mod families;
+pub(crate) mod forms;
+mod layers;
+pub(crate) mod model_choice;
+pub(crate) mod models;
+mod tools;
+
+use repeval_core::{Cluster, Experiment, Limits};
+
+use self::families::FamilySource;
+use self::model_choice::chosen_models;
+use crate::Options;
+use crate::files::Files;
+use crate::toml_items::{Item, Table};
+
+pub(crate) const KEYS: &[&str] = &[
+    "preflight",
+    "format",
+    "name",
+    "description",
+    "repeats",
+    "seed",
+    "temperature",
+    "max_output_tokens",
+    "cluster",
+    "verifier",
+    "max_turns",
+    "limits",
+    "models",
+    "conditions",
+    "exclude",
+    "defaults",
+    "families",
+    "tools",
+];
+const LIMIT_KEYS: &[&str] = &[
+    "concurrency",
+    "budget_usd",
+    "timeout_s",
+    "retries",
+    "outage_s",
+];
+
+const MAX_REPEATS: u32 = 1_000_000;
+const DEFAULT_TURNS: u32 = 8;
+const MAX_TURNS: u32 = 1000;
+
+/// The manifest as far as it could be read. After a mistake, defaults stand in.
+pub(crate) struct Manifest {
+    pub(crate) experiment: Experiment,
+    pub(crate) families: Vec<FamilySource>,
+}
+
+pub(crate) fn read(root: &Table<'_>, files: &Files, options: &Options) -> Manifest {
+    let models = chosen_models(root, files, &options.models);
+    let conditions = conditions::read(root, files);
+    let tools = tools::read(root, files);
+    let families = families::read(root, files, &tools, &conditions);
+    let exclusions = cells::read_exclusions(root, &models, &conditions);
+
+    let name = root.require("name").and_then(Item::text);
+    let repeats = root.integer("repeats", 1..=MAX_REPEATS);
+    let seed = root.get("seed").and_then(|seed| seed.integer(0..=u64::MAX));
+    let cluster = root.get("cluster").and_then(Item::parse);
+    let max_turns = root.integer("max_turns", 1..=MAX_TURNS);
+
+    let experiment = Experiment {
+        name: name.unwrap_or_default(),
+        repeats: options.repeats.or(repeats).unwrap_or(1),
+        seed: seed.unwrap_or(0),
+        cluster: cluster.unwrap_or(Cluster::Task),
+        max_turns: max_turns.unwrap_or(DEFAULT_TURNS),
+        preflight: root.flag("preflight").unwrap_or(false),
+        task_limit: options.limit,
+        limits: read_limits(root),
+        cells: cells::all_but(&exclusions, &models, &conditions),
+        families: families
+            .iter()
+            .map(|source| source.family.clone())
+            .collect(),
+        models,
+        conditions,
+        exclusions,
+        tools,
+        skipped_tasks: Vec::new(),
+    };
+    cells::check(root, &experiment);
+    Manifest {
+        experiment,
+        families,
+    }
+}
+
+pub(crate) fn read_limits(root: &Table<'_>) -> Limits {
+    let defaults = Limits::default();
+    let Some(table) = root.table("limits", LIMIT_KEYS) else {
+        return defaults;
+    };
+    let concurrency = table.integer("concurrency", 1..=Limits::MAX_CONCURRENCY);
+    let budget_usd = table.get("budget_usd").and_then(Item::usd);
+    let timeout_s = table.get("timeout_s").and_then(Item::seconds_above_zero);
+    let retries = table.integer("retries", 0..=Limits::MAX_RETRIES);
+    let outage_s = table.get("outage_s").and_then(Item::seconds_from_zero);
+    Limits {
+        concurrency: concurrency.unwrap_or(defaults.concurrency),
+        budget_usd,
+        timeout_s: timeout_s.unwrap_or(defaults.timeout_s),
+        retries: retries.unwrap_or(defaults.retries),
+        outage_s: outage_s.unwrap_or(defaults.outage_s),
+        ..defaults
+    }
+}

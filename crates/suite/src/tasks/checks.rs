@@ -1,0 +1,136 @@
+//! Finds where a task does not fit the suite's models and conditions.
+
+use repeval_core::{Cluster, Experiment, Extras, OutputMode, Prompt, Provider, Split, Task};
+
+use super::LoadedTask;
+use crate::manifest::families::FamilySource;
+use crate::problems::{Log, Place};
+
+pub(super) fn check(
+    loaded: &LoadedTask,
+    source: &FamilySource,
+    experiment: &Experiment,
+    log: &Log,
+) {
+    let checks = Checks {
+        task: &loaded.task,
+        place: &loaded.place,
+        source,
+        experiment,
+        log,
+    };
+    checks.models_take_the_attachments();
+    checks.input_is_not_empty();
+    checks.has_the_cluster_tag();
+    checks.documents_are_served();
+    if let Some(prompts) = &loaded.prompts {
+        checks.fields_can_be_absent(prompts);
+        checks.prompts_say_json(prompts);
+    }
+}
+
+/// Each method is named for what should hold, and logs where it does not.
+struct Checks<'a> {
+    task: &'a Task,
+    place: &'a Place,
+    source: &'a FamilySource,
+    experiment: &'a Experiment,
+    log: &'a Log,
+}
+
+impl Checks<'_> {
+    fn models_take_the_attachments(&self) {
+        let attachments = &self.task.extras.attachments;
+        for cell in &self.experiment.cells {
+            let model = &self.experiment.models[cell.model];
+            let refused = attachments.iter().find(|file| {
+                let accepted = model.provider.dialect().media_types;
+                !accepted.contains(&file.media_type)
+            });
+            if let Some(file) = refused {
+                let message = format!(
+                    "the API of `{}` ({}) takes no {}; use another model, or another kind of file",
+                    model.name, model.provider, file.media_type
+                );
+                self.log.error(self.place, message);
+            }
+        }
+    }
+
+    fn input_is_not_empty(&self) {
+        let Some(fields) = self.task.input.as_object() else {
+            return;
+        };
+        let is_blank = !fields.is_empty() && fields.values().all(|value| value == "");
+        if is_blank && self.task.extras == Extras::default() {
+            let message = "all of this task's input is empty; if the row is a total or a \
+                footnote, take it out";
+            self.log.warn(self.place, message);
+        }
+    }
+
+    fn has_the_cluster_tag(&self) {
+        if let Cluster::Tag(tag) = &self.experiment.cluster
+            && self.task.split == Split::Test
+            && !self.task.tags.contains_key(tag)
+        {
+            let message = format!(
+                "the suite clusters by the tag `{tag}`, which this task lacks; add it under `tags`"
+            );
+            self.log.error(self.place, message);
+        }
+    }
+
+    fn documents_are_served(&self) {
+        if !self.task.documents.is_empty() && !self.source.serves_documents {
+            let message = "the task has `documents`, but its family has no tool with \
+                kind = \"documents\" to serve them";
+            self.log.warn(self.place, message);
+        }
+    }
+
+    fn fields_can_be_absent(&self, prompts: &[Prompt]) {
+        let Some(expect) = &self.task.labels.expect else {
+            return;
+        };
+        if !expect.to_string().contains("\"$absent\"") {
+            return;
+        }
+        for (index, cell) in self.experiment.cells.iter().enumerate() {
+            let Some(platform) = self.experiment.adapts_to(index) else {
+                continue;
+            };
+            let schema = &prompts[cell.condition].setup.schema.value;
+            let changes = repeval_schema::fit(schema, platform);
+            if changes.iter().any(|change| change.requires_a_field()) {
+                let message = "the label wants a field absent, but `adapt_schema` makes every \
+                    field required; allow null instead";
+                self.log.warn(self.place, message);
+            }
+        }
+    }
+
+    fn prompts_say_json(&self, prompts: &[Prompt]) {
+        for cell in &self.experiment.cells {
+            let is_openai = matches!(
+                self.experiment.models[cell.model].provider,
+                Provider::Openai | Provider::OpenaiResponses | Provider::Azure
+            );
+            let needs_the_word = is_openai && cell.output == OutputMode::JsonObject;
+            if needs_the_word && !says_json(&prompts[cell.condition]) {
+                let message = format!(
+                    "OpenAI refuses `json_object` unless the prompt has the word JSON, and under \
+                     `{}` it does not",
+                    self.experiment.conditions[cell.condition].name
+                );
+                self.log.warn(&self.source.place, message);
+            }
+        }
+    }
+}
+
+fn says_json(prompt: &Prompt) -> bool {
+    prompt
+        .messages()
+        .any(|message| message.joined_text().to_lowercase().contains("json"))
+}
