@@ -1,67 +1,79 @@
-//! `compare`.
+//! `compare`, between cells, runs and scorings.
 
 use repeval_simulator::Simulator;
 
 use crate::support::*;
 
+const PLAIN_TO_STRICT: &str = "compare run.db:condition=plain run.db:condition=strict";
+
 /// Under `json_schema`, the model `b` gets the tasks below 12 wrong. Otherwise only `t0` is.
 fn simulator() -> Simulator {
-    Simulator::start(|request| {
-        let wrong_below = if request.body.contains("json_schema") && request.body.contains("b-id") {
-            12
-        } else {
-            1
-        };
-        request.reply(if task_of(request) < wrong_below {
-            WRONG
-        } else {
-            RIGHT
-        })
+    wrong_when(|request| {
+        let is_weak = request.body.contains("json_schema") && request.body.contains("b-id");
+        let wrong_tasks = if is_weak { 12 } else { 1 };
+        task_of(request) < wrong_tasks
     })
 }
 
-#[test]
-fn conditions_are_compared_for_each_model_and_a_regression_fails_the_gate() {
+fn two_models(simulator: &Simulator) -> String {
+    model("a", simulator, "") + &model("b", simulator, "")
+}
+
+fn run_of_two_models_and_two_conditions() -> Project {
     let simulator = simulator();
     let project = Project::new(&simulator, 20);
-    let conditions =
-        "[conditions.plain]\noutput = 'prompt_only'\n[conditions.strict]\noutput = 'json_schema'";
+    project.manifest("repeats = 2", &(two_models(&simulator) + PLAIN_AND_STRICT));
+    project.ok(RUN);
     project
-        .manifest(
-            "repeats = 2",
-            &(model("a", &simulator, "") + &model("b", &simulator, "") + conditions),
-        )
-        .ok(RUN);
-    let both = "compare run.db:condition=plain run.db:condition=strict";
-    let output = project
-        .ok(both)
+}
+
+#[test]
+fn conditions_are_compared_for_each_model() {
+    let project = run_of_two_models_and_two_conditions();
+    project
+        .ok(PLAIN_TO_STRICT)
         .prints("The data cannot tell the two apart")
-        .prints("The new side succeeds less often");
-    output
+        .prints("The new side succeeds less often")
         .prints("11 tasks flipped: 11 worse, 0 better")
         .prints("tickets/t1 2/2 0/2")
         .prints("output: prompt_only → json_schema")
         .prints("-55.0");
-    let pairs = project.ok(&format!("{both} --format json")).json()["pairs"].clone();
-    assert_eq!(
-        [0, 1].map(|pair| fields(&pairs[pair]["rows"][0], "metric distinguishable")),
-        ["success false", "success true"]
-    );
 
+    let comparison = project
+        .ok(&format!("{PLAIN_TO_STRICT} --format json"))
+        .json();
+    let first_rows: Vec<_> = items(&comparison["pairs"])
+        .iter()
+        .map(|pair| fields(&pair["rows"][0], "metric distinguishable"))
+        .collect();
+    assert_eq!(first_rows, ["success false", "success true"]);
+}
+
+#[test]
+fn a_regression_fails_the_gate() {
+    let project = run_of_two_models_and_two_conditions();
     project
-        .exits(1, &format!("{both} --gate success.diff.high>=0"))
+        .exits(1, &format!("{PLAIN_TO_STRICT} --gate success.diff.high>=0"))
         .says("b × strict has -0.");
-    project.ok(&format!("{both} --gate structure.diff.high>=0"));
-    project.ok("compare run.db:model=a,condition=plain run.db:model=a,condition=strict --gate success.diff>=0");
+    project.ok(&format!("{PLAIN_TO_STRICT} --gate structure.diff.high>=0"));
+    project.ok(
+        "compare run.db:model=a,condition=plain run.db:model=a,condition=strict \
+         --gate success.diff>=0",
+    );
+    project
+        .exits(2, &format!("{PLAIN_TO_STRICT} --gate success>=0"))
+        .says("gate on the difference");
+}
+
+#[test]
+fn a_side_may_be_a_model_and_a_misspelt_side_is_named() {
+    let project = run_of_two_models_and_two_conditions();
     project
         .ok("compare run.db:model=a run.db:model=b")
         .prints("model: a-id → b-id");
     project
         .exits(2, "compare run.db:condition=plan run.db")
         .says("did you mean `plain`?");
-    project
-        .exits(2, &format!("{both} --gate success>=0"))
-        .says("gate on the difference");
 }
 
 #[test]
@@ -69,44 +81,48 @@ fn runs_are_compared_on_shared_tasks_with_all_that_differs_between_them() {
     let simulator = simulator();
     let project = Project::new(&simulator, 6);
     project.ok("run suite --out base.db --limit 4");
+
+    let verifier = "
+        format = 1
+        tolerate = ['code_fence']
+    ";
+    let top = "
+        verifier = 'v.toml'
+        max_output_tokens = 9
+    ";
     project
         .edit("suite/tasks.jsonl", r#""id":"t3""#, r#""id":"renamed""#)
         .edit(
             "suite/tasks.jsonl",
             r#""text":"t2""#,
             r#""text":"t2","more":1"#,
-        );
-    project.edit(
-        "suite/tasks.jsonl",
-        r#""t0"},"expect":{"team":"billing"}"#,
-        r#""t0"},"expect":{"team":"sales"}"#,
-    );
-    project
-        .write("suite/v.toml", "format = 1\ntolerate = ['code_fence']")
-        .manifest(
-            "verifier = 'v.toml'\nmax_output_tokens = 9",
-            &model("m", &simulator, ""),
         )
-        .ok(RUN);
-    let output = project
+        .relabel_as_sales("t0")
+        .write_text("suite/v.toml", verifier)
+        .manifest(top, &model("m", &simulator, ""));
+    project.ok(RUN);
+
+    project
         .ok("compare base.db run.db")
         .prints("Only the 3 shared tasks are used")
-        .prints("1 of the base's and 3 of the new");
-    let output = output
+        .prints("1 of the base's and 3 of the new")
         .prints("66.7% 2/3")
         .prints("max_output_tokens: 2048 → 9")
         .prints("verifier: ")
-        .prints("labels: changed for 1 task");
-    assert!(
-        !output
-            .prints("input or documents: changed for 1 task")
-            .stdout
-            .contains("schema:")
-    );
+        .prints("labels: changed for 1 task")
+        .prints("input or documents: changed for 1 task")
+        .never_prints("schema:");
+}
 
-    project.ok("rescore base.db --labels suite/tasks.jsonl");
+#[test]
+fn two_scorings_of_one_run_are_compared() {
+    let simulator = simulator();
+    let project = Project::new(&simulator, 6);
+    project.ok("run suite --out run.db --limit 4");
+    project.relabel_as_sales("t0");
+    project.ok("rescore run.db --labels suite/tasks.jsonl");
     project
-        .ok("compare base.db base.db:scoring=relabelled")
+        .ok("compare run.db run.db:scoring=relabelled")
         .prints("scoring relabelled (post hoc)")
         .prints("tickets/t0 0/1 1/1");
 }
@@ -115,18 +131,21 @@ fn runs_are_compared_on_shared_tasks_with_all_that_differs_between_them() {
 fn a_cell_that_has_gone_passes_no_gate() {
     let simulator = simulator();
     let project = Project::new(&simulator, 3);
-    project
-        .manifest(
-            "",
-            &(model("a", &simulator, "") + &model("b", &simulator, "")),
-        )
-        .ok(RUN);
+    project.manifest("", &two_models(&simulator));
+    project.ok(RUN);
     project.ok("run suite --out new.db --model a");
     project
         .exits(1, "compare run.db new.db --gate success.diff.high>=0")
         .says("b × prompt_only has no partner");
     project.ok("compare new.db run.db --gate success.diff.high>=0");
+}
+
+#[test]
+fn an_output_file_of_no_known_format_is_refused() {
+    let simulator = simulator();
+    let project = Project::new(&simulator, 1);
+    project.ok(RUN);
     project
-        .exits(2, "compare new.db run.db -o c.pdf")
+        .exits(2, "compare run.db run.db -o c.pdf")
         .says("no report ends in .pdf");
 }

@@ -1,96 +1,104 @@
 //! A model judge, and its calibration.
 
 use repeval_simulator::{Request, Response, Simulator};
-use serde_json::json;
+use serde_json::{Value, json};
 
+use crate::review::filled;
 use crate::support::*;
 
 const CALIBRATE: &str = "judge calibrate run.db --verifier v.toml --labels labelled.jsonl";
 const JUDGE: &str = "judge run.db --verifier v.toml";
+const TASKS: usize = 20;
 
-fn says(request: &Request, is_right: bool) -> Response {
-    request.reply(json!({ "reason": "scripted", "fields": { "/about": if is_right { "right" } else { "wrong" } } }))
+/// A judge's reply, which finds the field `/about` "right" or "wrong".
+fn ruling(request: &Request, verdict: &str) -> Response {
+    request.reply(json!({ "reason": "scripted", "fields": { "/about": verdict } }))
 }
 
-fn number_asked_about(request: &Request) -> usize {
-    request
-        .body
-        .split_once(r#"text\":\"t"#)
-        .unwrap()
-        .1
-        .split_once('\\')
-        .unwrap()
-        .0
-        .parse()
-        .unwrap()
+/// The number of the task whose input a judge's request quotes.
+fn task_asked_about(request: &Request) -> usize {
+    let (_, rest) = request.body.split_once(r#"text\":\"t"#).unwrap();
+    let (number, _) = rest.split_once('\\').unwrap();
+    number.parse().unwrap()
 }
 
 fn good_judge(request: &Request) -> Response {
-    says(request, !request.body.contains("nonsense"))
+    let is_nonsense = request.body.contains("nonsense");
+    ruling(request, if is_nonsense { "wrong" } else { "right" })
 }
 
-fn verifier(judge: &Simulator, more: &str) -> String {
-    let model = model(
-        "j",
-        judge,
-        "price = { input = 0, output = 500 }\nmax_output_tokens = 20",
+fn verifier(judge: &Simulator, judge_settings: &str) -> String {
+    let model = model("j", judge, A_CENT_A_CALL).replace("models.j", "judge.model");
+    format!(
+        "
+        format = 1
+
+        [judge]
+        rubric = 'rubric.md'
+        inferred = ['/about']
+        {judge_settings}
+        {model}
+        "
     )
-    .replace("models.j", "judge.model");
-    format!("format = 1\n[judge]\nrubric = 'rubric.md'\ninferred = ['/about']\n{more}\n{model}")
+}
+
+fn output(about: &str) -> Value {
+    json!({ "team": "billing", "about": about })
+}
+
+/// An output that should pass, and one that should fail.
+fn labelled_outputs(number: usize) -> [Value; 2] {
+    let task = format!("t{number}");
+    [
+        json!({ "task": task, "output": output("good"), "verdict": "pass" }),
+        json!({ "task": task, "output": output("nonsense!"), "verdict": "fail" }),
+    ]
 }
 
 /// Twenty tasks, twice each, that all pass the frozen verifier. Every fourth reply is nonsense.
 fn judged_by(judge: &Simulator) -> Project {
-    let output = |about| json!({ "team": "billing", "about": about });
-    let model_under_test = Simulator::start(move |request| {
-        request.reply(output(if task_of(request).is_multiple_of(4) {
-            "nonsense"
-        } else {
-            "sense"
-        }))
+    let model_under_test = Simulator::start(|request| {
+        let is_nonsense = task_of(request).is_multiple_of(4);
+        request.reply(output(if is_nonsense { "nonsense" } else { "sense" }))
     });
-    let project = Project::new(&model_under_test, 20);
+    let condition = "
+        [conditions.secret]
+        output = 'json_schema'
+    ";
+    let project = Project::new(&model_under_test, TASKS);
+    project.manifest(
+        "repeats = 2",
+        &(model("m", &model_under_test, "") + condition),
+    );
+    project.ok(RUN);
     project
-        .manifest(
-            "repeats = 2",
-            &model(
-                "m",
-                &model_under_test,
-                "[conditions.secret]\noutput = 'json_schema'",
-            ),
-        )
-        .ok(RUN);
-    let labelled = |task| {
-        [("good", "pass"), ("nonsense!", "fail")]
-            .map(|(about, verdict)| json!({ "task": format!("t{task}"), "output": output(about), "verdict": verdict }))
-    };
-    project
-        .write_lines("labelled.jsonl", (0..20).flat_map(labelled))
-        .write("rubric.md", "It must make sense.");
-    project.write("v.toml", verifier(judge, ""));
+        .write_lines("labelled.jsonl", (0..TASKS).flat_map(labelled_outputs))
+        .write("rubric.md", "It must make sense.")
+        .write("v.toml", verifier(judge, ""));
     project
 }
 
+/// The trials that passed, all trials, the unscored, whether the judge counts, and its agreement.
 fn rate(project: &Project, scoring: &str, metric: &str) -> String {
     let rows = project.rows(&format!("rates --scoring {scoring}"));
-    fields(
-        rows.iter().find(|row| row["metric"] == metric).unwrap(),
-        "passed n unscored judge_validated judge_agreement",
-    )
+    let row = rows.iter().find(|row| row["metric"] == metric).unwrap();
+    fields(row, "passed n unscored judge_validated judge_agreement")
 }
 
 #[test]
 fn a_judge_at_chance_is_kept_out_of_the_verdicts() {
-    let judge =
-        Simulator::start(|request| says(request, number_asked_about(request).is_multiple_of(2)));
+    let judge = Simulator::start(|request| {
+        let is_even = task_asked_about(request).is_multiple_of(2);
+        ruling(request, if is_even { "right" } else { "wrong" })
+    });
     let project = judged_by(&judge);
-    let calibrated = project
+    project
         .exits(1, CALIBRATE)
         .prints("50.0% 20/40")
-        .prints("kappa 0.00. That misses the bar");
-    calibrated
+        .prints("kappa 0.00. That misses the bar")
         .prints("pass 10 10 0 fail 10 10 0")
         .prints("labelled.jsonl:2: labelled fail, but the judge finds nothing wrong");
+
     project
         .ok(JUDGE)
         .says("will not count")
@@ -107,7 +115,7 @@ fn a_judge_at_chance_is_kept_out_of_the_verdicts() {
 }
 
 #[test]
-fn a_good_judge_is_let_in_only_while_that_exact_judge_meets_the_bar() {
+fn a_good_judge_counts_once_it_is_calibrated_and_no_question_is_paid_for_twice() {
     let judge = Simulator::start(good_judge);
     let project = judged_by(&judge);
     project
@@ -118,155 +126,145 @@ fn a_good_judge_is_let_in_only_while_that_exact_judge_meets_the_bar() {
         20,
         "repeats with one output are one question"
     );
+
     project
         .ok(CALIBRATE)
         .prints("kappa 1.00. That meets the bar");
     project.ok(JUDGE).prints("pass → fail judge 10");
     assert_eq!(judge.count(), 20 + 40);
-    assert_eq!(
-        ["frozen", "early", "judged"].map(|scoring| rate(&project, scoring, "semantics")),
-        [
-            "40 40 0 null null",
-            "40 40 0 false null",
-            "30 40 0 true 1.0"
-        ]
-    );
-    let report = project
+    assert_eq!(rate(&project, "frozen", "semantics"), "40 40 0 null null");
+    assert_eq!(rate(&project, "early", "semantics"), "40 40 0 false null");
+    assert_eq!(rate(&project, "judged", "semantics"), "30 40 0 true 1.0");
+
+    project
         .ok("report run.db --scoring judged")
         .prints("judge agrees")
-        .prints("100% 40/40");
-    report.prints("judging took 60 calls (cost: $0.60)");
-    assert_eq!(
-        project
-            .rows("cost")
-            .iter()
-            .map(|row| fields(row, "purpose calls"))
-            .collect::<Vec<_>>(),
-        ["trial 40", "judge 60"]
-    );
-    assert_eq!(
-        project
-            .count("calls WHERE purpose = 'judge' AND requested_model = 'j-id' AND trial IS NULL"),
-        60
-    );
-
-    let body = judge.requests()[0].body.clone();
-    assert!(
-        body.contains("sales") && body.contains("inferred") && body.contains("It must make sense")
-    );
-    assert!(
-        !body.contains("m-id") && !body.contains("secret") && !body.contains("Route"),
-        "{body}"
-    );
+        .prints("100% 40/40")
+        .prints("judging took 60 calls (cost: $0.60)");
+    let costs = fields_of_each(&project.rows("cost"), "purpose calls");
+    assert_eq!(costs, ["trial 40", "judge 60"]);
+    let judging = "calls WHERE purpose = 'judge' AND requested_model = 'j-id' AND trial IS NULL";
+    assert_eq!(project.count(judging), 60);
 
     project.ok(JUDGE).prints("Nothing changed");
-    project
-        .write("v.toml", verifier(&judge, "bar = { agreement = 0.99 }"))
-        .ok("rescore run.db --verifier v.toml --name strict");
-    assert_eq!(
-        (
-            rate(&project, "strict", "semantics").as_str(),
-            judge.count()
-        ),
-        ("40 40 0 false 1.0", 60)
-    );
+    assert_eq!(judge.count(), 60);
+}
+
+#[test]
+fn a_judge_counts_only_while_that_exact_judge_meets_the_bar() {
+    let judge = Simulator::start(good_judge);
+    let project = judged_by(&judge);
+    project.ok(CALIBRATE);
+    project.ok(JUDGE);
+
+    project.write("v.toml", verifier(&judge, "bar = { agreement = 0.99 }"));
+    project.ok("rescore run.db --verifier v.toml --name strict");
+    assert_eq!(rate(&project, "strict", "semantics"), "40 40 0 false 1.0");
+    assert_eq!(judge.count(), 60);
+
     project
         .write("v.toml", verifier(&judge, ""))
-        .write("rubric.md", "Another.")
-        .ok(&format!("{JUDGE} --name other"));
+        .write("rubric.md", "Another.");
+    project.ok(&format!("{JUDGE} --name other"));
     assert_eq!(rate(&project, "other", "semantics"), "40 40 0 false null");
 }
 
 #[test]
+fn a_judge_sees_the_schema_and_the_rubric_but_not_the_model_condition_or_prompt() {
+    let judge = Simulator::start(good_judge);
+    judged_by(&judge).ok(JUDGE);
+    assert_eq!(judge.count(), TASKS);
+    for body in bodies(&judge) {
+        for shown in ["sales", "inferred", "It must make sense"] {
+            assert!(body.contains(shown), "{shown} is not in {body}");
+        }
+        for hidden in ["m-id", "secret", "Route"] {
+            assert!(!body.contains(hidden), "{hidden} is in {body}");
+        }
+    }
+}
+
+#[test]
 fn judging_keeps_the_budget_goes_on_where_it_stopped_and_leaves_unusable_replies_unscored() {
-    let judge = Simulator::start(|request| match number_asked_about(request) {
-        1 if request.body.contains(r#"\"sense"#) => request.reply("I cannot say."),
-        _ => good_judge(request),
+    let judge = Simulator::start(|request| {
+        let is_about_a_trial = request.body.contains(r#"\"sense"#);
+        if is_about_a_trial && task_asked_about(request) == 1 {
+            return request.reply("I cannot say.");
+        }
+        good_judge(request)
     });
     let project = judged_by(&judge);
     project.ok(CALIBRATE);
     project
         .exits(3, &format!("{JUDGE} --budget 0.45"))
         .says("Stopped at the budget");
-    assert_eq!(
-        (judge.count(), project.count("scores WHERE post_hoc")),
-        (45, 0)
-    );
+    assert_eq!(judge.count(), 45);
+    assert_eq!(project.count("scores WHERE post_hoc"), 0);
+
     project.ok(&format!("{JUDGE} --budget 1"));
-    assert_eq!(
-        (
-            judge.count(),
-            rate(&project, "judged", "semantics").as_str()
-        ),
-        (60, "28 40 2 true 1.0")
-    );
+    assert_eq!(judge.count(), 60);
+    assert_eq!(rate(&project, "judged", "semantics"), "28 40 2 true 1.0");
 }
 
 #[test]
 fn a_calibration_can_come_from_reviews_or_from_another_run() {
     let judge = Simulator::start(good_judge);
-    let (project, other) = (judged_by(&judge), judged_by(&judge));
+    let project = judged_by(&judge);
+    let calibrate_by_reviews = "judge calibrate run.db --verifier v.toml";
     project
-        .exits(2, "judge calibrate run.db --verifier v.toml")
+        .exits(2, calibrate_by_reviews)
         .says("no settled review");
+
     let sheet = project.ok("review export run.db").stdout;
-    project.write(
-        "s.csv",
-        crate::review::filled(&sheet, |output| {
-            if output.contains("nonsense") {
-                "fail"
-            } else {
-                "pass"
-            }
-        }),
-    );
+    let verdict = |row: &str| {
+        if row.contains("nonsense") {
+            "fail"
+        } else {
+            "pass"
+        }
+    };
+    project.write("s.csv", filled(&sheet, verdict));
     project.ok("review import run.db s.csv --reviewer scripted --kind model");
     project
-        .ok("judge calibrate run.db --verifier v.toml")
+        .ok(calibrate_by_reviews)
         .prints("(0 by people, 40 by models only) on 100% 20/20");
 
-    other
-        .ok(&format!(
-            "{JUDGE} --calibration {}",
-            project.path("run.db").display()
-        ))
-        .prints("counts in semantics");
+    let other = judged_by(&judge);
+    let borrowing = format!("{JUDGE} --calibration {}", project.path("run.db").display());
+    other.ok(&borrowing).prints("counts in semantics");
     other.write("rubric.md", "Another.");
-    other
-        .exits(
-            2,
-            &format!("{JUDGE} --calibration {}", project.path("run.db").display()),
-        )
-        .says("this exact judge");
+    other.exits(2, &borrowing).says("this exact judge");
 }
 
 #[test]
-fn mistakes_are_named_and_a_model_that_judges_itself_is_warned_of() {
+fn mistakes_are_named() {
     let judge = Simulator::start(good_judge);
     let project = judged_by(&judge);
     project.exits(2, "judge run.db").says("declares no judge");
+
+    project.edit("labelled.jsonl", r#""t3""#, r#""t99""#);
     project
-        .edit("labelled.jsonl", r#""t3""#, r#""t99""#)
         .exits(2, CALIBRATE)
         .says("labelled.jsonl:7: the family `tickets` has no task `t99`");
-    project
-        .edit("v.toml", "j-id", "vendor/m-id")
-        .ok(JUDGE)
-        .says("the same model as `m`");
-    project
-        .edit("v.toml", "inferred = ['/about']", "")
-        .exits(2, JUDGE)
-        .says("covers no field");
+
+    project.edit("v.toml", "inferred = ['/about']", "");
+    project.exits(2, JUDGE).says("covers no field");
+}
+
+#[test]
+fn a_model_that_judges_itself_is_warned_of() {
+    let judge = Simulator::start(good_judge);
+    let project = judged_by(&judge);
+    project.edit("v.toml", "j-id", "vendor/m-id");
+    project.ok(JUDGE).says("the same model as `m`");
 }
 
 #[test]
 fn judging_on_top_of_reviews_keeps_them() {
     let judge = Simulator::start(good_judge);
     let project = judged_by(&judge);
-    project.write(
-        "s.csv",
-        crate::review::filled(&project.ok("review export run.db").stdout, |_| "fail"),
-    );
+    let sheet = project.ok("review export run.db").stdout;
+    project.write("s.csv", filled(&sheet, |_| "fail"));
     project.ok("review import run.db s.csv --reviewer first --kind model");
     project
         .ok("review import run.db s.csv --reviewer First --kind model")

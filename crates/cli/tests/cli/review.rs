@@ -6,14 +6,28 @@ use repeval_simulator::Simulator;
 
 use crate::support::*;
 
-fn rows(sheet: &str) -> Vec<csv::StringRecord> {
-    csv::Reader::from_reader(sheet.as_bytes())
-        .records()
-        .map(Result::unwrap)
-        .collect()
+/// A row of an exported sheet.
+struct Row {
+    id: String,
+    input: String,
+    output: String,
 }
 
-/// As a German Excel would save it, sorted another way and with a title. `verdict` sees the input and the output.
+fn rows(sheet: &str) -> Vec<Row> {
+    let mut rows = Vec::new();
+    for record in csv::Reader::from_reader(sheet.as_bytes()).records() {
+        let record = record.unwrap();
+        rows.push(Row {
+            id: record[0].to_owned(),
+            input: record[1].to_owned(),
+            output: record[2].to_owned(),
+        });
+    }
+    rows
+}
+
+/// The sheet with its verdicts, as a German Excel would save it, sorted another way and with a
+/// title. `verdict` sees a row's input and output.
 pub(crate) fn filled(sheet: &str, verdict: impl Fn(&str) -> &'static str) -> Vec<u8> {
     let mut writer = csv::WriterBuilder::new()
         .delimiter(b';')
@@ -24,160 +38,171 @@ pub(crate) fn filled(sheet: &str, verdict: impl Fn(&str) -> &'static str) -> Vec
     writer
         .write_record(["Output", " Verdict ", "ID", "Note"])
         .unwrap();
+    let note = windows_1252("geprüft");
     for row in rows(sheet).iter().rev() {
-        let verdict = verdict(&format!("{} {}", &row[1], &row[2]));
-        writer
-            .write_record([
-                row[2].as_bytes(),
-                verdict.as_bytes(),
-                row[0].as_bytes(),
-                b"gepr\xfcft",
-            ])
-            .unwrap();
+        let verdict = verdict(&format!("{} {}", row.input, row.output));
+        let record = [
+            row.output.as_bytes(),
+            verdict.as_bytes(),
+            row.id.as_bytes(),
+            &note,
+        ];
+        writer.write_record(record).unwrap();
     }
     writer.into_inner().unwrap()
 }
 
-/// `t0` and `t1` go against their labels, `t2` is fenced, and `t3` is a formula.
-fn project() -> Project {
+/// Of ten tasks, `t0` and `t1` go against their labels, `t2` is fenced, and `t3` is a formula.
+fn finished_run() -> Project {
     let simulator = Simulator::start(|request| match task_of(request) {
         0 | 1 => request.reply(WRONG),
-        2 => request.reply(format!("```json\n{RIGHT}\n```")),
+        2 => request.reply(fenced(RIGHT)),
         3 => request.reply("=1+1"),
         _ => request.reply(RIGHT),
     });
+    let condition = "
+        [conditions.secret]
+        output = 'json_schema'
+    ";
     let project = Project::new(&simulator, 10);
-    project
-        .manifest(
-            "",
-            &model(
-                "hidden",
-                &simulator,
-                "[conditions.secret]\noutput = 'json_schema'",
-            ),
-        )
-        .ok(RUN);
+    project.manifest("", &(model("hidden", &simulator, "") + condition));
+    project.ok(RUN);
     project
 }
 
 #[test]
-fn a_sheet_is_blind_seeded_and_safe_in_a_spreadsheet() {
-    let project = project();
+fn a_sheet_is_blind_and_safe_in_a_spreadsheet() {
+    let project = finished_run();
     let sheet = project.ok("review export run.db").stdout;
-    assert!(
-        sheet.starts_with("\u{feff}id,input,output,verdict,note,schema\r\n")
-            && sheet.contains(",'=1+1,")
-    );
-    let ids = project
-        .rows("trials")
-        .iter()
-        .map(|trial| fields(trial, "id")[..8].to_owned())
-        .collect::<Vec<_>>();
-    for telltale in ["hidden", "secret", "wrong_value", "```", "pass"]
-        .into_iter()
-        .chain(ids.iter().map(String::as_str))
-    {
+    assert!(sheet.starts_with("\u{feff}id,input,output,verdict,note,schema\r\n"));
+    assert!(sheet.contains(",'=1+1,"));
+
+    for telltale in ["hidden", "secret", "wrong_value", "```", "pass"] {
         assert!(!sheet.contains(telltale), "{telltale}");
     }
-    let drawn = |flags: &str| -> Vec<_> {
-        rows(&project.ok(&format!("review export run.db {flags}")).stdout)
-            .iter()
-            .map(|row| row[1].to_owned())
-            .collect()
-    };
-    assert_eq!(drawn("--sample 4"), drawn("")[..4]);
-    assert_ne!(drawn("--seed 1"), drawn(""));
-    assert_eq!(drawn("--cause code_fence"), ["text: t2"]);
-    project
-        .write("s.csv", "mine")
-        .exits(2, "review export run.db -o s.csv")
-        .says("may hold someone's verdicts");
+    for trial_id in fields_of_each(&project.rows("trials"), "id") {
+        assert!(!sheet.contains(&trial_id[..8]), "{trial_id}");
+    }
 }
 
 #[test]
-fn a_sheet_makes_the_round_trip_with_two_reviewers_and_one_dispute() {
-    let project = project();
-    project.ok("report run.db").prints("Labels are provisional");
-    let sheet = project.ok("review export run.db").stdout;
-    let verdict = |row: &str, on_t1| match &row[6..8] {
+fn a_sheet_is_drawn_by_its_seed_and_may_be_narrowed() {
+    let project = finished_run();
+    let drawn = |flags: &str| -> Vec<_> {
+        let sheet = project.ok(&format!("review export run.db {flags}")).stdout;
+        rows(&sheet).into_iter().map(|row| row.input).collect()
+    };
+    let all = drawn("");
+    assert_eq!(drawn("--sample 4"), all[..4]);
+    assert_ne!(drawn("--seed 1"), all);
+    assert_eq!(drawn("--cause code_fence"), ["text: t2"]);
+}
+
+#[test]
+fn a_sheet_is_never_overwritten() {
+    let project = finished_run();
+    project.write("s.csv", "mine");
+    project
+        .exits(2, "review export run.db -o s.csv")
+        .says("may hold someone's verdicts");
+    assert_eq!(project.read("s.csv"), "mine");
+}
+
+/// A reviewer's verdict. They differ only on `t1`, and leave `t9` open.
+fn verdict(row: &str, on_t1: &'static str) -> &'static str {
+    let task = row
+        .strip_prefix("text: ")
+        .unwrap()
+        .split(' ')
+        .next()
+        .unwrap();
+    match task {
         "t1" => on_t1,
         "t3" | "t4" => "Fail",
         "t9" => "",
         _ => "PASS",
-    };
-    project
-        .write("a.csv", filled(&sheet, |row| verdict(row, "yes")))
-        .write("b.csv", filled(&sheet, |row| verdict(row, "no")));
+    }
+}
+
+/// The semantic verdicts of `t0` to `t4`.
+fn semantics(project: &Project, scoring: &str) -> String {
+    let trials = project.trials_by_task(scoring);
+    fields_of_each(&trials[..5], "semantics").join(" ")
+}
+
+#[test]
+fn a_sheet_makes_the_round_trip_with_two_reviewers_and_one_dispute() {
+    let project = finished_run();
+    project.ok("report run.db").prints("Labels are provisional");
+    let sheet = project.ok("review export run.db").stdout;
+
+    project.write("a.csv", filled(&sheet, |row| verdict(row, "yes")));
     project
         .ok("review import run.db a.csv --reviewer first --kind model")
         .says("9 verdicts of first; 1 left open")
         .prints("9 model-reviewed");
-    let second = project
+
+    project.write("b.csv", filled(&sheet, |row| verdict(row, "no")));
+    project
         .ok("review import run.db b.csv --reviewer second --kind person")
-        .says("--disputes");
-    second
+        .says("--disputes")
         .prints("first and second 88.9% 8/9")
         .prints("0.73")
         .prints("1 dispute")
         .prints("first says pass (geprüft); second says fail");
-    let semantics = |scoring: &str| {
-        let mut trials = project.rows(&format!("trials --scoring {scoring}"));
-        trials.sort_by_key(|trial| fields(trial, "task"));
-        trials[..5]
-            .iter()
-            .map(|trial| fields(trial, "semantics"))
-            .collect::<Vec<_>>()
-            .join(" ")
-    };
-    assert_eq!(semantics("reviewed-2"), "pass unscored pass fail fail");
+    assert_eq!(
+        semantics(&project, "reviewed-2"),
+        "pass unscored pass fail fail"
+    );
 
     let disputes = project
         .ok("review export run.db --disputes")
         .prints("pass: geprüft")
+        .never_prints("first")
         .stdout;
-    assert!(rows(&disputes).len() == 1 && !disputes.contains("first"));
+    assert_eq!(rows(&disputes).len(), 1);
+
     project.write("c.csv", filled(&disputes, |_| "fail"));
     project.ok(
         "review import run.db c.csv --reviewer third --kind person --adjudicate --name settled",
     );
+    assert_eq!(semantics(&project, "settled"), "pass fail pass fail fail");
     assert_eq!(
-        [semantics("settled"), semantics("frozen")],
-        ["pass fail pass fail fail", "fail fail pass unscored pass"]
+        semantics(&project, "frozen"),
+        "fail fail pass unscored pass"
     );
-    let report = project
+    project
         .ok("report run.db --scoring settled")
-        .prints("post hoc");
-    report.prints(
-        "9 reviewed by people, 0 model-reviewed, 0 disputed and so unscored, 1 provisional",
-    );
+        .prints("post hoc")
+        .prints(
+            "9 reviewed by people, 0 model-reviewed, 0 disputed and so unscored, 1 provisional",
+        );
     assert_eq!(project.count("reviews"), 19);
 }
 
 #[test]
 fn a_sheet_with_a_mistake_is_refused_whole() {
-    let project = project();
-    let (sheet, row) = (project.ok("review export run.db").stdout, Cell::new(0));
+    let project = finished_run();
+    let sheet = project.ok("review export run.db").stdout;
     let import = "review import run.db s.csv --reviewer a --kind person";
-    project.write(
-        "s.csv",
-        filled(&sheet, |_| {
-            if row.replace(row.get() + 1) == 0 {
-                "mostly"
-            } else {
-                "pass"
-            }
-        }),
-    );
+
+    // The first row gets "mostly", and all the others "pass".
+    let next_verdict = Cell::new("mostly");
+    project.write("s.csv", filled(&sheet, |_| next_verdict.replace("pass")));
     project
         .exits(2, import)
         .says("s.csv:3: column `verdict`: `mostly` is not a verdict");
+
+    let unknown_id = "
+        id,verdict
+        r-000,pass
+    ";
+    project.write_text("s.csv", unknown_id);
     project
-        .write("s.csv", "id,verdict\nr-000,pass")
         .exits(2, import)
         .says("s.csv:2: `r-000` is not an id");
-    project
-        .write("s.csv", &sheet)
-        .exits(2, import)
-        .says("has no verdict");
+
+    project.write("s.csv", &sheet);
+    project.exits(2, import).says("has no verdict");
     assert_eq!(project.count("reviews"), 0);
 }

@@ -1,0 +1,112 @@
+//! The formats that a report is written in.
+
+use repeval_simulator::Simulator;
+
+use super::mixed_run;
+use crate::support::*;
+
+/// A name for a scoring, with characters that mean something in each format.
+const HOSTILE_NAME: &str = "<b>_x_|$%&</b>";
+
+struct Form {
+    format: &'static str,
+    /// How it must write `HOSTILE_NAME`.
+    escaped_name: &'static str,
+    /// Whether a reader would take `<b>` in it for a tag.
+    has_tags: bool,
+}
+
+const FORMS: [Form; 6] = [
+    Form {
+        format: "text",
+        escaped_name: HOSTILE_NAME,
+        has_tags: false,
+    },
+    Form {
+        format: "json",
+        escaped_name: HOSTILE_NAME,
+        has_tags: false,
+    },
+    Form {
+        format: "md",
+        escaped_name: r"\<b\>\_x\_\|\$%\&\</b\>",
+        has_tags: true,
+    },
+    Form {
+        format: "latex",
+        escaped_name: r"<b>\_x\_|\$\%\&</b>",
+        has_tags: false,
+    },
+    Form {
+        format: "html",
+        escaped_name: "&lt;b&gt;_x_|$%&amp;&lt;/b&gt;",
+        has_tags: true,
+    },
+    Form {
+        format: "junit",
+        escaped_name: "&lt;b&gt;_x_|$%&amp;&lt;/b&gt;",
+        has_tags: true,
+    },
+];
+
+#[test]
+fn every_form_is_the_same_each_time_and_keeps_foreign_text_inert() {
+    let project = mixed_run();
+    let verifier = format!(
+        "
+        format = 1
+        name = '{HOSTILE_NAME}'
+        tolerate = ['bound']
+        "
+    );
+    project.write_text("v.toml", &verifier);
+    project.ok("rescore run.db --verifier v.toml");
+
+    for form in FORMS {
+        let command = format!(
+            "report run.db --format {} --scoring {HOSTILE_NAME}",
+            form.format
+        );
+        let report = project
+            .ok(&command)
+            .prints(form.escaped_name)
+            .prints("post")
+            .never_prints("\u{1b}");
+        assert_eq!(project.ok(&command).stdout, report.stdout);
+        if form.has_tags {
+            report.never_prints("<b>x</b>");
+        }
+    }
+}
+
+#[test]
+fn an_xml_file_gets_junit_which_tells_failures_from_errors() {
+    let project = mixed_run();
+    project.ok("report run.db -o report.xml");
+    let counts = r#"tests="10" failures="5" errors="1" skipped="0""#;
+    assert!(project.read("report.xml").contains(counts));
+}
+
+#[test]
+fn text_fits_a_hundred_columns_whatever_the_names() {
+    let simulator = Simulator::start(|request| match task_of(request) {
+        0 => request.reply(r#"{"a-very-long-unknown-field-name-from-the-model": 1}"#),
+        _ => request.reply(RIGHT),
+    });
+    let model = model(&"long-model-name-".repeat(5), &simulator, "");
+    let condition = "
+        [conditions.a-rather-long-name-for-a-condition]
+        output = 'prompt_only'
+        repairs = 1
+    ";
+    let project = Project::new(&simulator, 3);
+    project.manifest("repeats = 2", &(model + condition));
+    project.ok(RUN);
+
+    let report = project
+        .ok("report run.db --by model,condition,family,task")
+        .prints("long-model-name-");
+    for line in report.stdout.lines() {
+        assert!(line.chars().count() <= 100, "{line}");
+    }
+}

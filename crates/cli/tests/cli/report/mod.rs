@@ -1,0 +1,149 @@
+//! The report's figures.
+
+mod forms;
+mod gates;
+
+use std::fs;
+
+use repeval_simulator::{Response, Simulator};
+use serde_json::{Value, json};
+
+use crate::support::*;
+
+/// Of ten trials, four are right, two fenced, one wrong, one fenced and wrong, and one cut off.
+/// The last is an error whose message has markup and an escape sequence.
+fn mixed_run() -> Project {
+    let simulator = Simulator::start(|request| match task_of(request) {
+        0 | 1 => request.reply(plainly_fenced(RIGHT)),
+        2 => request.reply(WRONG),
+        3 => request.reply(plainly_fenced(WRONG)),
+        4 => Response::chat(json!({ "content": "{" }), "length"),
+        5 => Response::error(400, "</td><b>x</b> & \u{1b}[2J"),
+        _ => request.reply(RIGHT),
+    });
+    let project = Project::new(&simulator, 10);
+    let price = "price = { input = 0, output = 400 }";
+    project.manifest("", &model("m", &simulator, price));
+    project.ok(RUN);
+    project
+}
+
+fn share(rate: &Value) -> String {
+    format!("{}/{}", rate["passed"], rate["n"])
+}
+
+#[test]
+fn failures_are_split_and_second_figures_are_labelled() {
+    let project = mixed_run();
+    let row = project.report_row();
+    let failures = json!({
+        "no_reply": 0,
+        "request_refused": 1,
+        "representation_only": 2,
+        "wrong_in_substance": 2,
+        "not_judged": 1,
+    });
+    assert_eq!(row["failures"], failures);
+    assert_eq!(share(&row["rates"]["success"]), "4/10");
+    assert_eq!(share(&row["success_among_replies"]), "4/9");
+    assert_eq!(share(&row["success_among_valid"]), "4/5");
+    assert_eq!(share(&row["causes"][0]["success_if_tolerated"]), "6/10");
+    assert_eq!(share(&row["fields"]["/team"]), "6/8");
+    assert_eq!(fields(&row, "cost_per_success input_tokens"), "0.018 900");
+
+    project
+        .ok("report run.db")
+        .prints("Diagnostic, not a result")
+        .prints("code_fence 40.0% 4/10 (16.8–68.7) 60.0% 6/10")
+        .prints("requested m-id from openai-compatible; returned simulated")
+        .prints("does not prove which checkpoint")
+        .prints("was frozen with the run");
+}
+
+#[test]
+fn repeats_show_tasks_that_always_pass_and_outputs_that_agree() {
+    let has_erred = Switch::default();
+    let simulator = Simulator::start(move |request| {
+        if task_of(request) == 1 && !has_erred.is_on() {
+            has_erred.turn_on();
+            return request.reply(WRONG);
+        }
+        request.reply(RIGHT)
+    });
+    let project = Project::new(&simulator, 2);
+    project
+        .ok("run suite --out run.db --repeats 3 --concurrency 1")
+        .prints("83.3% 5/6");
+
+    let repeats = &project.report_row()["repeats"];
+    assert_eq!(share(&repeats["pass_all"]), "1/2");
+    assert_eq!(share(&repeats["same_output"]), "1/2");
+    assert_eq!(fields(repeats, "pass_some pass_none"), "1 0");
+    let pass_k: Vec<_> = items(&repeats["pass_k"])
+        .iter()
+        .map(|chance| format!("{:.3}", chance.as_f64().unwrap()))
+        .collect();
+    assert_eq!(pass_k, ["0.833", "0.667", "0.500"]);
+}
+
+#[test]
+fn stated_confidence_gets_a_brier_score_and_a_reliability_table() {
+    let answers = [
+        json!({ "team": "billing", "sure": 1.0 }),
+        json!({ "team": "sales", "sure": 0.9 }),
+        json!({ "team": "sales", "sure": 0.3 }),
+        json!({ "team": "billing", "sure": 70.0 }),
+    ];
+    let simulator = Simulator::start(move |request| request.reply(&answers[task_of(request)]));
+    let verifier = "
+        format = 1
+        confidence = '/sure'
+    ";
+    let project = Project::new(&simulator, 4);
+    project
+        .write("suite/schema.json", "{}")
+        .write_text("suite/v.toml", verifier)
+        .manifest("verifier = 'v.toml'", &model("m", &simulator, ""));
+    project.ok(RUN);
+    project
+        .ok("report run.db")
+        .prints("0.300 (n=3) 0.2–0.4 30.0% 0% 0/1")
+        .prints("0.8–1.0 95.0% 50.0% 1/2");
+}
+
+fn recorded_run() -> Project {
+    let project = Project::empty();
+    fs::copy(repository("runs/example.db"), project.path("run.db")).unwrap();
+    project
+}
+
+#[test]
+fn the_recorded_run_gives_the_readmes_figures() {
+    let readme = fs::read_to_string(repository("README.md")).unwrap();
+    let report = recorded_run().ok("report run.db").stdout;
+    let table: Vec<_> = report
+        .lines()
+        .skip_while(|line| !line.starts_with("model"))
+        .take_while(|line| !line.is_empty())
+        .collect();
+    assert!(table.len() > 2, "{report}");
+    assert!(readme.contains(&table.join("\n")), "{report}");
+}
+
+#[test]
+fn the_recorded_run_can_be_exported_compared_and_rescored() {
+    let project = recorded_run();
+    assert_eq!(project.rows("trials").len(), 48);
+    assert_eq!(project.rows("calls").len(), 48);
+    project
+        .ok("compare run.db:condition=prompt run.db:condition=schema")
+        .prints("12 shared tasks");
+
+    let verifier = "
+        format = 1
+        tolerate = ['extra_field']
+    ";
+    project.write_text("v.toml", verifier);
+    project.ok("rescore run.db --verifier v.toml");
+    assert_eq!(project.count("scores WHERE post_hoc"), 48);
+}
