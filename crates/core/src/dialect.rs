@@ -39,6 +39,14 @@ pub enum Auth {
     Header(&'static str),
 }
 
+/// The most that one batch may hold.
+#[derive(Clone, Copy, Debug)]
+pub struct BatchLimits {
+    pub calls: usize,
+    pub bytes: usize,
+}
+
+/// All that sets one provider apart from the others on its wire protocol.
 #[derive(Clone, Copy, Debug)]
 pub struct Dialect {
     pub api: Api,
@@ -61,8 +69,8 @@ pub struct Dialect {
     pub platform: Option<Platform>,
     /// Whether `upstream` can pin it.
     pub is_gateway: bool,
-    /// The most calls and bytes in one batch, where it has a batch API.
-    pub batch_limits: Option<(usize, usize)>,
+    /// `None` where it has no batch API.
+    pub batch_limits: Option<BatchLimits>,
     pub headers: &'static [(&'static str, &'static str)],
     /// A JSON object that is merged into every request.
     pub body: Option<&'static str>,
@@ -119,7 +127,10 @@ const OPENAI: Dialect = Dialect {
     base_url_env: "OPENAI_BASE_URL",
     key_envs: &["OPENAI_API_KEY"],
     platform: Some(Platform::Openai),
-    batch_limits: Some((50_000, 200_000_000)),
+    batch_limits: Some(BatchLimits {
+        calls: 50_000,
+        bytes: 200_000_000,
+    }),
     ..CHAT
 };
 
@@ -139,7 +150,10 @@ impl Provider {
                 base_url_env: "ANTHROPIC_BASE_URL",
                 key_envs: &["ANTHROPIC_API_KEY"],
                 platform: Some(Platform::Anthropic),
-                batch_limits: Some((100_000, 256_000_000)),
+                batch_limits: Some(BatchLimits {
+                    calls: 100_000,
+                    bytes: 256_000_000,
+                }),
                 auth: Auth::Header("x-api-key"),
                 // Later versions refuse any temperature.
                 api_version: Some("2023-06-01"),

@@ -153,17 +153,27 @@ pub enum Cluster {
     Tag(String),
 }
 
-impl FromStr for Cluster {
-    type Err = String;
+#[derive(Debug, thiserror::Error)]
+#[error("`{given}` is not a unit of clustering: use task, family or tags.NAME")]
+pub struct UnknownCluster {
+    given: String,
+}
 
-    fn from_str(text: &str) -> Result<Self, String> {
-        match (text, text.strip_prefix("tags.")) {
-            ("task", _) => Ok(Self::Task),
-            ("family", _) => Ok(Self::Family),
-            (_, Some(tag)) if !tag.is_empty() => Ok(Self::Tag(tag.to_owned())),
-            _ => Err(format!(
-                "`{text}` is not a unit of clustering: use task, family or tags.NAME"
-            )),
+impl FromStr for Cluster {
+    type Err = UnknownCluster;
+
+    fn from_str(text: &str) -> Result<Self, UnknownCluster> {
+        if let Some(tag) = text.strip_prefix("tags.")
+            && !tag.is_empty()
+        {
+            return Ok(Self::Tag(tag.to_owned()));
+        }
+        match text {
+            "task" => Ok(Self::Task),
+            "family" => Ok(Self::Family),
+            _ => Err(UnknownCluster {
+                given: text.to_owned(),
+            }),
         }
     }
 }
@@ -179,9 +189,9 @@ impl fmt::Display for Cluster {
 }
 
 impl TryFrom<String> for Cluster {
-    type Error = String;
+    type Error = UnknownCluster;
 
-    fn try_from(text: String) -> Result<Self, String> {
+    fn try_from(text: String) -> Result<Self, UnknownCluster> {
         text.parse()
     }
 }

@@ -1,8 +1,12 @@
 //! A task's `expect`, with its operators.
 
-use serde_json::Value;
+use std::fmt::Display;
+
+use serde_json::{Map, Value};
 
 use crate::{pointer, text};
+
+const OPERATORS: [&str; 4] = ["$any", "$absent", "$contains", "$literal"];
 
 /// An `expect` with its operators resolved.
 #[derive(Clone, Debug, PartialEq)]
@@ -16,66 +20,105 @@ pub enum Label<'a> {
     Absent,
 }
 
+/// It names the place in `expect`, and the remedy.
+#[derive(Debug, thiserror::Error)]
+#[error("expect{path}: {mistake}")]
+pub struct LabelError {
+    path: String,
+    mistake: Mistake,
+}
+
+#[derive(Debug, thiserror::Error)]
+enum Mistake {
+    #[error(
+        "`{0}` is not an operator (wrap real keys that start with $ in `$literal`); {hint}",
+        hint = text::choose_from(.0, OPERATORS)
+    )]
+    UnknownOperator(String),
+    #[error("`{0}` must be the only key of its object")]
+    NotAlone(String),
+    #[error("write {{\"$absent\": true}}")]
+    AbsentWithoutTrue,
+    #[error("`{0}` takes a list of at least one value")]
+    NoValues(String),
+}
+
+/// What a key that starts with `$` means.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Dollar {
+    Operator,
+    /// Inside `$literal`.
+    PlainKey,
+}
+
 impl<'a> Label<'a> {
-    const OPERATORS: [&'static str; 4] = ["$any", "$absent", "$contains", "$literal"];
-
-    /// The error names the place in `expect` and the remedy.
-    pub fn parse(expect: &'a Value) -> Result<Self, String> {
-        Self::read(expect, false).map_err(|(keys, message)| {
-            let path = keys
-                .iter()
-                .rev()
-                .fold(String::new(), |path, key| pointer::child(&path, key));
-            format!("expect{path}: {message}")
-        })
+    pub fn parse(expect: &'a Value) -> Result<Self, LabelError> {
+        read(expect, Dollar::Operator)
     }
+}
 
-    /// An error carries the keys that lead to it, innermost first.
-    fn read(value: &'a Value, literal: bool) -> Result<Self, (Vec<String>, String)> {
-        let below = |key: &dyn ToString, value| {
-            Self::read(value, literal).map_err(|(mut keys, message)| {
-                keys.push(key.to_string());
-                (keys, message)
-            })
-        };
-        let each = |items: &'a [Value]| -> Result<Vec<Self>, _> {
-            items
-                .iter()
-                .enumerate()
-                .map(|(index, item)| below(&index, item))
-                .collect()
-        };
-        let fields = match value {
-            Value::Array(items) => return each(items).map(Self::List),
-            Value::Object(fields) => fields,
-            scalar => return Ok(Self::Scalar(scalar)),
-        };
-        let Some((operator, operand)) = fields
-            .iter()
-            .find(|(key, _)| !literal && key.starts_with('$'))
-        else {
-            let fields = fields
-                .iter()
-                .map(|(key, value)| Ok((key.as_str(), below(key, value)?)));
-            return fields.collect::<Result<_, _>>().map(Self::Object);
-        };
-        let mistake = match (operator.as_str(), operand) {
-            (unknown, _) if !Self::OPERATORS.contains(&unknown) => format!(
-                "`{unknown}` is not an operator (wrap real keys that start with $ in `$literal`); {}",
-                text::choose_from(unknown, Self::OPERATORS)
-            ),
-            _ if fields.len() > 1 => format!("`{operator}` must be the only key of its object"),
-            ("$literal", _) => return Self::read(operand, true),
-            ("$absent", Value::Bool(true)) => return Ok(Self::Absent),
-            ("$absent", _) => "write {\"$absent\": true}".to_owned(),
-            ("$any", Value::Array(items)) if !items.is_empty() => {
-                return each(items).map(Self::Any);
-            }
-            ("$contains", Value::Array(items)) if !items.is_empty() => {
-                return each(items).map(Self::Contains);
-            }
-            _ => format!("`{operator}` takes a list of at least one value"),
-        };
-        Err((Vec::new(), mistake))
+impl LabelError {
+    /// The path is built on the way out, so that a sound label costs none.
+    fn under(self, key: impl Display) -> Self {
+        let path = pointer::child("", key) + &self.path;
+        Self { path, ..self }
+    }
+}
+
+impl From<Mistake> for LabelError {
+    fn from(mistake: Mistake) -> Self {
+        let path = String::new();
+        Self { path, mistake }
+    }
+}
+
+fn read(value: &Value, dollar: Dollar) -> Result<Label<'_>, LabelError> {
+    match value {
+        Value::Array(items) => read_items(items, dollar).map(Label::List),
+        Value::Object(fields) => read_object(fields, dollar),
+        scalar => Ok(Label::Scalar(scalar)),
+    }
+}
+
+fn read_items(items: &[Value], dollar: Dollar) -> Result<Vec<Label<'_>>, LabelError> {
+    let mut labels = Vec::with_capacity(items.len());
+    for (index, item) in items.iter().enumerate() {
+        labels.push(read(item, dollar).map_err(|error| error.under(index))?);
+    }
+    Ok(labels)
+}
+
+fn read_object(fields: &Map<String, Value>, dollar: Dollar) -> Result<Label<'_>, LabelError> {
+    if dollar == Dollar::Operator
+        && let Some((operator, operand)) = fields.iter().find(|(key, _)| key.starts_with('$'))
+    {
+        if !OPERATORS.contains(&operator.as_str()) {
+            return Err(Mistake::UnknownOperator(operator.clone()).into());
+        }
+        if fields.len() > 1 {
+            return Err(Mistake::NotAlone(operator.clone()).into());
+        }
+        return read_operator(operator, operand);
+    }
+    let mut labels = Vec::with_capacity(fields.len());
+    for (key, value) in fields {
+        let label = read(value, dollar).map_err(|error| error.under(key))?;
+        labels.push((key.as_str(), label));
+    }
+    Ok(Label::Object(labels))
+}
+
+fn read_operator<'a>(operator: &str, operand: &'a Value) -> Result<Label<'a>, LabelError> {
+    match (operator, operand) {
+        ("$literal", _) => read(operand, Dollar::PlainKey),
+        ("$absent", Value::Bool(true)) => Ok(Label::Absent),
+        ("$absent", _) => Err(Mistake::AbsentWithoutTrue.into()),
+        ("$any", Value::Array(items)) if !items.is_empty() => {
+            read_items(items, Dollar::Operator).map(Label::Any)
+        }
+        ("$contains", Value::Array(items)) if !items.is_empty() => {
+            read_items(items, Dollar::Operator).map(Label::Contains)
+        }
+        _ => Err(Mistake::NoValues(operator.to_owned()).into()),
     }
 }

@@ -31,22 +31,23 @@ mod verifier;
 pub use attachment::{Attachment, MediaType};
 pub use call::{CallResult, CallState, Purpose};
 pub use cause::{Cause, Repair};
-pub use dialect::{Api, Auth, Dialect, Platform, Provider};
+pub use dialect::{Api, Auth, BatchLimits, Dialect, Platform, Provider};
 pub use experiment::{
     Cell, Cluster, Condition, Exclusion, Experiment, Family, FrozenFile, OutputMode, SkippedTask,
+    UnknownCluster,
 };
 pub use finding::{Finding, Layer};
 pub use fixture::Fixture;
 pub use hash::{Hasher, hex, sha256};
-pub use label::Label;
-pub use limits::{Limits, Shard};
+pub use label::{Label, LabelError};
+pub use limits::{InvalidShard, Limits, Shard};
 pub use model::{HeaderValue, Model};
-pub use money::{Price, Spending, Usage, Usd};
+pub use money::{InvalidAmount, Price, Spending, Usage, Usd};
 pub use opinion::{
     Agreement, Bar, Basis, Calibration, Judge, JudgeBasis, ReviewBasis, Reviewer, ReviewerKind,
     Ruling,
 };
-pub use score::{FieldTally, Score, Status, Verdict, Verdicts};
+pub use score::{FieldCount, FieldTally, Score, Status, Verdict, Verdicts};
 pub use task::{Extras, Labels, PlannedTrial, Prompt, Schema, Setup, Split, Task};
 pub use tool::{
     ANSWER_TOOL, Command, Function, Gate, GateStep, Sandbox, Tool, ToolKind, ToolRecord, ToolSpec,
@@ -55,4 +56,4 @@ pub use transcript::{Ending, Message, Part, Reply, Role, Stop, ToolCall, Transcr
 pub use verifier::{
     CallCount, Compare, Decision, FamilyChecks, FieldCheck, Ground, Rule, Verifier, VerifierCommand,
 };
-pub use word::Word;
+pub use word::{UnknownWord, Word};

@@ -7,6 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::Usd;
 
+const MAX_SHARDS: u32 = 100_000;
+
 /// How to operate, not what is measured: flags override these, also on resume.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Limits {
@@ -50,20 +52,21 @@ pub struct Shard {
     pub count: u32,
 }
 
-impl FromStr for Shard {
-    type Err = String;
+#[derive(Debug, thiserror::Error)]
+#[error("write I/N, with I from 1 to N and N up to {MAX_SHARDS}, as in 2/8")]
+pub struct InvalidShard;
 
-    fn from_str(text: &str) -> Result<Self, String> {
-        let shard = text.split_once('/').and_then(|(index, count)| {
-            Some(Self {
-                index: index.parse().ok()?,
-                count: count.parse().ok()?,
-            })
-        });
-        let shard = shard
-            .filter(|shard| (1..=shard.count).contains(&shard.index) && shard.count <= 100_000);
-        shard
-            .ok_or_else(|| "write I/N, with I from 1 to N and N up to 100000, as in 2/8".to_owned())
+impl FromStr for Shard {
+    type Err = InvalidShard;
+
+    fn from_str(text: &str) -> Result<Self, InvalidShard> {
+        let (index, count) = text.split_once('/').ok_or(InvalidShard)?;
+        let index = index.parse().map_err(|_| InvalidShard)?;
+        let count = count.parse().map_err(|_| InvalidShard)?;
+        if index < 1 || index > count || count > MAX_SHARDS {
+            return Err(InvalidShard);
+        }
+        Ok(Self { index, count })
     }
 }
 

@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Number, Value};
 
-use crate::{Hasher, Platform, Price, Provider};
+use crate::{Platform, Price, Provider};
 
 /// A named route to a model.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -62,28 +62,6 @@ impl Model {
             tokens_per_minute: None,
             revision: None,
         }
-    }
-
-    /// Adds the settings that bear on a reply. Names, prices and rate limits do not.
-    pub fn hash_settings(&self, hasher: Hasher) -> Hasher {
-        let mut params = Value::Object(self.params.clone());
-        params.sort_all_objects();
-        hasher
-            .json(&(
-                self.provider,
-                &self.model,
-                &self.base_url,
-                &self.api_version,
-                &self.upstream,
-                &self.revision,
-            ))
-            .json(&(
-                params,
-                &self.headers,
-                &self.temperature,
-                self.max_output_tokens,
-                self.force_tool,
-            ))
     }
 
     pub fn has_zero_temperature(&self) -> bool {

@@ -40,10 +40,16 @@ impl Usd {
     }
 }
 
-impl FromStr for Usd {
-    type Err = String;
+#[derive(Debug, thiserror::Error)]
+#[error("`{given}` is not an amount of dollars: write a number from 0 up, such as 2.50")]
+pub struct InvalidAmount {
+    given: String,
+}
 
-    fn from_str(text: &str) -> Result<Self, String> {
+impl FromStr for Usd {
+    type Err = InvalidAmount;
+
+    fn from_str(text: &str) -> Result<Self, InvalidAmount> {
         let digits = text.trim().trim_start_matches('$');
         let parsed = if digits.contains(['e', 'E']) {
             Decimal::from_scientific(digits)
@@ -52,17 +58,17 @@ impl FromStr for Usd {
         };
         match parsed {
             Ok(amount) if amount >= Decimal::ZERO => Ok(Self(amount)),
-            _ => Err(format!(
-                "`{text}` is not an amount of dollars: write a number from 0 up, such as 2.50"
-            )),
+            _ => Err(InvalidAmount {
+                given: text.to_owned(),
+            }),
         }
     }
 }
 
 impl TryFrom<String> for Usd {
-    type Error = String;
+    type Error = InvalidAmount;
 
-    fn try_from(text: String) -> Result<Self, String> {
+    fn try_from(text: String) -> Result<Self, InvalidAmount> {
         text.parse()
     }
 }

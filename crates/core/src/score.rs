@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::{Finding, Layer, Word};
 
@@ -68,8 +68,28 @@ impl Verdicts {
     }
 }
 
-/// Labelled values as `[right, judged]`, by pointer, with `*` for list indexes.
-pub type FieldTally = BTreeMap<String, [u32; 2]>;
+/// Labelled values by pointer, with `*` for list indexes.
+pub type FieldTally = BTreeMap<String, FieldCount>;
+
+/// Run files hold it as `[right, judged]`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(from = "[u32; 2]", into = "[u32; 2]")]
+pub struct FieldCount {
+    pub right: u32,
+    pub judged: u32,
+}
+
+impl From<[u32; 2]> for FieldCount {
+    fn from([right, judged]: [u32; 2]) -> Self {
+        Self { right, judged }
+    }
+}
+
+impl From<FieldCount> for [u32; 2] {
+    fn from(count: FieldCount) -> Self {
+        [count.right, count.judged]
+    }
+}
 
 /// One trial, judged by one verifier.
 #[derive(Clone, Debug, PartialEq)]

@@ -1,5 +1,6 @@
 //! Tools, and the record of each call to one.
 
+use std::cmp::Ordering;
 use std::collections::HashSet;
 
 use serde::{Deserialize, Serialize};
@@ -133,21 +134,21 @@ word! {
 }
 
 impl Gate {
-    /// The steps that a call reached, in order, each with whether it passed.
-    pub fn steps(self) -> impl Iterator<Item = (GateStep, bool)> {
+    /// Whether a call passed `step`. `None` if it never reached it.
+    pub fn passed(self, step: GateStep) -> Option<bool> {
         let stopped_at = match self {
-            Self::TurnLimit | Self::Passed => None,
-            Self::UnknownTool | Self::Unparsable => Some(GateStep::Parse),
-            Self::Invalid => Some(GateStep::Validate),
-            Self::Unauthorized | Self::RuleError | Self::OutOfScope => Some(GateStep::Authorize),
-            Self::Duplicate => Some(GateStep::Deduplicate),
+            Self::TurnLimit => return None,
+            Self::Passed => return Some(true),
+            Self::UnknownTool | Self::Unparsable => GateStep::Parse,
+            Self::Invalid => GateStep::Validate,
+            Self::Unauthorized | Self::RuleError | Self::OutOfScope => GateStep::Authorize,
+            Self::Duplicate => GateStep::Deduplicate,
         };
-        let is_reached = move |step: &GateStep| {
-            self != Self::TurnLimit && stopped_at.is_none_or(|last| *step <= last)
-        };
-        GateStep::all()
-            .filter(is_reached)
-            .map(move |step| (step, Some(step) != stopped_at))
+        match step.cmp(&stopped_at) {
+            Ordering::Less => Some(true),
+            Ordering::Equal => Some(false),
+            Ordering::Greater => None,
+        }
     }
 }
 
@@ -174,9 +175,9 @@ impl ToolRecord {
     pub fn to_json(&self) -> Value {
         let parsed_or_text =
             |text: &str| json::parse(text).map_or_else(|_| text.into(), |parsed| parsed.value);
-        let result = |step| match self.gate.steps().find(|(reached, _)| *reached == step) {
-            Some((_, true)) => "passed",
-            Some((_, false)) => "stopped",
+        let result = |step| match self.gate.passed(step) {
+            Some(true) => "passed",
+            Some(false) => "stopped",
             None => "not_reached",
         };
         let steps: Value = GateStep::all()

@@ -19,12 +19,19 @@ pub trait Word: Copy + Into<&'static str> + strum::VariantArray {
     }
 
     /// Like [`Word::parse`], with a message that offers the nearest word.
-    fn parse_or_hint(text: &str) -> Result<Self, String> {
-        Self::parse(text).ok_or_else(|| {
-            let hint = crate::text::choose_from(text, Self::all().map(Self::as_str));
-            format!("`{text}` is not known here: {hint}")
+    fn parse_or_hint(text: &str) -> Result<Self, UnknownWord> {
+        Self::parse(text).ok_or_else(|| UnknownWord {
+            given: text.to_owned(),
+            hint: crate::text::choose_from(text, Self::all().map(Self::as_str)),
         })
     }
+}
+
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("`{given}` is not known here: {hint}")]
+pub struct UnknownWord {
+    given: String,
+    hint: String,
 }
 
 /// Declares a [`Word`] enum, spelled in snake case.

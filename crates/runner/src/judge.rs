@@ -23,14 +23,6 @@ pub struct JudgeAnswers {
 }
 
 impl JudgeAnswers {
-    pub fn experiment(&self, run: &RunFile) -> repeval_core::Experiment {
-        repeval_core::Experiment {
-            models: vec![self.judge_prompt.judge().model.clone()],
-            cells: Vec::new(),
-            ..(*run.experiment).clone()
-        }
-    }
-
     pub fn load(run: &RunFile, judge: &Judge) -> Result<Self, Error> {
         let judge_prompt = Arc::new(JudgePrompt::new(judge));
         let mut answers = HashMap::new();

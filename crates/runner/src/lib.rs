@@ -29,7 +29,7 @@ mod terms;
 mod trials;
 
 pub use calls::{Controls, Route};
-pub use error::Error;
+pub use error::{Error, ProgramProblem};
 pub use estimate::worst_case;
 pub use event::{Event, Notice, Stopped};
 pub use fixtures::{FixtureResult, check_fixture};
@@ -37,5 +37,6 @@ pub use judge::JudgeAnswers;
 pub use programs::ReadFile;
 pub use run::Runner;
 pub use scoring::{Rescored, Verifying, rescore};
-pub use terms::terms;
+pub use terms::Terms;
 pub use tokio_util::sync::CancellationToken;
+pub use trials::ActiveScoring;

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use repeval_core::{Experiment, Price};
 use repeval_scorer::Toolbox;
-use repeval_storage::{Lock, RunFile, ScoringId};
+use repeval_storage::{Lock, RunFile};
 use tokio::task::JoinSet;
 
 use crate::calls::{Controls, Launch};
@@ -12,7 +12,6 @@ use crate::error::Error;
 use crate::event::Stopped;
 use crate::programs::{ReadFile, ToolCommands};
 use crate::schedule::{Lane, Rounds, Wanted};
-use crate::scoring::Verifying;
 use crate::trials::{ActiveScoring, Trials};
 
 /// An experiment's tools and verifiers, ready to use. It is built before any call, so that what
@@ -27,14 +26,10 @@ impl Runner {
     /// The first of `scorings` is the frozen one.
     pub fn new(
         experiment: &Experiment,
-        scorings: Vec<(ScoringId, Verifying)>,
+        scorings: Vec<ActiveScoring>,
         files: ReadFile<'_>,
         allow_commands: bool,
     ) -> Result<Self, Error> {
-        let scorings = scorings
-            .into_iter()
-            .map(|(id, verifying)| ActiveScoring { id, verifying })
-            .collect();
         Ok(Self {
             toolbox: Toolbox::new(&experiment.tools).map_err(Error::Setup)?,
             commands: ToolCommands::prepare(experiment, files, allow_commands)?,

@@ -9,14 +9,14 @@ use repeval_storage::StoredTrial;
 use crate::error::Error;
 
 /// The family and the contract of a trial.
-pub(crate) struct Terms<'a> {
+pub struct Terms<'a> {
     family: &'a Family,
     contract: Arc<Contract>,
 }
 
 impl<'a> Terms<'a> {
     /// Both were checked when the run was frozen, so an error means a damaged file.
-    pub(crate) fn of(
+    pub fn of(
         trial: &StoredTrial,
         experiment: &'a Experiment,
         contracts: &Contracts,
@@ -36,19 +36,11 @@ impl<'a> Terms<'a> {
     }
 
     /// `task` is the trial's, with the labels of any scoring.
-    pub(crate) fn case<'b>(&'b self, task: &'b Task) -> Case<'b> {
+    pub fn case<'b>(&'b self, task: &'b Task) -> Case<'b> {
         Case {
             family: self.family,
             task,
             contract: &self.contract,
         }
     }
-}
-
-pub fn terms<'a>(
-    e: &'a Experiment,
-    c: &Contracts,
-    t: &StoredTrial,
-) -> Result<(&'a Family, Arc<Contract>), Error> {
-    Terms::of(t, e, c).map(|terms| (terms.family, terms.contract))
 }

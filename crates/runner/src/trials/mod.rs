@@ -9,4 +9,5 @@ mod shared;
 pub(crate) use conversation::{Conversation, Execution, Party, Rules};
 pub(crate) use finished::Finished;
 pub(crate) use live::{Advanced, Ended, NextCall, advance};
-pub(crate) use shared::{ActiveScoring, Trials};
+pub use shared::ActiveScoring;
+pub(crate) use shared::Trials;

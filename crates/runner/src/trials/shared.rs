@@ -24,9 +24,9 @@ pub(crate) struct Trials {
 }
 
 /// A scoring that each finished trial is added to.
-pub(crate) struct ActiveScoring {
-    pub(crate) id: ScoringId,
-    pub(crate) verifying: Verifying,
+pub struct ActiveScoring {
+    pub id: ScoringId,
+    pub verifying: Verifying,
 }
 
 impl Trials {

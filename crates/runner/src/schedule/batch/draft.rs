@@ -1,17 +1,11 @@
 //! A batch that is being filled.
 
 use rand::RngExt;
-use repeval_core::hex;
+use repeval_core::{BatchLimits, hex};
 use repeval_storage::{CallId, CallStart};
 
 /// Room for what a batch's body has around its calls.
 const ENVELOPE_BYTES: usize = 64;
-
-#[derive(Clone, Copy)]
-pub(super) struct BatchLimits {
-    pub(super) calls: usize,
-    pub(super) bytes: usize,
-}
 
 pub(super) struct Draft {
     /// Our own name for the batch, by which it can be found again.

@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use repeval_core::Usd;
+use repeval_core::{BatchLimits, Usd};
 use repeval_provider::{Backoff, Batches, Fault};
 use repeval_storage::{Phase, Position, Result};
 
-use super::draft::{BatchLimits, Draft, custom_id};
+use super::draft::{Draft, custom_id};
 use super::store::Store;
 use crate::calls::Caller;
 use crate::event::Stopped;
@@ -149,8 +149,7 @@ impl Submitter {
 
 /// The provider's, or the user's where those are lower.
 fn limits_of(caller: &Caller) -> Option<BatchLimits> {
-    let (calls, bytes) = caller.model.provider.dialect().batch_limits?;
-    let mut limits = BatchLimits { calls, bytes };
+    let mut limits = caller.model.provider.dialect().batch_limits?;
     if let Some(size) = caller.calls.limits.batch_size {
         limits.calls = limits.calls.min(size as usize);
     }
