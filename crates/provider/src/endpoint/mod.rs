@@ -35,8 +35,8 @@ impl Endpoint {
         Self::try_resolve(model, access, earlier).map_err(|kind| SetupError::new(model, kind))
     }
 
-    pub fn parse_base_url(text: &str) -> Result<Url, String> {
-        address::parse_base_url(text).map_err(|error| error.to_string())
+    pub fn parse_base_url(text: &str) -> Result<Url, BaseUrlError> {
+        address::parse_base_url(text)
     }
 
     pub fn base_url(&self) -> &str {
