@@ -9,6 +9,12 @@ use crate::calls::{read_reply, replies_query};
 use crate::columns::{Columns, Json, Statements};
 use crate::{Lock, Result, RunFile};
 
+pub struct JudgeReply {
+    /// The hash of what the judge was asked.
+    pub question: String,
+    pub reply: Reply,
+}
+
 impl RunFile {
     /// Puts a judge on record, before its first call.
     pub fn add_judge(&self, lock: &Lock, hash: &str, requested_model: &str) -> Result<()> {
@@ -18,8 +24,8 @@ impl RunFile {
         })
     }
 
-    /// Each with the hash of its question.
-    pub fn judge_replies(&self, judge: &str) -> Result<Vec<(String, Reply)>> {
+    /// In the order of asking.
+    pub fn judge_replies(&self, judge: &str) -> Result<Vec<JudgeReply>> {
         let sql = replies_query("question", "trial IS NULL AND judge = ?");
         let calls = self.database.all(&sql, [judge], read_judge_reply)?;
         Ok(calls.into_iter().flatten().collect())
@@ -49,8 +55,8 @@ impl RunFile {
 }
 
 /// `None` for a call that brought no reply.
-fn read_judge_reply(row: &mut Columns<'_>) -> rusqlite::Result<Option<(String, Reply)>> {
+fn read_judge_reply(row: &mut Columns<'_>) -> rusqlite::Result<Option<JudgeReply>> {
     let question = row.get()?;
     let reply = read_reply(row)?;
-    Ok(reply.map(|reply| (question, reply)))
+    Ok(reply.map(|reply| JudgeReply { question, reply }))
 }

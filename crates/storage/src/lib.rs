@@ -29,17 +29,20 @@ use std::path::{Path, PathBuf};
 
 pub use batches::{OpenBatch, QueuedCall};
 pub use calls::{CallRecord, CallSummary, Reuse};
-pub use create::Frozen;
+pub use create::{Adaptation, Frozen, FrozenTask};
 pub use error::{Error, Result};
 pub use ids::{CallId, Position, ScoringId};
+pub use judges::JudgeReply;
 pub use launches::Launch;
 pub use lock::Lock;
-pub use progress::Counts;
+pub use progress::{Counts, LeftOutCell};
 pub use reviews::Review;
-pub use run_file::RunFile;
+pub use run_file::{RunFile, RunHeading};
 pub use scorings::{NewScoring, Scoring, ScoringDraft};
 pub use tasks::{TaskContent, TaskFacets};
-pub use trials::{Detail, History, Outcome, Phase, Select, StoredTrial, TrialReader, TrialRecord};
+pub use trials::{
+    Detail, History, Outcome, Phase, Select, StoredReply, StoredTrial, TrialReader, TrialRecord,
+};
 pub use writer::{CallStart, Conclusion, Subject, WriteError, Writer, WriterThread};
 
 const TOOL_VERSION: &str = env!("CARGO_PKG_VERSION");

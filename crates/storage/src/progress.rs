@@ -30,6 +30,13 @@ impl Counts {
     }
 }
 
+/// A cell whose preflight brought no usable reply.
+pub struct LeftOutCell {
+    pub cell: usize,
+    /// What it brought instead.
+    pub evidence: String,
+}
+
 impl RunFile {
     /// Of the trials that rates are made of.
     pub fn counts(&self) -> Result<Counts> {
@@ -92,11 +99,13 @@ impl RunFile {
         self.database.one(sql, [], |row| row.get())
     }
 
-    /// The cells whose preflight brought no usable reply, each with what it brought instead.
-    pub fn left_out(&self) -> Result<Vec<(usize, String)>> {
+    pub fn left_out(&self) -> Result<Vec<LeftOutCell>> {
         let sql = "SELECT cell, evidence FROM left_out_cells ORDER BY cell";
         self.database.all(sql, [], |row| {
-            Ok((row.index(self.experiment.cells.len())?, row.get()?))
+            Ok(LeftOutCell {
+                cell: row.index(self.experiment.cells.len())?,
+                evidence: row.get()?,
+            })
         })
     }
 

@@ -22,6 +22,13 @@ pub struct RunFile {
     pub(crate) database: Database,
 }
 
+/// What tells one run from another, when choosing among many.
+pub struct RunHeading {
+    /// The suite's name.
+    pub suite: String,
+    pub created_at: String,
+}
+
 impl RunFile {
     /// Opens a run of any format up to this version's. One of an older format is left as it is
     /// until a method that takes the [`Lock`](crate::Lock) has stored something.
@@ -37,11 +44,14 @@ impl RunFile {
         )
     }
 
-    /// A run's suite name and time of creation, without the cost of checking the whole file.
-    pub fn peek(path: &Path) -> Result<(String, String)> {
+    /// Reads a run's heading, without the cost of checking the whole file.
+    pub fn peek(path: &Path) -> Result<RunHeading> {
         let database = Database::open_to_peek(path)?;
         database.one("SELECT name, created_at FROM run", [], |row| {
-            Ok((row.get()?, row.get()?))
+            Ok(RunHeading {
+                suite: row.get()?,
+                created_at: row.get()?,
+            })
         })
     }
 

@@ -26,14 +26,28 @@ pub struct Frozen<'a> {
     pub files: Vec<(FrozenFile, Arc<[u8]>)>,
     pub verifier: &'a Verifier,
     pub scorer_version: u32,
-    /// Each with its index, its prompt under each condition, and the layers that apply to it.
-    pub tasks: &'a mut dyn Iterator<Item = (usize, Task, Vec<Prompt>, BTreeSet<Layer>)>,
+    pub tasks: &'a mut dyn Iterator<Item = FrozenTask>,
     pub trials: &'a mut dyn Iterator<Item = PlannedTrial>,
-    /// A cell, a contract, and what the cell sends in its place.
-    pub adaptations: Vec<(usize, Arc<Schema>, Schema)>,
+    pub adaptations: Vec<Adaptation>,
     /// Runs, checked already, whose finished trials are taken over.
     pub reuse: &'a [PathBuf],
     pub shard: Option<Shard>,
+}
+
+pub struct FrozenTask {
+    pub index: usize,
+    pub task: Task,
+    /// One for each condition, in order.
+    pub prompts: Vec<Prompt>,
+    /// Those that apply to it.
+    pub layers: BTreeSet<Layer>,
+}
+
+/// What a cell sends in place of a contract.
+pub struct Adaptation {
+    pub cell: usize,
+    pub contract: Arc<Schema>,
+    pub sent: Schema,
 }
 
 impl RunFile {
@@ -57,7 +71,12 @@ fn fill(connection: &Connection, run: &Path, frozen: Frozen<'_>) -> rusqlite::Re
     format::create(connection)?;
     insert_run(connection, run, &frozen)?;
     insert_cells(connection, experiment)?;
-    for (cell, contract, sent) in &frozen.adaptations {
+    for Adaptation {
+        cell,
+        contract,
+        sent,
+    } in &frozen.adaptations
+    {
         insert_schema(connection, sent)?;
         connection.change(
             "INSERT INTO adaptation (cell, schema_hash, sent_hash) VALUES (?, ?, ?)",
@@ -68,7 +87,13 @@ fn fill(connection: &Connection, run: &Path, frozen: Frozen<'_>) -> rusqlite::Re
     let mut labels = LabelWriter::new(ScoringId::FROZEN);
     let mut prompt_writer = PromptWriter::new(connection, experiment);
     let mut dev_tasks = BTreeSet::new();
-    for (index, task, prompts, layers) in frozen.tasks {
+    for FrozenTask {
+        index,
+        task,
+        prompts,
+        layers,
+    } in frozen.tasks
+    {
         insert_task(connection, index, &task)?;
         labels.add(connection, index, &task, &layers)?;
         prompt_writer.add(index, &task, &prompts)?;

@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 use rusqlite::Connection;
 use tempfile::NamedTempFile;
 
-pub use self::freeze::Frozen;
+pub use self::freeze::{Adaptation, Frozen, FrozenTask};
 use crate::database::Database;
 use crate::database::untouched::{INDEX_SUFFIX, LOG_SUFFIX};
 use crate::error::InFile;

@@ -58,9 +58,9 @@ impl RunFile {
     }
 
     fn transcript_up_to(&self, trial: &StoredTrial, last_call: CallId) -> Option<Transcript> {
-        for (turn, (call, reply)) in (1..).zip(&trial.history.replies) {
-            if *call == last_call {
-                let ending = Ending::Reply(reply.clone().into());
+        for (turn, stored) in (1..).zip(&trial.history.replies) {
+            if stored.call == last_call {
+                let ending = Ending::Reply(stored.reply.clone().into());
                 return Some(self.transcript(trial, turn, ending));
             }
         }

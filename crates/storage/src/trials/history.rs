@@ -12,15 +12,24 @@ use crate::{CallId, Position};
 #[derive(Debug, Default)]
 pub struct History {
     /// One for each turn that was answered.
-    pub replies: Vec<(CallId, Reply)>,
+    pub replies: Vec<StoredReply>,
     /// Calls made for the next turn that brought no reply.
     pub failed_attempts: u32,
     pub tool_calls: Vec<ToolRecord>,
 }
 
+#[derive(Debug)]
+pub struct StoredReply {
+    pub call: CallId,
+    pub reply: Reply,
+}
+
 impl History {
     pub(super) fn reply_bytes(&self) -> usize {
-        self.replies.iter().map(|(_, reply)| reply.text.len()).sum()
+        self.replies
+            .iter()
+            .map(|stored| stored.reply.text.len())
+            .sum()
     }
 
     /// Where this is false, which is for most trials, a query is spared.
@@ -28,7 +37,7 @@ impl History {
         let offers_tools = !experiment.tools.is_empty();
         self.replies
             .iter()
-            .any(|(_, reply)| offers_tools || !reply.tool_calls.is_empty())
+            .any(|stored| offers_tools || !stored.reply.tool_calls.is_empty())
     }
 }
 
@@ -45,7 +54,7 @@ pub(super) fn read_history(
         let mut row = Columns::of(row);
         let call = row.get()?;
         if let Some(reply) = read_reply(&mut row)? {
-            history.replies.push((call, reply));
+            history.replies.push(StoredReply { call, reply });
             history.failed_attempts = 0;
         } else {
             history.failed_attempts += 1;

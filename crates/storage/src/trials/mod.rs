@@ -11,7 +11,7 @@ use std::sync::Arc;
 
 use repeval_core::{Ending, Labels, Prompt, Schema, Status, Task};
 
-pub use self::history::History;
+pub use self::history::{History, StoredReply};
 pub use self::outcomes::{Detail, Outcome};
 pub use self::reader::{Phase, Select, TrialReader};
 pub use self::record::TrialRecord;
