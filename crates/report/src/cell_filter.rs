@@ -11,79 +11,109 @@ pub struct CellFilter {
     pub(crate) condition: Option<String>,
 }
 
+/// Why a text is not a filter.
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum FilterError {
+    #[error("`{0}` is not KEY=VALUE")]
+    NotAPair(String),
+    #[error("`{key}` does not narrow a run: {hint}")]
+    UnknownKey { key: String, hint: String },
+    #[error("`{0}` is given twice; keep one")]
+    RepeatedKey(String),
+}
+
+/// A filter names a model or a condition that the experiment lacks.
+#[derive(Debug, thiserror::Error)]
+#[error("no {dimension} `{name}`: {hint}")]
+pub struct UnknownName {
+    dimension: Dimension,
+    name: String,
+    hint: String,
+}
+
+/// A key that a filter may have, and the place for its value.
+struct Slot<'a> {
+    key: &'a str,
+    value: &'a mut Option<String>,
+}
+
 impl CellFilter {
-    /// Reads `KEY=VALUE` pairs. `others` are the caller's own keys, each with the place for its value.
+    /// Reads `KEY=VALUE` pairs. `others` are the caller's own keys, each with the place for its
+    /// value.
     pub fn parse(text: &str, others: &mut [(&str, &mut Option<String>)]) -> Result<Self, String> {
         let mut filter = Self::default();
-        let known: Vec<_> = ["model", "condition"]
-            .into_iter()
-            .chain(others.iter().map(|(key, _)| *key))
-            .collect();
-        for part in text.split(',') {
-            let (key, value) = part
-                .split_once('=')
-                .ok_or_else(|| format!("`{part}` is not KEY=VALUE"))?;
-            let place = match (
-                key.trim(),
-                others.iter_mut().find(|(other, _)| *other == key.trim()),
-            ) {
-                ("model", _) => &mut filter.model,
-                ("condition", _) => &mut filter.condition,
-                (_, Some((_, place))) => place,
-                (key, None) => {
-                    return Err(format!(
-                        "`{key}` does not narrow a run: {}",
-                        choose_from(key, known)
-                    ));
-                }
-            };
-            if place.replace(value.trim().to_owned()).is_some() {
-                return Err(format!("`{}` is given twice; keep one", key.trim()));
-            }
+        let mut slots = filter.slots();
+        for (key, value) in others {
+            slots.push(Slot { key, value });
         }
+        fill_slots(text, &mut slots).map_err(|error| error.to_string())?;
         Ok(filter)
     }
 
-    pub(crate) fn wanted(&self) -> impl Iterator<Item = (Dimension, &str)> {
-        let both = [
-            (Dimension::Model, &self.model),
-            (Dimension::Condition, &self.condition),
-        ];
-        both.into_iter()
-            .filter_map(|(dimension, name)| Some((dimension, name.as_deref()?)))
+    pub(crate) fn from_pairs(text: &str) -> Result<Self, FilterError> {
+        let mut filter = Self::default();
+        fill_slots(text, &mut filter.slots())?;
+        Ok(filter)
     }
 
-    /// The error says what the experiment lacks, as in "no model `x`".
-    pub(crate) fn cells(&self, experiment: &Experiment) -> Result<Vec<usize>, String> {
-        for (dimension, wanted) in self.wanted() {
-            let names: Vec<_> = match dimension {
-                Dimension::Model => experiment
-                    .models
-                    .iter()
-                    .map(|model| model.name.as_str())
-                    .collect(),
-                _ => experiment
-                    .conditions
-                    .iter()
-                    .map(|condition| condition.name.as_str())
-                    .collect(),
-            };
-            if !names.contains(&wanted) {
-                return Err(format!(
-                    "no {dimension} `{wanted}`: {}",
-                    choose_from(wanted, names)
-                ));
-            }
-        }
-        let is_chosen = |cell: &usize| {
-            self.model
-                .as_ref()
-                .is_none_or(|name| *name == experiment.model_of(*cell).name)
-                && self
-                    .condition
-                    .as_ref()
-                    .is_none_or(|name| *name == experiment.condition_of(*cell).name)
-        };
-        Ok((0..experiment.cells.len()).filter(is_chosen).collect())
+    fn slots(&mut self) -> Vec<Slot<'_>> {
+        vec![
+            Slot {
+                key: "model",
+                value: &mut self.model,
+            },
+            Slot {
+                key: "condition",
+                value: &mut self.condition,
+            },
+        ]
     }
+
+    /// The indexes of the cells that it picks.
+    pub(crate) fn cells(&self, experiment: &Experiment) -> Result<Vec<usize>, UnknownName> {
+        let mut cells: Vec<usize> = (0..experiment.cells.len()).collect();
+        if let Some(wanted) = &self.model {
+            let names = experiment.models.iter().map(|model| model.name.as_str());
+            check_known(Dimension::Model, wanted, names.collect())?;
+            cells.retain(|cell| experiment.model_of(*cell).name == *wanted);
+        }
+        if let Some(wanted) = &self.condition {
+            let conditions = experiment.conditions.iter();
+            let names = conditions.map(|condition| condition.name.as_str());
+            check_known(Dimension::Condition, wanted, names.collect())?;
+            cells.retain(|cell| experiment.condition_of(*cell).name == *wanted);
+        }
+        Ok(cells)
+    }
+}
+
+fn fill_slots(text: &str, slots: &mut [Slot<'_>]) -> Result<(), FilterError> {
+    for pair in text.split(',') {
+        let Some((key, value)) = pair.split_once('=') else {
+            return Err(FilterError::NotAPair(pair.to_owned()));
+        };
+        let key = key.trim();
+        let Some(slot) = slots.iter_mut().find(|slot| slot.key == key) else {
+            return Err(FilterError::UnknownKey {
+                key: key.to_owned(),
+                hint: choose_from(key, slots.iter().map(|slot| slot.key)),
+            });
+        };
+        if slot.value.is_some() {
+            return Err(FilterError::RepeatedKey(key.to_owned()));
+        }
+        *slot.value = Some(value.trim().to_owned());
+    }
+    Ok(())
+}
+
+fn check_known(dimension: Dimension, name: &str, known: Vec<&str>) -> Result<(), UnknownName> {
+    if known.contains(&name) {
+        return Ok(());
+    }
+    Err(UnknownName {
+        dimension,
+        name: name.to_owned(),
+        hint: choose_from(name, known),
+    })
 }

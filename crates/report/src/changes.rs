@@ -1,110 +1,189 @@
 //! What a new scoring changed: the rates before and after, and the trials that flipped.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::{panic, thread};
 
 use repeval_core::text::count;
-use repeval_storage::{Detail, Outcome, RunFile, Scoring};
+use repeval_storage::{Outcome, Position, RunFile, Scoring};
 
-use crate::document::{Block, Document, Table};
-use crate::tally::FindingKind;
-use crate::{Error, Metric, Report};
+use crate::figures::{FindingKind, Metric};
+use crate::wording::numbers::metric_cell;
+use crate::wording::{caveats, short_trial_id, standing};
+use crate::{Document, Error, Report, Table, sections};
 
+/// So many trials are named for each kind of flip.
 const EXAMPLES: usize = 3;
 
+/// One run under two scorings.
+struct Change {
+    before: Report,
+    after: Report,
+    /// The trials that are a success under only one of them.
+    flipped: Vec<Position>,
+}
+
+/// Which way a trial flipped, and the cause that came or went.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct FlipKind {
+    direction: Direction,
+    cause: String,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Direction {
+    ToFail,
+    ToPass,
+}
+
+#[derive(Default)]
+struct Flips {
+    trials: u64,
+    examples: Vec<String>,
+}
+
 pub fn changes(run: &RunFile, before: &Scoring, after: &Scoring) -> Result<Document, Error> {
-    let other = run.reopen()?;
-    let (old, new) = std::thread::scope(|scope| {
-        let old = scope.spawn(move || {
-            let flipped = other.flipped(before.id, after.id)?;
-            Ok::<_, Error>((
-                Report::compute_in(Detail::Verdicts, &other, before, &[])?,
-                flipped,
-            ))
-        });
-        let new = Report::compute_in(Detail::Verdicts, run, after, &[]);
-        (
-            old.join()
-                .unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
-            new,
-        )
-    });
-    let ((old, flipped), new) = (old?, new?);
+    let change = Change::read(run, before, after)?;
     let mut document = Document::default();
     document.paragraph(format!(
-        "Added the post hoc scoring `{}`, made from `{}`. No scoring was changed, and the frozen one stays the default.",
+        "Added the post hoc scoring `{}`, made from `{}`. \
+         No scoring was changed, and the frozen one stays the default.",
         after.name, before.name
     ));
-    document.0.extend(new.unfinished().map(Block::Warning));
-    if run.has_verifier_errors(after.id)? {
-        document.push(Block::Warning("The verifier failed on some checks (verifier_error), which is not the model's fault. The report names them.".to_owned()));
-    }
+    write_caveats(run, &change.after, &mut document)?;
+    document.section("Success, and the layers that moved", change.rates_table());
+    sections::judge::write(&change.after, &mut document);
 
-    crate::standing::of_judge(after)
-        .into_iter()
-        .for_each(|line| document.paragraph(line));
-    after
-        .basis
-        .review
-        .iter()
-        .for_each(|_| document.paragraph(crate::standing::of_labels(after, new.counts.total())));
-    let mut rates = Table::new(&new.breakdown.by)
-        .texts(["metric"])
-        .figures(["before", "after"]);
-    for (old, new) in old.measured_rows().zip(new.measured_rows()) {
-        for metric in Metric::results() {
-            let [before, after] = [old, new].map(|row| row.cell(metric));
-            if metric == Metric::Success || before != after {
-                rates.row(new.labels(), [metric.into(), before, after]);
-            }
-        }
-    }
-    document.section("Success, and the layers that moved", rates);
-
-    new.judged(&mut document);
-    // By whether the trial now passes, and the cause that came or went.
-    let mut flips = BTreeMap::<(bool, String), (u64, Vec<String>)>::new();
-    for position in &flipped {
-        let new = run.outcome(after.id, *position)?;
-        let passes = new.verdicts.success();
-        for cause in if passes {
-            failing_causes(&run.outcome(before.id, *position)?)
-        } else {
-            failing_causes(&new)
-        } {
-            let (trials, examples) = flips.entry((passes, cause)).or_default();
-            *trials += 1;
-            examples.extend((examples.len() < EXAMPLES).then(|| new.id.chars().take(8).collect()));
-        }
-    }
-    let mut table = Table::new(["change"])
-        .texts(["cause"])
-        .figures(["trials"])
-        .texts(["examples"]);
-    for ((passes, cause), (trials, examples)) in flips.into_iter().rev() {
-        table.row(
-            [if passes {
-                "fail → pass"
-            } else {
-                "pass → fail"
-            }],
-            [cause.into(), trials.into(), examples.join(" ").into()],
-        );
-    }
-    document.section(format!("{} flipped", count(flipped.len(), "trial")), table);
-    if flipped.is_empty() {
+    if change.flipped.is_empty() {
         document.paragraph("No trial flipped between success and failure.");
+    } else {
+        let heading = format!("{} flipped", count(change.flipped.len(), "trial"));
+        document.section(heading, flips_table(change.count_flips(run)?));
     }
     Ok(document)
 }
 
+fn write_caveats(run: &RunFile, report: &Report, document: &mut Document) -> Result<(), Error> {
+    let scoring = &report.scoring;
+    if let Some(unfinished) = caveats::unfinished(report) {
+        document.warning(unfinished);
+    }
+    if run.has_verifier_errors(scoring.id)? {
+        document.warning(
+            "The verifier failed on some checks (verifier_error), which is not the model's fault. \
+             The report names them.",
+        );
+    }
+    if let Some(judge) = standing::of_judge(scoring) {
+        document.paragraph(judge);
+    }
+    if scoring.basis.review.is_some() {
+        document.paragraph(standing::of_labels(scoring, report.counts.total()));
+    }
+    Ok(())
+}
+
+impl Change {
+    /// Each scoring takes a pass over all trials, so the two are read at once.
+    fn read(run: &RunFile, before: &Scoring, after: &Scoring) -> Result<Self, Error> {
+        let second_connection = run.reopen()?;
+        thread::scope(|scope| {
+            let other_thread = scope.spawn(move || {
+                let flipped = second_connection.flipped(before.id, after.id)?;
+                let report = Report::compute_only_rates(&second_connection, before)?;
+                Ok::<_, Error>((flipped, report))
+            });
+            let after = Report::compute_only_rates(run, after);
+            let (flipped, before) = other_thread
+                .join()
+                .unwrap_or_else(|payload| panic::resume_unwind(payload))?;
+            Ok(Self {
+                before,
+                after: after?,
+                flipped,
+            })
+        })
+    }
+
+    fn rates_table(&self) -> Table {
+        let mut table = self
+            .after
+            .table()
+            .texts(["metric"])
+            .figures(["before", "after"]);
+        for (old_row, new_row) in self.before.measured_rows().zip(self.after.measured_rows()) {
+            for metric in Metric::results() {
+                let before = metric_cell(old_row, metric);
+                let after = metric_cell(new_row, metric);
+                if metric == Metric::Success || before != after {
+                    table.row(new_row.labels(), [metric.into(), before, after]);
+                }
+            }
+        }
+        table
+    }
+
+    fn count_flips(&self, run: &RunFile) -> Result<BTreeMap<FlipKind, Flips>, Error> {
+        let mut flips = BTreeMap::<FlipKind, Flips>::new();
+        for position in &self.flipped {
+            let outcome = run.outcome(self.after.scoring.id, *position)?;
+            let direction = if outcome.verdicts.success() {
+                Direction::ToPass
+            } else {
+                Direction::ToFail
+            };
+            let causes = match direction {
+                Direction::ToFail => failing_causes(&outcome),
+                Direction::ToPass => {
+                    failing_causes(&run.outcome(self.before.scoring.id, *position)?)
+                }
+            };
+            for cause in causes {
+                let kind = FlipKind { direction, cause };
+                flips.entry(kind).or_default().add(&outcome.id);
+            }
+        }
+        Ok(flips)
+    }
+}
+
+impl Flips {
+    fn add(&mut self, trial: &str) {
+        self.trials += 1;
+        if self.examples.len() < EXAMPLES {
+            self.examples.push(short_trial_id(trial));
+        }
+    }
+}
+
 fn failing_causes(outcome: &Outcome) -> BTreeSet<String> {
-    let failing = outcome.findings.iter().filter(|finding| !finding.tolerated);
-    let causes: BTreeSet<_> = failing
+    let mut causes: BTreeSet<String> = outcome
+        .findings
+        .iter()
+        .filter(|finding| !finding.tolerated)
         .map(|finding| FindingKind::of(finding).name())
         .collect();
     if causes.is_empty() {
-        ["(unscored)".to_owned()].into()
-    } else {
-        causes
+        causes.insert("(unscored)".to_owned());
     }
+    causes
+}
+
+fn flips_table(flips: BTreeMap<FlipKind, Flips>) -> Table {
+    let mut table = Table::new(["change"])
+        .texts(["cause"])
+        .figures(["trials"])
+        .texts(["examples"]);
+    for (kind, flips) in flips.into_iter().rev() {
+        let change = match kind.direction {
+            Direction::ToPass => "fail → pass",
+            Direction::ToFail => "pass → fail",
+        };
+        let cells = [
+            kind.cause.into(),
+            flips.trials.into(),
+            flips.examples.join(" ").into(),
+        ];
+        table.row([change], cells);
+    }
+    table
 }

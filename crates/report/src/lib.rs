@@ -1,58 +1,46 @@
 //! Statistics, tables and renderers. A report is computed once and rendered in many ways.
 //!
+//! ```text
+//! run file ──► figures ──► sections ──► document ──► render
+//! ```
+//!
+//! - `figures` counts a run into a [`Report`], with the intervals of `statistics`.
+//! - `sections` turns the figures into a [`Document`]. Each section has a module, and one list
+//!   orders them. Sentences that several outputs share are in `wording`.
+//! - `render` writes each format, and `page` adds the trials that the HTML report explores.
+//! - `gate` holds figures against a threshold, and `cell_filter` picks the cells that it covers.
+//! - `changes`, `check`, `compare`, `export`, `review` and `show` each make the output of one
+//!   command.
+//!
 //! Internal to the `repeval` binary: this API may change in any release.
 
-mod agreement;
-mod breakdown;
-mod caveats;
 mod cell_filter;
 mod changes;
 mod check;
 mod compare;
-mod confidence;
-mod details;
 mod document;
+mod error;
 mod export;
-mod fixes;
+mod figures;
 mod gate;
-mod methods;
 mod page;
-mod rate;
 mod render;
-mod repeats;
-mod report;
-mod reviews;
-mod sheet;
+mod review;
+mod sections;
 mod show;
-mod standing;
 mod statistics;
-mod summary;
-mod tally;
+mod wording;
 
-pub use agreement::{Rated, agreement, describe_calibration};
-pub use breakdown::Dimension;
-pub use cell_filter::CellFilter;
+pub use cell_filter::{CellFilter, UnknownName};
 pub use changes::changes;
 pub use check::CheckReport;
 pub use compare::{Comparison, Side};
 pub use document::{Block, Cell, Document, Table};
+pub use error::Error;
 pub use export::{ExportFormat, ExportTable, export};
+pub use figures::{Dimension, Report};
 pub use gate::{Gate, GateResult, ROUNDING};
-pub(crate) use rate::Metric;
 pub use render::Format;
-pub use report::Report;
-pub use reviews::{Reviewed, Reviews};
-pub use sheet::{Draw, sheet_id, write_sheet};
+pub use review::{Draw, Reviewed, Reviews, describe_calibration, sheet_id, write_sheet};
 pub use show::{list_trials, show_trial};
-pub use statistics::{Counted, Interval, difference, interval};
-
-#[derive(Debug, thiserror::Error)]
-pub enum Error {
-    #[error(transparent)]
-    Storage(#[from] repeval_storage::Error),
-    #[error(transparent)]
-    Output(#[from] std::io::Error),
-    /// A flag asks for something that the run does not have.
-    #[error("{0}")]
-    Usage(String),
-}
+pub use statistics::{Counted, Estimate, Interval, Rated, agreement, difference, estimate};

@@ -1,17 +1,20 @@
 //! Two conditions, models, scorings or runs, paired by task.
+//!
+//! `side` reads each side's results, this module matches their cells, and `pair` compares two
+//! matched cells. The fields of the types here are the keys of `compare --format json`.
 
 mod pair;
 mod setups;
 mod side;
 mod wording;
 
-use indexmap::IndexSet;
 use repeval_core::Cluster;
 use serde::Serialize;
 
-use self::pair::{Difference, Pair};
-use self::side::Loaded;
+use self::pair::Pair;
 pub use self::side::Side;
+use self::side::{LoadedSide, Role, SideCell};
+use crate::wording::standing;
 use crate::{Error, Gate, GateResult};
 
 #[derive(Serialize)]
@@ -20,7 +23,8 @@ pub struct Comparison {
     warnings: Vec<String>,
     /// Cells that have no partner on the other side.
     unpaired: Vec<String>,
-    /// Those of them that are the base's. A cell that has gone cannot be shown not to have regressed.
+    /// Those of them that are the base's. A cell that has gone cannot be shown not to have
+    /// regressed.
     #[serde(skip)]
     dropped: Vec<String>,
     /// The standing of any judge that either side has heard.
@@ -29,65 +33,38 @@ pub struct Comparison {
     pairs: Vec<Pair>,
 }
 
+/// A cell of each side, to be compared.
+#[derive(Clone, Copy)]
+struct Partners<'a> {
+    base: SideCell<'a>,
+    new: SideCell<'a>,
+}
+
 impl Comparison {
     pub fn compute(base: &Side<'_>, new: &Side<'_>) -> Result<Self, Error> {
-        let (old, young) = (Loaded::read(base, "base")?, Loaded::read(new, "new")?);
-        let are_single = old.cells.len() == 1 && young.cells.len() == 1;
-        let go_together = |a: usize, b: usize| {
-            let (x, y) = (&base.run.experiment, &new.run.experiment);
-            let models = base.filter.model.is_some()
-                || new.filter.model.is_some()
-                || x.model_of(a).name == y.model_of(b).name;
-            let conditions = base.filter.condition.is_some()
-                || new.filter.condition.is_some()
-                || x.condition_of(a).name == y.condition_of(b).name;
-            are_single || (models && conditions)
-        };
-        let cells: Vec<_> = old
-            .cells
-            .keys()
-            .flat_map(|a| young.cells.keys().map(|b| (*a, *b)))
-            .filter(|(a, b)| go_together(*a, *b))
-            .collect();
-        let unpaired_old = old
-            .cells
-            .keys()
-            .filter(|cell| cells.iter().all(|(a, _)| a != *cell))
-            .map(|cell| base.title(*cell));
-        let unpaired_new = young
-            .cells
-            .keys()
-            .filter(|cell| cells.iter().all(|(_, b)| b != *cell))
-            .map(|cell| new.title(*cell));
-        let dropped: Vec<_> = unpaired_old.collect();
-        let unpaired: Vec<_> = dropped.iter().cloned().chain(unpaired_new).collect();
-        let pairs: Vec<_> = cells
-            .iter()
-            .map(|(a, b)| Pair::of((&old, *a), (&young, *b)))
-            .collect::<Result<_, _>>()?;
-        if pairs.is_empty() {
-            return Err(Error::Usage(format!(
-                "no cell of one side has a namesake on the other ({}); narrow each, as in RUN:model=M,condition=C",
-                unpaired.join("; ")
-            )));
+        let loaded_base = LoadedSide::read(base, Role::Base)?;
+        let loaded_new = LoadedSide::read(new, Role::New)?;
+        let partners = match_cells(&loaded_base, &loaded_new);
+
+        let dropped = loaded_base.titles_except(partners.iter().map(|both| both.base.index));
+        let added = loaded_new.titles_except(partners.iter().map(|both| both.new.index));
+        let unpaired = [dropped.clone(), added].concat();
+        if partners.is_empty() {
+            return Err(Error::NoCellsToPair { cells: unpaired });
         }
+
+        let pairs: Vec<Pair> = partners
+            .into_iter()
+            .map(Pair::of)
+            .collect::<Result<_, _>>()?;
         if pairs.iter().any(|pair| pair.shared_tasks == 0) {
-            return Err(Error::Usage(
-                "the two sides share no finished task; tasks are matched by family and id"
-                    .to_owned(),
-            ));
+            return Err(Error::NoSharedTask);
         }
         Ok(Self {
-            warnings: [old.warnings, young.warnings].concat(),
+            warnings: [loaded_base.warnings, loaded_new.warnings].concat(),
             unpaired,
             dropped,
-            judges: [base, new]
-                .iter()
-                .filter(|side| side.scoring.basis.judge.is_some())
-                .filter_map(|side| crate::standing::of_judge(&side.scoring))
-                .collect::<IndexSet<_>>()
-                .into_iter()
-                .collect(),
+            judges: judges(base, new),
             cluster: base.run.experiment.cluster.clone(),
             pairs,
         })
@@ -95,33 +72,56 @@ impl Comparison {
 
     /// Every pair, and every group of it, must meet the gate.
     pub fn check(&self, gate: &Gate) -> GateResult {
-        let rows = self
-            .pairs
-            .iter()
-            .flat_map(|pair| pair.rows.iter().map(move |row| (pair, row)))
-            .filter(|(_, row)| row.metric == gate.metric);
-        let title = |pair: &Pair, row: &Difference| {
-            format!(
-                "{}{}",
-                pair.new,
-                row.group
-                    .as_ref()
-                    .map_or(String::new(), |group| format!(", group {group},"))
-            )
-        };
-        let dropped = self
-            .dropped
-            .iter()
-            .map(|cell| format!("{cell} has no partner on the new side"));
-        gate.result(
-            &self
-                .warnings
-                .iter()
-                .cloned()
-                .chain(dropped)
-                .collect::<Vec<_>>(),
-            rows.map(|(pair, row)| gate.miss(&title(pair, row), row.diff))
-                .collect(),
-        )
+        let mut obstacles = self.warnings.clone();
+        for cell in &self.dropped {
+            obstacles.push(format!("{cell} has no partner on the new side"));
+        }
+        let mut results = Vec::new();
+        for pair in &self.pairs {
+            for row in pair.rows.iter().filter(|row| row.metric == gate.metric) {
+                let title = match &row.group {
+                    Some(group) => format!("{}, group {group},", pair.new),
+                    None => pair.new.clone(),
+                };
+                results.push(gate.check_interval(&title, row.diff));
+            }
+        }
+        gate.conclude(obstacles, results)
     }
+}
+
+/// Two lone cells are partners whatever they are called.
+fn match_cells<'a>(base: &'a LoadedSide<'a>, new: &'a LoadedSide<'a>) -> Vec<Partners<'a>> {
+    let are_lone_cells = base.cells().len() == 1 && new.cells().len() == 1;
+    let mut partners = Vec::new();
+    for base in base.cells() {
+        for new in new.cells() {
+            if are_lone_cells || are_namesakes(base, new) {
+                partners.push(Partners { base, new });
+            }
+        }
+    }
+    partners
+}
+
+/// The names of models need not agree where either side has chosen its model, nor those of
+/// conditions where either has chosen its condition.
+fn are_namesakes(base: SideCell<'_>, new: SideCell<'_>) -> bool {
+    let filters = [&base.side.filter, &new.side.filter];
+    let is_model_chosen = filters.iter().any(|filter| filter.model.is_some());
+    let is_condition_chosen = filters.iter().any(|filter| filter.condition.is_some());
+
+    let models_fit = is_model_chosen || base.model().name == new.model().name;
+    let conditions_fit = is_condition_chosen || base.condition().name == new.condition().name;
+    models_fit && conditions_fit
+}
+
+fn judges(base: &Side<'_>, new: &Side<'_>) -> Vec<String> {
+    let mut judges: Vec<String> = [&base.scoring, &new.scoring]
+        .into_iter()
+        .filter(|scoring| scoring.basis.judge.is_some())
+        .filter_map(standing::of_judge)
+        .collect();
+    judges.dedup();
+    judges
 }

@@ -3,13 +3,14 @@
 use std::collections::{BTreeMap, HashMap};
 
 use indexmap::{IndexMap, IndexSet};
+use repeval_core::Cluster;
 use serde::Serialize;
 
-use super::setups;
-use super::side::Loaded;
-use crate::rate::Share;
+use super::side::FinishedTask;
+use super::{Partners, setups};
+use crate::Error;
+use crate::figures::{Metric, Passes, Share};
 use crate::statistics::{Counted, Interval, difference};
-use crate::{Error, Metric};
 
 #[derive(Serialize)]
 pub(super) struct Pair {
@@ -19,11 +20,14 @@ pub(super) struct Pair {
     pub(super) only_in_base: usize,
     pub(super) only_in_new: usize,
     /// What differs between the two set-ups.
-    pub(super) differences: Vec<String>,
+    #[serde(rename = "differences")]
+    pub(super) setup_differences: Vec<String>,
     pub(super) rows: Vec<Difference>,
+    /// The worst first.
     pub(super) flipped: Vec<Flip>,
 }
 
+/// One metric in one group of tasks.
 #[derive(Serialize)]
 pub(super) struct Difference {
     pub(super) group: Option<String>,
@@ -32,6 +36,7 @@ pub(super) struct Difference {
     pub(super) new: Share,
     /// New less base.
     pub(super) diff: Interval,
+    /// The interval leaves out zero.
     pub(super) distinguishable: bool,
 }
 
@@ -40,104 +45,120 @@ pub(super) struct Difference {
 pub(super) struct Flip {
     pub(super) family: String,
     pub(super) task: String,
-    /// `[passed, n]`, as is `new`.
-    pub(super) base: [u32; 2],
-    pub(super) new: [u32; 2],
+    pub(super) base: Passes,
+    pub(super) new: Passes,
 }
 
-impl Pair {
-    pub(super) fn of(
-        (base, a): (&Loaded<'_>, usize),
-        (new, b): (&Loaded<'_>, usize),
-    ) -> Result<Self, Error> {
-        let (old, young) = (&base.cells[&a], &new.cells[&b]);
-        let by_name: HashMap<_, _> = young
-            .keys()
-            .filter_map(|index| new.tasks.get(index))
-            .map(|task| ((&task.family, &task.id), task.index))
-            .collect();
-        let finished = old.keys().filter_map(|index| base.tasks.get(index));
-        let shared: Vec<_> = finished
-            .filter_map(|task| Some((task, *by_name.get(&(&task.family, &task.id))?)))
-            .collect();
+/// A task that has finished trials on both sides.
+pub(super) struct SharedTask<'a> {
+    pub(super) base: FinishedTask<'a>,
+    pub(super) new: FinishedTask<'a>,
+}
 
-        let (mut groups, mut clusters, mut flipped) = (
-            IndexMap::<_, BTreeMap<_, [Vec<_>; 2]>>::new(),
-            IndexSet::new(),
-            Vec::new(),
-        );
-        for (task, twin) in &shared {
-            let cluster = task
-                .cluster(&base.side.run.experiment.cluster)
-                .map(|name| clusters.insert_full(name).0 as u32);
-            for (metric, before) in &old[&task.index] {
-                let Some(after) = young[twin].get(metric) else {
-                    continue;
-                };
-                let sides = groups
-                    .entry(task.group.clone())
-                    .or_default()
-                    .entry(*metric)
-                    .or_default();
-                sides
-                    .iter_mut()
-                    .zip([before, after])
-                    .for_each(|(side, [passed, n])| {
-                        side.push(Counted {
-                            cluster,
-                            passed: *passed,
-                            n: *n,
-                        })
-                    });
-                if *metric == Metric::Success
-                    && u64::from(before[0]) * u64::from(after[1])
-                        != u64::from(after[0]) * u64::from(before[1])
-                {
-                    flipped.push(Flip {
-                        family: task.family.clone(),
-                        task: task.id.clone(),
-                        base: *before,
-                        new: *after,
-                    });
-                }
-            }
-        }
+/// The same tasks on each side, in the same order.
+#[derive(Default)]
+struct PairedCounts {
+    base: Vec<Counted>,
+    new: Vec<Counted>,
+}
+
+/// By group, in the suite's order, and then by metric.
+type GroupCounts<'a> = IndexMap<Option<&'a str>, BTreeMap<Metric, PairedCounts>>;
+
+impl Pair {
+    pub(super) fn of(cells: Partners<'_>) -> Result<Self, Error> {
+        let Partners { base, new } = cells;
+        let shared = shared_tasks(cells);
+        let mut flipped: Vec<Flip> = shared.iter().filter_map(Flip::of).collect();
         flipped.sort_by(|a, b| a.change().total_cmp(&b.change()));
-        let mut rows = Vec::new();
-        for (group, metrics) in groups {
-            rows.extend(metrics.into_iter().filter_map(|(metric, [before, after])| {
-                let diff = difference(&after, &before)?;
-                let distinguishable = diff.low > 0.0 || diff.high < 0.0;
-                Some(Difference {
-                    group: group.clone(),
-                    metric,
-                    base: Share::of(&before),
-                    new: Share::of(&after),
-                    diff,
-                    distinguishable,
-                })
-            }));
-        }
-        let indexes: Vec<_> = shared
-            .iter()
-            .map(|(task, twin)| (task.index, *twin))
-            .collect();
         Ok(Self {
-            base: base.side.title(a),
-            new: new.side.title(b),
+            base: base.title(),
+            new: new.title(),
             shared_tasks: shared.len(),
-            only_in_base: old.len() - shared.len(),
-            only_in_new: young.len() - shared.len(),
-            differences: setups::differences((base.side, a), (new.side, b), &indexes)?,
-            rows,
+            only_in_base: base.finished_task_count() - shared.len(),
+            only_in_new: new.finished_task_count() - shared.len(),
+            setup_differences: setups::differences(cells, &shared)?,
+            rows: differences(&shared, &base.side.run.experiment.cluster),
             flipped,
         })
     }
 }
 
+/// Tasks are matched by family and id, since their indexes may differ between runs.
+fn shared_tasks(cells: Partners<'_>) -> Vec<SharedTask<'_>> {
+    let mut new_by_name = HashMap::new();
+    for new in cells.new.finished_tasks() {
+        new_by_name.insert((&new.facets.family, &new.facets.id), new);
+    }
+    let mut shared = Vec::new();
+    for base in cells.base.finished_tasks() {
+        if let Some(&new) = new_by_name.get(&(&base.facets.family, &base.facets.id)) {
+            shared.push(SharedTask { base, new });
+        }
+    }
+    shared
+}
+
+fn differences(tasks: &[SharedTask<'_>], cluster_by: &Cluster) -> Vec<Difference> {
+    let mut rows = Vec::new();
+    for (group, metrics) in counts_by_group(tasks, cluster_by) {
+        for (metric, counts) in metrics {
+            let Some(diff) = difference(&counts.new, &counts.base) else {
+                continue;
+            };
+            rows.push(Difference {
+                group: group.map(str::to_owned),
+                metric,
+                base: Share::of(&counts.base),
+                new: Share::of(&counts.new),
+                diff,
+                distinguishable: diff.low > 0.0 || diff.high < 0.0,
+            });
+        }
+    }
+    rows
+}
+
+/// A task's group and cluster are those that it has on the base side.
+fn counts_by_group<'a>(tasks: &[SharedTask<'a>], cluster_by: &Cluster) -> GroupCounts<'a> {
+    let mut groups = GroupCounts::new();
+    let mut clusters = IndexSet::new();
+    for task in tasks {
+        let facets = task.base.facets;
+        let mut cluster = None;
+        if let Some(name) = facets.cluster(cluster_by) {
+            let (index, _) = clusters.insert_full(name);
+            cluster = Some(index as u32);
+        }
+        let metrics = groups.entry(facets.group.as_deref()).or_default();
+        for (metric, base) in task.base.results {
+            if let Some(new) = task.new.results.get(metric) {
+                let counts = metrics.entry(*metric).or_default();
+                counts.base.push(base.in_cluster(cluster));
+                counts.new.push(new.in_cluster(cluster));
+            }
+        }
+    }
+    groups
+}
+
 impl Flip {
+    /// `None` where the task succeeds as often on both sides.
+    fn of(task: &SharedTask<'_>) -> Option<Self> {
+        let base = *task.base.results.get(&Metric::Success)?;
+        let new = *task.new.results.get(&Metric::Success)?;
+        if base.has_same_rate(new) {
+            return None;
+        }
+        Some(Self {
+            family: task.base.facets.family.clone(),
+            task: task.base.facets.id.clone(),
+            base,
+            new,
+        })
+    }
+
     pub(super) fn change(&self) -> f64 {
-        f64::from(self.new[0]) / f64::from(self.new[1])
-            - f64::from(self.base[0]) / f64::from(self.base[1])
+        self.new.rate() - self.base.rate()
     }
 }

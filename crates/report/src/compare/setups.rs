@@ -1,65 +1,74 @@
-//! What differs between the set-ups of two cells, so that a difference in rates is not put down to the wrong thing.
+//! What differs between the set-ups of two cells, so that a difference in rates is not put down to
+//! the wrong thing.
 
-use repeval_core::json;
+use std::collections::BTreeMap;
+
 use repeval_core::text::count;
+use repeval_core::{json, sha256};
 use repeval_storage::TaskContent;
 use serde_json::{Value, json};
 
-use super::Side;
+use super::Partners;
+use super::pair::SharedTask;
+use super::side::SideCell;
 use crate::Error;
+use crate::wording::{short_hash, standing};
 
-type Part = fn(&TaskContent) -> u64;
+/// A part of a task that can change between runs.
+struct Part {
+    name: &'static str,
+    hash: fn(&TaskContent) -> u64,
+}
 
-/// `tasks` has each shared task's index on either side.
+const PARTS: [Part; 4] = [
+    Part {
+        name: "input or documents",
+        hash: |task| task.input,
+    },
+    Part {
+        name: "labels",
+        hash: |task| task.labels,
+    },
+    Part {
+        name: "prompt or tools",
+        hash: |task| task.prompt,
+    },
+    Part {
+        name: "schema",
+        hash: |task| task.schema,
+    },
+];
+
 pub(super) fn differences(
-    (base, a): (&Side<'_>, usize),
-    (new, b): (&Side<'_>, usize),
-    tasks: &[(usize, usize)],
+    cells: Partners<'_>,
+    tasks: &[SharedTask<'_>],
 ) -> Result<Vec<String>, Error> {
-    let (before, after) = (settings(base, a), settings(new, b));
-    let changed = before
-        .as_object()
-        .into_iter()
-        .flatten()
-        .filter(|(name, value)| after[name] != **value);
-    let mut lines: Vec<_> = changed
-        .map(|(name, value)| format!("{name}: {} → {}", brief(value), brief(&after[name])))
-        .collect();
-
-    let contents = |side: &Side<'_>, cell| {
-        side.run.task_contents(
-            side.scoring.id,
-            &side.run.experiment.condition_of(cell).name,
-        )
-    };
-    let (before, after) = (contents(base, a)?, contents(new, b)?);
-    let parts: [(_, Part); 4] = [
-        ("input or documents", |task| task.input),
-        ("labels", |task| task.labels),
-        ("prompt or tools", |task| task.prompt),
-        ("schema", |task| task.schema),
-    ];
-    for (what, part) in parts {
-        let changed = tasks
-            .iter()
-            .filter(|(old, young)| before.get(old).map(part) != after.get(young).map(part))
-            .count();
-        lines.extend(
-            (changed > 0).then(|| format!("{what}: changed for {}", count(changed, "task"))),
-        );
-    }
+    let mut lines = changed_settings(cells);
+    lines.extend(changed_task_parts(cells, tasks)?);
     Ok(lines)
 }
 
-fn brief(value: &Value) -> String {
-    value
-        .as_str()
-        .map_or_else(|| json::brief(value), str::to_owned)
+fn changed_settings(cells: Partners<'_>) -> Vec<String> {
+    let base = settings(cells.base);
+    let new = settings(cells.new);
+    let mut lines = Vec::new();
+    for (name, before) in base.as_object().into_iter().flatten() {
+        let after = &new[name];
+        if before != after {
+            lines.push(format!("{name}: {} → {}", brief(before), brief(after)));
+        }
+    }
+    lines
 }
 
-fn settings(side: &Side<'_>, cell: usize) -> Value {
-    let experiment = &side.run.experiment;
-    let (model, condition) = (experiment.model_of(cell), experiment.condition_of(cell));
+/// An object, whose keys are the names that the reader sees.
+fn settings(cell: SideCell<'_>) -> Value {
+    let experiment = &cell.side.run.experiment;
+    let scoring = &cell.side.scoring;
+    let model = cell.model();
+    let condition = cell.condition();
+    let tools_hash = sha256(json::to_text(&experiment.tools));
+    let review = scoring.basis.review.as_ref();
     json!({
         "provider": model.provider,
         "model": model.model,
@@ -72,8 +81,8 @@ fn settings(side: &Side<'_>, cell: usize) -> Value {
         "temperature": model.temperature,
         "max_output_tokens": model.max_output_tokens,
         "force_tool": model.force_tool,
-        "output": experiment.cells[cell].output,
-        "adapted to": experiment.adapts_to(cell),
+        "output": experiment.cells[cell.index].output,
+        "adapted to": experiment.adapts_to(cell.index),
         "variant": condition.variant,
         "vars": condition.vars,
         "repairs": condition.repairs,
@@ -81,12 +90,47 @@ fn settings(side: &Side<'_>, cell: usize) -> Value {
         "repeats": experiment.repeats,
         "max_turns": experiment.max_turns,
         "cluster": experiment.cluster,
-        "tools": crate::methods::short(&repeval_core::sha256(json::to_text(&experiment.tools))),
-        "verifier": crate::methods::short(&side.scoring.verifier_hash),
-        "tolerate": side.scoring.verifier.tolerate,
-        "judge counts": crate::standing::judge_counts(&side.scoring),
-        "reviews": side.scoring.basis.review.as_ref().map(|review| crate::methods::short(&review.hash)),
-        "scorer version": side.scoring.scorer_version,
-        "repeval version": side.run.tool_version,
+        "tools": short_hash(&tools_hash),
+        "verifier": short_hash(&scoring.verifier_hash),
+        "tolerate": scoring.verifier.tolerate,
+        "judge counts": standing::judge_counts(scoring),
+        "reviews": review.map(|review| short_hash(&review.hash)),
+        "scorer version": scoring.scorer_version,
+        "repeval version": cell.side.run.tool_version,
     })
+}
+
+fn brief(value: &Value) -> String {
+    match value {
+        Value::String(text) => text.clone(),
+        other => json::brief(other),
+    }
+}
+
+fn changed_task_parts(cells: Partners<'_>, tasks: &[SharedTask<'_>]) -> Result<Vec<String>, Error> {
+    let base = task_contents(cells.base)?;
+    let new = task_contents(cells.new)?;
+    let mut lines = Vec::new();
+    for part in PARTS {
+        let mut changed = 0_u64;
+        for task in tasks {
+            let before = base.get(&task.base.facets.index).map(part.hash);
+            let after = new.get(&task.new.facets.index).map(part.hash);
+            if before != after {
+                changed += 1;
+            }
+        }
+        if changed > 0 {
+            let tasks = count(changed, "task");
+            lines.push(format!("{}: changed for {tasks}", part.name));
+        }
+    }
+    Ok(lines)
+}
+
+/// By the task's index.
+fn task_contents(cell: SideCell<'_>) -> Result<BTreeMap<usize, TaskContent>, Error> {
+    let side = cell.side;
+    let condition = &cell.condition().name;
+    Ok(side.run.task_contents(side.scoring.id, condition)?)
 }

@@ -1,12 +1,13 @@
 //! One side of a comparison: which cells it has, and each task's results there.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use repeval_core::text::count;
-use repeval_core::{Cause, Status, Verdict};
-use repeval_storage::{RunFile, Scoring, TaskFacets};
+use repeval_core::{Cause, Condition, Model, Status, Verdict};
+use repeval_storage::{Outcome, RunFile, Scoring, TaskFacets};
 
-use crate::{CellFilter, Error, Metric};
+use crate::figures::{Metric, Passes};
+use crate::{CellFilter, Error};
 
 /// A run under one scoring, narrowed to some of its cells.
 pub struct Side<'a> {
@@ -15,101 +16,183 @@ pub struct Side<'a> {
     pub filter: CellFilter,
 }
 
-/// For each task, `[passed, n]` by metric.
-pub(super) type Results = BTreeMap<usize, BTreeMap<Metric, [u32; 2]>>;
+#[derive(Clone, Copy, strum::Display)]
+#[strum(serialize_all = "snake_case")]
+pub(super) enum Role {
+    Base,
+    New,
+}
 
-pub(super) struct Loaded<'a> {
-    pub(super) side: &'a Side<'a>,
-    pub(super) tasks: HashMap<usize, TaskFacets>,
-    pub(super) cells: BTreeMap<usize, Results>,
+/// The finished trials of one task in one cell.
+pub(super) type TaskResults = BTreeMap<Metric, Passes>;
+
+/// By the task's index.
+type CellResults = BTreeMap<usize, TaskResults>;
+
+/// A side, with its results read.
+pub(super) struct LoadedSide<'a> {
+    side: &'a Side<'a>,
+    /// By index, as is `cells`.
+    tasks: HashMap<usize, TaskFacets>,
+    cells: BTreeMap<usize, CellResults>,
     pub(super) warnings: Vec<String>,
 }
 
+/// One cell of a loaded side.
+#[derive(Clone, Copy)]
+pub(super) struct SideCell<'a> {
+    pub(super) side: &'a Side<'a>,
+    /// Among the experiment's cells.
+    pub(super) index: usize,
+    tasks: &'a HashMap<usize, TaskFacets>,
+    results: &'a CellResults,
+}
+
+/// A task that has finished trials in a cell.
+#[derive(Clone, Copy)]
+pub(super) struct FinishedTask<'a> {
+    pub(super) facets: &'a TaskFacets,
+    pub(super) results: &'a TaskResults,
+}
+
 impl Side<'_> {
-    pub(super) fn title(&self, cell: usize) -> String {
-        let experiment = &self.run.experiment;
-        let scoring = if self.scoring.is_post_hoc() {
-            format!(", scoring {} (post hoc)", self.scoring.name)
-        } else {
-            String::new()
-        };
-        format!(
-            "{}: {}{scoring}",
-            self.run.name(),
-            experiment.cell_name(cell)
-        )
+    fn title(&self, cell: usize) -> String {
+        let cell_name = self.run.experiment.cell_name(cell);
+        let mut title = format!("{}: {cell_name}", self.run.name());
+        if self.scoring.is_post_hoc() {
+            title += &format!(", scoring {} (post hoc)", self.scoring.name);
+        }
+        title
     }
 
-    fn cells(&self) -> Result<Vec<usize>, Error> {
-        let lacks = |what| Error::Usage(format!("the run {} has {what}", self.run.name()));
-        self.filter.cells(&self.run.experiment).map_err(lacks)
+    fn chosen_cells(&self) -> Result<Vec<usize>, Error> {
+        let cells = self.filter.cells(&self.run.experiment);
+        cells.map_err(|unknown| Error::SideOnUnknownName {
+            run: self.run.name(),
+            unknown,
+        })
     }
 }
 
-impl<'a> Loaded<'a> {
-    pub(super) fn read(side: &'a Side<'a>, role: &str) -> Result<Self, Error> {
-        let (run, mut tasks) = (side.run, HashMap::new());
-        let mut cells: BTreeMap<_, _> = side
-            .cells()?
-            .into_iter()
-            .map(|cell| (cell, Results::new()))
-            .collect();
-        let left_out = run
-            .left_out()?
-            .into_iter()
-            .filter(|(cell, _)| cells.remove(cell).is_some());
-        let mut warnings: Vec<_> = left_out
-            .map(|(cell, _)| format!("compatibility was not established for {}", side.title(cell)))
-            .collect();
-        run.each_task_facets(side.scoring.id, |task| {
-            tasks.insert(task.index, task);
+impl<'a> LoadedSide<'a> {
+    pub(super) fn read(side: &'a Side<'a>, role: Role) -> Result<Self, Error> {
+        let mut loaded = Self {
+            side,
+            tasks: HashMap::new(),
+            cells: BTreeMap::new(),
+            warnings: Vec::new(),
+        };
+        loaded.read_cells()?;
+        side.run.each_task_facets(side.scoring.id, |task| {
+            loaded.tasks.insert(task.index, task);
             Ok::<_, Error>(())
         })?;
-        let (mut pending, mut has_verifier_errors) = (0_u64, false);
-        run.each_outcome(side.scoring.id, |outcome| {
-            let Some(results) = cells.get_mut(&outcome.cell) else {
+        loaded.read_results(role)?;
+        Ok(loaded)
+    }
+
+    /// Those that the filter picks, but for any that the preflight left out.
+    fn read_cells(&mut self) -> Result<(), Error> {
+        for cell in self.side.chosen_cells()? {
+            self.cells.insert(cell, CellResults::new());
+        }
+        for (cell, _) in self.side.run.left_out()? {
+            let was_chosen = self.cells.remove(&cell).is_some();
+            if was_chosen {
+                let title = self.side.title(cell);
+                let warning = format!("compatibility was not established for {title}");
+                self.warnings.push(warning);
+            }
+        }
+        Ok(())
+    }
+
+    fn read_results(&mut self, role: Role) -> Result<(), Error> {
+        let run = self.side.run;
+        let mut pending = 0_u64;
+        let mut has_verifier_errors = false;
+        run.each_outcome(self.side.scoring.id, |outcome| {
+            let Some(results) = self.cells.get_mut(&outcome.cell) else {
                 return Ok(());
             };
-            pending += u64::from(outcome.status == Status::Pending);
             has_verifier_errors |= outcome
                 .findings
                 .iter()
                 .any(|finding| finding.cause == Cause::VerifierError);
-            for metric in Metric::results().filter(|_| outcome.status != Status::Pending) {
-                let verdict = metric.verdict(
-                    &outcome,
-                    run.experiment.condition_of(outcome.cell).repairs > 0,
-                );
-                if verdict != Verdict::NotApplicable {
-                    let [passed, n] = results
-                        .entry(outcome.task)
-                        .or_default()
-                        .entry(metric)
-                        .or_default();
-                    (*passed, *n) = (*passed + u32::from(verdict == Verdict::Pass), *n + 1);
-                }
+            if outcome.status == Status::Pending {
+                pending += 1;
+            } else {
+                add_finished(results, &outcome, run);
             }
             Ok::<_, Error>(())
         })?;
-        warnings.extend((pending > 0).then(|| {
-            format!(
-                "the {role} side is unfinished, with {} pending",
-                count(pending, "trial")
-            )
-        }));
-        warnings.extend(
-            run.shard
-                .map(|shard| format!("the {role} side is only shard {shard}")),
-        );
-        warnings.extend(
-            has_verifier_errors
-                .then(|| format!("the verifier of the {role} side failed on some trials")),
-        );
-        Ok(Self {
-            side,
-            tasks,
-            cells,
-            warnings,
+
+        let side = format!("the {role} side");
+        let warnings = &mut self.warnings;
+        if pending > 0 {
+            let trials = count(pending, "trial");
+            warnings.push(format!("{side} is unfinished, with {trials} pending"));
+        }
+        if let Some(shard) = run.shard {
+            warnings.push(format!("{side} is only shard {shard}"));
+        }
+        if has_verifier_errors {
+            warnings.push(format!("the verifier of {side} failed on some trials"));
+        }
+        Ok(())
+    }
+
+    pub(super) fn cells(&self) -> impl ExactSizeIterator<Item = SideCell<'_>> {
+        self.cells.iter().map(|(&index, results)| SideCell {
+            side: self.side,
+            index,
+            tasks: &self.tasks,
+            results,
+        })
+    }
+
+    /// The titles of the cells whose indexes are not among `paired`.
+    pub(super) fn titles_except(&self, paired: impl Iterator<Item = usize>) -> Vec<String> {
+        let paired: BTreeSet<usize> = paired.collect();
+        self.cells()
+            .filter(|cell| !paired.contains(&cell.index))
+            .map(SideCell::title)
+            .collect()
+    }
+}
+
+fn add_finished(results: &mut CellResults, outcome: &Outcome, run: &RunFile) {
+    let task = results.entry(outcome.task).or_default();
+    for metric in Metric::results() {
+        let verdict = metric.verdict(outcome, &run.experiment);
+        if verdict != Verdict::NotApplicable {
+            *task.entry(metric).or_default() += Passes::of_one(verdict == Verdict::Pass);
+        }
+    }
+}
+
+impl<'a> SideCell<'a> {
+    pub(super) fn title(self) -> String {
+        self.side.title(self.index)
+    }
+
+    pub(super) fn model(self) -> &'a Model {
+        self.side.run.experiment.model_of(self.index)
+    }
+
+    pub(super) fn condition(self) -> &'a Condition {
+        self.side.run.experiment.condition_of(self.index)
+    }
+
+    pub(super) fn finished_task_count(self) -> usize {
+        self.results.len()
+    }
+
+    /// In the suite's order.
+    pub(super) fn finished_tasks(self) -> impl Iterator<Item = FinishedTask<'a>> {
+        self.results.iter().filter_map(|(index, results)| {
+            let facets = self.tasks.get(index)?;
+            Some(FinishedTask { facets, results })
         })
     }
 }

@@ -1,150 +1,150 @@
 //! Words a comparison.
 
 use repeval_core::text::count;
+use serde_json::json;
 
 use super::Comparison;
-use super::pair::{Difference, Pair};
-use crate::document::{Block, Cell, Document, Table};
-use crate::{Error, Format, Metric};
+use super::pair::{Difference, Flip, Pair};
+use crate::figures::{Metric, NO_VALUE};
+use crate::wording::numbers::share_cell;
+use crate::{Cell, Document, Error, Format, Interval, Table};
 
 const SHOWN_FLIPS: usize = 30;
 
 impl Comparison {
     pub fn render(&self, format: Format) -> Result<String, Error> {
-        match format {
-            Format::Json => Ok(format!("{:#}\n", serde_json::json!(self))),
-            other => self
-                .document()
-                .render(other)
-                .ok_or_else(|| Error::Usage(format!("a comparison has no {other} form"))),
+        if format == Format::Json {
+            return Ok(format!("{:#}\n", json!(self)));
         }
+        let rendered = self.document().render(format);
+        rendered.ok_or(Error::NoComparisonIn(format))
     }
 
     fn document(&self) -> Document {
-        let mut document = Document(
-            self.warnings
-                .iter()
-                .map(|warning| Block::Warning(format!("Take care: {warning}.")))
-                .collect(),
-        );
-        self.pairs
-            .iter()
-            .for_each(|pair| pair.describe(&mut document));
-        self.judges
-            .iter()
-            .for_each(|judge| document.paragraph(judge));
+        let mut document = Document::default();
+        for warning in &self.warnings {
+            document.warning(format!("Take care: {warning}."));
+        }
+        for pair in &self.pairs {
+            write_rates(pair, &mut document);
+            document.paragraph(conclusion(pair));
+            write_flips(&pair.flipped, &mut document);
+            write_setups(pair, &mut document);
+        }
+        for judge in &self.judges {
+            document.paragraph(judge);
+        }
         if !self.unpaired.is_empty() {
-            document.paragraph(format!(
-                "Not compared, for want of a partner: {}.",
-                self.unpaired.join("; ")
-            ));
+            let cells = self.unpaired.join("; ");
+            document.paragraph(format!("Not compared, for want of a partner: {cells}."));
         }
         document.paragraph(format!(
-            "A difference is new less base, in points, with its 95% interval, paired by task and clustered by {}.",
+            "A difference is new less base, in points, with its 95% interval, \
+             paired by task and clustered by {}.",
             self.cluster
         ));
         document
     }
 }
 
-impl Pair {
-    fn describe(&self, document: &mut Document) {
-        let has_groups = self.rows.iter().any(|row| row.group.is_some());
-        let mut table = Table::new(has_groups.then_some("group"))
+fn write_rates(pair: &Pair, document: &mut Document) {
+    let has_groups = pair.rows.iter().any(|row| row.group.is_some());
+    let label_titles: &[&str] = if has_groups { &["group"] } else { &[] };
+    let mut table =
+        Table::new(label_titles)
             .texts(["metric"])
             .figures(["base", "new", "difference"]);
-        for row in &self.rows {
-            let difference = Cell(vec![
-                points(row.diff.rate),
-                format!("({} to {})", points(row.diff.low), points(row.diff.high)),
-            ]);
-            table.row(
-                has_groups.then(|| row.group.as_deref().unwrap_or("(none)")),
-                [
-                    row.metric.into(),
-                    row.base.cell(),
-                    row.new.cell(),
-                    difference,
-                ],
-            );
+    for row in &pair.rows {
+        let mut labels = Vec::new();
+        if has_groups {
+            labels.push(row.group.as_deref().unwrap_or(NO_VALUE));
         }
-        document.section(format!("Base {} → new {}", self.base, self.new), table);
-        let unshared = match (self.only_in_base, self.only_in_new) {
-            (0, 0) => String::new(),
-            (base, new) => {
-                format!(
-                    " Left out, as finished on one side only: {base} of the base's and {new} of the new."
-                )
-            }
-        };
-        let verdicts: Vec<_> = self
-            .rows
-            .iter()
-            .filter(|row| row.metric == Metric::Success)
-            .map(Difference::in_words)
-            .collect();
-        document.paragraph(format!(
-            "{} Only the {} used.{unshared}",
-            verdicts.join(" "),
-            match self.shared_tasks {
-                1 => "1 shared task is".to_owned(),
-                tasks => format!("{tasks} shared tasks are"),
-            }
-        ));
-
-        let mut flips = Table::new(["task"]).figures(["base", "new"]);
-        for flip in self.flipped.iter().take(SHOWN_FLIPS) {
-            flips.row(
-                [format!("{}/{}", flip.family, flip.task)],
-                [flip.base, flip.new].map(|[passed, n]| format!("{passed}/{n}").into()),
-            );
-        }
-        let worse = self
-            .flipped
-            .iter()
-            .filter(|flip| flip.change() < 0.0)
-            .count();
-        let cut = if self.flipped.len() > SHOWN_FLIPS {
-            format!("; the worst {SHOWN_FLIPS} are shown")
-        } else {
-            String::new()
-        };
-        document.section(
-            format!(
-                "{} flipped: {worse} worse, {} better{cut}",
-                count(self.flipped.len(), "task"),
-                self.flipped.len() - worse
-            ),
-            flips,
-        );
-        document.push(Block::Heading(
-            "What differs between the set-ups".to_owned(),
-        ));
-        let nothing = || vec!["nothing that the record shows".to_owned()];
-        document.push(Block::List(if self.differences.is_empty() {
-            nothing()
-        } else {
-            self.differences.clone()
-        }));
+        let cells = [
+            row.metric.into(),
+            share_cell(&row.base),
+            share_cell(&row.new),
+            difference_cell(row.diff),
+        ];
+        table.row(labels, cells);
     }
+    document.section(format!("Base {} → new {}", pair.base, pair.new), table);
 }
 
-impl Difference {
-    fn in_words(&self) -> String {
-        let group = self
-            .group
-            .as_ref()
-            .map_or(String::new(), |group| format!(" in the group {group}"));
-        match (self.distinguishable, self.diff.rate > 0.0) {
-            (true, true) => format!("The new side succeeds more often{group}."),
-            (true, false) => format!("The new side succeeds less often{group}."),
-            (false, _) => format!(
-                "The data cannot tell the two apart on success{group}; more tasks would narrow the interval faster than more repeats."
-            ),
-        }
+/// `+12.5 (-3.0 to +27.1)`.
+fn difference_cell(diff: Interval) -> Cell {
+    let interval = format!("({} to {})", points(diff.low), points(diff.high));
+    Cell {
+        pieces: vec![points(diff.rate), interval],
     }
 }
 
 fn points(fraction: f64) -> String {
     format!("{:+.1}", fraction * 100.0)
+}
+
+/// Which side succeeds more often in each group, and on which tasks that rests.
+fn conclusion(pair: &Pair) -> String {
+    let verdicts: Vec<String> = pair
+        .rows
+        .iter()
+        .filter(|row| row.metric == Metric::Success)
+        .map(verdict)
+        .collect();
+    let mut text = verdicts.join(" ");
+    match pair.shared_tasks {
+        1 => text += " Only the 1 shared task is used.",
+        tasks => text += &format!(" Only the {tasks} shared tasks are used."),
+    }
+    if pair.only_in_base > 0 || pair.only_in_new > 0 {
+        text += &format!(
+            " Left out, as finished on one side only: {} of the base's and {} of the new.",
+            pair.only_in_base, pair.only_in_new
+        );
+    }
+    text
+}
+
+fn verdict(success: &Difference) -> String {
+    let in_group = match &success.group {
+        Some(group) => format!(" in the group {group}"),
+        None => String::new(),
+    };
+    if !success.distinguishable {
+        return format!(
+            "The data cannot tell the two apart on success{in_group}; \
+             more tasks would narrow the interval faster than more repeats."
+        );
+    }
+    let more_or_less = if success.diff.rate > 0.0 {
+        "more"
+    } else {
+        "less"
+    };
+    format!("The new side succeeds {more_or_less} often{in_group}.")
+}
+
+fn write_flips(flips: &[Flip], document: &mut Document) {
+    let mut table = Table::new(["task"]).figures(["base", "new"]);
+    for flip in flips.iter().take(SHOWN_FLIPS) {
+        let task = format!("{}/{}", flip.family, flip.task);
+        table.row([task], [flip.base.into(), flip.new.into()]);
+    }
+
+    let tasks = count(flips.len(), "task");
+    let worse = flips.iter().filter(|flip| flip.change() < 0.0).count();
+    let better = flips.len() - worse;
+    let mut heading = format!("{tasks} flipped: {worse} worse, {better} better");
+    if flips.len() > SHOWN_FLIPS {
+        heading += &format!("; the worst {SHOWN_FLIPS} are shown");
+    }
+    document.section(heading, table);
+}
+
+fn write_setups(pair: &Pair, document: &mut Document) {
+    let mut differences = pair.setup_differences.clone();
+    if differences.is_empty() {
+        differences.push("nothing that the record shows".to_owned());
+    }
+    document.heading("What differs between the set-ups");
+    document.list(differences);
 }

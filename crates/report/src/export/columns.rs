@@ -1,8 +1,17 @@
 //! The columns of each exported table. Programs rely on them, so a new one goes at the end.
 
-use super::ExportTable;
+use std::borrow::Cow;
 
-pub(super) type Column<'a> = (&'a str, Kind);
+use serde_json::Value;
+
+use super::ExportTable;
+use crate::Dimension;
+
+#[derive(Clone)]
+pub(super) struct Column {
+    pub(super) name: Cow<'static, str>,
+    pub(super) kind: Kind,
+}
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Kind {
@@ -17,49 +26,163 @@ pub(super) enum Kind {
 
 impl ExportTable {
     /// After the `--by` columns, for the tables that have them.
-    #[rustfmt::skip]
-    pub(super) fn columns(self) -> &'static [Column<'static>] {
-        use Kind::*;
+    pub(super) fn columns(self) -> &'static [Column] {
         match self {
-            Self::Rates => &[
-                ("metric", Text), ("passed", Integer), ("n", Integer), ("rate", Fraction), ("low", Fraction),
-                ("high", Fraction), ("clusters", Integer), ("errors", Integer), ("unscored", Integer),
-                ("pending", Integer), ("scoring", Text), ("post_hoc", Boolean), ("judge_validated", Boolean),
-                ("judge_agreement", Fraction), ("judge_kappa", Fraction),
-            ],
-            Self::Causes => &[
-                ("layer", Text), ("cause", Text), ("path", Text), ("trials", Integer), ("rule", Text),
-                ("tolerated", Boolean), ("scoring", Text), ("post_hoc", Boolean),
-            ],
-            Self::Fields => &[
-                ("field", Text), ("passed", Integer), ("n", Integer), ("rate", Fraction), ("low", Fraction),
-                ("high", Fraction), ("clusters", Integer), ("scoring", Text), ("post_hoc", Boolean),
-            ],
-            Self::Cost => &[
-                ("calls", Integer), ("known_usd", Text), ("unknown_calls", Integer), ("allowance_usd", Text),
-                ("input_tokens", Integer), ("output_tokens", Integer), ("repair_calls", Integer), ("repair_usd", Text),
-                ("purpose", Text), ("reused_calls", Integer), ("reused_usd", Text),
-            ],
-            Self::Trials => &[
-                ("id", Text), ("model", Text), ("condition", Text), ("family", Text), ("task", Text), ("group", Text),
-                ("repeat", Integer), ("status", Text), ("stop", Text), ("requested_model", Text),
-                ("returned_model", Text), ("upstream", Text), ("text", Text), ("input_tokens", Integer),
-                ("output_tokens", Integer), ("cost_usd", Text), ("latency_ms", Integer), ("calls", Integer),
-                ("output", Json), ("schema_hash", Text), ("stated_decision", Text), ("tool_calls", Json),
-                ("executions", Integer), ("structure", Text), ("semantics", Text), ("decision", Text),
-                ("protocol", Text), ("success", Boolean), ("findings", Json), ("known_usd", Text), ("expect", Json),
-                ("expected_decision", Text), ("tags", Json), ("error", Text), ("success_repaired", Boolean),
-                ("output_mode", Text), ("adapted_schema_hash", Text), ("scoring", Text), ("post_hoc", Boolean),
-                ("judge", Text), ("started_at", Text), ("reused_from", Text), ("renamed_tools", Json),
-            ],
-            Self::Calls => &[
-                ("trial", Text), ("purpose", Text), ("turn", Integer), ("attempt", Integer), ("http_status", Integer),
-                ("requested_model", Text), ("returned_model", Text), ("request", Text), ("response", Text),
-                ("error", Text), ("cost_usd", Text), ("allowance_usd", Text), ("started_at", Text),
-                ("latency_ms", Integer), ("model", Text), ("condition", Text), ("state", Text), ("stop", Text),
-                ("input_tokens", Integer), ("output_tokens", Integer), ("upstream", Text), ("fingerprint", Text),
-                ("request_id", Text), ("reused_from", Text),
-            ],
+            Self::Rates => RATES,
+            Self::Causes => CAUSES,
+            Self::Fields => FIELDS,
+            Self::Cost => COST,
+            Self::Trials => TRIALS,
+            Self::Calls => CALLS,
         }
+    }
+}
+
+const RATES: &[Column] = &[
+    Column::new("metric", Kind::Text),
+    Column::new("passed", Kind::Integer),
+    Column::new("n", Kind::Integer),
+    Column::new("rate", Kind::Fraction),
+    Column::new("low", Kind::Fraction),
+    Column::new("high", Kind::Fraction),
+    Column::new("clusters", Kind::Integer),
+    Column::new("errors", Kind::Integer),
+    Column::new("unscored", Kind::Integer),
+    Column::new("pending", Kind::Integer),
+    Column::new("scoring", Kind::Text),
+    Column::new("post_hoc", Kind::Boolean),
+    Column::new("judge_validated", Kind::Boolean),
+    Column::new("judge_agreement", Kind::Fraction),
+    Column::new("judge_kappa", Kind::Fraction),
+];
+
+const CAUSES: &[Column] = &[
+    Column::new("layer", Kind::Text),
+    Column::new("cause", Kind::Text),
+    Column::new("path", Kind::Text),
+    Column::new("trials", Kind::Integer),
+    Column::new("rule", Kind::Text),
+    Column::new("tolerated", Kind::Boolean),
+    Column::new("scoring", Kind::Text),
+    Column::new("post_hoc", Kind::Boolean),
+];
+
+const FIELDS: &[Column] = &[
+    Column::new("field", Kind::Text),
+    Column::new("passed", Kind::Integer),
+    Column::new("n", Kind::Integer),
+    Column::new("rate", Kind::Fraction),
+    Column::new("low", Kind::Fraction),
+    Column::new("high", Kind::Fraction),
+    Column::new("clusters", Kind::Integer),
+    Column::new("scoring", Kind::Text),
+    Column::new("post_hoc", Kind::Boolean),
+];
+
+const COST: &[Column] = &[
+    Column::new("calls", Kind::Integer),
+    Column::new("known_usd", Kind::Text),
+    Column::new("unknown_calls", Kind::Integer),
+    Column::new("allowance_usd", Kind::Text),
+    Column::new("input_tokens", Kind::Integer),
+    Column::new("output_tokens", Kind::Integer),
+    Column::new("repair_calls", Kind::Integer),
+    Column::new("repair_usd", Kind::Text),
+    Column::new("purpose", Kind::Text),
+    Column::new("reused_calls", Kind::Integer),
+    Column::new("reused_usd", Kind::Text),
+];
+
+const TRIALS: &[Column] = &[
+    Column::new("id", Kind::Text),
+    Column::new("model", Kind::Text),
+    Column::new("condition", Kind::Text),
+    Column::new("family", Kind::Text),
+    Column::new("task", Kind::Text),
+    Column::new("group", Kind::Text),
+    Column::new("repeat", Kind::Integer),
+    Column::new("status", Kind::Text),
+    Column::new("stop", Kind::Text),
+    Column::new("requested_model", Kind::Text),
+    Column::new("returned_model", Kind::Text),
+    Column::new("upstream", Kind::Text),
+    Column::new("text", Kind::Text),
+    Column::new("input_tokens", Kind::Integer),
+    Column::new("output_tokens", Kind::Integer),
+    Column::new("cost_usd", Kind::Text),
+    Column::new("latency_ms", Kind::Integer),
+    Column::new("calls", Kind::Integer),
+    Column::new("output", Kind::Json),
+    Column::new("schema_hash", Kind::Text),
+    Column::new("stated_decision", Kind::Text),
+    Column::new("tool_calls", Kind::Json),
+    Column::new("executions", Kind::Integer),
+    Column::new("structure", Kind::Text),
+    Column::new("semantics", Kind::Text),
+    Column::new("decision", Kind::Text),
+    Column::new("protocol", Kind::Text),
+    Column::new("success", Kind::Boolean),
+    Column::new("findings", Kind::Json),
+    Column::new("known_usd", Kind::Text),
+    Column::new("expect", Kind::Json),
+    Column::new("expected_decision", Kind::Text),
+    Column::new("tags", Kind::Json),
+    Column::new("error", Kind::Text),
+    Column::new("success_repaired", Kind::Boolean),
+    Column::new("output_mode", Kind::Text),
+    Column::new("adapted_schema_hash", Kind::Text),
+    Column::new("scoring", Kind::Text),
+    Column::new("post_hoc", Kind::Boolean),
+    Column::new("judge", Kind::Text),
+    Column::new("started_at", Kind::Text),
+    Column::new("reused_from", Kind::Text),
+    Column::new("renamed_tools", Kind::Json),
+];
+
+const CALLS: &[Column] = &[
+    Column::new("trial", Kind::Text),
+    Column::new("purpose", Kind::Text),
+    Column::new("turn", Kind::Integer),
+    Column::new("attempt", Kind::Integer),
+    Column::new("http_status", Kind::Integer),
+    Column::new("requested_model", Kind::Text),
+    Column::new("returned_model", Kind::Text),
+    Column::new("request", Kind::Text),
+    Column::new("response", Kind::Text),
+    Column::new("error", Kind::Text),
+    Column::new("cost_usd", Kind::Text),
+    Column::new("allowance_usd", Kind::Text),
+    Column::new("started_at", Kind::Text),
+    Column::new("latency_ms", Kind::Integer),
+    Column::new("model", Kind::Text),
+    Column::new("condition", Kind::Text),
+    Column::new("state", Kind::Text),
+    Column::new("stop", Kind::Text),
+    Column::new("input_tokens", Kind::Integer),
+    Column::new("output_tokens", Kind::Integer),
+    Column::new("upstream", Kind::Text),
+    Column::new("fingerprint", Kind::Text),
+    Column::new("request_id", Kind::Text),
+    Column::new("reused_from", Kind::Text),
+];
+
+impl Column {
+    const fn new(name: &'static str, kind: Kind) -> Self {
+        Self {
+            name: Cow::Borrowed(name),
+            kind,
+        }
+    }
+
+    pub(super) fn of_dimension(dimension: &Dimension) -> Self {
+        Self {
+            name: dimension.to_string().into(),
+            kind: Kind::Text,
+        }
+    }
+
+    /// Null if the row lacks it.
+    pub(super) fn value_in<'a>(&self, row: &'a Value) -> &'a Value {
+        &row[self.name.as_ref()]
     }
 }

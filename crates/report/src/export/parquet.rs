@@ -1,30 +1,33 @@
 //! Writes rows as Parquet, a row group at a time.
 
-use std::io::{self, Write};
+use std::io;
 use std::sync::Arc;
 
-use parquet::basic::{Compression, LogicalType, Repetition, Type as Physical};
-use parquet::column::writer::ColumnWriter;
-use parquet::data_type::ByteArray;
+use parquet::basic::{Compression, LogicalType, Repetition, Type as PhysicalType};
+use parquet::data_type::{BoolType, ByteArray, ByteArrayType, DataType, DoubleType, Int64Type};
 use parquet::errors::ParquetError;
 use parquet::file::properties::WriterProperties;
-use parquet::file::writer::SerializedFileWriter;
+use parquet::file::writer::{SerializedColumnWriter, SerializedFileWriter};
 use parquet::schema::types::Type;
 use serde_json::Value;
 
-use super::columns::{self, Kind};
+use super::columns::{Column, Kind};
+use super::sink::Output;
 
+/// Rows wait in memory until they take about this much.
 const GROUP_BYTES: usize = 16 << 20;
 
-pub(super) struct Parquet<'a> {
-    file: SerializedFileWriter<&'a mut (dyn Write + Send)>,
-    columns: Vec<Column>,
-    bytes: usize,
+pub(super) struct ParquetWriter<'a> {
+    file: SerializedFileWriter<Output<'a>>,
+    buffers: Vec<Buffer>,
+    buffered_bytes: usize,
 }
 
-struct Column {
+/// One column of the rows that are not written yet.
+struct Buffer {
+    /// Without the nulls.
     values: Values,
-    /// For each row, 1 if it has a value and 0 if it is null.
+    /// For each row, 1 if it has a value and 0 if it is null: Parquet's definition levels.
     present: Vec<i16>,
 }
 
@@ -32,130 +35,174 @@ enum Values {
     Integers(Vec<i64>),
     Fractions(Vec<f64>),
     Booleans(Vec<bool>),
-
     Texts(Vec<ByteArray>),
     Json(Vec<ByteArray>),
 }
 
-impl<'a> Parquet<'a> {
-    pub(super) fn new(
-        declared: &[columns::Column<'_>],
-        output: &'a mut (dyn Write + Send),
-    ) -> io::Result<Self> {
-        let (mut columns, mut fields) = (Vec::new(), Vec::new());
-        for (name, kind) in declared {
-            let (values, physical, logical) = match kind {
-                Kind::Integer => (Values::Integers(Vec::new()), Physical::INT64, None),
-                Kind::Fraction => (Values::Fractions(Vec::new()), Physical::DOUBLE, None),
-                Kind::Boolean => (Values::Booleans(Vec::new()), Physical::BOOLEAN, None),
-                Kind::Json => (
-                    Values::Json(Vec::new()),
-                    Physical::BYTE_ARRAY,
-                    Some(LogicalType::Json),
-                ),
-                Kind::Text => (
-                    Values::Texts(Vec::new()),
-                    Physical::BYTE_ARRAY,
-                    Some(LogicalType::String),
-                ),
-            };
-            let field = Type::primitive_type_builder(name, physical)
-                .with_repetition(Repetition::OPTIONAL)
-                .with_logical_type(logical);
-            fields.push(Arc::new(field.build().map_err(unwrap_io)?));
-            columns.push(Column {
-                values,
-                present: Vec::new(),
-            });
-        }
-        let schema = Type::group_type_builder("repeval")
-            .with_fields(fields)
-            .build()
-            .map_err(unwrap_io)?;
+impl<'a> ParquetWriter<'a> {
+    pub(super) fn new(columns: &[Column], output: Output<'a>) -> io::Result<Self> {
+        let schema = schema(columns).map_err(into_io_error)?;
         let properties = WriterProperties::builder()
             .set_compression(Compression::SNAPPY)
             .build();
+        let file = SerializedFileWriter::new(output, Arc::new(schema), Arc::new(properties))
+            .map_err(into_io_error)?;
         Ok(Self {
-            file: SerializedFileWriter::new(output, schema.into(), properties.into())
-                .map_err(unwrap_io)?,
-            columns,
-            bytes: 0,
+            file,
+            buffers: columns.iter().map(Buffer::new).collect(),
+            buffered_bytes: 0,
         })
     }
 
+    /// `row` has a value for each column.
     pub(super) fn write<'v>(&mut self, row: impl Iterator<Item = &'v Value>) -> io::Result<()> {
-        for (column, value) in self.columns.iter_mut().zip(row) {
-            let mut text = |text: String| {
-                self.bytes += text.len();
-                ByteArray::from(text.into_bytes())
-            };
-            let pushed = match &mut column.values {
-                Values::Integers(values) => value.as_i64().map(|value| values.push(value)),
-                Values::Fractions(values) => value.as_f64().map(|value| values.push(value)),
-                Values::Booleans(values) => value.as_bool().map(|value| values.push(value)),
-                Values::Texts(values) => value
-                    .as_str()
-                    .map(|value| values.push(text(value.to_owned()))),
-                Values::Json(values) => {
-                    (!value.is_null()).then(|| values.push(text(value.to_string())))
-                }
-            };
-            column.present.push(pushed.is_some().into());
-            self.bytes += size_of::<ByteArray>();
+        for (buffer, value) in self.buffers.iter_mut().zip(row) {
+            self.buffered_bytes += buffer.push(value);
         }
-        if self.bytes >= GROUP_BYTES {
-            self.flush().map_err(unwrap_io)
-        } else {
-            Ok(())
+        if self.buffered_bytes >= GROUP_BYTES {
+            self.write_group().map_err(into_io_error)?;
         }
-    }
-
-    fn flush(&mut self) -> Result<(), ParquetError> {
-        use std::mem::take;
-        if take(&mut self.bytes) == 0 {
-            return Ok(());
-        }
-        let mut group = self.file.next_row_group()?;
-        for column in &mut self.columns {
-            let (Some(mut writer), present) = (group.next_column()?, take(&mut column.present))
-            else {
-                break;
-            };
-            match (writer.untyped(), &mut column.values) {
-                (ColumnWriter::Int64ColumnWriter(writer), Values::Integers(values)) => {
-                    writer.write_batch(&take(values), Some(&present), None)
-                }
-                (ColumnWriter::DoubleColumnWriter(writer), Values::Fractions(values)) => {
-                    writer.write_batch(&take(values), Some(&present), None)
-                }
-                (ColumnWriter::BoolColumnWriter(writer), Values::Booleans(values)) => {
-                    writer.write_batch(&take(values), Some(&present), None)
-                }
-                (
-                    ColumnWriter::ByteArrayColumnWriter(writer),
-                    Values::Texts(values) | Values::Json(values),
-                ) => writer.write_batch(&take(values), Some(&present), None),
-                _ => unreachable!("a column's writer is made from the kind of its values"),
-            }?;
-            writer.close()?;
-        }
-        group.close().map(drop)
+        Ok(())
     }
 
     pub(super) fn finish(mut self) -> io::Result<()> {
-        self.flush()
-            .and_then(|()| self.file.close())
-            .map(drop)
-            .map_err(unwrap_io)
+        if self.buffered_bytes > 0 {
+            self.write_group().map_err(into_io_error)?;
+        }
+        self.file.close().map_err(into_io_error)?;
+        Ok(())
+    }
+
+    fn write_group(&mut self) -> Result<(), ParquetError> {
+        let mut group = self.file.next_row_group()?;
+        for buffer in &mut self.buffers {
+            let Some(writer) = group.next_column()? else {
+                break;
+            };
+            buffer.empty_into(writer)?;
+        }
+        group.close()?;
+        self.buffered_bytes = 0;
+        Ok(())
+    }
+}
+
+impl Buffer {
+    fn new(column: &Column) -> Self {
+        let values = match column.kind {
+            Kind::Integer => Values::Integers(Vec::new()),
+            Kind::Fraction => Values::Fractions(Vec::new()),
+            Kind::Boolean => Values::Booleans(Vec::new()),
+            Kind::Text => Values::Texts(Vec::new()),
+            Kind::Json => Values::Json(Vec::new()),
+        };
+        Self {
+            values,
+            present: Vec::new(),
+        }
+    }
+
+    /// A value of the wrong kind is null. Returns about how many bytes it takes.
+    fn push(&mut self, value: &Value) -> usize {
+        let present = &mut self.present;
+        let mut bytes = size_of::<ByteArray>();
+        match &mut self.values {
+            Values::Integers(values) => push_optional(values, present, value.as_i64()),
+            Values::Fractions(values) => push_optional(values, present, value.as_f64()),
+            Values::Booleans(values) => push_optional(values, present, value.as_bool()),
+            Values::Texts(values) => {
+                let text = value.as_str();
+                bytes += text.map_or(0, str::len);
+                push_optional(values, present, text.map(ByteArray::from));
+            }
+            Values::Json(values) => {
+                let text = json_text(value);
+                bytes += text.as_ref().map_or(0, ByteArray::len);
+                push_optional(values, present, text);
+            }
+        }
+        bytes
+    }
+
+    fn empty_into(&mut self, writer: SerializedColumnWriter<'_>) -> Result<(), ParquetError> {
+        let present = &mut self.present;
+        match &mut self.values {
+            Values::Integers(values) => write_column::<Int64Type>(values, present, writer),
+            Values::Fractions(values) => write_column::<DoubleType>(values, present, writer),
+            Values::Booleans(values) => write_column::<BoolType>(values, present, writer),
+            Values::Texts(values) | Values::Json(values) => {
+                write_column::<ByteArrayType>(values, present, writer)
+            }
+        }
+    }
+}
+
+fn push_optional<T>(values: &mut Vec<T>, present: &mut Vec<i16>, value: Option<T>) {
+    present.push(value.is_some().into());
+    if let Some(value) = value {
+        values.push(value);
+    }
+}
+
+fn json_text(value: &Value) -> Option<ByteArray> {
+    if value.is_null() {
+        return None;
+    }
+    Some(value.to_string().into_bytes().into())
+}
+
+/// Leaves `values` and `present` empty.
+fn write_column<D: DataType>(
+    values: &mut Vec<D::T>,
+    present: &mut Vec<i16>,
+    mut writer: SerializedColumnWriter<'_>,
+) -> Result<(), ParquetError> {
+    writer
+        .typed::<D>()
+        .write_batch(values, Some(present), None)?;
+    values.clear();
+    present.clear();
+    writer.close()
+}
+
+fn schema(columns: &[Column]) -> Result<Type, ParquetError> {
+    let mut fields = Vec::new();
+    for column in columns {
+        let field = Type::primitive_type_builder(&column.name, physical_type(column.kind))
+            .with_repetition(Repetition::OPTIONAL)
+            .with_logical_type(logical_type(column.kind))
+            .build()?;
+        fields.push(Arc::new(field));
+    }
+    Type::group_type_builder("repeval")
+        .with_fields(fields)
+        .build()
+}
+
+fn physical_type(kind: Kind) -> PhysicalType {
+    match kind {
+        Kind::Integer => PhysicalType::INT64,
+        Kind::Fraction => PhysicalType::DOUBLE,
+        Kind::Boolean => PhysicalType::BOOLEAN,
+        Kind::Text | Kind::Json => PhysicalType::BYTE_ARRAY,
+    }
+}
+
+fn logical_type(kind: Kind) -> Option<LogicalType> {
+    match kind {
+        Kind::Text => Some(LogicalType::String),
+        Kind::Json => Some(LogicalType::Json),
+        Kind::Integer | Kind::Fraction | Kind::Boolean => None,
     }
 }
 
 /// Keeps the kind of the error, so that a closed pipe is known for one.
-fn unwrap_io(error: ParquetError) -> io::Error {
-    match error {
-        ParquetError::External(inner) => inner
-            .downcast::<io::Error>()
-            .map_or_else(io::Error::other, |error| *error),
-        other => io::Error::other(other),
+fn into_io_error(error: ParquetError) -> io::Error {
+    let ParquetError::External(cause) = error else {
+        return io::Error::other(error);
+    };
+    match cause.downcast::<io::Error>() {
+        Ok(error) => *error,
+        Err(other) => io::Error::other(other),
     }
 }

@@ -3,104 +3,79 @@
 use std::borrow::Cow;
 use std::io::{self, Write};
 
+use serde::Serializer;
 use serde_json::Value;
 
 use super::ExportFormat;
 use super::columns::{Column, Kind};
-use super::parquet::Parquet;
+use super::parquet::ParquetWriter;
+use super::spreadsheet::{inert, into_io_error};
+
+pub(super) type Output<'a> = &'a mut (dyn Write + Send);
 
 pub(super) struct Sink<'a> {
-    columns: Vec<Column<'a>>,
-    target: Target<'a>,
+    columns: Vec<Column>,
+    writer: Writer<'a>,
 }
 
-enum Target<'a> {
-    Csv(Box<csv::Writer<&'a mut (dyn Write + Send)>>),
-    Jsonl(&'a mut (dyn Write + Send)),
-    Parquet(Box<Parquet<'a>>),
+enum Writer<'a> {
+    Csv(Box<csv::Writer<Output<'a>>>),
+    Jsonl(Output<'a>),
+    Parquet(Box<ParquetWriter<'a>>),
 }
 
 impl<'a> Sink<'a> {
     pub(super) fn new(
         format: ExportFormat,
-        columns: Vec<Column<'a>>,
-        output: &'a mut (dyn Write + Send),
+        columns: Vec<Column>,
+        output: Output<'a>,
     ) -> io::Result<Self> {
-        let target = match format {
-            ExportFormat::Jsonl => Target::Jsonl(output),
-            ExportFormat::Parquet => Target::Parquet(Parquet::new(&columns, output)?.into()),
+        let writer = match format {
             ExportFormat::Csv => {
                 let mut writer = csv::Writer::from_writer(output);
-                writer
-                    .write_record(columns.iter().map(|(name, _)| name))
-                    .map_err(unwrap_io)?;
-                Target::Csv(writer.into())
+                let names = columns.iter().map(|column| column.name.as_bytes());
+                writer.write_record(names).map_err(into_io_error)?;
+                Writer::Csv(Box::new(writer))
+            }
+            ExportFormat::Jsonl => Writer::Jsonl(output),
+            ExportFormat::Parquet => {
+                Writer::Parquet(Box::new(ParquetWriter::new(&columns, output)?))
             }
         };
-        Ok(Self { columns, target })
+        Ok(Self { columns, writer })
     }
 
     /// Takes the sink's columns from `row`, in their order. One that it lacks is null.
-    pub(super) fn write(&mut self, row: Value) -> io::Result<()> {
-        match &mut self.target {
-            Target::Csv(writer) => {
-                let cells: Vec<_> = self
-                    .columns
-                    .iter()
-                    .map(|(name, kind)| csv_cell(*kind, &row[name]))
-                    .collect();
-                writer
-                    .write_record(cells.iter().map(|cell| cell.as_bytes()))
-                    .map_err(unwrap_io)
+    pub(super) fn write(&mut self, row: &Value) -> io::Result<()> {
+        let columns = self.columns.iter();
+        match &mut self.writer {
+            Writer::Csv(writer) => {
+                let cells: Vec<_> = columns.map(|column| csv_cell(column, row)).collect();
+                let record = cells.iter().map(|cell| cell.as_bytes());
+                writer.write_record(record).map_err(into_io_error)
             }
-            Target::Parquet(writer) => {
-                writer.write(self.columns.iter().map(|(name, _)| &row[name]))
-            }
-            Target::Jsonl(output) => {
-                let mut serializer = serde_json::Serializer::new(&mut **output);
-                serde::Serializer::collect_map(
-                    &mut serializer,
-                    self.columns.iter().map(|(name, _)| (name, &row[name])),
-                )?;
+            Writer::Jsonl(output) => {
+                let fields = columns.map(|column| (&column.name, column.value_in(row)));
+                serde_json::Serializer::new(&mut **output).collect_map(fields)?;
                 output.write_all(b"\n")
             }
+            Writer::Parquet(writer) => writer.write(columns.map(|column| column.value_in(row))),
         }
     }
 
     pub(super) fn finish(self) -> io::Result<()> {
-        match self.target {
-            Target::Csv(mut writer) => writer.flush(),
-            Target::Jsonl(output) => output.flush(),
-            Target::Parquet(writer) => writer.finish(),
+        match self.writer {
+            Writer::Csv(mut writer) => writer.flush(),
+            Writer::Jsonl(output) => output.flush(),
+            Writer::Parquet(writer) => writer.finish(),
         }
     }
 }
 
-fn csv_cell(kind: Kind, value: &Value) -> Cow<'_, str> {
-    match value {
+fn csv_cell<'a>(column: &Column, row: &'a Value) -> Cow<'a, str> {
+    match column.value_in(row) {
         Value::Null => "".into(),
-        Value::String(text) if kind != Kind::Json => inert(text),
+        Value::String(text) if column.kind != Kind::Json => inert(text),
         other => other.to_string().into(),
-    }
-}
-
-/// A spreadsheet runs a cell that starts like a formula. An apostrophe before it makes it text.
-pub(crate) fn inert(text: &str) -> Cow<'_, str> {
-    let is_formula = text.starts_with(['\t', '\r'])
-        || text
-            .trim_start()
-            .starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠']);
-    if is_formula {
-        format!("'{text}").into()
-    } else {
-        text.into()
-    }
-}
-
-/// Keeps the kind of the error, so that a closed pipe is known for one.
-pub(crate) fn unwrap_io(error: csv::Error) -> io::Error {
-    match error.into_kind() {
-        csv::ErrorKind::Io(error) => error,
-        other => io::Error::other(format!("{other:?}")),
     }
 }

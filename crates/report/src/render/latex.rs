@@ -2,10 +2,10 @@
 
 use repeval_core::text::one_line;
 
-use crate::document::{Block, ColumnKind, Document, Table};
+use crate::document::{Block, Cell, Column, ColumnKind, Document, Table};
 
 /// A table is scaled to the page and cannot break across pages, so a long one is split.
-const ROWS_A_TABLE: usize = 28;
+const MAX_TABLE_ROWS: usize = 28;
 
 const PREAMBLE: &str = r"\documentclass{article}
 \usepackage[T1]{fontenc}
@@ -19,67 +19,70 @@ const PREAMBLE: &str = r"\documentclass{article}
 ";
 
 pub(super) fn render(document: &Document) -> String {
-    let block = |block: &Block| match block {
+    let blocks: Vec<String> = document.blocks.iter().map(block).collect();
+    format!("{PREAMBLE}\n{}\n\\end{{document}}\n", blocks.join("\n"))
+}
+
+fn block(block: &Block) -> String {
+    match block {
         Block::Heading(text) => format!("\\subsection*{{{}}}\n", escape(text)),
         Block::Paragraph(text) | Block::Verbatim(text) => format!("{}\n", escape(text)),
         Block::Warning(text) => format!("\\textbf{{{}}}\n", escape(text)),
-        Block::List(items) => {
-            let items: String = items
-                .iter()
-                .map(|item| format!("\\item {}\n", escape(item)))
-                .collect();
-            format!("\\begin{{itemize}}\n{items}\\end{{itemize}}\n")
-        }
-        Block::Table(content) => table(content),
-    };
-    format!(
-        "{PREAMBLE}\n{}\n\\end{{document}}\n",
-        document.0.iter().map(block).collect::<Vec<_>>().join("\n")
-    )
+        Block::List(items) => itemize(items),
+        Block::Table(table) => tabulars(table),
+    }
 }
 
-fn table(table: &Table) -> String {
-    let line = |cells: Vec<String>| format!("{} \\\\\n", cells.join(" & "));
-    let alignment: String = table
-        .columns
-        .iter()
-        .map(|column| {
-            if column.kind == ColumnKind::Figure {
-                'r'
-            } else {
-                'l'
-            }
-        })
-        .collect();
-    let titles = line(
-        table
-            .columns
-            .iter()
-            .map(|column| escape(&column.title))
-            .collect(),
-    );
-    let part = |rows: &[Vec<crate::Cell>]| {
-        let rows: String = rows
-            .iter()
-            .map(|row| line(row.iter().map(|cell| escape(&cell.joined())).collect()))
-            .collect();
-        format!(
-            "\\fit{{\\begin{{tabular}}{{{alignment}}}\n\\toprule\n{titles}\\midrule\n{rows}\\bottomrule\n\\end{{tabular}}}}\n"
-        )
-    };
-    table
+fn itemize(items: &[String]) -> String {
+    let mut latex = "\\begin{itemize}\n".to_owned();
+    for item in items {
+        latex += &format!("\\item {}\n", escape(item));
+    }
+    latex + "\\end{itemize}\n"
+}
+
+fn tabulars(table: &Table) -> String {
+    let parts: Vec<String> = table
         .rows
-        .chunks(ROWS_A_TABLE)
-        .map(part)
-        .collect::<Vec<_>>()
-        .join("\n")
+        .chunks(MAX_TABLE_ROWS)
+        .map(|rows| tabular(&table.columns, rows))
+        .collect();
+    parts.join("\n")
+}
+
+fn tabular(columns: &[Column], rows: &[Vec<Cell>]) -> String {
+    let alignments: String = columns.iter().map(alignment).collect();
+    let mut latex = format!("\\fit{{\\begin{{tabular}}{{{alignments}}}\n");
+    latex += "\\toprule\n";
+    latex += &line(columns.iter().map(|column| escape(&column.title)));
+    latex += "\\midrule\n";
+    for row in rows {
+        latex += &line(row.iter().map(|cell| escape(&cell.joined())));
+    }
+    latex + "\\bottomrule\n\\end{tabular}}\n"
+}
+
+fn alignment(column: &Column) -> char {
+    match column.kind {
+        ColumnKind::Figure => 'r',
+        ColumnKind::Label | ColumnKind::Text => 'l',
+    }
+}
+
+fn line(cells: impl Iterator<Item = String>) -> String {
+    let cells: Vec<String> = cells.collect();
+    format!("{} \\\\\n", cells.join(" & "))
 }
 
 fn escape(text: &str) -> String {
-    let spell = |c: char| match c {
-        '&' | '%' | '$' | '#' | '_' | '{' | '}' => format!("\\{c}"),
+    one_line(text).chars().map(spell).collect()
+}
+
+fn spell(character: char) -> String {
+    match character {
+        '&' | '%' | '$' | '#' | '_' | '{' | '}' => format!("\\{character}"),
         // After a line break, LaTeX would read these as its options.
-        '[' | ']' | '*' => format!("{{{c}}}"),
+        '[' | ']' | '*' => format!("{{{character}}}"),
         '\\' => r"\textbackslash{}".to_owned(),
         '~' => r"\textasciitilde{}".to_owned(),
         '^' => r"\textasciicircum{}".to_owned(),
@@ -88,9 +91,8 @@ fn escape(text: &str) -> String {
         '→' => r"$\rightarrow$".to_owned(),
         '–' => "--".to_owned(),
         '…' => r"\dots{}".to_owned(),
-        ' '..='~' | 'À'..='ÿ' => c.to_string(),
+        ' '..='~' | 'À'..='ÿ' => character.to_string(),
         // pdfLaTeX stops at a character that its fonts lack.
         other => format!("(U+{:04X})", u32::from(other)),
-    };
-    one_line(text).chars().map(spell).collect()
+    }
 }

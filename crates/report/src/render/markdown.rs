@@ -2,10 +2,18 @@
 
 use repeval_core::text::one_line;
 
-use crate::document::{Block, ColumnKind, Document, Table};
+use crate::document::{Block, Column, ColumnKind, Document, Table};
+
+/// These are escaped wherever they stand.
+const MARKUP: &str = "\\`*[]<>|&~$#";
 
 pub(super) fn render(document: &Document) -> String {
-    let block = |block: &Block| match block {
+    let blocks: Vec<String> = document.blocks.iter().map(block).collect();
+    blocks.join("\n")
+}
+
+fn block(block: &Block) -> String {
+    match block {
         Block::Heading(text) => format!("## {}\n", escape(text)),
         Block::Paragraph(text) | Block::Verbatim(text) => format!("{}\n", escape(text)),
         Block::Warning(text) => format!("> **{}**\n", escape(text)),
@@ -14,54 +22,49 @@ pub(super) fn render(document: &Document) -> String {
             .map(|item| format!("- {}\n", escape(item)))
             .collect(),
         Block::Table(content) => table(content),
-    };
-    document.0.iter().map(block).collect::<Vec<_>>().join("\n")
+    }
 }
 
 fn table(table: &Table) -> String {
-    let line = |cells: Vec<String>| format!("| {} |\n", cells.join(" | "));
-    let titles = line(
-        table
-            .columns
-            .iter()
-            .map(|column| escape(&column.title))
-            .collect(),
-    );
-    let rule = line(
-        table
-            .columns
-            .iter()
-            .map(|column| {
-                if column.kind == ColumnKind::Figure {
-                    "--:"
-                } else {
-                    "---"
-                }
-                .to_owned()
-            })
-            .collect(),
-    );
-    let rows = table
-        .rows
-        .iter()
-        .map(|row| line(row.iter().map(|cell| escape(&cell.joined())).collect()));
-    [titles, rule].into_iter().chain(rows).collect()
+    let mut markdown = line(table.columns.iter().map(|column| escape(&column.title)));
+    markdown += &line(table.columns.iter().map(alignment));
+    for row in &table.rows {
+        markdown += &line(row.iter().map(|cell| escape(&cell.joined())));
+    }
+    markdown
+}
+
+fn alignment(column: &Column) -> String {
+    match column.kind {
+        ColumnKind::Figure => "--:".to_owned(),
+        ColumnKind::Label | ColumnKind::Text => "---".to_owned(),
+    }
+}
+
+fn line(cells: impl Iterator<Item = String>) -> String {
+    let cells: Vec<String> = cells.collect();
+    format!("| {} |\n", cells.join(" | "))
+}
+
+fn escape(text: &str) -> String {
+    let text = one_line(text);
+    let mut escaped = String::new();
+    for (index, character) in text.char_indices() {
+        let is_markup = match character {
+            '_' => !is_inside_word(&text, index),
+            other => MARKUP.contains(other),
+        };
+        if is_markup {
+            escaped.push('\\');
+        }
+        escaped.push(character);
+    }
+    escaped
 }
 
 /// An underscore inside a word is no markup, and stays readable.
-fn escape(text: &str) -> String {
-    let (characters, mut escaped) = (Vec::from_iter(one_line(text).chars()), String::new());
-    for (index, c) in characters.iter().enumerate() {
-        let is_letter = |index: Option<usize>| {
-            index
-                .and_then(|index| characters.get(index))
-                .is_some_and(|c| c.is_alphanumeric())
-        };
-        let is_inside_word = is_letter(index.checked_sub(1)) && is_letter(Some(index + 1));
-        if "\\`*[]<>|&~$#".contains(*c) || (*c == '_' && !is_inside_word) {
-            escaped.push('\\');
-        }
-        escaped.push(*c);
-    }
-    escaped
+fn is_inside_word(text: &str, underscore: usize) -> bool {
+    let before = &text[..underscore];
+    let after = &text[underscore + 1..];
+    before.ends_with(char::is_alphanumeric) && after.starts_with(char::is_alphanumeric)
 }

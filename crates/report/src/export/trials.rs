@@ -1,0 +1,116 @@
+//! The rows of the table `trials`. A column that a row does not set is null.
+
+use repeval_core::{Ending, OutputMode, Status, ToolRecord};
+use repeval_storage::{RunFile, StoredTrial, TrialRecord};
+use serde_json::{Value, json};
+
+use super::figures::whole_cost;
+use crate::show::{parsed_output, renamed_tools};
+
+pub(super) fn row(run: &RunFile, record: &TrialRecord) -> Value {
+    let trial = &record.trial;
+    let mode = run.experiment.cells[trial.cell].output;
+    let mut row = plan(run, trial, mode);
+    if let Some(tries) = run.tries(trial) {
+        add_ending(&mut row, tries.first.ending, mode);
+    }
+    add_calls(&mut row, record);
+    add_score(&mut row, record);
+    add_tools(&mut row, trial, mode);
+    row
+}
+
+/// What was known of the trial before it ran.
+fn plan(run: &RunFile, trial: &StoredTrial, mode: OutputMode) -> Value {
+    let model = run.experiment.model_of(trial.cell);
+    let task = &trial.task;
+    json!({
+        "id": trial.id,
+        "model": model.name,
+        "requested_model": model.model,
+        "condition": run.experiment.condition_of(trial.cell).name,
+        "output_mode": mode,
+        "family": task.family,
+        "task": task.id,
+        "group": task.group,
+        "tags": task.tags,
+        "repeat": trial.repeat,
+        "schema_hash": trial.prompt.setup.schema.hash,
+        "adapted_schema_hash": trial.adapted_schema.as_ref().map(|schema| &schema.hash),
+        "expect": task.labels.expect,
+        "expected_decision": task.labels.decision,
+    })
+}
+
+/// How the first try ended, before any repair.
+fn add_ending(row: &mut Value, ending: Ending, mode: OutputMode) {
+    match ending {
+        Ending::Reply(reply) => {
+            row["stop"] = json!(reply.stop);
+            row["returned_model"] = json!(reply.returned_model);
+            row["upstream"] = json!(reply.upstream);
+            row["text"] = json!(reply.answer(mode));
+        }
+        Ending::Error { message, .. } => row["error"] = json!(message),
+    }
+}
+
+fn add_calls(row: &mut Value, record: &TrialRecord) {
+    let spending = &record.spending;
+    row["calls"] = json!(spending.calls);
+    row["known_usd"] = json!(spending.known_usd);
+    if spending.calls > 0 {
+        row["cost_usd"] = json!(whole_cost(spending));
+    }
+    row["started_at"] = json!(record.started_at);
+    row["latency_ms"] = json!(record.latency_ms);
+    row["reused_from"] = json!(record.trial.reused_from);
+
+    let replies = record.trial.history.replies.iter();
+    let usages = replies.filter_map(|(_, reply)| reply.usage);
+    let input_tokens = usages.clone().map(|usage| usage.input_tokens);
+    let output_tokens = usages.map(|usage| usage.output_tokens);
+    row["input_tokens"] = json!(input_tokens.reduce(u64::saturating_add));
+    row["output_tokens"] = json!(output_tokens.reduce(u64::saturating_add));
+}
+
+fn add_score(row: &mut Value, record: &TrialRecord) {
+    let score = &record.score;
+    row["status"] = json!(record.trial.status);
+    row["output"] = parsed_output(score).unwrap_or_default();
+    row["stated_decision"] = json!(score.stated_decision);
+    row["structure"] = json!(score.verdicts.structure);
+    row["semantics"] = json!(score.verdicts.semantics);
+    row["decision"] = json!(score.verdicts.decision);
+    row["protocol"] = json!(score.verdicts.protocol);
+    row["judge"] = json!(score.judged);
+    if record.trial.status != Status::Pending {
+        row["success"] = json!(score.verdicts.success());
+    }
+    row["success_repaired"] = json!(score.success_repaired);
+    row["findings"] = json!(score.findings);
+}
+
+/// The row must have its `output`, since under `tool_calls` that is the list of calls.
+fn add_tools(row: &mut Value, trial: &StoredTrial, mode: OutputMode) {
+    let records = &trial.history.tool_calls;
+    row["tool_calls"] = match (mode, &row["output"]) {
+        (OutputMode::ToolCalls, Value::Array(calls)) => calls.iter().map(answer_call).collect(),
+        _ => records.iter().map(ToolRecord::to_json).collect(),
+    };
+    row["executions"] = json!(ToolRecord::executions(records));
+    row["renamed_tools"] = renamed_tools(&trial.task)
+        .map(|tool| (&tool.spec.name, tool.wire_name.as_str()))
+        .collect();
+}
+
+/// A call that is the answer meets no gate, and is never executed.
+fn answer_call(call: &Value) -> Value {
+    json!({
+        "name": call["name"],
+        "arguments": call["arguments"],
+        "result": null,
+        "gate": null,
+        "executed": false,
+    })
+}

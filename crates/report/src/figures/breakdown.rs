@@ -1,0 +1,221 @@
+//! `--by`: which row of a table a trial belongs to, and which cluster.
+//!
+//! A row's key has two parts. The trial's cell gives the model and the condition, and its task
+//! gives the rest. Each distinct part is stored once, so a row is known by two small numbers.
+
+use std::collections::BTreeSet;
+use std::hash::Hash;
+
+use indexmap::IndexSet;
+use repeval_core::text::choose_from;
+use repeval_core::{Cluster, Experiment, Split};
+use repeval_storage::{RunFile, ScoringId, TaskFacets};
+
+use super::Dimension;
+use super::share::{Passes, Share, TaskPasses};
+use crate::Error;
+use crate::statistics::Counted;
+
+/// No suite has so many tasks, so a higher index is damage, and must not be allocated for.
+const MAX_TASKS: usize = u32::MAX as usize / 16;
+
+/// A value for each dimension; `None` for a task without that group or tag.
+pub(crate) type Key = Vec<Option<String>>;
+
+/// Rows sort by cell, then in the suite's order of tasks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct RowId {
+    cell_part: u32,
+    task_part: u32,
+}
+
+#[derive(Default)]
+pub(crate) struct Breakdown {
+    pub(crate) by: Vec<Dimension>,
+    pub(crate) has_groups: bool,
+    pub(crate) test_tasks: usize,
+    /// For each cell, an index into `cell_parts`.
+    cells: Vec<u32>,
+    tasks: Vec<Option<TaskInfo>>,
+    cell_parts: IndexSet<Key>,
+    task_parts: IndexSet<Key>,
+    decisions: IndexSet<String>,
+}
+
+/// What the tables need of a task, in a few bytes.
+#[derive(Clone, Copy)]
+struct TaskInfo {
+    /// An index into `task_parts`.
+    part: u32,
+    cluster: Option<u32>,
+    /// An index into `decisions`.
+    expected_decision: Option<u32>,
+}
+
+impl Breakdown {
+    /// Without `by`: model, condition, and group where tasks have one.
+    pub(super) fn new(run: &RunFile, scoring: ScoringId, by: &[Dimension]) -> Result<Self, Error> {
+        let mut breakdown = Self {
+            by: dimensions(by),
+            ..Self::default()
+        };
+        let mut clusters = IndexSet::new();
+        let mut tags = BTreeSet::new();
+        run.each_task_facets(scoring, |task| {
+            tags.extend(task.tags.keys().cloned());
+            breakdown.add_task(task, &run.experiment.cluster, &mut clusters);
+            Ok::<_, Error>(())
+        })?;
+        check_tags_exist(by, &tags)?;
+
+        if by.is_empty() && !breakdown.has_groups {
+            breakdown.by.retain(|by| *by != Dimension::Group);
+        }
+        for cell in 0..run.experiment.cells.len() {
+            breakdown.add_cell(&run.experiment, cell);
+        }
+        Ok(breakdown)
+    }
+
+    fn add_task(
+        &mut self,
+        task: TaskFacets,
+        cluster_by: &Cluster,
+        clusters: &mut IndexSet<String>,
+    ) {
+        if task.split == Split::Test {
+            self.has_groups |= task.group.is_some();
+            self.test_tasks += 1;
+        }
+
+        let key = self.by.iter().map(|by| task_value(&task, by)).collect();
+        let mut info = TaskInfo {
+            part: intern(&mut self.task_parts, key),
+            cluster: None,
+            expected_decision: None,
+        };
+        if let Some(name) = task.cluster(cluster_by) {
+            info.cluster = Some(intern(clusters, name.to_owned()));
+        }
+        if let Some(name) = task.expected_decision {
+            info.expected_decision = Some(intern(&mut self.decisions, name));
+        }
+        if task.index < MAX_TASKS {
+            self.tasks.resize(task.index, None);
+            self.tasks.push(Some(info));
+        }
+    }
+
+    fn add_cell(&mut self, experiment: &Experiment, cell: usize) {
+        let key = self.by.iter().map(|by| cell_value(experiment, cell, by));
+        let part = intern(&mut self.cell_parts, key.collect());
+        self.cells.push(part);
+    }
+
+    fn task(&self, index: usize) -> Option<TaskInfo> {
+        self.tasks.get(index).copied().flatten()
+    }
+
+    pub(super) fn row(&self, cell: usize, task: usize) -> RowId {
+        RowId {
+            cell_part: self.cells[cell],
+            task_part: self.task(task).map_or(0, |task| task.part),
+        }
+    }
+
+    pub(super) fn key(&self, row: RowId) -> Key {
+        let mut key = self.cell_parts[row.cell_part as usize].clone();
+        if let Some(task_part) = self.task_parts.get_index(row.task_part as usize) {
+            for (value, of_task) in key.iter_mut().zip(task_part) {
+                if value.is_none() {
+                    value.clone_from(of_task);
+                }
+            }
+        }
+        key
+    }
+
+    /// A number for the decision that a task expects, which [`Self::decision_name`] reads.
+    pub(super) fn expected_decision(&self, task: usize) -> Option<u32> {
+        self.task(task)?.expected_decision
+    }
+
+    pub(super) fn decision_name(&self, decision: u32) -> &str {
+        &self.decisions[decision as usize]
+    }
+
+    /// A task's passes, with the cluster that the task is in.
+    pub(super) fn counted(&self, task: u32, passes: Passes) -> Counted {
+        let cluster = self.task(task as usize).and_then(|task| task.cluster);
+        passes.in_cluster(cluster)
+    }
+
+    /// The rate over `counts`. A task that is listed several times, as when a row has it in several
+    /// cells, is still one cluster.
+    pub(super) fn share(&self, counts: impl IntoIterator<Item = TaskPasses>) -> Share {
+        let mut counts: Vec<TaskPasses> = counts.into_iter().collect();
+        counts.sort_by_key(|count| count.task);
+
+        let mut tasks = Vec::new();
+        for same_task in counts.chunk_by(|a, b| a.task == b.task) {
+            let mut passes = Passes::default();
+            for count in same_task {
+                passes += count.passes;
+            }
+            tasks.push(self.counted(same_task[0].task, passes));
+        }
+        Share::of(&tasks)
+    }
+}
+
+/// Those asked for, each once, or else the default ones.
+fn dimensions(asked: &[Dimension]) -> Vec<Dimension> {
+    if asked.is_empty() {
+        return vec![Dimension::Model, Dimension::Condition, Dimension::Group];
+    }
+    let mut distinct = Vec::new();
+    for dimension in asked {
+        if !distinct.contains(dimension) {
+            distinct.push(dimension.clone());
+        }
+    }
+    distinct
+}
+
+fn check_tags_exist(by: &[Dimension], tags: &BTreeSet<String>) -> Result<(), Error> {
+    for dimension in by {
+        if let Dimension::Tag(name) = dimension
+            && !tags.contains(name)
+        {
+            return Err(Error::UnknownTag {
+                name: name.clone(),
+                hint: choose_from(name, tags.iter().map(String::as_str)),
+            });
+        }
+    }
+    Ok(())
+}
+
+fn cell_value(experiment: &Experiment, cell: usize, dimension: &Dimension) -> Option<String> {
+    match dimension {
+        Dimension::Model => Some(experiment.model_of(cell).name.clone()),
+        Dimension::Condition => Some(experiment.condition_of(cell).name.clone()),
+        Dimension::Family | Dimension::Group | Dimension::Task | Dimension::Tag(_) => None,
+    }
+}
+
+fn task_value(task: &TaskFacets, dimension: &Dimension) -> Option<String> {
+    match dimension {
+        Dimension::Model | Dimension::Condition => None,
+        Dimension::Family => Some(task.family.clone()),
+        Dimension::Group => task.group.clone(),
+        Dimension::Task => Some(task.id.clone()),
+        Dimension::Tag(name) => task.tags.get(name).cloned(),
+    }
+}
+
+/// The index of `value` in `set`, to which it is added if it is new.
+fn intern<T: Hash + Eq>(set: &mut IndexSet<T>, value: T) -> u32 {
+    let (index, _) = set.insert_full(value);
+    index as u32
+}

@@ -1,0 +1,143 @@
+//! What calls cost, how long they took, when they were made, and what answered them.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use repeval_core::{Experiment, Purpose, Spending, Usd};
+use repeval_storage::CallSummary;
+use serde::Serialize;
+
+/// Nearest-rank percentiles, over the calls that brought a reply.
+#[derive(Clone, Copy, Serialize)]
+pub(crate) struct Latency {
+    pub(crate) p50: u64,
+    pub(crate) p95: u64,
+    pub(crate) p99: u64,
+}
+
+/// The calls of the whole run.
+pub(crate) struct RunCalls {
+    /// Without those that another run paid for.
+    pub(crate) spending: Spending,
+    /// `None` before the first call.
+    pub(crate) period: Option<Period>,
+    /// For each model, in the experiment's order.
+    pub(crate) served: Vec<Served>,
+}
+
+/// When the first and the last call started. RFC 3339 times in UTC sort as text.
+pub(crate) struct Period {
+    pub(crate) first: String,
+    pub(crate) last: String,
+}
+
+/// What answered for one model.
+#[derive(Clone, Default)]
+pub(crate) struct Served {
+    pub(crate) returned_models: BTreeSet<String>,
+    pub(crate) upstreams: BTreeSet<String>,
+}
+
+/// The calls of one row.
+#[derive(Default)]
+pub(super) struct CallsTally {
+    pub(super) spending: Spending,
+    pub(super) repairs: Spending,
+    pub(super) reused: Spending,
+    pub(super) input_tokens: u64,
+    pub(super) output_tokens: u64,
+    /// How many replies took each number of milliseconds.
+    latencies: BTreeMap<u64, u64>,
+}
+
+impl RunCalls {
+    pub(super) fn new(experiment: &Experiment) -> Self {
+        Self {
+            spending: Spending::default(),
+            period: None,
+            served: vec![Served::default(); experiment.models.len()],
+        }
+    }
+
+    pub(super) fn add(&mut self, call: CallSummary, experiment: &Experiment) {
+        if !call.reused {
+            self.spending.add_call(call.cost, call.allowance);
+        }
+        match &mut self.period {
+            Some(period) => period.include(call.started_at),
+            None => self.period = Some(Period::at(call.started_at)),
+        }
+        let served = &mut self.served[experiment.cells[call.cell].model];
+        served.returned_models.extend(call.returned_model);
+        served.upstreams.extend(call.upstream);
+    }
+}
+
+impl Period {
+    fn at(time: String) -> Self {
+        Self {
+            first: time.clone(),
+            last: time,
+        }
+    }
+
+    fn include(&mut self, time: String) {
+        if time < self.first {
+            self.first = time;
+        } else if time > self.last {
+            self.last = time;
+        }
+    }
+}
+
+impl CallsTally {
+    pub(super) fn add(&mut self, call: &CallSummary) {
+        if call.reused {
+            self.reused.add_call(call.cost, call.allowance);
+        } else {
+            self.spending.add_call(call.cost, call.allowance);
+            if call.purpose == Purpose::Repair {
+                self.repairs.add_call(call.cost, call.allowance);
+            }
+        }
+        if let Some(usage) = call.usage {
+            self.input_tokens = self.input_tokens.saturating_add(usage.input_tokens);
+            self.output_tokens = self.output_tokens.saturating_add(usage.output_tokens);
+        }
+        if call.replied
+            && let Some(latency) = call.latency_ms
+        {
+            *self.latencies.entry(latency).or_default() += 1;
+        }
+    }
+
+    /// Reused calls count, since their successes do. `None` if any call's cost is unknown.
+    pub(super) fn cost_per_success(&self, successes: u64) -> Option<Usd> {
+        let mut all = self.spending;
+        all += self.reused;
+        if all.unknown_calls > 0 {
+            return None;
+        }
+        all.known_usd.per(successes)
+    }
+
+    /// `None` without replies.
+    pub(super) fn latency(&self) -> Option<Latency> {
+        Some(Latency {
+            p50: self.percentile(50)?,
+            p95: self.percentile(95)?,
+            p99: self.percentile(99)?,
+        })
+    }
+
+    fn percentile(&self, percent: u64) -> Option<u64> {
+        let total: u64 = self.latencies.values().sum();
+        let mut seen = 0;
+        for (latency, replies) in &self.latencies {
+            seen += replies;
+            if seen * 100 >= total * percent {
+                return Some(*latency);
+            }
+        }
+        None
+    }
+}

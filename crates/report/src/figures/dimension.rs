@@ -1,0 +1,56 @@
+//! What `--by` can split a report's rows by.
+
+use std::fmt;
+use std::str::FromStr;
+
+use repeval_core::text::choose_from;
+
+const TAG_PREFIX: &str = "tags.";
+const CHOICES: [&str; 6] = ["model", "condition", "family", "group", "task", "tags.NAME"];
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Dimension {
+    Model,
+    Condition,
+    Family,
+    Group,
+    Task,
+    Tag(String),
+}
+
+impl FromStr for Dimension {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        match text.trim() {
+            "model" => Ok(Self::Model),
+            "condition" => Ok(Self::Condition),
+            "family" => Ok(Self::Family),
+            "group" => Ok(Self::Group),
+            "task" => Ok(Self::Task),
+            other => match other.strip_prefix(TAG_PREFIX) {
+                Some(name) if !name.is_empty() => Ok(Self::Tag(name.to_owned())),
+                _ => Err(choose_from(text, CHOICES)),
+            },
+        }
+    }
+}
+
+impl fmt::Display for Dimension {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Model => formatter.write_str("model"),
+            Self::Condition => formatter.write_str("condition"),
+            Self::Family => formatter.write_str("family"),
+            Self::Group => formatter.write_str("group"),
+            Self::Task => formatter.write_str("task"),
+            Self::Tag(name) => write!(formatter, "{TAG_PREFIX}{name}"),
+        }
+    }
+}
+
+impl serde::Serialize for Dimension {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}

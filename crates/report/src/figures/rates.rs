@@ -1,0 +1,183 @@
+//! The rate of each metric, from the verdicts of a row's trials.
+
+use std::collections::BTreeMap;
+
+use repeval_core::{Experiment, Status, Verdict, Word};
+use repeval_storage::Outcome;
+use serde::Serialize;
+
+use super::breakdown::Breakdown;
+use super::metric::{ByMetric, Metric};
+use super::repeats::{RepeatedTask, Repeats};
+use super::share::{Passes, Share, TaskPasses};
+
+/// A metric in one row. Its n is every finished trial that the metric applies to, errors included.
+#[derive(Clone, Debug, Serialize)]
+pub(crate) struct Rate {
+    #[serde(flatten)]
+    pub(crate) share: Share,
+    pub(crate) errors: u64,
+    /// Errors included.
+    pub(crate) unscored: u64,
+    pub(crate) pending: u64,
+    /// The task with the lowest rate.
+    #[serde(skip)]
+    pub(crate) worst_task: Option<TaskPasses>,
+}
+
+#[derive(Default)]
+pub(super) struct RatesTally {
+    tasks: BTreeMap<TaskInCell, TaskTally>,
+    unjudged: ByMetric<Unjudged>,
+}
+
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct TaskInCell {
+    task: u32,
+    cell: u32,
+}
+
+/// The finished trials of one task in one cell.
+#[derive(Default)]
+struct TaskTally {
+    metrics: ByMetric<Passes>,
+    replied: u32,
+    /// A part of the hash of the latest answer.
+    answer: u32,
+    answers_differ: bool,
+}
+
+/// The trials that have neither passed nor failed.
+#[derive(Default)]
+struct Unjudged {
+    errors: u64,
+    unscored: u64,
+    pending: u64,
+}
+
+impl RatesTally {
+    pub(super) fn add_pending(&mut self, outcome: &Outcome, experiment: &Experiment) {
+        for metric in Metric::all() {
+            if metric.verdict(outcome, experiment) != Verdict::NotApplicable {
+                self.unjudged[metric].pending += 1;
+            }
+        }
+    }
+
+    pub(super) fn add_finished(&mut self, outcome: &Outcome, experiment: &Experiment) {
+        let place = TaskInCell {
+            task: outcome.task as u32,
+            cell: outcome.cell as u32,
+        };
+        let task = self.tasks.entry(place).or_default();
+        for metric in Metric::all() {
+            let verdict = metric.verdict(outcome, experiment);
+            if verdict == Verdict::NotApplicable {
+                continue;
+            }
+            task.metrics[metric] += Passes::of_one(verdict == Verdict::Pass);
+            if outcome.status == Status::Error {
+                self.unjudged[metric].errors += 1;
+            }
+            if verdict == Verdict::Unscored {
+                self.unjudged[metric].unscored += 1;
+            }
+        }
+        if let Some(hash) = outcome.answer_hash {
+            task.add_answer(hash as u32);
+        }
+    }
+
+    /// Only of the metrics that apply to some trial.
+    pub(super) fn rates(&self, breakdown: &Breakdown) -> BTreeMap<Metric, Rate> {
+        let mut rates = BTreeMap::new();
+        for metric in Metric::all() {
+            let rate = self.rate(metric, breakdown);
+            if rate.share.n + rate.pending > 0 {
+                rates.insert(metric, rate);
+            }
+        }
+        rates
+    }
+
+    fn rate(&self, metric: Metric, breakdown: &Breakdown) -> Rate {
+        let unjudged = &self.unjudged[metric];
+        let worst_task = self
+            .passes(metric)
+            .filter(|task| task.passes.n > 0)
+            .min_by(|a, b| a.passes.rate().total_cmp(&b.passes.rate()));
+        Rate {
+            share: breakdown.share(self.passes(metric)),
+            errors: unjudged.errors,
+            unscored: unjudged.unscored,
+            pending: unjudged.pending,
+            worst_task,
+        }
+    }
+
+    /// For each task in each cell.
+    pub(super) fn passes(&self, metric: Metric) -> impl Iterator<Item = TaskPasses> {
+        self.each_task(move |task| task.metrics[metric])
+    }
+
+    pub(super) fn total_successes(&self) -> u64 {
+        self.tasks
+            .values()
+            .map(|task| u64::from(task.successes()))
+            .sum()
+    }
+
+    pub(super) fn success_among_replies(&self, breakdown: &Breakdown) -> Share {
+        breakdown.share(self.each_task(|task| Passes {
+            passed: task.successes(),
+            n: task.replied,
+        }))
+    }
+
+    pub(super) fn success_among_valid(&self, breakdown: &Breakdown) -> Share {
+        breakdown.share(self.each_task(|task| Passes {
+            passed: task.successes(),
+            n: task.metrics[Metric::Structure].passed,
+        }))
+    }
+
+    /// `None` unless tasks are repeated, and some task has finished all its repeats.
+    pub(super) fn repeats(&self, breakdown: &Breakdown, repeats: u32) -> Option<Repeats> {
+        if repeats <= 1 {
+            return None;
+        }
+        let mut finished = Vec::new();
+        for (place, task) in &self.tasks {
+            let successes = task.metrics[Metric::Success];
+            if successes.n == repeats {
+                finished.push(RepeatedTask {
+                    successes: breakdown.counted(place.task, successes),
+                    always_replied: task.replied == repeats,
+                    answers_differ: task.answers_differ,
+                });
+            }
+        }
+        Repeats::of(&finished, repeats)
+    }
+
+    fn each_task(&self, count: impl Fn(&TaskTally) -> Passes) -> impl Iterator<Item = TaskPasses> {
+        self.tasks.iter().map(move |(place, task)| TaskPasses {
+            task: place.task,
+            passes: count(task),
+        })
+    }
+}
+
+impl TaskTally {
+    fn add_answer(&mut self, hash: u32) {
+        if self.replied > 0 && self.answer != hash {
+            self.answers_differ = true;
+        }
+        self.answer = hash;
+        self.replied += 1;
+    }
+
+    fn successes(&self) -> u32 {
+        self.metrics[Metric::Success].passed
+    }
+}

@@ -1,0 +1,145 @@
+//! The figures of one run under one scoring, from one pass over its trials and one over its calls.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use repeval_core::{Cause, Experiment, Shard, Spending};
+use repeval_storage::{Counts, Detail, Reuse, RunFile, Scoring};
+
+use super::breakdown::{Breakdown, RowId};
+use super::calls::RunCalls;
+use super::tally::Tally;
+use super::{Dimension, Metric, Row};
+use crate::Error;
+
+pub struct Report {
+    pub(crate) run: String,
+    pub(crate) experiment: Arc<Experiment>,
+    pub(crate) suite_hash: String,
+    pub(crate) tool_version: String,
+    pub(crate) shard: Option<Shard>,
+    pub(crate) scoring: Scoring,
+    pub(crate) breakdown: Breakdown,
+    pub(crate) counts: Counts,
+    pub(crate) calls: RunCalls,
+    pub(crate) judge_spending: Spending,
+    pub(crate) left_out: Vec<LeftOut>,
+    pub(crate) unanswered_repairs: u64,
+    pub(crate) reuses: Vec<Reuse>,
+    pub(crate) rows: Vec<Row>,
+    /// The id of each of `rows`, sorted.
+    row_ids: Vec<RowId>,
+}
+
+/// A cell whose preflight brought no usable reply.
+pub(crate) struct LeftOut {
+    pub(crate) cell: usize,
+    pub(crate) evidence: String,
+}
+
+type Tallies = BTreeMap<RowId, Tally>;
+
+impl Report {
+    pub fn compute(run: &RunFile, scoring: &Scoring, by: &[Dimension]) -> Result<Self, Error> {
+        let mut report = Self::without_counts(run, scoring, by)?;
+        let mut tallies = report.count_trials(run, Detail::Findings)?;
+        report.count_calls(run, &mut tallies)?;
+        report.sum_up(tallies);
+        report.reuses = run.reuses()?;
+        report.unanswered_repairs = run.unanswered_repairs()?;
+        Ok(report)
+    }
+
+    /// Quicker than [`Self::compute`], since it has nothing of causes, fields or calls.
+    pub(crate) fn compute_only_rates(run: &RunFile, scoring: &Scoring) -> Result<Self, Error> {
+        let mut report = Self::without_counts(run, scoring, &[])?;
+        let tallies = report.count_trials(run, Detail::Verdicts)?;
+        report.sum_up(tallies);
+        Ok(report)
+    }
+
+    fn without_counts(run: &RunFile, scoring: &Scoring, by: &[Dimension]) -> Result<Self, Error> {
+        let breakdown = Breakdown::new(run, scoring.id, by)?;
+        let left_out = run
+            .left_out()?
+            .into_iter()
+            .map(|(cell, evidence)| LeftOut { cell, evidence })
+            .collect();
+        Ok(Self {
+            run: run.name(),
+            experiment: Arc::clone(&run.experiment),
+            suite_hash: run.suite_hash.clone(),
+            tool_version: run.tool_version.clone(),
+            shard: run.shard,
+            scoring: scoring.clone(),
+            breakdown,
+            counts: Counts::default(),
+            calls: RunCalls::new(&run.experiment),
+            judge_spending: run.judge_spending()?,
+            left_out,
+            unanswered_repairs: 0,
+            reuses: Vec::new(),
+            rows: Vec::new(),
+            row_ids: Vec::new(),
+        })
+    }
+
+    fn count_trials(&mut self, run: &RunFile, detail: Detail) -> Result<Tallies, Error> {
+        let mut tallies = Tallies::new();
+        run.each_outcome_in(detail, self.scoring.id, |outcome| {
+            self.counts.add(outcome.status);
+            let row = self.breakdown.row(outcome.cell, outcome.task);
+            let tally = tallies.entry(row).or_default();
+            tally.add_trial(&outcome, &self.experiment, &self.breakdown);
+            Ok::<_, Error>(())
+        })?;
+        Ok(tallies)
+    }
+
+    fn count_calls(&mut self, run: &RunFile, tallies: &mut Tallies) -> Result<(), Error> {
+        run.each_call_summary(|call| {
+            let row = self.breakdown.row(call.cell, call.task);
+            tallies.entry(row).or_default().add_call(&call);
+            self.calls.add(call, &self.experiment);
+            Ok(())
+        })
+    }
+
+    fn sum_up(&mut self, tallies: Tallies) {
+        self.rows.reserve_exact(tallies.len());
+        for (id, tally) in tallies {
+            let key = self.breakdown.key(id);
+            let row = tally.into_row(key, &self.experiment, &self.breakdown);
+            self.rows.push(row);
+            self.row_ids.push(id);
+        }
+    }
+
+    /// Checks that a fault of the verifier left unmade.
+    pub(crate) fn verifier_errors(&self) -> u64 {
+        self.rows
+            .iter()
+            .flat_map(|row| &row.causes)
+            .filter(|count| count.kind.cause == Cause::VerifierError)
+            .map(|count| count.trials)
+            .sum()
+    }
+
+    /// The results that some row has a rate for.
+    pub(crate) fn metrics(&self) -> Vec<Metric> {
+        Metric::results()
+            .filter(|metric| self.rows.iter().any(|row| row.rates.contains_key(metric)))
+            .collect()
+    }
+
+    /// Without those that have only preflight calls.
+    pub(crate) fn measured_rows(&self) -> impl Iterator<Item = &Row> {
+        self.rows.iter().filter(|row| row.counts.total() > 0)
+    }
+
+    /// The index in `rows` of the row that a trial counts in.
+    pub(crate) fn row_of(&self, cell: usize, task: usize) -> usize {
+        let id = self.breakdown.row(cell, task);
+        self.row_ids.binary_search(&id).unwrap_or_default()
+    }
+}

@@ -1,0 +1,95 @@
+//! So many passes out of so many, with and without an interval.
+
+use std::fmt;
+use std::ops::AddAssign;
+
+use serde::Serialize;
+
+use crate::statistics::{Counted, Interval, estimate};
+
+/// The passes among some trials of one task. In JSON it is `[passed, n]`.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Passes {
+    pub(crate) passed: u32,
+    pub(crate) n: u32,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct TaskPasses {
+    /// The task's index.
+    pub(crate) task: u32,
+    pub(crate) passes: Passes,
+}
+
+/// The passes over many tasks, with their interval.
+#[derive(Clone, Copy, Debug, Serialize)]
+pub(crate) struct Share {
+    pub(crate) passed: u64,
+    pub(crate) n: u64,
+    /// `None` without trials.
+    #[serde(flatten)]
+    pub(crate) interval: Option<Interval>,
+    pub(crate) clusters: usize,
+}
+
+impl Passes {
+    pub(crate) fn of_one(has_passed: bool) -> Self {
+        Self {
+            passed: has_passed.into(),
+            n: 1,
+        }
+    }
+
+    pub(crate) fn rate(self) -> f64 {
+        f64::from(self.passed) / f64::from(self.n)
+    }
+
+    /// Compared in whole numbers, so that rounding makes no difference.
+    pub(crate) fn has_same_rate(self, other: Self) -> bool {
+        u64::from(self.passed) * u64::from(other.n) == u64::from(other.passed) * u64::from(self.n)
+    }
+
+    pub(crate) fn in_cluster(self, cluster: Option<u32>) -> Counted {
+        Counted {
+            cluster,
+            passed: self.passed,
+            n: self.n,
+        }
+    }
+}
+
+impl AddAssign for Passes {
+    /// Saturates, since some counts are read from the run file and can be anything.
+    fn add_assign(&mut self, other: Self) {
+        self.passed = self.passed.saturating_add(other.passed);
+        self.n = self.n.saturating_add(other.n);
+    }
+}
+
+impl fmt::Display for Passes {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{}/{}", self.passed, self.n)
+    }
+}
+
+impl Serialize for Passes {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        [self.passed, self.n].serialize(serializer)
+    }
+}
+
+impl Share {
+    pub(crate) fn of(tasks: &[Counted]) -> Self {
+        let estimate = estimate(tasks);
+        Self {
+            passed: tasks.iter().map(|task| u64::from(task.passed)).sum(),
+            n: tasks.iter().map(|task| u64::from(task.n)).sum(),
+            interval: estimate.map(|estimate| estimate.interval),
+            clusters: estimate.map_or(0, |estimate| estimate.clusters),
+        }
+    }
+
+    pub(crate) fn rate(&self) -> f64 {
+        self.interval.map_or(0.0, |interval| interval.rate)
+    }
+}

@@ -1,0 +1,75 @@
+//! Counts one row's trials and calls as they stream by, and sums them up.
+
+use repeval_core::{Experiment, Status};
+use repeval_storage::{CallSummary, Counts, Outcome};
+
+use super::Row;
+use super::breakdown::{Breakdown, Key};
+use super::calls::CallsTally;
+use super::causes::CausesTally;
+use super::confidence::ConfidenceTally;
+use super::decisions::DecisionsTally;
+use super::failures::Failures;
+use super::fields::FieldsTally;
+use super::rates::RatesTally;
+
+#[derive(Default)]
+pub(super) struct Tally {
+    counts: Counts,
+    rates: RatesTally,
+    failures: Failures,
+    causes: CausesTally,
+    fields: FieldsTally,
+    decisions: DecisionsTally,
+    confidence: ConfidenceTally,
+    calls: CallsTally,
+}
+
+impl Tally {
+    pub(super) fn add_trial(
+        &mut self,
+        outcome: &Outcome,
+        experiment: &Experiment,
+        breakdown: &Breakdown,
+    ) {
+        self.counts.add(outcome.status);
+        if outcome.status == Status::Pending {
+            self.rates.add_pending(outcome, experiment);
+            return;
+        }
+        self.rates.add_finished(outcome, experiment);
+        self.failures.add(outcome);
+        self.causes.add(outcome);
+        self.fields.add(outcome);
+        self.decisions.add(outcome, breakdown);
+        self.confidence.add(outcome);
+    }
+
+    pub(super) fn add_call(&mut self, call: &CallSummary) {
+        self.calls.add(call);
+    }
+
+    pub(super) fn into_row(self, key: Key, experiment: &Experiment, breakdown: &Breakdown) -> Row {
+        Row {
+            key,
+            counts: self.counts,
+            rates: self.rates.rates(breakdown),
+            success_among_replies: self.rates.success_among_replies(breakdown),
+            success_among_valid: self.rates.success_among_valid(breakdown),
+            failures: self.failures,
+            causes: self.causes.causes(&self.rates, breakdown),
+            causes_by_path: self.causes.into_path_counts(),
+            fields: self.fields.into_shares(breakdown),
+            decisions: self.decisions.into_counts(breakdown),
+            repeats: self.rates.repeats(breakdown, experiment.repeats),
+            confidence: self.confidence.sum_up(breakdown),
+            latency_ms: self.calls.latency(),
+            input_tokens: self.calls.input_tokens,
+            output_tokens: self.calls.output_tokens,
+            spending: self.calls.spending,
+            cost_per_success: self.calls.cost_per_success(self.rates.total_successes()),
+            repairs: self.calls.repairs,
+            reused: self.calls.reused,
+        }
+    }
+}

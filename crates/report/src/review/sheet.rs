@@ -1,0 +1,151 @@
+//! The sheet that reviewers fill in. It shows no model, condition, label or automatic verdict.
+
+use std::collections::HashMap;
+use std::io::Write;
+
+use repeval_core::text::excerpt;
+use repeval_core::{Ending, Hasher, Task, json};
+use repeval_storage::{Position, Review, RunFile, Scoring, TrialReader, TrialRecord};
+use serde_json::Value;
+
+use super::Reviews;
+use super::rulings::verdict;
+use crate::Error;
+use crate::export::spreadsheet::{inert, into_io_error};
+use crate::show::parsed_output;
+
+/// Excel holds 32,767 UTF-16 units in a cell, and a character may take two.
+const MAX_CELL_CHARS: usize = 16_000;
+
+/// Without it, Excel reads UTF-8 as its own code page.
+const BYTE_ORDER_MARK: &str = "\u{feff}";
+
+/// So many digits of a hash make a row's id. Sheets that were handed out depend on it.
+const ID_DIGITS: usize = 12;
+
+/// It does not lead to the trial without the run, and no spreadsheet takes it for a number or a
+/// date.
+pub fn sheet_id(run: &RunFile, trial: &str) -> String {
+    let hash = Hasher::default().bytes(&run.suite_hash).bytes(trial).hex();
+    format!("r-{}", &hash[..ID_DIGITS])
+}
+
+/// With `notes`, an adjudicator also sees what the reviewers wrote, without their names.
+pub fn write_sheet(
+    run: &RunFile,
+    scoring: &Scoring,
+    trials: &[Position],
+    notes: bool,
+    output: &mut dyn Write,
+) -> Result<(), Error> {
+    let reviews = Reviews::load(run)?;
+    let mut titles = vec!["id", "input", "output", "verdict", "note", "schema"];
+    let mut shown_reviews = HashMap::new();
+    if notes {
+        titles.push("reviews");
+        for reviewed in reviews.trials() {
+            shown_reviews.insert(reviewed.position, reviewed.reviews);
+        }
+    }
+
+    output.write_all(BYTE_ORDER_MARK.as_bytes())?;
+    let mut writer = csv::WriterBuilder::new()
+        .terminator(csv::Terminator::CRLF)
+        .from_writer(output);
+    writer.write_record(titles).map_err(into_io_error)?;
+
+    let mut reader = TrialReader::new(vec![scoring.id]);
+    for position in trials {
+        let mut cells = blank_row(run, scoring, &mut reader, *position)?;
+        if let Some(reviews) = shown_reviews.get(position) {
+            cells.push(without_names(reviews));
+        }
+        let cells = cells.iter().map(|text| fit_for_cell(text));
+        writer.write_record(cells).map_err(into_io_error)?;
+    }
+    Ok(writer.flush()?)
+}
+
+/// A trial's cells, with the verdict and the note left for the reviewer.
+fn blank_row(
+    run: &RunFile,
+    scoring: &Scoring,
+    reader: &mut TrialReader,
+    position: Position,
+) -> Result<Vec<String>, Error> {
+    let outcome = run.outcome(scoring.id, position)?;
+    let task_index = outcome.task;
+    let record = run.trial_record(reader, scoring.id, outcome)?;
+    let task = &record.trial.task;
+
+    let id = sheet_id(run, &record.trial.id);
+    let input = input(run, task)?;
+    let output = output(run, &record);
+    let verdict = String::new();
+    let note = String::new();
+    let schema = schema(run, task, task_index)?;
+    Ok(vec![id, input, output, verdict, note, schema])
+}
+
+fn input(run: &RunFile, task: &Task) -> Result<String, Error> {
+    let mut text = String::new();
+    for turn in &task.extras.history {
+        text += &format!("{}: {}\n", turn.role, turn.joined_text());
+    }
+    text += &readable(&task.input);
+    for (id, document) in &task.documents {
+        text += &format!("\n\ndocument {id}: {}", readable(document));
+    }
+    for file in &task.extras.attachments {
+        text += &format!("\nattached: {}", run.file_name(&file.sha256)?);
+    }
+    Ok(text)
+}
+
+/// The reply's JSON, laid out alike for every model, or else the reply as it was written.
+fn output(run: &RunFile, record: &TrialRecord) -> String {
+    if let Some(output) = parsed_output(&record.score) {
+        return format!("{output:#}");
+    }
+    let mode = run.experiment.cells[record.trial.cell].output;
+    match run.tries(&record.trial).map(|tries| tries.first.ending) {
+        Some(Ending::Reply(reply)) => reply.answer(mode).to_owned(),
+        Some(Ending::Error { .. }) | None => String::new(),
+    }
+}
+
+/// The task's functions, or else its schema. That is the same under every condition, or a variant
+/// would give its condition away.
+fn schema(run: &RunFile, task: &Task, task_index: usize) -> Result<String, Error> {
+    let functions = &task.extras.functions;
+    if functions.is_empty() {
+        return Ok(run.first_schema(task_index)?);
+    }
+    let specs: Vec<_> = functions.iter().map(|function| &function.spec).collect();
+    Ok(json::to_text(&specs))
+}
+
+fn without_names(reviews: &[Review]) -> String {
+    let mut lines = Vec::new();
+    for review in reviews {
+        let note = review.note.as_deref().unwrap_or("(no note)");
+        lines.push(format!("{}: {note}", verdict(review)));
+    }
+    lines.join("\n")
+}
+
+/// An object as a line for each field, and text without quotes.
+fn readable(value: &Value) -> String {
+    let Value::Object(fields) = value else {
+        return json::plain(value);
+    };
+    let lines: Vec<String> = fields
+        .iter()
+        .map(|(key, value)| format!("{key}: {}", json::plain(value)))
+        .collect();
+    lines.join("\n")
+}
+
+fn fit_for_cell(text: &str) -> String {
+    inert(&excerpt(text, MAX_CELL_CHARS)).into_owned()
+}

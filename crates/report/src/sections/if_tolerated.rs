@@ -1,0 +1,33 @@
+//! How far success would rise if one cause were tolerated.
+
+use repeval_core::Layer;
+
+use crate::figures::Metric;
+use crate::wording::numbers::{metric_cell, share_cell};
+use crate::{Document, Report};
+
+pub(super) fn write(report: &Report, document: &mut Document) {
+    let mut table = report
+        .table()
+        .texts(["cause"])
+        .figures(["success", "if tolerated"]);
+    for row in &report.rows {
+        for cause in &row.causes {
+            // Only causes of form: tolerating a wrong answer diagnoses nothing.
+            if cause.kind.layer == Some(Layer::Semantics) {
+                continue;
+            }
+            let Some(if_tolerated) = &cause.success_if_tolerated else {
+                continue;
+            };
+            let cells = [
+                cause.kind.name().into(),
+                metric_cell(row, Metric::Success),
+                share_cell(if_tolerated),
+            ];
+            table.row(row.labels(), cells);
+        }
+    }
+    let heading = "Diagnostic, not a result: success if one cause were tolerated";
+    document.section(heading, table);
+}

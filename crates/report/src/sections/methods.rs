@@ -1,0 +1,167 @@
+//! How the figures came about, written from the record alone.
+
+use repeval_core::text::{count, to_the_minute};
+use repeval_core::{Cluster, Condition, Model, Word, json};
+use repeval_storage::Scoring;
+
+use crate::figures::Served;
+use crate::wording::{caveats, first_names, short_hash, standing};
+use crate::{Document, Report};
+
+const ON_RETURNED_IDS: &str =
+    "A returned id is the provider's word, and does not prove which checkpoint answered.";
+
+pub(super) fn write(report: &Report, document: &mut Document) {
+    document.heading("Methods");
+    document.list(lines(report));
+}
+
+pub(crate) fn lines(report: &Report) -> Vec<String> {
+    let experiment = &report.experiment;
+    let scoring = &report.scoring;
+
+    let mut lines = vec![describe_suite(report), describe_design(report)];
+    for (model, served) in experiment.models.iter().zip(&report.calls.served) {
+        lines.push(describe_model(model, served));
+    }
+    lines.push(ON_RETURNED_IDS.to_owned());
+    lines.extend(experiment.conditions.iter().map(describe_condition));
+    lines.extend(caveats::cell_notes(report));
+    if experiment.preflight {
+        lines.push(describe_preflight(report));
+    }
+    lines.push(describe_scoring(scoring));
+    lines.push(standing::of_labels(scoring, report.counts.total()));
+    if let Some(judge) = standing::of_judge(scoring) {
+        lines.push(judge);
+    }
+    lines.push(describe_intervals(&experiment.cluster));
+    lines
+}
+
+fn describe_suite(report: &Report) -> String {
+    let period = match &report.calls.period {
+        Some(period) => format!(
+            "Calls were made from {} to {} UTC",
+            to_the_minute(&period.first),
+            to_the_minute(&period.last)
+        ),
+        None => "No call has been made".to_owned(),
+    };
+    format!(
+        "Suite {}, SHA-256 {}, frozen by repeval {}. {period}.",
+        report.experiment.name, report.suite_hash, report.tool_version
+    )
+}
+
+fn describe_design(report: &Report) -> String {
+    let experiment = &report.experiment;
+    let tasks = count(report.breakdown.test_tasks, "task");
+    let families = count(experiment.families.len(), "family");
+    let limit = match experiment.task_limit {
+        Some(limit) => format!(" (only the first {limit} of each)"),
+        None => String::new(),
+    };
+    let times = count(experiment.repeats, "time");
+    let seed = experiment.seed;
+    format!(
+        "{tasks} in {families}{limit}, each run {times} in each cell, in a fresh conversation, \
+         in an order shuffled with seed {seed}. Repeats are not further tasks."
+    )
+}
+
+fn describe_model(model: &Model, served: &Served) -> String {
+    let mut details = Vec::new();
+    if served.returned_models.is_empty() {
+        details.push("returned no id".to_owned());
+    } else {
+        details.push(format!("returned {}", first_names(&served.returned_models)));
+    }
+    if let Some(revision) = &model.revision {
+        details.push(format!("weights {revision}, quantized to 8 bits"));
+    }
+    if let Some(upstream) = &model.upstream {
+        details.push(format!("pinned to {upstream}"));
+    }
+    if !served.upstreams.is_empty() {
+        details.push(format!("served by {}", first_names(&served.upstreams)));
+    }
+    if let Some(version) = &model.api_version {
+        details.push(format!("API version {version}"));
+    }
+    match &model.temperature {
+        Some(temperature) => details.push(format!("temperature {temperature}")),
+        None => details.push("temperature omitted".to_owned()),
+    }
+    details.push(format!("at most {} output tokens", model.max_output_tokens));
+    if !model.params.is_empty() {
+        details.push(format!("params {}", json::to_text(&model.params)));
+    }
+    format!(
+        "Model {}: requested {} from {}; {}.",
+        model.name,
+        model.model,
+        model.provider,
+        details.join("; ")
+    )
+}
+
+fn describe_condition(condition: &Condition) -> String {
+    let output = condition.output.map_or("auto", Word::as_str);
+    let mut details = vec![format!("output {output}")];
+    if let Some(variant) = &condition.variant {
+        details.push(format!("variant {variant}"));
+    }
+    if !condition.vars.is_empty() {
+        details.push(format!("vars {}", json::to_text(&condition.vars)));
+    }
+    if condition.adapt_schema {
+        details.push("schema adapted to the platform, and judged by the full contract".to_owned());
+    }
+    if condition.repairs > 0 {
+        details.push(format!("up to {}", count(condition.repairs, "repair")));
+    }
+    format!("Condition {}: {}.", condition.name, details.join("; "))
+}
+
+fn describe_preflight(report: &Report) -> String {
+    let cells = count(report.left_out.len(), "cell");
+    format!(
+        "Each cell was first tried on the dev tasks, which no rate counts; that left out {cells}."
+    )
+}
+
+fn describe_scoring(scoring: &Scoring) -> String {
+    let origin = if scoring.is_post_hoc() {
+        let added = to_the_minute(&scoring.created_at);
+        format!("is post hoc: it was added on {added} UTC, after the run was frozen")
+    } else {
+        "was frozen with the run, before any call".to_owned()
+    };
+    let causes = scoring.verifier.tolerate.iter();
+    let mut tolerated: Vec<&str> = causes.map(|cause| cause.as_str()).collect();
+    if tolerated.is_empty() {
+        tolerated.push("none");
+    }
+    format!(
+        "The scoring `{name}` {origin}. Verifier {verifier}, labels {labels}, \
+         scorer version {version}. Tolerated causes: {tolerated}.",
+        name = scoring.name,
+        verifier = short_hash(&scoring.verifier_hash),
+        labels = short_hash(&scoring.labels_hash),
+        version = scoring.scorer_version,
+        tolerated = tolerated.join(", "),
+    )
+}
+
+fn describe_intervals(cluster: &Cluster) -> String {
+    let units = match cluster {
+        Cluster::Task => "task".to_owned(),
+        other => format!("task and by {other}, whichever gives the smaller size"),
+    };
+    format!(
+        "Intervals are 95% Wilson intervals on an effective sample size, clustered by {units}, \
+         with Korn and Graubard's correction for few clusters. \
+         A trial without a reply counts in n as not passed."
+    )
+}

@@ -1,0 +1,19 @@
+//! Success among replies and among valid outputs, for the rows where some trial was neither.
+
+use crate::wording::numbers::share_cell;
+use crate::{Document, Report};
+
+pub(super) fn write(report: &Report, document: &mut Document) {
+    let titles = ["success among replies", "among valid outputs"];
+    let mut table = report.table().figures(titles);
+    for row in &report.rows {
+        if row.success_among_valid.n < row.finished_trials() {
+            let cells = [
+                share_cell(&row.success_among_replies),
+                share_cell(&row.success_among_valid),
+            ];
+            table.row(row.labels(), cells);
+        }
+    }
+    document.section("Second figures, which leave failures out of n", table);
+}

@@ -1,0 +1,68 @@
+//! A trial as turns of speech: the prompt, each reply, and each tool's result.
+
+use repeval_core::{Reply, Role, ToolRecord};
+use repeval_storage::StoredTrial;
+
+pub(crate) struct Turn {
+    pub(crate) speaker: String,
+    pub(crate) text: String,
+}
+
+pub(crate) fn conversation(trial: &StoredTrial) -> Vec<Turn> {
+    let mut turns = Vec::new();
+    for message in trial.prompt.messages() {
+        turns.push(Turn {
+            speaker: format!("[{}]", message.role),
+            text: message.joined_text(),
+        });
+    }
+    for ((_, reply), number) in trial.history.replies.iter().zip(1..) {
+        turns.push(reply_turn(reply, number));
+        for record in &trial.history.tool_calls {
+            if record.turn == number {
+                turns.push(tool_turn(record));
+            }
+        }
+    }
+    turns
+}
+
+fn reply_turn(reply: &Reply, number: u32) -> Turn {
+    let mut lines = Vec::new();
+    if !reply.text.is_empty() {
+        lines.push(reply.text.clone());
+    }
+    for call in &reply.tool_calls {
+        lines.push(format!("→ {}({})", call.name, call.arguments));
+    }
+    Turn {
+        speaker: format!("[{}] turn {number}, stop: {}", Role::Assistant, reply.stop),
+        text: lines.join("\n"),
+    }
+}
+
+fn tool_turn(record: &ToolRecord) -> Turn {
+    let kind = if record.delivery {
+        "delivery to"
+    } else {
+        "tool"
+    };
+    Turn {
+        speaker: format!("[{kind} {}] {}", record.call.name, way_through_gate(record)),
+        text: record.result.clone(),
+    }
+}
+
+fn way_through_gate(record: &ToolRecord) -> String {
+    let mut steps = Vec::new();
+    for (step, has_passed) in record.gate.steps() {
+        let result = if has_passed { "passed" } else { "stopped" };
+        steps.push(format!("{step} {result}"));
+    }
+    steps.push(match record.executed {
+        Some(true) => "executed".to_owned(),
+        Some(false) => format!("not executed ({})", record.gate),
+        None => "execution unknown".to_owned(),
+    });
+    steps.join(", ")
+}

@@ -1,0 +1,30 @@
+//! What `show` prints: one trial in full, or a list to choose from.
+
+mod calls;
+mod conversation;
+mod list;
+mod trial;
+
+use repeval_core::{Function, Score, Task};
+use serde_json::Value;
+
+pub(crate) use self::conversation::conversation;
+pub use self::list::list_trials;
+pub use self::trial::show_trial;
+use crate::document::{Block, Document};
+
+/// `None` where the reply held no JSON.
+pub(crate) fn parsed_output(score: &Score) -> Option<Value> {
+    serde_json::from_str(score.output.as_deref()?).ok()
+}
+
+/// The task's tools that were sent under another name than their own.
+pub(crate) fn renamed_tools(task: &Task) -> impl Iterator<Item = &Function> {
+    let functions = task.extras.functions.iter();
+    functions.filter(|function| function.wire_name != function.spec.name)
+}
+
+fn write_verbatim(document: &mut Document, heading: impl Into<String>, text: String) {
+    document.heading(heading);
+    document.push(Block::Verbatim(text));
+}

@@ -1,0 +1,158 @@
+//! Words what a reader must know before trusting a report's figures.
+
+use repeval_core::Model;
+use repeval_core::text::count;
+
+use super::{first_names, standing};
+use crate::figures::{Dimension, Metric, Report, Served};
+
+/// `None` for a finished run.
+pub(crate) fn unfinished(report: &Report) -> Option<String> {
+    let pending = report.counts.pending;
+    if pending == 0 {
+        return None;
+    }
+    let trials = count(report.counts.total(), "trial");
+    Some(format!(
+        "Unfinished: {pending} of {trials} pending. The figures cover only the finished ones."
+    ))
+}
+
+pub(crate) fn warnings(report: &Report) -> Vec<String> {
+    let mut warnings = gaps(report);
+    for (model, served) in report.experiment.models.iter().zip(&report.calls.served) {
+        warnings.extend(model_warnings(model, served));
+    }
+    if pools_groups(report) {
+        let pooled = "These rows pool the suite's groups, which ask different things; \
+                      add group to --by.";
+        warnings.push(pooled.to_owned());
+    }
+    warnings
+}
+
+/// What the run was meant to measure and did not.
+fn gaps(report: &Report) -> Vec<String> {
+    let mut warnings = Vec::new();
+    if let Some(shard) = report.shard {
+        warnings.push(format!(
+            "This is only shard {shard} of the plan; `repeval merge` joins it with the others."
+        ));
+    }
+    if report.verifier_errors() > 0 {
+        let checks = count(report.verifier_errors(), "check");
+        warnings.push(format!(
+            "The verifier failed on {checks} (verifier_error), which is not the model's fault. \
+             Mend it and rescore."
+        ));
+    }
+    if report.unanswered_repairs > 0 {
+        let trials = count(report.unanswered_repairs, "trial");
+        warnings.push(format!(
+            "The repair of {trials} got no reply, which counts as not repaired; \
+             `resume --retry-errors` asks again."
+        ));
+    }
+    for left_out in &report.left_out {
+        warnings.push(format!(
+            "{}: compatibility not established, so it has no rates. Its preflight got: {}",
+            report.experiment.cell_name(left_out.cell),
+            left_out.evidence
+        ));
+    }
+    warnings
+}
+
+fn model_warnings(model: &Model, served: &Served) -> Vec<String> {
+    let name = &model.name;
+    let mut warnings = Vec::new();
+    let answered_by = [
+        ("returned model id", &served.returned_models),
+        ("upstream", &served.upstreams),
+    ];
+    for (what, values) in answered_by {
+        if values.len() > 1 {
+            let values = first_names(values);
+            warnings.push(format!(
+                "The {what} of {name} changed during the run: {values}."
+            ));
+        }
+    }
+    if !model.has_zero_temperature() {
+        let setting = match &model.temperature {
+            Some(temperature) => format!("it was {temperature}"),
+            None => "the field was omitted".to_owned(),
+        };
+        warnings.push(format!("{name} ran without temperature zero: {setting}."));
+    }
+    warnings
+}
+
+fn pools_groups(report: &Report) -> bool {
+    let by = &report.breakdown.by;
+    let keeps_groups_apart = by.contains(&Dimension::Group) || by.contains(&Dimension::Task);
+    report.breakdown.has_groups && !keeps_groups_apart
+}
+
+/// How to read the rates.
+pub(crate) fn legend(report: &Report) -> String {
+    let mut sentences = vec![format!(
+        "Each rate has passed/n and its 95% interval, clustered by {}. n includes errors.",
+        report.experiment.cluster
+    )];
+    let has_row_of_one_task = report
+        .rows
+        .iter()
+        .filter_map(|row| row.rates.get(&Metric::Success))
+        .any(|rate| rate.share.clusters == 1);
+    if has_row_of_one_task {
+        sentences.push("A row of one task describes that task alone.".to_owned());
+    }
+    if report.metrics().contains(&Metric::SuccessRepaired) {
+        let repaired = "`repaired` is success after repair; every other rate is the first try's.";
+        sentences.push(repaired.to_owned());
+    }
+    if let Some(judge) = standing::of_judge(&report.scoring) {
+        sentences.push(judge);
+    }
+    if report.scoring.basis.review.is_some() {
+        sentences.push(standing::of_labels(&report.scoring, report.counts.total()));
+    }
+    sentences.join(" ")
+}
+
+/// What was left out or reused, and the modes that `auto` chose.
+pub(crate) fn cell_notes(report: &Report) -> Vec<String> {
+    let experiment = &report.experiment;
+    let mut notes = Vec::new();
+    for exclusion in &experiment.exclusions {
+        notes.push(format!(
+            "Left out: {} × {}: {}",
+            exclusion.model, exclusion.condition, exclusion.reason
+        ));
+    }
+    if let Some(skipped) = experiment.describe_skipped() {
+        notes.push(skipped);
+    }
+    for (index, cell) in experiment.cells.iter().enumerate() {
+        if let Some(reason) = &cell.chosen_because {
+            let name = experiment.cell_name(index);
+            notes.push(format!("{name}: auto chose {}: {reason}", cell.output));
+        }
+    }
+    for reuse in &report.reuses {
+        notes.push(format!(
+            "Reused: {} of the run {}, whose calls were made from {} to {}.",
+            count(reuse.trials, "trial"),
+            reuse.run,
+            day(&reuse.from),
+            day(&reuse.to)
+        ));
+    }
+    notes
+}
+
+/// The date of an RFC 3339 time.
+fn day(time: &str) -> String {
+    time.chars().take("YYYY-MM-DD".len()).collect()
+}

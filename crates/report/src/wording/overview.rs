@@ -1,0 +1,71 @@
+//! Words a run as a whole: its size, how far it has come, and what it cost.
+
+use repeval_core::text::count;
+use repeval_core::{Spending, Usd};
+
+use super::short_hash;
+use crate::Report;
+
+pub(crate) fn state(report: &Report) -> String {
+    let experiment = &report.experiment;
+    let suite = &experiment.name;
+    let hash = short_hash(&report.suite_hash);
+
+    let cells = count(experiment.cells.len() - report.left_out.len(), "cell");
+    let tasks = count(report.breakdown.test_tasks, "task");
+    let repeats = count(experiment.repeats, "repeat");
+    let makes = match report.shard {
+        Some(_) => "of which this shard has",
+        None => "=",
+    };
+    let trials = count(report.counts.total(), "trial");
+    let replied = report.counts.replied;
+    let errors = count(report.counts.errors, "error");
+
+    let mut scoring = report.scoring.name.clone();
+    if report.scoring.is_post_hoc() {
+        scoring += " (post hoc)";
+    }
+    format!(
+        "Suite {suite} ({hash}): {cells} × {tasks} × {repeats} {makes} {trials}; \
+         {replied} replied, {errors}. Scoring: {scoring}."
+    )
+}
+
+pub(crate) fn total_cost(report: &Report) -> String {
+    let mut repairs = Spending::default();
+    let mut reused = Spending::default();
+    for row in &report.rows {
+        repairs += row.repairs;
+        reused += row.reused;
+    }
+    let spending = &report.calls.spending;
+    let mut text = format!("{}. {}", count(spending.calls, "call"), cost(spending));
+
+    let further = [
+        ("Repairs added", repairs),
+        ("Apart from these, earlier runs paid for", reused),
+        ("Apart from these, judging took", report.judge_spending),
+    ];
+    for (opening, spending) in further {
+        if spending.calls > 0 {
+            let calls = count(spending.calls, "call");
+            text += &format!(" {opening} {calls} (cost: {}).", spending.summary());
+        }
+    }
+    text
+}
+
+fn cost(spending: &Spending) -> String {
+    let known = spending.known_usd.rounded();
+    if spending.unknown_calls == 0 {
+        return format!("Cost: {known}.");
+    }
+    let unknown_calls = count(spending.unknown_calls, "call");
+    let partly_known = format!("Known cost: {known}. That of {unknown_calls} is unknown");
+    if spending.allowance_usd == Usd::ZERO {
+        return format!("{partly_known}; a `price` on the model lets it be computed.");
+    }
+    let allowance = spending.allowance_usd.rounded();
+    format!("{partly_known}, for which an allowance of {allowance} is held (not a charge).")
+}
