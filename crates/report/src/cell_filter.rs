@@ -1,5 +1,7 @@
 //! `model=M,condition=C`: the cells that a side of a comparison, or a gate, is narrowed to.
 
+use std::str::FromStr;
+
 use repeval_core::Experiment;
 use repeval_core::text::choose_from;
 
@@ -11,9 +13,16 @@ pub struct CellFilter {
     pub(crate) condition: Option<String>,
 }
 
+/// What a side of a comparison is narrowed to: its cells, and `scoring=NAME`.
+#[derive(Clone, Debug, Default)]
+pub struct SideFilter {
+    pub cells: CellFilter,
+    pub scoring: Option<String>,
+}
+
 /// Why a text is not a filter.
 #[derive(Debug, thiserror::Error)]
-pub(crate) enum FilterError {
+pub enum FilterError {
     #[error("`{0}` is not KEY=VALUE")]
     NotAPair(String),
     #[error("`{key}` does not narrow a run: {hint}")]
@@ -33,29 +42,36 @@ pub struct UnknownName {
 
 /// A key that a filter may have, and the place for its value.
 struct Slot<'a> {
-    key: &'a str,
+    key: &'static str,
     value: &'a mut Option<String>,
 }
 
-impl CellFilter {
-    /// Reads `KEY=VALUE` pairs. `others` are the caller's own keys, each with the place for its
-    /// value.
-    pub fn parse(text: &str, others: &mut [(&str, &mut Option<String>)]) -> Result<Self, String> {
-        let mut filter = Self::default();
-        let mut slots = filter.slots();
-        for (key, value) in others {
-            slots.push(Slot { key, value });
-        }
-        fill_slots(text, &mut slots).map_err(|error| error.to_string())?;
-        Ok(filter)
-    }
+impl FromStr for CellFilter {
+    type Err = FilterError;
 
-    pub(crate) fn from_pairs(text: &str) -> Result<Self, FilterError> {
+    fn from_str(text: &str) -> Result<Self, FilterError> {
         let mut filter = Self::default();
         fill_slots(text, &mut filter.slots())?;
         Ok(filter)
     }
+}
 
+impl FromStr for SideFilter {
+    type Err = FilterError;
+
+    fn from_str(text: &str) -> Result<Self, FilterError> {
+        let mut filter = Self::default();
+        let mut slots = filter.cells.slots();
+        slots.push(Slot {
+            key: "scoring",
+            value: &mut filter.scoring,
+        });
+        fill_slots(text, &mut slots)?;
+        Ok(filter)
+    }
+}
+
+impl CellFilter {
     fn slots(&mut self) -> Vec<Slot<'_>> {
         vec![
             Slot {

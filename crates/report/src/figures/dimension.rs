@@ -18,8 +18,14 @@ pub enum Dimension {
     Tag(String),
 }
 
+#[derive(Debug, thiserror::Error)]
+#[error("{hint}")]
+pub struct UnknownDimension {
+    hint: String,
+}
+
 impl FromStr for Dimension {
-    type Err = String;
+    type Err = UnknownDimension;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
         match text.trim() {
@@ -30,7 +36,9 @@ impl FromStr for Dimension {
             "task" => Ok(Self::Task),
             other => match other.strip_prefix(TAG_PREFIX) {
                 Some(name) if !name.is_empty() => Ok(Self::Tag(name.to_owned())),
-                _ => Err(choose_from(text, CHOICES)),
+                _ => Err(UnknownDimension {
+                    hint: choose_from(text, CHOICES),
+                }),
             },
         }
     }

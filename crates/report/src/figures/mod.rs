@@ -22,7 +22,7 @@ mod tally;
 pub(crate) use calls::Served;
 pub(crate) use causes::{CauseCount, FindingKind};
 pub(crate) use decisions::Decided;
-pub use dimension::Dimension;
+pub use dimension::{Dimension, UnknownDimension};
 pub(crate) use metric::Metric;
 pub(crate) use rates::Rate;
 pub use report::Report;

@@ -5,6 +5,7 @@ mod parse;
 
 use repeval_core::Experiment;
 
+pub use self::parse::GateError;
 use crate::figures::Metric;
 use crate::{CellFilter, Error, Interval};
 

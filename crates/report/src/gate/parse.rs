@@ -13,7 +13,7 @@ const FORMS: &str =
 
 /// Why a text is not a gate.
 #[derive(Debug, thiserror::Error)]
-enum GateError {
+pub enum GateError {
     #[error("{FORMS} (in quotes, or the shell takes the > for itself)")]
     NoOperator,
     #[error(transparent)]
@@ -41,46 +41,42 @@ struct Parts<'a> {
 }
 
 impl FromStr for Gate {
-    type Err = String;
+    type Err = GateError;
 
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        parse(text).map_err(|error| error.to_string())
-    }
-}
+    fn from_str(text: &str) -> Result<Self, GateError> {
+        let parts = Parts::of(text)?;
+        let filter = match parts.filter {
+            Some(pairs) => pairs.parse()?,
+            None => CellFilter::default(),
+        };
+        let figure = parse_figure(parts.figure)?;
+        let is_difference = parts.figure.starts_with("diff");
 
-fn parse(text: &str) -> Result<Gate, GateError> {
-    let parts = Parts::of(text)?;
-    let filter = match parts.filter {
-        Some(pairs) => CellFilter::from_pairs(pairs)?,
-        None => CellFilter::default(),
-    };
-    let figure = parse_figure(parts.figure)?;
-    let is_difference = parts.figure.starts_with("diff");
+        let is_upper_limit = matches!(parts.operator, Operator::Below | Operator::AtMost);
+        if figure == Figure::EachTask && is_upper_limit {
+            return Err(GateError::UpperLimitOnEachTask);
+        }
+        if is_difference && parts.filter.is_some() {
+            return Err(GateError::FilterOnDifference);
+        }
+        let metric = Metric::parse_or_hint(parts.metric)
+            .map_err(|hint| GateError::UnknownMetric { hint })?;
 
-    let is_upper_limit = matches!(parts.operator, Operator::Below | Operator::AtMost);
-    if figure == Figure::EachTask && is_upper_limit {
-        return Err(GateError::UpperLimitOnEachTask);
+        let threshold = parse_fraction(parts.threshold).ok_or(GateError::BadThreshold)?;
+        let lowest = if is_difference { -1.0 } else { 0.0 };
+        if !(lowest..=1.0).contains(&threshold) {
+            return Err(GateError::BadThreshold);
+        }
+        Ok(Self {
+            text: text.to_owned(),
+            filter,
+            metric,
+            is_difference,
+            figure,
+            operator: parts.operator,
+            threshold,
+        })
     }
-    if is_difference && parts.filter.is_some() {
-        return Err(GateError::FilterOnDifference);
-    }
-    let metric =
-        Metric::parse_or_hint(parts.metric).map_err(|hint| GateError::UnknownMetric { hint })?;
-
-    let threshold = parse_fraction(parts.threshold).ok_or(GateError::BadThreshold)?;
-    let lowest = if is_difference { -1.0 } else { 0.0 };
-    if !(lowest..=1.0).contains(&threshold) {
-        return Err(GateError::BadThreshold);
-    }
-    Ok(Gate {
-        text: text.to_owned(),
-        filter,
-        metric,
-        is_difference,
-        figure,
-        operator: parts.operator,
-        threshold,
-    })
 }
 
 impl<'a> Parts<'a> {

@@ -10,4 +10,4 @@ mod summary;
 pub use calibration::describe_calibration;
 pub use draw::Draw;
 pub use rulings::{Reviewed, Reviews};
-pub use sheet::{sheet_id, write_sheet};
+pub use sheet::{Notes, sheet_id, write_sheet};

@@ -23,6 +23,14 @@ const BYTE_ORDER_MARK: &str = "\u{feff}";
 /// So many digits of a hash make a row's id. Sheets that were handed out depend on it.
 const ID_DIGITS: usize = 12;
 
+/// Whether the sheet has what reviewers have written so far.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Notes {
+    Hidden,
+    /// For an adjudicator, without the reviewers' names.
+    Shown,
+}
+
 /// It does not lead to the trial without the run, and no spreadsheet takes it for a number or a
 /// date.
 pub fn sheet_id(run: &RunFile, trial: &str) -> String {
@@ -30,18 +38,17 @@ pub fn sheet_id(run: &RunFile, trial: &str) -> String {
     format!("r-{}", &hash[..ID_DIGITS])
 }
 
-/// With `notes`, an adjudicator also sees what the reviewers wrote, without their names.
 pub fn write_sheet(
     run: &RunFile,
     scoring: &Scoring,
     trials: &[Position],
-    notes: bool,
+    notes: Notes,
     output: &mut dyn Write,
 ) -> Result<(), Error> {
     let reviews = Reviews::load(run)?;
     let mut titles = vec!["id", "input", "output", "verdict", "note", "schema"];
     let mut shown_reviews = HashMap::new();
-    if notes {
+    if notes == Notes::Shown {
         titles.push("reviews");
         for reviewed in reviews.trials() {
             shown_reviews.insert(reviewed.position, reviewed.reviews);

@@ -10,7 +10,7 @@ use serde_json::Value;
 
 pub(crate) use self::conversation::conversation;
 pub use self::list::list_trials;
-pub use self::trial::show_trial;
+pub use self::trial::{Bodies, show_trial};
 use crate::document::{Block, Document};
 
 /// `None` where the reply held no JSON.

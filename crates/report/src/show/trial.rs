@@ -6,12 +6,18 @@ use repeval_storage::{Position, RunFile, Scoring, TrialReader, TrialRecord};
 use super::{calls, conversation, renamed_tools, write_verbatim};
 use crate::{Document, Error};
 
-/// With `raw`, also the bodies that were sent and received.
+/// Whether to show the raw bodies that each call sent and received.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Bodies {
+    Hidden,
+    Shown,
+}
+
 pub fn show_trial(
     run: &RunFile,
     scoring: &Scoring,
     position: Position,
-    raw: bool,
+    bodies: Bodies,
 ) -> Result<Document, Error> {
     let mut reader = TrialReader::new(vec![scoring.id]);
     let outcome = run.outcome(scoring.id, position)?;
@@ -34,7 +40,7 @@ pub fn show_trial(
 
     let calls = run.calls_of(position)?;
     document.section("Calls", calls::table(&calls));
-    if raw {
+    if bodies == Bodies::Shown {
         calls::write_bodies(calls, &mut document);
     }
     Ok(document)
