@@ -41,7 +41,7 @@ pub struct Question {
 
 /// Why a judge's reply cannot be used.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-pub(crate) enum JudgeReplyError {
+pub enum JudgeReplyError {
     #[error("the judge's reply was stopped as {0}")]
     Stopped(Stop),
     #[error("the judge's reply holds no JSON")]
@@ -86,11 +86,7 @@ impl JudgePrompt {
     }
 
     /// A finding for each field that the judge calls wrong.
-    pub fn read(&self, reply: &Reply) -> Result<Vec<Finding>, String> {
-        self.findings_in(reply).map_err(|error| error.to_string())
-    }
-
-    fn findings_in(&self, reply: &Reply) -> Result<Vec<Finding>, JudgeReplyError> {
+    pub fn read(&self, reply: &Reply) -> Result<Vec<Finding>, JudgeReplyError> {
         if !reply.is_whole() {
             return Err(JudgeReplyError::Stopped(reply.stop));
         }

@@ -26,11 +26,11 @@ mod scorer;
 mod shape;
 mod text;
 
-pub use contract::{ASSERTED_FORMATS, Contract, Contracts};
-pub use expression::{Scope, check_expression};
+pub use contract::{ASSERTED_FORMATS, Contract, ContractError, Contracts};
+pub use expression::{ExpressionError, Scope, check_expression};
 pub use extract::MAX_REPLY_BYTES;
-pub use gate::{Admission, Deliverable, Toolbox, error_result};
-pub use judge_prompt::{JudgePrompt, Question};
+pub use gate::{Admission, Deliverable, ToolError, Toolbox, error_result};
+pub use judge_prompt::{JudgePrompt, JudgeReplyError, Question};
 pub use judgement::Judgement;
 pub use labels::known_part;
 pub use scorer::{Case, Scorer};

@@ -7,7 +7,7 @@ use repeval_core::{
 };
 
 use crate::expression::Expression;
-use crate::{Contract, Contracts, Judgement, Scope};
+use crate::{Contract, Contracts, ExpressionError, Judgement, Scope};
 
 /// A verifier, compiled.
 pub struct Scorer {
@@ -28,11 +28,10 @@ pub struct Case<'a> {
 }
 
 impl Scorer {
-    pub fn new(verifier: Verifier) -> Result<Self, String> {
+    pub fn new(verifier: Verifier) -> Result<Self, ExpressionError> {
         let mut expressions = HashMap::new();
         for source in expression_sources(&verifier) {
-            let expression =
-                Expression::compile(source, Scope::Verifier).map_err(|error| error.to_string())?;
+            let expression = Expression::compile(source, Scope::Verifier)?;
             expressions.insert(source.to_owned(), expression);
         }
         Ok(Self {

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use repeval_core::Schema;
 
-use super::Contract;
+use super::{Contract, ContractError};
 
 /// Keeps memory flat when every task has a schema of its own.
 const CAPACITY: usize = 512;
@@ -16,7 +16,7 @@ pub struct Contracts {
 }
 
 impl Contracts {
-    pub fn get(&self, schema: &Arc<Schema>) -> Result<Arc<Contract>, String> {
+    pub fn get(&self, schema: &Arc<Schema>) -> Result<Arc<Contract>, ContractError> {
         let mut by_hash = self.by_hash.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(contract) = by_hash.get(&schema.hash) {
             return Ok(contract.clone());

@@ -47,7 +47,7 @@ pub struct Contract {
 
 /// Why a schema does not compile. Each `reason` is in the validator's own words.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-pub(crate) enum ContractError {
+pub enum ContractError {
     #[error(
         "{reason} (a `$ref` may name a file beside the schema, but is never fetched from the \
          network)"
@@ -74,11 +74,7 @@ impl ContractError {
 }
 
 impl Contract {
-    pub fn compile(schema: Arc<Schema>) -> Result<Self, String> {
-        Self::new(schema).map_err(|error| error.to_string())
-    }
-
-    pub(crate) fn new(schema: Arc<Schema>) -> Result<Self, ContractError> {
+    pub fn compile(schema: Arc<Schema>) -> Result<Self, ContractError> {
         let validator = build_validator(&schema)?;
         let has_references = schema.text.contains("$ref");
         let has_unions = schema.text.contains("anyOf") || schema.text.contains("oneOf");

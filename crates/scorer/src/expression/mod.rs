@@ -30,7 +30,7 @@ pub enum Scope {
 
 /// What is wrong with an expression, as far as can be known without data.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-pub(crate) enum ExpressionError {
+pub enum ExpressionError {
     #[error(
         "an expression may have {MAX_SOURCE_BYTES} bytes and {MAX_NESTING} levels of brackets: \
          split it"
@@ -45,8 +45,8 @@ pub(crate) enum ExpressionError {
 }
 
 /// Finds the mistakes in an expression that show without data.
-pub fn check_expression(source: &str, scope: Scope) -> Result<(), String> {
-    Expression::compile(source, scope).map_err(|error| error.to_string())?;
+pub fn check_expression(source: &str, scope: Scope) -> Result<(), ExpressionError> {
+    Expression::compile(source, scope)?;
     Ok(())
 }
 

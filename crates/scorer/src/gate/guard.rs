@@ -18,7 +18,7 @@ pub(super) struct Guard {
 impl Guard {
     pub(super) fn new(tool: &Tool) -> Result<Self, ToolError> {
         let schema = Arc::new(Schema::new(tool.spec.parameters.clone()));
-        let parameters = Contract::new(schema).map_err(|error| ToolError::Parameters {
+        let parameters = Contract::compile(schema).map_err(|error| ToolError::Parameters {
             tool: tool.spec.name.clone(),
             error,
         })?;

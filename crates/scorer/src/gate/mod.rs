@@ -8,8 +8,7 @@ mod guard;
 use repeval_core::{Family, Finding, Gate, Task, Tool, ToolCall, ToolKind, ToolRecord, json};
 use serde_json::{Value, json};
 
-use crate::contract::ContractError;
-use crate::expression::ExpressionError;
+use crate::{ContractError, ExpressionError};
 pub use deliverable::Deliverable;
 use guard::Guard;
 
@@ -32,7 +31,7 @@ pub enum Admission<'a> {
 
 /// Why a tool's definition does not compile.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-pub(crate) enum ToolError {
+pub enum ToolError {
     #[error("tool `{tool}`: {error}")]
     Parameters { tool: String, error: ContractError },
     #[error("tool `{tool}`: {error}")]
@@ -50,12 +49,8 @@ struct Rejection {
 }
 
 impl Toolbox {
-    pub fn new(tools: &[Tool]) -> Result<Self, String> {
-        let guards = tools
-            .iter()
-            .map(Guard::new)
-            .collect::<Result<_, _>>()
-            .map_err(|error| error.to_string())?;
+    pub fn new(tools: &[Tool]) -> Result<Self, ToolError> {
+        let guards = tools.iter().map(Guard::new).collect::<Result<_, _>>()?;
         Ok(Self { guards })
     }
 

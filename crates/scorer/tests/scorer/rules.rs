@@ -7,7 +7,9 @@ use crate::support::{Setting, verdicts};
 
 #[track_caller]
 fn mistake_in(source: &str) -> String {
-    check_expression(source, Scope::Verifier).unwrap_err()
+    check_expression(source, Scope::Verifier)
+        .unwrap_err()
+        .to_string()
 }
 
 #[test]
