@@ -17,4 +17,4 @@ mod walk;
 pub use fit::{Item, Support, adapt, fit, rules_date};
 pub use matrix::{Row, matrix};
 pub use tighten::{Gap, GapKind, gaps};
-pub use walk::subschemas;
+pub use walk::{Subschema, subschemas};

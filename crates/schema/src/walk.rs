@@ -33,18 +33,28 @@ const ONE_OR_MANY: [&str; 15] = [
     "else",
 ];
 
-/// Every subschema that is an object, with its pointer, parents first. No reference is followed.
-pub fn subschemas(schema: &Value) -> Vec<(String, &Value)> {
+/// A schema within a schema, or that schema itself.
+pub struct Subschema<'a> {
+    /// Its pointer from the root.
+    pub path: String,
+    pub schema: &'a Value,
+}
+
+/// Every subschema that is an object, parents first. No reference is followed.
+pub fn subschemas(schema: &Value) -> Vec<Subschema<'_>> {
     let mut found = Vec::new();
     collect(String::new(), schema, &mut found);
     found
 }
 
-fn collect<'a>(path: String, schema: &'a Value, found: &mut Vec<(String, &'a Value)>) {
+fn collect<'a>(path: String, schema: &'a Value, found: &mut Vec<Subschema<'a>>) {
     let Some(keywords) = schema.as_object() else {
         return;
     };
-    found.push((path.clone(), schema));
+    found.push(Subschema {
+        path: path.clone(),
+        schema,
+    });
     for (keyword, value) in keywords {
         let keyword_path = pointer::child(&path, keyword);
         if BY_NAME.contains(&keyword.as_str()) {
@@ -57,7 +67,7 @@ fn collect<'a>(path: String, schema: &'a Value, found: &mut Vec<(String, &'a Val
     }
 }
 
-fn collect_one_or_many<'a>(path: String, value: &'a Value, found: &mut Vec<(String, &'a Value)>) {
+fn collect_one_or_many<'a>(path: String, value: &'a Value, found: &mut Vec<Subschema<'a>>) {
     let Some(members) = value.as_array() else {
         collect(path, value, found);
         return;

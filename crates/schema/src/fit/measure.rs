@@ -35,7 +35,7 @@ word! {
 }
 
 pub(super) fn measure(schema: &Value, size: Size) -> usize {
-    let parts = subschemas(schema).into_iter().map(|(_, part)| part);
+    let parts = subschemas(schema).into_iter().map(|part| part.schema);
     match size {
         Size::Characters => parts.map(characters_in_names_and_values).sum(),
         Size::LargeEnumCharacters => parts.map(characters_in_large_enum).max().unwrap_or(0),
@@ -144,9 +144,12 @@ struct Reference<'a> {
 /// Whether some reference leads back to itself.
 pub(super) fn is_recursive(schema: &Value) -> bool {
     let mut references = Vec::new();
-    for (holder, subschema) in subschemas(schema) {
-        if let Some(target) = pointer::of_reference(subschema) {
-            references.push(Reference { holder, target });
+    for part in subschemas(schema) {
+        if let Some(target) = pointer::of_reference(part.schema) {
+            references.push(Reference {
+                holder: part.path,
+                target,
+            });
         }
     }
     let targets: HashSet<&str> = references

@@ -53,10 +53,10 @@ pub fn fit(schema: &Value, platform: Platform) -> Vec<Item> {
     for feature in features_of_whole(rules, schema) {
         items.push(Item::new("", String::new(), feature));
     }
-    for (holder, subschema) in subschemas(schema) {
-        items.extend(keyword_items(rules, &holder, subschema));
-        if is_object_schema(subschema) {
-            items.extend(object_items(rules, &holder, subschema));
+    for part in subschemas(schema) {
+        items.extend(keyword_items(rules, &part.path, part.schema));
+        if is_object_schema(part.schema) {
+            items.extend(object_items(rules, &part.path, part.schema));
         }
     }
     items.sort_by_key(|item| item.support);
