@@ -2,6 +2,8 @@
 
 use std::io;
 
+use repeval_scorer::{ContractError, ExpressionError, ToolError};
+
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error(transparent)]
@@ -13,14 +15,22 @@ pub enum Error {
         command: String,
         problem: ProgramProblem,
     },
-    #[error("{0}")]
-    Setup(String),
+    #[error("{path} was not read")]
+    UnreadFile { path: String },
+    #[error(transparent)]
+    Tools(#[from] ToolError),
     #[error("the verifier `{name}`: {problem}")]
-    Verifier { name: String, problem: String },
+    Verifier {
+        name: String,
+        problem: ExpressionError,
+    },
     #[error("the run file is damaged at trial {trial}: its family is missing")]
     MissingFamily { trial: String },
     #[error("the run file is damaged at trial {trial}: {problem}")]
-    DamagedSchema { trial: String, problem: String },
+    DamagedSchema {
+        trial: String,
+        problem: ContractError,
+    },
 }
 
 /// Why a program cannot be run. Each message goes on from "X runs `command`".

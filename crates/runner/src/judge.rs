@@ -6,11 +6,11 @@ use std::sync::Arc;
 
 use repeval_core::{Finding, Judge, JudgeBasis, Purpose, Status, Transcript};
 use repeval_provider::Request;
-use repeval_scorer::{Case, Contracts, JudgePrompt, Question, Scorer};
-use repeval_storage::{Lock, RunFile, ScoringId, Subject};
+use repeval_scorer::{Case, Contracts, JudgePrompt, JudgeReplyError, Question, Scorer};
+use repeval_storage::{JudgeReply, Lock, RunFile, ScoringId, StoredReply, Subject};
 use tokio::task::JoinSet;
 
-use crate::calls::{Answered, Caller, Controls, FAILURES_OF_AN_OUTAGE, Halt, Launch, unwind};
+use crate::calls::{Caller, Controls, FAILURES_OF_AN_OUTAGE, Halt, Launch, unwind};
 use crate::error::Error;
 use crate::event::{Event, Stopped};
 use crate::terms::Terms;
@@ -18,15 +18,15 @@ use crate::terms::Terms;
 /// A judge, and what it has answered so far.
 pub struct JudgeAnswers {
     pub judge_prompt: Arc<JudgePrompt>,
-    /// By the question's hash. An error says why the reply cannot be used.
-    answers: HashMap<String, Result<Vec<Finding>, String>>,
+    /// By the question's hash.
+    answers: HashMap<String, Result<Vec<Finding>, JudgeReplyError>>,
 }
 
 impl JudgeAnswers {
     pub fn load(run: &RunFile, judge: &Judge) -> Result<Self, Error> {
         let judge_prompt = Arc::new(JudgePrompt::new(judge));
         let mut answers = HashMap::new();
-        for (question, reply) in run.judge_replies(&judge_prompt.hash)? {
+        for JudgeReply { question, reply } in run.judge_replies(&judge_prompt.hash)? {
             answers.insert(question, judge_prompt.read(&reply));
         }
         Ok(Self {
@@ -40,9 +40,9 @@ impl JudgeAnswers {
     }
 
     /// `None` for a question that has had no reply.
-    pub fn answer(&self, question: &Question) -> Option<Result<&[Finding], &str>> {
+    pub fn answer(&self, question: &Question) -> Option<Result<&[Finding], &JudgeReplyError>> {
         let answer = self.answers.get(&question.hash)?;
-        Some(answer.as_deref().map_err(String::as_str))
+        Some(answer.as_deref())
     }
 
     /// The judge's standing now, for a new scoring.
@@ -160,7 +160,7 @@ async fn ask_one(
     caller: Arc<Caller>,
     judge_prompt: Arc<JudgePrompt>,
     question: Question,
-) -> Result<Answered, Halt> {
+) -> Result<StoredReply, Halt> {
     let request = Request {
         model: &caller.model,
         mode: judge_prompt.judge().output,

@@ -31,7 +31,7 @@ impl Runner {
         allow_commands: bool,
     ) -> Result<Self, Error> {
         Ok(Self {
-            toolbox: Toolbox::new(&experiment.tools).map_err(Error::Setup)?,
+            toolbox: Toolbox::new(&experiment.tools)?,
             commands: ToolCommands::prepare(experiment, files, allow_commands)?,
             scorings,
         })

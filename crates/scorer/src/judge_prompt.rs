@@ -1,7 +1,8 @@
 //! What a model judge is asked, and what its reply means.
 
+use repeval_core::identity::{judge_hash, question_hash};
 use repeval_core::text::excerpt;
-use repeval_core::{Cause, Finding, Hasher, Judge, Message, Reply, Role, Schema, Stop, pointer};
+use repeval_core::{Cause, Finding, Judge, Message, Reply, Role, Schema, Stop, pointer};
 use serde_json::{Map, Value, json};
 
 use crate::Case;
@@ -54,11 +55,7 @@ impl JudgePrompt {
     pub fn new(judge: &Judge) -> Self {
         let system = system_message(judge);
         let schema = reply_schema(judge);
-        let hash = judge
-            .model
-            .hash_settings(Hasher::default())
-            .json(&(judge.output, &system, &schema.hash))
-            .hex();
+        let hash = judge_hash(judge, &system, &schema);
         Self {
             judge: judge.clone(),
             system,
@@ -80,7 +77,7 @@ impl JudgePrompt {
         let text = question_text(case, output);
         let message = Message::with_files(&case.task.extras.attachments, text);
         Question {
-            hash: Hasher::default().bytes(&self.hash).json(&message).hex(),
+            hash: question_hash(&self.hash, &message),
             message,
         }
     }

@@ -15,6 +15,6 @@ mod suite;
 mod trial;
 
 pub use judge::{judge_hash, question_hash};
-pub use scoring::{LabelsHasher, rulings_hash, scoring_hash, verifier_hash};
+pub use scoring::{LabelsHasher, RulingsHasher, scoring_hash, verifier_hash};
 pub use suite::{suite_hash, tools_hash};
 pub use trial::{CellHash, Fingerprint, Tooling, cell_hashes, settings_hash, trial_id};

@@ -42,18 +42,23 @@ impl LabelsHasher {
     }
 }
 
-/// `rulings` are by the id of the trial.
-pub fn rulings_hash<'a>(rulings: impl IntoIterator<Item = (&'a str, &'a Ruling)>) -> String {
-    let mut hasher = Hasher::default();
-    for (trial, ruling) in rulings {
+/// Takes the reviewed trials one at a time, in their order.
+#[derive(Default)]
+pub struct RulingsHasher(Hasher);
+
+impl RulingsHasher {
+    pub fn add(&mut self, trial_id: &str, ruling: &Ruling) {
         let ruling = match ruling {
             Ruling::Pass => json!("Pass"),
             Ruling::Fail(notes) => json!({ "Fail": notes }),
             Ruling::Disputed => json!("Disputed"),
         };
-        hasher = hasher.bytes(trial).json(&ruling);
+        self.0 = std::mem::take(&mut self.0).bytes(trial_id).json(&ruling);
     }
-    hasher.hex()
+
+    pub fn hex(self) -> String {
+        self.0.hex()
+    }
 }
 
 /// A verifier's name is no part of it, and its commands carry the hashes of their files.

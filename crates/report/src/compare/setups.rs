@@ -4,7 +4,7 @@
 use std::collections::BTreeMap;
 
 use repeval_core::text::count;
-use repeval_core::{json, sha256};
+use repeval_core::{identity, json};
 use repeval_storage::TaskContent;
 use serde_json::{Value, json};
 
@@ -67,7 +67,7 @@ fn settings(cell: SideCell<'_>) -> Value {
     let scoring = &cell.side.scoring;
     let model = cell.model();
     let condition = cell.condition();
-    let tools_hash = sha256(json::to_text(&experiment.tools));
+    let tools_hash = identity::tools_hash(&experiment.tools);
     let review = scoring.basis.review.as_ref();
     json!({
         "provider": model.provider,

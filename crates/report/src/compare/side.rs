@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use repeval_core::text::count;
 use repeval_core::{Cause, Condition, Model, Status, Verdict};
-use repeval_storage::{Outcome, RunFile, Scoring, TaskFacets};
+use repeval_storage::{LeftOutCell, Outcome, RunFile, Scoring, TaskFacets};
 
 use crate::figures::{Metric, Passes};
 use crate::{CellFilter, Error};
@@ -96,7 +96,7 @@ impl<'a> LoadedSide<'a> {
         for cell in self.side.chosen_cells()? {
             self.cells.insert(cell, CellResults::new());
         }
-        for (cell, _) in self.side.run.left_out()? {
+        for LeftOutCell { cell, .. } in self.side.run.left_out()? {
             let was_chosen = self.cells.remove(&cell).is_some();
             if was_chosen {
                 let title = self.side.title(cell);

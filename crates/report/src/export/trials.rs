@@ -67,7 +67,7 @@ fn add_calls(row: &mut Value, record: &TrialRecord) {
     row["reused_from"] = json!(record.trial.reused_from);
 
     let replies = record.trial.history.replies.iter();
-    let usages = replies.filter_map(|(_, reply)| reply.usage);
+    let usages = replies.filter_map(|stored| stored.reply.usage);
     let input_tokens = usages.clone().map(|usage| usage.input_tokens);
     let output_tokens = usages.map(|usage| usage.output_tokens);
     row["input_tokens"] = json!(input_tokens.reduce(u64::saturating_add));

@@ -15,11 +15,11 @@ pub(super) struct FieldsTally {
 
 impl FieldsTally {
     pub(super) fn add(&mut self, outcome: &Outcome) {
-        for (field, &[right, judged]) in &outcome.fields {
+        for (field, count) in &outcome.fields {
             let tasks = self.fields.entry(field.clone()).or_default();
             *tasks.entry(outcome.task as u32).or_default() += Passes {
-                passed: right,
-                n: judged,
+                passed: count.right,
+                n: count.judged,
             };
         }
     }

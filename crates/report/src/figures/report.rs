@@ -63,7 +63,10 @@ impl Report {
         let left_out = run
             .left_out()?
             .into_iter()
-            .map(|(cell, evidence)| LeftOut { cell, evidence })
+            .map(|left| LeftOut {
+                cell: left.cell,
+                evidence: left.evidence,
+            })
             .collect();
         Ok(Self {
             run: run.name(),

@@ -3,8 +3,9 @@
 use std::collections::{BTreeSet, HashMap};
 use std::slice;
 
+use repeval_core::identity::RulingsHasher;
 use repeval_core::text::excerpt;
-use repeval_core::{Hasher, ReviewBasis, Reviewer, ReviewerKind, Ruling};
+use repeval_core::{ReviewBasis, Reviewer, ReviewerKind, Ruling};
 use repeval_storage::{Position, Review, RunFile};
 
 use crate::Error;
@@ -54,12 +55,12 @@ impl Reviews {
 
     /// What a scoring records of the reviews that it rests on.
     pub fn basis(&self) -> ReviewBasis {
-        let mut hasher = Hasher::default();
+        let mut hasher = RulingsHasher::default();
         let mut by_people = 0;
         let mut by_models_only = 0;
         let mut disputed = 0;
         for reviewed in self.trials() {
-            hasher = hasher.bytes(reviewed.trial).json(&reviewed.ruling);
+            hasher.add(reviewed.trial, &reviewed.ruling);
             if reviewed.ruling == Ruling::Disputed {
                 disputed += 1;
             } else if reviewed.by_person {

@@ -1,6 +1,6 @@
 //! A trial as turns of speech: the prompt, each reply, and each tool's result.
 
-use repeval_core::{Reply, Role, ToolRecord};
+use repeval_core::{GateStep, Reply, Role, ToolRecord, Word};
 use repeval_storage::StoredTrial;
 
 pub(crate) struct Turn {
@@ -16,7 +16,8 @@ pub(crate) fn conversation(trial: &StoredTrial) -> Vec<Turn> {
             text: message.joined_text(),
         });
     }
-    for ((_, reply), number) in trial.history.replies.iter().zip(1..) {
+    for (stored, number) in trial.history.replies.iter().zip(1..) {
+        let reply = &stored.reply;
         turns.push(reply_turn(reply, number));
         for record in &trial.history.tool_calls {
             if record.turn == number {
@@ -55,7 +56,10 @@ fn tool_turn(record: &ToolRecord) -> Turn {
 
 fn way_through_gate(record: &ToolRecord) -> String {
     let mut steps = Vec::new();
-    for (step, has_passed) in record.gate.steps() {
+    for step in GateStep::all() {
+        let Some(has_passed) = record.gate.passed(step) else {
+            break;
+        };
         let result = if has_passed { "passed" } else { "stopped" };
         steps.push(format!("{step} {result}"));
     }

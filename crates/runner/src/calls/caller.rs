@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use repeval_core::{Model, Purpose, Reply, Usd};
 use repeval_provider::{Backoff, Fault, FaultKind, Request, Target};
-use repeval_storage::{CallId, CallStart, Subject};
+use repeval_storage::{CallId, CallStart, StoredReply, Subject};
 use tokio::sync::SemaphorePermit;
 use tokio_util::sync::CancellationToken;
 
@@ -41,11 +41,6 @@ pub(crate) struct PreparedCall {
     likely_tokens: u64,
 }
 
-pub(crate) struct Answered {
-    pub(crate) call: CallId,
-    pub(crate) reply: Reply,
-}
-
 /// Why a request got no reply.
 pub(crate) enum Halt {
     /// The run or the model has stopped, and the trial stays pending.
@@ -69,7 +64,7 @@ pub(crate) struct Exhaustion {
 struct Attempt {
     /// Among this model's calls, in the order that they started.
     number: u64,
-    outcome: Result<Answered, Fault>,
+    outcome: Result<StoredReply, Fault>,
 }
 
 /// All that a call must hold while it is in flight.
@@ -165,7 +160,11 @@ impl Caller {
         }
     }
 
-    pub(crate) async fn ask(&self, mut call: PreparedCall, retries: u32) -> Result<Answered, Halt> {
+    pub(crate) async fn ask(
+        &self,
+        mut call: PreparedCall,
+        retries: u32,
+    ) -> Result<StoredReply, Halt> {
         let mut backoff = Backoff::new(retries);
         let mut first_failure = None;
         loop {
@@ -220,7 +219,7 @@ impl Caller {
         calls.announce_call(cost, allowance);
         Some(Attempt {
             number: pass.number,
-            outcome: outcome.map(|reply| Answered { call: id, reply }),
+            outcome: outcome.map(|reply| StoredReply { call: id, reply }),
         })
     }
 

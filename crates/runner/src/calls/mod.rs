@@ -9,7 +9,7 @@ mod shares;
 mod stops;
 mod throttle;
 
-pub(crate) use caller::{Answered, Caller, Exhaustion, Halt, PreparedCall};
+pub(crate) use caller::{Caller, Exhaustion, Halt, PreparedCall};
 pub(crate) use launch::Launch;
 pub use launch::{Controls, Route};
 pub(crate) use shared::Calls;

@@ -6,7 +6,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use repeval_provider::{Fault, FaultKind};
-use repeval_storage::{Phase, Position, Result, RunFile, Select, StoredTrial, TrialReader};
+use repeval_storage::{
+    LeftOutCell, Phase, Position, Result, RunFile, Select, StoredTrial, TrialReader,
+};
 use tokio::task::JoinSet;
 use tokio::time::Instant;
 
@@ -75,7 +77,7 @@ impl Lane {
         if self.trials.experiment.preflight {
             self.run_trials(Phase::Preflight).await?;
             std::mem::take(&mut self.scoring).join_all().await;
-            for (cell, evidence) in self.run.left_out()? {
+            for LeftOutCell { cell, evidence } in self.run.left_out()? {
                 if self.select.cells.contains(&cell) {
                     self.caller.calls.notify(Notice::LeftOut { cell, evidence });
                 }

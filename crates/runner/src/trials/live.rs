@@ -4,13 +4,13 @@ use std::collections::VecDeque;
 
 use repeval_core::{Ending, Message, Purpose, Reply, Split, Tool, ToolRecord, Transcript, Tries};
 use repeval_provider::{Fault, Request};
-use repeval_storage::{CallId, Conclusion, StoredTrial, Subject};
+use repeval_storage::{CallId, Conclusion, StoredReply, StoredTrial, Subject};
 
 use super::conversation::{Conversation, Execution, Party, Rules};
 use super::finished::Finished;
 use super::repair::{self, Again};
 use super::shared::Trials;
-use crate::calls::{Answered, Caller, Exhaustion, Halt, PreparedCall};
+use crate::calls::{Caller, Exhaustion, Halt, PreparedCall};
 
 /// What becomes of a trial's next call.
 pub(crate) enum NextCall {
@@ -50,7 +50,7 @@ struct Live<'a> {
     trial: &'a StoredTrial,
     next_call: NextCall,
     /// Replies from before a resume. Each stands in for its call.
-    stored: VecDeque<Answered>,
+    stored: VecDeque<StoredReply>,
     failed_attempts: u32,
     purpose: Purpose,
     max_output_tokens: u32,
@@ -75,11 +75,7 @@ pub(crate) async fn advance(
         trials,
         trial: &trial,
         next_call,
-        stored: history
-            .replies
-            .into_iter()
-            .map(|(call, reply)| Answered { call, reply })
-            .collect(),
+        stored: history.replies.into(),
         failed_attempts: history.failed_attempts,
         purpose: match trial.task.split {
             Split::Dev => Purpose::Preflight,
@@ -210,7 +206,7 @@ impl Live<'_> {
         self.caller.prepare(&request, subject, self.purpose)
     }
 
-    async fn call(&mut self, turn: u32, later: &[Message]) -> Result<Answered, Halt> {
+    async fn call(&mut self, turn: u32, later: &[Message]) -> Result<Halt> {
         let mut call = self.prepare(later);
         call.start.turn = turn;
         call.start.attempt += std::mem::take(&mut self.failed_attempts);

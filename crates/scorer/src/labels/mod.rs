@@ -42,10 +42,10 @@ impl Compared {
     pub(crate) fn tally(&self) -> FieldTally {
         let mut tally = FieldTally::new();
         for mark in &self.marks {
-            let [right, judged] = tally.entry(mark.field.clone()).or_default();
-            *judged += 1;
+            let count = tally.entry(mark.field.clone()).or_default();
+            count.judged += 1;
             if mark.is_right {
-                *right += 1;
+                count.right += 1;
             }
         }
         tally

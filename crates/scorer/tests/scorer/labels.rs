@@ -76,7 +76,13 @@ fn objects_in_a_set_are_paired_for_the_best_match_and_counted_by_field() {
         json!(score.fields),
         json!({ "/items": [0, 1], "/items/*/name": [3, 3], "/items/*/price": [2, 3] })
     );
-    assert_eq!(setting.score("{}").fields["/items/*/price"], [0, 3]);
+    assert_eq!(
+        setting.score("{}").fields["/items/*/price"],
+        repeval_core::FieldCount {
+            right: 0,
+            judged: 3
+        }
+    );
 }
 
 #[test]

@@ -2,7 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use repeval_core::{Hasher, Layer, Task, Verifier};
+use repeval_core::identity::{LabelsHasher, scoring_hash, verifier_hash};
+use repeval_core::{Layer, Task};
 use rusqlite::{Connection, named_params};
 
 use crate::columns::{Json, Statements};
@@ -17,14 +18,14 @@ pub(crate) struct Identity {
 /// Hashes the labels as they pass, so that they need not all be held.
 pub(crate) struct LabelWriter {
     scoring: ScoringId,
-    hasher: Hasher,
+    hasher: LabelsHasher,
 }
 
 impl LabelWriter {
     pub(crate) fn new(scoring: ScoringId) -> Self {
         Self {
             scoring,
-            hasher: Hasher::default(),
+            hasher: LabelsHasher::default(),
         }
     }
 
@@ -35,7 +36,7 @@ impl LabelWriter {
         task: &Task,
         layers: &BTreeSet<Layer>,
     ) -> rusqlite::Result<()> {
-        self.hash_labels(task);
+        self.hasher.add(task);
         let layer_bits: u8 = layers.iter().copied().map(layer_bit).sum();
         connection.change(
             "INSERT INTO label (scoring, task, layers, decision, expect)
@@ -50,26 +51,11 @@ impl LabelWriter {
         )
     }
 
-    /// The order of a label's keys is no part of the hash.
-    fn hash_labels(&mut self, task: &Task) {
-        let mut expect = task.labels.expect.clone().unwrap_or_default();
-        expect.sort_all_objects();
-        let hashed = (&task.family, &task.id, expect, &task.labels.decision);
-        self.hasher = std::mem::take(&mut self.hasher).json(&hashed);
-    }
-
-    /// A verifier's name is no part of it, and its commands carry the hashes of their files.
     pub(crate) fn identity(&self, new: NewScoring<'_>) -> Identity {
-        let nameless = Verifier {
-            name: String::new(),
-            ..new.verifier.clone()
-        };
-        let verifier_hash = Hasher::default().json(&nameless).hex();
-        let labels_hash = self.hasher.clone().hex();
-        let hashed = (&verifier_hash, &labels_hash, new.scorer_version, new.basis);
-        let hash = Hasher::default().json(&hashed).hex();
+        let verifier_hash = verifier_hash(new.verifier);
+        let labels_hash = self.hasher.hex();
         Identity {
-            hash,
+            hash: scoring_hash(&verifier_hash, &labels_hash, new.scorer_version, new.basis),
             verifier_hash,
             labels_hash,
         }

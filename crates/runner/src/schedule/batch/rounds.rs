@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use repeval_storage::{Phase, Result, RunFile};
+use repeval_storage::{LeftOutCell, Phase, Result, RunFile};
 
 use super::collect;
 use super::store::Store;
@@ -41,7 +41,7 @@ impl<'a> Rounds<'a> {
         let run = self.store.run;
         if run.experiment.preflight {
             self.run_phase(Phase::Preflight).await?;
-            for (cell, evidence) in run.left_out()? {
+            for LeftOutCell { cell, evidence } in run.left_out()? {
                 self.store.calls.notify(Notice::LeftOut { cell, evidence });
             }
         }
