@@ -21,12 +21,12 @@ pub enum Error {
     Runner(#[from] repeval_runner::Error),
     #[error(transparent)]
     Report(repeval_report::Error),
-    #[error("{0}")]
-    CompileSchema(String),
-    #[error("{0}")]
-    CompileVerifier(String),
-    #[error("{0}")]
-    CompileTools(String),
+    #[error(transparent)]
+    CompileSchema(#[from] repeval_scorer::ContractError),
+    #[error(transparent)]
+    CompileVerifier(#[from] repeval_scorer::ExpressionError),
+    #[error(transparent)]
+    CompileTools(#[from] repeval_scorer::ToolError),
 
     // From what several commands share.
     #[error(transparent)]

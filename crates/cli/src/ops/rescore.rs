@@ -117,7 +117,7 @@ fn load_labels(
     let mut stored = Vec::new();
     run.each_task(base, |_, task, schema| {
         if task.family == family.name {
-            let contract = contracts.get(&schema).map_err(Error::CompileSchema)?;
+            let contract = contracts.get(&schema)?;
             stored.push((task, contract));
         }
         Ok::<_, Error>(())

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use repeval_runner::{Rescored, Runner, Verifying, rescore};
+use repeval_runner::{ActiveScoring, Rescored, Runner, Verifying, rescore};
 use repeval_storage::{Launch, NewScoring, RunFile};
 
 use super::launch::{LaunchOptions, Launching, RunSummary, check_gates_fit, closing_report};
@@ -81,7 +81,10 @@ fn prepare_runner(run: &RunFile, allow_commands: bool) -> Result<Runner, Error> 
     let mut scorings = Vec::new();
     for scoring in run.scorings()? {
         let verifying = Verifying::of_scoring(run, &scoring, allow_commands)?;
-        scorings.push((scoring.id, verifying));
+        scorings.push(ActiveScoring {
+            id: scoring.id,
+            verifying,
+        });
     }
     let read_file = |file: &_| Ok(run.content(file)?);
     let runner = Runner::new(&run.experiment, scorings, &read_file, allow_commands)?;

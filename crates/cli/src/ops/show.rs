@@ -1,6 +1,6 @@
 //! `show`: one trial, or a list of those that a name fits.
 
-use repeval_report::{Document, list_trials, show_trial};
+use repeval_report::{Bodies, Document, list_trials, show_trial};
 
 use crate::event::Note;
 use crate::{Error, Events, runs};
@@ -25,9 +25,14 @@ const MOST_LISTED: usize = 200;
 pub fn show(options: ShowOptions, events: &Events) -> Result<Document, Error> {
     let run = runs::snapshot(&runs::locate(&options.run, events)?)?;
     let scoring = runs::find_scoring(&run, options.scoring.as_deref())?;
+    let bodies = if options.raw {
+        Bodies::Shown
+    } else {
+        Bodies::Hidden
+    };
     match run.find_trials(&options.trial)?.as_slice() {
         [] => Err(NoSuchTrial(options.trial).into()),
-        [only] => Ok(show_trial(&run, &scoring, *only, options.raw)?),
+        [only] => Ok(show_trial(&run, &scoring, *only, bodies)?),
         several => {
             events.note(Note::SeveralTrials {
                 name: options.trial,

@@ -4,7 +4,7 @@ use std::fs::{self, DirEntry};
 use std::path::{Path, PathBuf};
 
 use repeval_core::text::choose_from;
-use repeval_storage::{RunFile, Scoring};
+use repeval_storage::{RunFile, RunHeading, Scoring};
 
 use super::{EXTENSION, FOLDER, LATEST};
 use crate::event::{Note, Warning};
@@ -122,7 +122,7 @@ pub(crate) fn mention_later_scoring(
 
 /// `None` for a run of a suite that `name` does not mean.
 fn candidate(path: &Path, name: &str) -> repeval_storage::Result<Option<Candidate>> {
-    let (suite, created_at) = RunFile::peek(path)?;
+    let RunHeading { suite, created_at } = RunFile::peek(path)?;
     if name != LATEST && name != suite {
         return Ok(None);
     }

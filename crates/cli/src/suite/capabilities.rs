@@ -3,7 +3,7 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use repeval_runner::probe::{Capabilities, apply_ladder};
+use repeval_runner::probe::{Capabilities, UnreadableProbes, apply_ladder};
 use repeval_suite::Suite;
 
 use crate::Events;
@@ -24,8 +24,8 @@ enum Unreadable {
     File(io::Error),
     #[error("{0}")]
     Encoding(String),
-    #[error("{0}")]
-    Content(String),
+    #[error(transparent)]
+    Content(UnreadableProbes),
 }
 
 pub(crate) fn read_capabilities(path: &Path) -> Result<Capabilities, CapabilitiesError> {

@@ -58,7 +58,7 @@ pub(crate) async fn run_fixtures(suite: &Suite, allow_commands: bool) -> Result<
         runnable.commands.clear();
     }
     let verifying = Verifying::new(runnable, &files_in(&suite.files()), allow_commands)?;
-    let toolbox = Toolbox::new(&experiment.tools).map_err(Error::CompileTools)?;
+    let toolbox = Toolbox::new(&experiment.tools)?;
     let contracts = Contracts::default();
 
     let mut fixtures = Fixtures::default();
@@ -74,7 +74,7 @@ pub(crate) async fn run_fixtures(suite: &Suite, allow_commands: bool) -> Result<
             continue;
         }
         let schema = &prompts[fixture.condition].setup.schema;
-        let contract = contracts.get(schema).map_err(Error::CompileSchema)?;
+        let contract = contracts.get(schema)?;
         let case = Case {
             family,
             task: &task,

@@ -75,7 +75,7 @@ pub(crate) fn files_in(
                 return Ok(bytes.to_vec());
             }
         }
-        let message = format!("{} was not read", wanted.path);
-        Err(repeval_runner::Error::Setup(message))
+        let path = wanted.path.clone();
+        Err(repeval_runner::Error::UnreadFile { path })
     }
 }

@@ -24,8 +24,8 @@ pub enum GateError {
     UpperLimitOnEachTask,
     #[error("narrow the sides instead, as in latest:condition=schema")]
     FilterOnDifference,
-    #[error("{hint}")]
-    UnknownMetric { hint: String },
+    #[error(transparent)]
+    UnknownMetric(#[from] repeval_core::UnknownWord),
     #[error("the threshold must be a fraction such as 0.9, or a percentage such as 90%")]
     BadThreshold,
 }
@@ -59,8 +59,7 @@ impl FromStr for Gate {
         if is_difference && parts.filter.is_some() {
             return Err(GateError::FilterOnDifference);
         }
-        let metric = Metric::parse_or_hint(parts.metric)
-            .map_err(|hint| GateError::UnknownMetric { hint })?;
+        let metric = Metric::parse_or_hint(parts.metric)?;
 
         let threshold = parse_fraction(parts.threshold).ok_or(GateError::BadThreshold)?;
         let lowest = if is_difference { -1.0 } else { 0.0 };

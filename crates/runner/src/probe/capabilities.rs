@@ -79,6 +79,14 @@ pub(super) struct Evidence {
     pub(super) cost_usd: Option<Usd>,
 }
 
+#[derive(Debug, thiserror::Error)]
+pub enum UnreadableProbes {
+    #[error("this is not a file that `repeval probe` wrote: {0}")]
+    Foreign(#[from] serde_json::Error),
+    #[error("it has format {format}, from a newer version of repeval")]
+    TooNew { format: u64 },
+}
+
 impl Default for Capabilities {
     fn default() -> Self {
         Self {
@@ -90,14 +98,14 @@ impl Default for Capabilities {
 }
 
 impl Capabilities {
-    pub fn parse(text: &str) -> Result<Self, String> {
-        let unreadable = |error| format!("this is not a file that `repeval probe` wrote: {error}");
-        match serde_json::from_str::<Value>(text).map_err(unreadable)?["format"].as_u64() {
-            Some(format) if format > FORMAT.into() => Err(format!(
-                "it has format {format}, from a newer version of repeval"
-            )),
-            _ => serde_json::from_str(text).map_err(unreadable),
+    pub fn parse(text: &str) -> Result<Self, UnreadableProbes> {
+        let value: Value = serde_json::from_str(text)?;
+        if let Some(format) = value["format"].as_u64()
+            && format > FORMAT.into()
+        {
+            return Err(UnreadableProbes::TooNew { format });
         }
+        Ok(serde_json::from_str(text)?)
     }
 
     /// Newest first. Another address or upstream is another route, however alike the model.

@@ -6,6 +6,6 @@ mod ladder;
 mod prober;
 mod reading;
 
-pub use capabilities::{Capabilities, Outcome, Probe, Tested};
+pub use capabilities::{Capabilities, Outcome, Probe, Tested, UnreadableProbes};
 pub use ladder::apply_ladder;
 pub use prober::{Settings, probe};

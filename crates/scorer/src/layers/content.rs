@@ -77,7 +77,9 @@ fn judge_labels(
     };
     let mut label = match Label::parse(expect) {
         Ok(label) => label,
-        Err(error) => return judgement.could_not_check(Layer::Semantics, "expect", &error),
+        Err(error) => {
+            return judgement.could_not_check(Layer::Semantics, "expect", &error.to_string());
+        }
     };
     if case.family.skip_unknown_labels {
         let Some(known) = labels::known_part(label, &case.contract.shape()) else {

@@ -18,7 +18,7 @@ pub enum RecordError {
     #[error("the record has no `{field}`: {hint}")]
     NoField { field: String, hint: String },
     #[error("{0}")]
-    BadLabel(String),
+    BadLabel(repeval_core::LabelError),
 }
 
 /// The keys under which a record may say why its reply ended.

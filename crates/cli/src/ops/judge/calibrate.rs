@@ -47,7 +47,7 @@ pub struct Disagreement {
 
 pub enum Dissent {
     /// Why the judge's reply cannot be used.
-    Unusable(String),
+    Unusable(repeval_scorer::JudgeReplyError),
     FindsNothing,
     /// The first of its findings.
     Finds(Finding),
@@ -138,7 +138,7 @@ fn rate(outputs: Vec<Labelled>, answers: &JudgeAnswers) -> Option<Ratings> {
             second: answer.ok().map(|findings| findings.is_empty()),
         });
         let dissent = match answer {
-            Err(reason) => Dissent::Unusable(reason.to_string()),
+            Err(reason) => Dissent::Unusable(reason.clone()),
             Ok([]) if !output.passes => Dissent::FindsNothing,
             Ok([first, ..]) if output.passes => Dissent::Finds(first.clone()),
             Ok(_) => continue,

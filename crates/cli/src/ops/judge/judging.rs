@@ -52,7 +52,7 @@ impl Judging {
                 events.warn(Warning::JudgeIsJudged(model.name.clone()));
             }
         }
-        let scorer = Scorer::new(chosen.verifier.clone()).map_err(Error::CompileVerifier)?;
+        let scorer = Scorer::new(chosen.verifier.clone())?;
         Ok(Self {
             run,
             lock,

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use repeval_core::text::{choose_from, count};
 use repeval_core::{Family, Reply, Ruling, Schema, Task, Transcript};
 use repeval_report::{Reviews, sheet_id};
-use repeval_runner::{JudgeAnswers, terms};
+use repeval_runner::{JudgeAnswers, Terms};
 use repeval_scorer::{Case, Contracts, Question};
 use repeval_storage::{RunFile, ScoringId, TrialReader};
 use repeval_suite::LabelledOutput;
@@ -66,7 +66,7 @@ pub(super) fn from_file(
                 task: row.task.unwrap_or_default(),
             }));
         };
-        let contract = contracts.get(&schema).map_err(Error::CompileSchema)?;
+        let contract = contracts.get(&schema)?;
         let case = Case {
             family,
             task: &task,
@@ -111,12 +111,8 @@ pub(super) fn from_reviews(
             continue;
         }
         let trial = reader.trial(run, reviewed.position)?;
-        let (family, contract) = terms(&run.experiment, &contracts, &trial)?;
-        let case = Case {
-            family,
-            task: &trial.task,
-            contract: &contract,
-        };
+        let terms = Terms::of(&trial, &run.experiment, &contracts)?;
+        let case = terms.case(&trial.task);
         let Some(tries) = run.tries(&trial) else {
             continue;
         };

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use repeval_core::Cause;
-use repeval_report::{Draw, write_sheet};
+use repeval_report::{Draw, Notes, write_sheet};
 
 use crate::output::{self, Writer};
 use crate::{Error, Events, runs};
@@ -61,8 +61,12 @@ pub fn export_review(
         return Err(ReviewExportError::NoTrials.into());
     }
     output::write_with(options.output.as_deref(), writer, |output| {
-        let with_notes = options.only_disputes;
-        Ok(write_sheet(&run, &scoring, &trials, with_notes, output)?)
+        let notes = if options.only_disputes {
+            Notes::Shown
+        } else {
+            Notes::Hidden
+        };
+        Ok(write_sheet(&run, &scoring, &trials, notes, output)?)
     })?;
     Ok(SheetSummary {
         outputs: trials.len(),

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use repeval_core::{Schema, Shard};
 use repeval_scorer::Scorer;
-use repeval_storage::{Frozen, Lock, RunFile};
+use repeval_storage::{Adaptation, Frozen, FrozenTask, Lock, RunFile};
 use repeval_suite::Suite;
 
 use crate::Error;
@@ -18,7 +18,7 @@ pub(super) fn freeze(
     lock: &Lock,
 ) -> Result<RunFile, Error> {
     let experiment = &suite.experiment;
-    let scorer = Scorer::new(suite.verifier.clone()).map_err(Error::CompileVerifier)?;
+    let scorer = Scorer::new(suite.verifier.clone())?;
 
     let mut indexes = BTreeSet::<usize>::new();
     indexes.extend(suite.planned_tasks());
@@ -30,7 +30,12 @@ pub(super) fn freeze(
             Some(family) => scorer.layers(family, &task),
             None => BTreeSet::new(),
         };
-        (index, task, prompts, layers)
+        FrozenTask {
+            index,
+            task,
+            prompts,
+            layers,
+        }
     });
 
     let mut adaptations = Vec::new();
@@ -39,8 +44,12 @@ pub(super) fn freeze(
             continue;
         };
         for (contract, _families) in suite.schemas_of(cell) {
-            let adapted = Schema::new(repeval_schema::adapt(&contract.value, platform));
-            adaptations.push((cell, contract, adapted));
+            let sent = Schema::new(repeval_schema::adapt(&contract.value, platform));
+            adaptations.push(Adaptation {
+                cell,
+                contract,
+                sent,
+            });
         }
     }
 

@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use repeval_core::{Experiment, Shard};
-use repeval_runner::{Runner, Verifying};
+use repeval_runner::{ActiveScoring, Runner, Verifying};
 use repeval_storage::ScoringId;
 use repeval_suite::Suite;
 
@@ -118,7 +118,10 @@ fn prepare_runner(suite: &Suite, allow_commands: bool) -> Result<Runner, Error> 
     let files = suite.files();
     let read_file = files_in(&files);
     let verifying = Verifying::new(suite.verifier.clone(), &read_file, allow_commands)?;
-    let scorings = vec![(ScoringId::FROZEN, verifying)];
+    let scorings = vec![ActiveScoring {
+        id: ScoringId::FROZEN,
+        verifying,
+    }];
     let runner = Runner::new(&suite.experiment, scorings, &read_file, allow_commands)?;
     Ok(runner)
 }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use repeval::ops::{self, CompareOptions, Selector};
 use repeval::runs::LATEST;
-use repeval_report::{CellFilter, Format, Gate};
+use repeval_report::{CellFilter, Format, Gate, SideFilter};
 
 use crate::exit::CommandResult;
 use crate::flags::{BadValue, word};
@@ -59,8 +59,10 @@ fn selector(text: &str) -> Result<Selector, BadValue> {
     };
     let run = if colon == 0 { LATEST } else { &text[..colon] };
     let narrowing = &text[colon + 1..];
-    let mut scoring = None;
-    let filter = CellFilter::parse(narrowing, &mut [("scoring", &mut scoring)])?;
+    let SideFilter {
+        cells: filter,
+        scoring,
+    } = narrowing.parse()?;
     Ok(Selector {
         run: run.to_owned(),
         filter,
