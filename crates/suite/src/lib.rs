@@ -34,15 +34,16 @@ mod toml_items;
 mod verifier;
 
 pub use files::Contents;
-pub use files::text::decode_text;
-pub use manifest::model_choice::parse_model_flag;
-pub use problems::{Problem, Problems};
+pub use files::text::{DecodeError, decode_text};
+pub use lint::FamilySchema;
+pub use manifest::model_choice::{ModelNameError, parse_model_flag};
+pub use problems::{Loaded, Problem, Problems};
 pub use schemas::load_contract;
 pub use standalone::labels::load_labels;
-pub use standalone::outputs::{LabelCheck, Outputs, load_outputs};
-pub use standalone::survey::{Survey, survey_tasks};
+pub use standalone::outputs::{LabelCheck, OutputLine, Outputs, OutputsError, load_outputs};
+pub use standalone::survey::{Conversion, Survey, survey_tasks};
 pub use standalone::verdicts::{
     LabelledOutput, SheetRow, load_labelled_outputs, load_review_sheet,
 };
-pub use suite::{Options, Suite, load_models};
+pub use suite::{Options, RenderedTask, SchemaUse, Suite, SuiteModels, load_models};
 pub use verifier::{LoadedVerifier, idle_checks, load_verifier};

@@ -53,25 +53,37 @@ pub struct Suite {
 }
 
 /// A schema, and the names of the families that use it.
-struct SchemaUse<'a> {
-    schema: Arc<Schema>,
-    families: Vec<&'a str>,
+pub struct SchemaUse<'a> {
+    pub schema: Arc<Schema>,
+    pub families: Vec<&'a str>,
+}
+
+pub struct RenderedTask {
+    pub task: Task,
+    /// One for each condition.
+    pub prompts: Vec<Prompt>,
+}
+
+/// The part of a suite that is enough to call its models.
+pub struct SuiteModels {
+    pub models: Vec<Model>,
+    pub limits: Limits,
 }
 
 /// Only a suite's models, chosen as by `--model`, and its limits.
-pub fn load_models(path: &Path, chosen: &[String]) -> Result<(Vec<Model>, Limits), Problems> {
+pub fn load_models(path: &Path, chosen: &[String]) -> Result<SuiteModels, Problems> {
     let log = Log::default();
     let found = read_models(path, chosen, &log);
     Ok(log.finish(found)?.value)
 }
 
-fn read_models(path: &Path, chosen: &[String], log: &Log) -> Option<(Vec<Model>, Limits)> {
+fn read_models(path: &Path, chosen: &[String], log: &Log) -> Option<SuiteModels> {
     let Opened { files, source } = open(path, Reach::OwnFolder, log)?;
     let document = Document::parse(&source, log)?;
     let root = document.root(manifest::KEYS)?;
     let models = chosen_models(&root, &files, chosen);
     let limits = manifest::read_limits(&root);
-    Some((models, limits))
+    Some(SuiteModels { models, limits })
 }
 
 impl Suite {
@@ -126,7 +138,7 @@ impl Suite {
     }
 
     /// Each schema that a cell judges by, with the families that use it.
-    pub fn schemas_of(&self, cell: usize) -> Vec<(Arc<Schema>, Vec<&str>)> {
+    pub fn schemas_of(&self, cell: usize) -> Vec<SchemaUse<'_>> {
         let condition = self.experiment.cells[cell].condition;
         let of_families = self.families.iter().filter_map(|source| {
             let contract = source.contract(condition)?;
@@ -147,10 +159,7 @@ impl Suite {
                 used.families.push(family);
             }
         }
-        by_hash
-            .into_values()
-            .map(|used| (used.schema, used.families))
-            .collect()
+        by_hash.into_values().collect()
     }
 
     /// Without the preflight's.
@@ -161,7 +170,7 @@ impl Suite {
     }
 
     /// A task, with its prompt under each condition.
-    pub fn task(&self, index: usize) -> (Task, Vec<Prompt>) {
+    pub fn task(&self, index: usize) -> RenderedTask {
         self.load_task(index)
             .expect("every task was read once without a mistake")
     }
@@ -179,7 +188,7 @@ impl Suite {
         preflight.chain(planned)
     }
 
-    fn load_task(&self, mut index: usize) -> Option<(Task, Vec<Prompt>)> {
+    fn load_task(&self, mut index: usize) -> Option<RenderedTask> {
         for source in &self.families {
             if index >= source.task_count() {
                 index -= source.task_count();
@@ -193,7 +202,10 @@ impl Suite {
                 log: &Log::default(),
             };
             let loaded = loader.load(index)?;
-            return Some((loaded.task, loaded.prompts?));
+            return Some(RenderedTask {
+                task: loaded.task,
+                prompts: loaded.prompts?,
+            });
         }
         None
     }

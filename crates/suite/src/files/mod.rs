@@ -14,7 +14,7 @@ use repeval_core::text::nearest;
 use repeval_core::{FrozenFile, sha256};
 
 use self::paths::tidy;
-use self::text::DecodeError;
+use self::text::{DecodeError, decode_text};
 use crate::problems::Place;
 
 /// Bytes in a mebibyte, the unit in which messages give limits.
@@ -105,7 +105,7 @@ impl Files {
     /// Like [`Self::freeze`], for text.
     pub(crate) fn source(&self, name: &str) -> Result<Source, FileError> {
         let content = self.freeze(name)?;
-        let text = text::decode(&content.bytes).map_err(|reason| FileError::NotText {
+        let text = decode_text(&content.bytes).map_err(|reason| FileError::NotText {
             name: name.to_owned(),
             reason,
         })?;

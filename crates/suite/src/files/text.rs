@@ -4,7 +4,7 @@ use encoding_rs::{UTF_8, WINDOWS_1252};
 
 /// Why bytes are not text. Lines count from 1.
 #[derive(Debug, thiserror::Error)]
-pub(crate) enum DecodeError {
+pub enum DecodeError {
     /// UTF-16 without a byte-order mark looks like this too.
     #[error("line {line} has a NUL byte, or is not UTF-8 text; save the file as UTF-8")]
     NulByte { line: usize },
@@ -13,11 +13,7 @@ pub(crate) enum DecodeError {
 }
 
 /// UTF-8, or what a byte-order mark says.
-pub fn decode_text(bytes: &[u8]) -> Result<String, String> {
-    decode(bytes).map_err(|error| error.to_string())
-}
-
-pub(super) fn decode(bytes: &[u8]) -> Result<String, DecodeError> {
+pub fn decode_text(bytes: &[u8]) -> Result<String, DecodeError> {
     let (text, _encoding, is_malformed) = UTF_8.decode(bytes);
     let has_nul = text.contains('\0');
     if !is_malformed && !has_nul {
@@ -34,7 +30,7 @@ pub(super) fn decode(bytes: &[u8]) -> Result<String, DecodeError> {
 
 /// Like [`decode_text`], for data, which older programs save as Windows-1252.
 pub(crate) fn decode_data(bytes: &[u8]) -> Result<String, DecodeError> {
-    let decoded = decode(bytes);
+    let decoded = decode_text(bytes);
     if decoded.is_err() && may_be_windows_1252(bytes) {
         let (text, ..) = WINDOWS_1252.decode(bytes);
         return Ok(text.into_owned());

@@ -4,4 +4,5 @@ mod labels;
 mod verifier;
 
 pub(crate) use self::labels::{LabelLint, SoundLabels};
-pub(crate) use self::verifier::{FamilyLint, FamilySchema, warn_of_idle_pointers};
+pub use self::verifier::FamilySchema;
+pub(crate) use self::verifier::{FamilyLint, warn_of_idle_pointers};

@@ -12,9 +12,9 @@ use serde_json::Value;
 use crate::problems::{Log, Place};
 
 /// A schema, and the family whose outputs it judges.
-pub(crate) struct FamilySchema<'a> {
-    pub(crate) family: &'a str,
-    pub(crate) schema: &'a Value,
+pub struct FamilySchema<'a> {
+    pub family: &'a str,
+    pub schema: &'a Value,
 }
 
 /// A pointer that no schema has would switch a check off unnoticed.

@@ -10,7 +10,7 @@ use crate::toml_items::{Item, Table};
 
 /// Why a name stands for no model.
 #[derive(Debug, thiserror::Error)]
-pub(crate) enum ModelNameError {
+pub enum ModelNameError {
     #[error("`{0}` is not PROVIDER/MODEL, as in openai/gpt-4.1-mini")]
     Malformed(String),
     #[error("{explanation}")]
@@ -23,11 +23,7 @@ pub(crate) enum ModelNameError {
 }
 
 /// `PROVIDER/MODEL`, with every setting at its default.
-pub fn parse_model_flag(text: &str) -> Result<Model, String> {
-    parse_model(text).map_err(|error| error.to_string())
-}
-
-pub(crate) fn parse_model(text: &str) -> Result<Model, ModelNameError> {
+pub fn parse_model_flag(text: &str) -> Result<Model, ModelNameError> {
     let Some((provider, id)) = text.split_once('/').filter(|(_, id)| !id.is_empty()) else {
         return Err(ModelNameError::Malformed(text.to_owned()));
     };
@@ -110,7 +106,7 @@ impl<'a> Declared<'a> {
                 hint: choose_from(name, self.items.iter().map(|item| item.name)),
             });
         }
-        let mut model = parse_model(name)?;
+        let mut model = parse_model_flag(name)?;
         self.sampling.apply_to(&mut model);
         Ok(model)
     }

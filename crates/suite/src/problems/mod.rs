@@ -10,9 +10,9 @@ use repeval_core::text::count;
 pub(crate) use self::log::Log;
 
 /// What was read without a mistake.
-pub(crate) struct Loaded<T> {
-    pub(crate) value: T,
-    pub(crate) warnings: Vec<Problem>,
+pub struct Loaded<T> {
+    pub value: T,
+    pub warnings: Vec<Problem>,
 }
 
 /// One mistake or warning.

@@ -16,7 +16,7 @@ pub(crate) use self::bundle::bundle;
 use crate::files::{Files, Reach, paths};
 use crate::problems::{Log, Place};
 use crate::records::parse_json;
-use crate::{Problem, Problems};
+use crate::{Loaded, Problems};
 
 /// The compiler's message may quote the whole schema.
 const MAX_REASON_CHARS: usize = 400;
@@ -28,13 +28,12 @@ pub(crate) struct InvalidSchema {
 }
 
 /// A schema on its own, with any warnings.
-pub fn load_contract(path: &Path) -> Result<(Contract, Vec<Problem>), Problems> {
+pub fn load_contract(path: &Path) -> Result<Loaded<Contract>, Problems> {
     let log = Log::default();
     let files = Files::beside(path, Reach::Anywhere);
     let name = paths::file_name(path);
     let contract = read(&files.place(&name), &name, &files, &log);
-    let loaded = log.finish(contract)?;
-    Ok((loaded.value, loaded.warnings))
+    log.finish(contract)
 }
 
 /// Parses and compiles the file `name`. `named_at` is where to report that it cannot be read.

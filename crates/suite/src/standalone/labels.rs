@@ -13,7 +13,7 @@ use super::read_records;
 use crate::lint::LabelLint;
 use crate::problems::Log;
 use crate::records::{Layout, Record, Records, respell};
-use crate::{Problem, Problems, tasks};
+use crate::{Loaded, Problems, tasks};
 
 /// Reads a task file, or one with only `id`, `expect` and `decision`, for the tasks of one family.
 ///
@@ -25,7 +25,7 @@ pub fn load_labels(
     stored: &[(Task, Arc<Contract>)],
     verifier: &Verifier,
     allow_others: bool,
-) -> Result<(HashMap<String, Labels>, Vec<Problem>), Problems> {
+) -> Result<Loaded<HashMap<String, Labels>>, Problems> {
     let stored: Vec<_> = stored
         .iter()
         .map(|(task, contract)| StoredTask { task, contract })
@@ -51,8 +51,7 @@ pub fn load_labels(
         log: &log,
     };
     let corrected = read_records(path, &layout, &log).map(|records| corrector.read(&records));
-    let loaded = log.finish(corrected)?;
-    Ok((loaded.value, loaded.warnings))
+    log.finish(corrected)
 }
 
 struct StoredTask<'a> {

@@ -20,9 +20,16 @@ pub struct Survey {
     pub inputs: Vec<String>,
     /// The schema's top-level fields that no task has a label for.
     pub unlabelled: Vec<String>,
-    /// Where columns that are named like the schema's fields were taken as labels: those columns,
-    /// and the tasks as JSONL.
-    pub converted: Option<(Vec<String>, String)>,
+    /// Set where columns that are named like the schema's fields were taken as labels.
+    pub converted: Option<Conversion>,
+}
+
+/// A table, rewritten so that its labels are marked as such.
+pub struct Conversion {
+    /// Those that became labels.
+    pub columns: Vec<String>,
+    /// All tasks.
+    pub jsonl: String,
 }
 
 pub fn survey_tasks(path: &Path, contract: &Contract) -> Result<Survey, Problems> {
@@ -48,7 +55,7 @@ fn survey(path: &Path, contract: &Contract, log: &Log) -> Option<Survey> {
         return Some(as_written);
     }
     let jsonl = tasks.iter().map(|task| format!("{task}\n")).collect();
-    relabelled.converted = Some((columns, jsonl));
+    relabelled.converted = Some(Conversion { columns, jsonl });
     Some(relabelled)
 }
 

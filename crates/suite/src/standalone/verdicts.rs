@@ -6,9 +6,9 @@ use repeval_core::json;
 use serde_json::Value;
 
 use super::read_records;
-use crate::problems::{Loaded, Log};
+use crate::problems::Log;
 use crate::records::{Keys, Layout, Record, scalar_text};
-use crate::{Problem, Problems};
+use crate::{Loaded, Problems};
 
 const PASS_WORDS: &[&str] = &[
     "pass", "passed", "right", "correct", "ok", "yes", "y", "true", "wahr", "1", "✓",
@@ -49,18 +49,16 @@ pub struct LabelledOutput {
 }
 
 /// A review sheet that a reviewer has filled in.
-pub fn load_review_sheet(path: &Path) -> Result<(Vec<SheetRow>, Vec<Problem>), Problems> {
+pub fn load_review_sheet(path: &Path) -> Result<Loaded<Vec<SheetRow>>, Problems> {
     let layout = Layout::plain("id", &["id", "verdict", "note"]);
-    let loaded = load_rows(path, &layout, read_sheet_row)?;
-    Ok((loaded.value, loaded.warnings))
+    load_rows(path, &layout, read_sheet_row)
 }
 
 /// Outputs with known verdicts, which a judge is calibrated on.
-pub fn load_labelled_outputs(path: &Path) -> Result<(Vec<LabelledOutput>, Vec<Problem>), Problems> {
+pub fn load_labelled_outputs(path: &Path) -> Result<Loaded<Vec<LabelledOutput>>, Problems> {
     let own = ["output", "verdict", "task", "family", "id", "note"];
     let layout = Layout::plain("output", &own);
-    let loaded = load_rows(path, &layout, read_labelled_output)?;
-    Ok((loaded.value, loaded.warnings))
+    load_rows(path, &layout, read_labelled_output)
 }
 
 fn load_rows<T>(

@@ -5,7 +5,7 @@ use repeval_core::{Bar, Judge, Model, OutputMode};
 use super::names::SuiteNames;
 use crate::files::Files;
 use crate::files::paths::relative_to;
-use crate::manifest::model_choice::parse_model;
+use crate::manifest::model_choice::parse_model_flag;
 use crate::manifest::models::{self, Sampling};
 use crate::toml_items::{Item, Table};
 
@@ -65,7 +65,7 @@ pub(super) fn read(
 /// `PROVIDER/MODEL`, or a table. It inherits none of the suite's sampling.
 fn read_model(item: Item<'_>, files: &Files) -> Option<Model> {
     match item.as_str() {
-        Some(name) => item.check(parse_model(name)),
+        Some(name) => item.check(parse_model_flag(name)),
         None => models::read(item, files, &Sampling::default()),
     }
 }

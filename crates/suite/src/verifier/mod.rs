@@ -9,7 +9,6 @@ use std::path::Path;
 
 use repeval_core::{Cause, Experiment, FamilyChecks, Layer, Rule, Verifier, VerifierCommand};
 use repeval_scorer::Scope;
-use serde_json::Value;
 
 use self::names::{SuiteNames, check_unique};
 use crate::files::{Files, Reach, Source, paths};
@@ -61,15 +60,11 @@ pub fn load_verifier(
     })
 }
 
-/// Warnings for the checks that point at fields which none of `schemas`, each with its family, has.
-pub fn idle_checks(verifier: &Verifier, path: &Path, schemas: &[(&str, &Value)]) -> Vec<Problem> {
-    let schemas: Vec<_> = schemas
-        .iter()
-        .map(|&(family, schema)| FamilySchema { family, schema })
-        .collect();
+/// Warnings for the checks that point at fields which none of `schemas` has.
+pub fn idle_checks(verifier: &Verifier, path: &Path, schemas: &[FamilySchema<'_>]) -> Vec<Problem> {
     let log = Log::default();
     let place = Place::file(&path.to_string_lossy());
-    lint::warn_of_idle_pointers(verifier, &schemas, &place, &log);
+    lint::warn_of_idle_pointers(verifier, schemas, &place, &log);
     log.into_warnings().unwrap_or_default()
 }
 

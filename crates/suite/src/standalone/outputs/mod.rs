@@ -21,24 +21,21 @@ use crate::{Problem, Problems};
 /// The column of a table that holds the outputs, unless another is named.
 const USUAL_COLUMN: &str = "output";
 
-/// Each with its number. An error names the file and the place.
-type Lines = Box<dyn Iterator<Item = Result<(u64, String), String>>>;
-
 pub struct Outputs {
-    pub lines: Lines,
+    pub lines: Box<dyn Iterator<Item = Result<OutputLine, OutputsError>>>,
     /// The key under which each line, a record, has its output.
     pub field: Option<String>,
     pub warnings: Vec<Problem>,
 }
 
-struct OutputLine {
+pub struct OutputLine {
     /// The line or the row of the file where it starts, from 1.
-    number: u64,
-    text: String,
+    pub number: u64,
+    pub text: String,
 }
 
 #[derive(Debug, thiserror::Error)]
-enum OutputsError {
+pub enum OutputsError {
     #[error("cannot read {}: {reason}", .path.display())]
     CannotOpen { path: PathBuf, reason: io::Error },
     #[error("{file}:{line}: {reason}")]
@@ -61,7 +58,7 @@ pub fn load_outputs(
     path: &Path,
     field: Option<&str>,
     contract: &Contract,
-) -> Result<Outputs, String> {
+) -> Result<Outputs, OutputsError> {
     let format = Format::of(&path.to_string_lossy());
     let default_field = format.is_table().then_some(USUAL_COLUMN);
     let file = OutputFile {
@@ -69,11 +66,10 @@ pub fn load_outputs(
         field: field.or(default_field),
         contract,
     };
-    let outputs = match format {
+    match format {
         Format::Json => file.read_json(),
         Format::Yaml | Format::Delimited | Format::Workbook => file.read_converted(),
-    };
-    outputs.map_err(|error| error.to_string())
+    }
 }
 
 struct OutputFile<'a> {
@@ -210,10 +206,6 @@ impl OutputFile<'_> {
         &self,
         lines: impl Iterator<Item = Result<OutputLine, OutputsError>> + 'static,
     ) -> Outputs {
-        let lines = lines.map(|line| match line {
-            Ok(line) => Ok((line.number, line.text)),
-            Err(error) => Err(error.to_string()),
-        });
         Outputs {
             lines: Box::new(lines),
             field: self.field.map(str::to_owned),
