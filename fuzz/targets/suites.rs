@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 
 use repeval_core::Transcript;
 use repeval_scorer::{Case, Contract, Scorer};
-use repeval_suite::{Options, Suite};
+use repeval_suite::{Options, RenderedTask, Suite};
 use tempfile::TempDir;
 
 static FOLDER: LazyLock<TempDir> = LazyLock::new(|| TempDir::new().unwrap());
@@ -46,7 +46,7 @@ fn write_files(text: &str) {
 fn judge_fixtures(suite: &Suite) {
     let scorer = Scorer::new(suite.verifier.clone()).unwrap();
     for fixture in &suite.fixtures {
-        let (task, prompts) = suite.task(fixture.task);
+        let RenderedTask { task, prompts } = suite.task(fixture.task);
         let schema = prompts[fixture.condition].setup.schema.clone();
         let contract = Contract::compile(schema).unwrap();
         let case = Case {

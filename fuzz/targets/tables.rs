@@ -50,7 +50,7 @@ fn read(file_name: &str, bytes: &[u8]) {
         return;
     };
     for line in outputs.lines {
-        let (_, record) = line.unwrap();
+        let record = line.unwrap().text;
         serde_json::from_str::<&RawValue>(&record).unwrap();
     }
 }

@@ -9,7 +9,7 @@ use repeval_core::{Basis, FrozenFile, Labels, Schema, Task, Verifier};
 use repeval_report::{Document, Reviews};
 use repeval_runner::{JudgeAnswers, Rescored, Verifying, rescore};
 use repeval_storage::{Lock, NewScoring, RunFile, Scoring, ScoringId};
-use repeval_suite::Contents;
+use repeval_suite::{Contents, FamilySchema};
 
 use crate::event::Warning;
 use crate::suite::files_in;
@@ -66,7 +66,7 @@ pub(crate) struct Addition<'a> {
     pub(crate) allow_commands: bool,
 }
 
-struct FamilySchema {
+struct UsedSchema {
     family: String,
     schema: Arc<Schema>,
 }
@@ -110,7 +110,7 @@ impl ChosenVerifier {
         let Some(path) = &self.path else {
             return Ok(());
         };
-        let mut schemas = Vec::<FamilySchema>::new();
+        let mut schemas = Vec::<UsedSchema>::new();
         run.each_task(base, |_, task, schema| {
             check_decision(&self.verifier, path, &task, corrected)?;
             let is_as_last = schemas
@@ -118,13 +118,16 @@ impl ChosenVerifier {
                 .is_some_and(|last| last.family == task.family && last.schema.hash == schema.hash);
             if !is_as_last {
                 let family = task.family;
-                schemas.push(FamilySchema { family, schema });
+                schemas.push(UsedSchema { family, schema });
             }
             Ok::<_, Error>(())
         })?;
         let schemas: Vec<_> = schemas
             .iter()
-            .map(|used| (used.family.as_str(), &used.schema.value))
+            .map(|used| FamilySchema {
+                family: &used.family,
+                schema: &used.schema.value,
+            })
             .collect();
         events.warn_of(&repeval_suite::idle_checks(&self.verifier, path, &schemas));
         Ok(())

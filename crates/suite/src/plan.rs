@@ -1,49 +1,11 @@
-//! The trials of a suite: their identities, and their order.
+//! The trials of a suite, in the order of running.
 
 use rand::rngs::ChaCha8Rng;
 use rand::{Rng, SeedableRng};
-use repeval_core::{Experiment, Family, Hasher, Layer, PlannedTrial, Prompt, Task, Verifier, hex};
+use repeval_core::identity::{CellHash, Fingerprint, cell_hashes, trial_id};
+use repeval_core::{Experiment, PlannedTrial, Verifier};
 
 pub(crate) const MAX_TRIALS: u64 = 50_000_000;
-
-/// A hash of what one task sends under one condition, with its family and id.
-pub(crate) type Fingerprint = [u8; 16];
-
-/// What shapes a family's conversations after the first reply: the tools' workings and the limit on turns.
-pub(crate) fn tooling(experiment: &Experiment, family: &Family) -> Vec<u8> {
-    match experiment.tools_of(family).collect::<Vec<_>>() {
-        none if none.is_empty() => Vec::new(),
-        tools => Hasher::default()
-            .json(&(tools, &family.deliver, experiment.max_turns))
-            .finish()
-            .into(),
-    }
-}
-
-pub(crate) fn fingerprint(tooling: &[u8], task: &Task, prompt: &Prompt) -> Fingerprint {
-    let setup = &prompt.setup;
-    let mut documents: Vec<_> = task.documents.iter().collect();
-    documents.sort_by_key(|(id, _)| *id);
-    let hasher = Hasher::default()
-        .bytes(&task.family)
-        .bytes(&task.id)
-        .json(&setup.preamble)
-        .bytes(prompt.message.joined_text())
-        .json(&task.extras.attachments);
-    let hash = hasher
-        .bytes(&setup.schema.hash)
-        .json(&setup.tools)
-        .json(&documents)
-        .bytes(tooling);
-    // A tool's authorization may read what the prompt does not show.
-    let hash = if tooling.is_empty() {
-        hash
-    } else {
-        hash.json(&task.input)
-    }
-    .finish();
-    std::array::from_fn(|index| hash[index])
-}
 
 /// Some of a suite's tasks.
 #[derive(Default)]
@@ -78,7 +40,7 @@ pub(crate) fn trials<'a>(
 struct Plan<'a> {
     experiment: &'a Experiment,
     selection: &'a Selection,
-    cell_hashes: Vec<[u8; 32]>,
+    cell_hashes: Vec<CellHash>,
     repeats: usize,
 }
 
@@ -89,75 +51,19 @@ impl Plan<'_> {
 
     fn trial(&self, number: usize) -> PlannedTrial {
         let cells = &self.experiment.cells;
-        let repeat = number % self.repeats + 1;
+        let repeat = (number % self.repeats + 1) as u32;
         let cell = number / self.repeats % cells.len();
         let task = number / self.repeats / cells.len();
 
         let first_of_task = task * self.experiment.conditions.len();
         let fingerprint = self.selection.fingerprints[first_of_task + cells[cell].condition];
         PlannedTrial {
-            id: trial_id(self.cell_hashes[cell], fingerprint, repeat as u64),
+            id: trial_id(self.cell_hashes[cell], fingerprint, repeat),
             cell,
             task: self.selection.indexes[task],
-            repeat: repeat as u32,
+            repeat,
         }
     }
-}
-
-fn trial_id(cell_hash: [u8; 32], fingerprint: Fingerprint, repeat: u64) -> String {
-    const ID_BYTES: usize = 8;
-    let hash = Hasher::default()
-        .bytes(cell_hash)
-        .bytes(fingerprint)
-        .bytes(repeat.to_le_bytes())
-        .finish();
-    hex(&hash[..ID_BYTES])
-}
-
-/// What each cell sends. Names, prices and rate limits are no part of it.
-fn cell_hashes(experiment: &Experiment, verifier: &Verifier) -> Vec<[u8; 32]> {
-    // A repair quotes the faults of structure, so what decides those is part of what is sent.
-    let rules: Vec<_> = verifier
-        .rules
-        .iter()
-        .filter(|rule| rule.layer == Layer::Structure)
-        .collect();
-    let branches: Vec<_> = experiment
-        .families
-        .iter()
-        .map(|family| verifier.decisions_of(&family.name))
-        .filter(|own| !own.is_empty())
-        .collect();
-    let faults = (&verifier.tolerate, rules, branches);
-    let mut hashes = Vec::new();
-    for cell in 0..experiment.cells.len() {
-        let (model, condition) = (experiment.model_of(cell), experiment.condition_of(cell));
-        let hasher = model
-            .hash_settings(Hasher::default())
-            .json(&(
-                experiment.cells[cell].output,
-                &condition.variant,
-                &condition.vars,
-            ))
-            .json(&(condition.repairs > 0).then_some((
-                condition.repairs,
-                &condition.repair_prompt,
-                &faults,
-            )))
-            .json(
-                &experiment
-                    .adapts_to(cell)
-                    .map(|platform| (platform, repeval_schema::rules_date())),
-            );
-        let hash = hasher.clone().finish();
-        // Two cells that send the same, as in a test of noise, differ only by their names.
-        hashes.push(if hashes.contains(&hash) {
-            hasher.bytes(&model.name).bytes(&condition.name).finish()
-        } else {
-            hash
-        });
-    }
-    hashes
 }
 
 /// The numbers below `count`, shuffled by Fisher-Yates on ChaCha's raw output. Unlike `rand`'s own

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 use repeval_core::{
-    Experiment, Fixture, Hasher, Limits, Model, PlannedTrial, Prompt, Schema, Task, Verifier,
+    Experiment, Fixture, Limits, Model, PlannedTrial, Prompt, Schema, Task, Verifier, identity,
 };
 use repeval_scorer::Scorer;
 
@@ -110,21 +110,8 @@ impl Suite {
 
     /// Covers every file, and the flags that change the plan.
     pub fn hash(&self) -> String {
-        let mut experiment = Experiment {
-            limits: Limits::default(),
-            ..self.experiment.clone()
-        };
-        experiment
-            .models
-            .iter_mut()
-            .for_each(|model| model.revision = None);
         let files = self.files();
-        files
-            .iter()
-            .fold(Hasher::default().json(&experiment), |hasher, (file, _)| {
-                hasher.json(file)
-            })
-            .hex()
+        identity::suite_hash(&self.experiment, files.iter().map(|(file, _)| file))
     }
 
     /// The indexes of the tasks that are run.

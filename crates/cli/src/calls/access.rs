@@ -12,7 +12,7 @@ pub enum EnvFileError {
     #[error("cannot read {FILE}: {0}")]
     Read(io::Error),
     #[error("{FILE}: {0}")]
-    Encoding(String),
+    Encoding(repeval_suite::DecodeError),
     /// The parser's own error is left out: it repeats the line, which may hold a key.
     #[error(
         "{}: write each line as NAME=value, with quotes around a value that has spaces",

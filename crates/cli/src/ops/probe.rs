@@ -7,6 +7,7 @@ use std::time::Duration;
 use repeval_core::{Limits, Model};
 use repeval_runner::Route;
 use repeval_runner::probe::{self as prober, Capabilities, Outcome, Probe, Settings, Tested};
+use repeval_suite::{ModelNameError, SuiteModels};
 use serde_json::json;
 
 use crate::event::Note;
@@ -49,16 +50,10 @@ pub enum Change {
 
 #[derive(Debug, thiserror::Error)]
 pub enum ProbeError {
-    #[error("{0}")]
-    BadModel(String),
+    #[error(transparent)]
+    BadModel(ModelNameError),
     #[error("the suite names no model; pass --model PROVIDER/MODEL")]
     NoModel,
-}
-
-/// The models to probe, and how to call them.
-struct Subjects {
-    models: Vec<Model>,
-    limits: Limits,
 }
 
 /// Calls go one at a time, so a run's patience would make a probe of a dead provider slow.
@@ -76,7 +71,7 @@ pub async fn probe(
     writer: &mut Writer<'_>,
     events: &Events,
 ) -> Result<Vec<ProbedModel>, Error> {
-    let Subjects { mut models, limits } = subjects(&options)?;
+    let SuiteModels { mut models, limits } = subjects(&options)?;
     for model in &mut models {
         model.max_output_tokens = options.max_output_tokens;
     }
@@ -113,20 +108,20 @@ pub async fn probe(
     Ok(probed)
 }
 
-fn subjects(options: &ProbeOptions) -> Result<Subjects, Error> {
+fn subjects(options: &ProbeOptions) -> Result<SuiteModels, Error> {
     if let Some(suite) = &options.suite {
-        let (models, limits) = repeval_suite::load_models(suite, &options.models)?;
-        if models.is_empty() {
+        let subjects = repeval_suite::load_models(suite, &options.models)?;
+        if subjects.models.is_empty() {
             return Err(ProbeError::NoModel.into());
         }
-        return Ok(Subjects { models, limits });
+        return Ok(subjects);
     }
     let mut models = Vec::new();
     for name in &options.models {
         models.push(repeval_suite::parse_model_flag(name).map_err(ProbeError::BadModel)?);
     }
     let limits = Limits::default();
-    Ok(Subjects { models, limits })
+    Ok(SuiteModels { models, limits })
 }
 
 async fn probe_model(model: &Model, route: &Route, settings: &Settings, events: &Events) -> Probe {

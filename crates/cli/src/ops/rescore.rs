@@ -124,8 +124,7 @@ fn load_labels(
     })?;
     // Under `--limit`, the file has tasks that the run lacks.
     let allow_others = run.experiment.task_limit.is_some();
-    let (labels, warnings) =
-        repeval_suite::load_labels(path, family, &stored, verifier, allow_others)?;
-    events.warn_of(&warnings);
-    Ok(labels)
+    let loaded = repeval_suite::load_labels(path, family, &stored, verifier, allow_others)?;
+    events.warn_of(&loaded.warnings);
+    Ok(loaded.value)
 }

@@ -22,8 +22,8 @@ pub struct CapabilitiesError {
 enum Unreadable {
     #[error(transparent)]
     File(io::Error),
-    #[error("{0}")]
-    Encoding(String),
+    #[error(transparent)]
+    Encoding(repeval_suite::DecodeError),
     #[error(transparent)]
     Content(UnreadableProbes),
 }

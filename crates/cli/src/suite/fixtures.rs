@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use repeval_runner::{Verifying, check_fixture};
 use repeval_scorer::{Case, Contracts, Toolbox};
-use repeval_suite::Suite;
+use repeval_suite::{RenderedTask, Suite};
 
 use super::files_in;
 use crate::Error;
@@ -64,7 +64,7 @@ pub(crate) async fn run_fixtures(suite: &Suite, allow_commands: bool) -> Result<
     let mut fixtures = Fixtures::default();
     let mut coverage = Coverage::default();
     for fixture in &suite.fixtures {
-        let (task, prompts) = suite.task(fixture.task);
+        let RenderedTask { task, prompts } = suite.task(fixture.task);
         let Some(family) = experiment.family(&task.family) else {
             continue;
         };

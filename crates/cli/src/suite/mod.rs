@@ -60,9 +60,9 @@ pub(crate) fn load(
 }
 
 pub(crate) fn load_contract(path: &Path, events: &Events) -> Result<Contract, Error> {
-    let (contract, warnings) = repeval_suite::load_contract(path)?;
-    events.warn_of(&warnings);
-    Ok(contract)
+    let loaded = repeval_suite::load_contract(path)?;
+    events.warn_of(&loaded.warnings);
+    Ok(loaded.value)
 }
 
 /// Serves the files that commands need from those just read from disk.

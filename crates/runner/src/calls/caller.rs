@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use repeval_core::{Model, Purpose, Reply, Usd};
 use repeval_provider::{Backoff, Fault, FaultKind, Request, Target};
-use repeval_storage::{CallId, CallStart, StoredReply, Subject};
+use repeval_storage::{CallStart, StoredReply, Subject};
 use tokio::sync::SemaphorePermit;
 use tokio_util::sync::CancellationToken;
 

@@ -206,7 +206,7 @@ impl Live<'_> {
         self.caller.prepare(&request, subject, self.purpose)
     }
 
-    async fn call(&mut self, turn: u32, later: &[Message]) -> Result<Halt> {
+    async fn call(&mut self, turn: u32, later: &[Message]) -> Result<StoredReply, Halt> {
         let mut call = self.prepare(later);
         call.start.turn = turn;
         call.start.attempt += std::mem::take(&mut self.failed_attempts);

@@ -118,8 +118,8 @@ impl Bundler<'_> {
     fn redirect(&mut self, schema: &mut Value, home: &str) {
         let paths: Vec<_> = repeval_schema::subschemas(schema)
             .into_iter()
-            .filter(|(_, subschema)| subschema["$ref"].is_string())
-            .map(|(path, _)| format!("{path}/$ref"))
+            .filter(|subschema| subschema.schema["$ref"].is_string())
+            .map(|subschema| format!("{}/$ref", subschema.path))
             .collect();
         for path in paths {
             if let Some(Value::String(reference)) = schema.pointer_mut(&path)

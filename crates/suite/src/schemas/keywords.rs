@@ -1,5 +1,6 @@
 //! Keywords and formats that look like constraints, but check nothing.
 
+use repeval_schema::{Subschema, subschemas};
 use repeval_scorer::ASSERTED_FORMATS;
 use serde_json::Value;
 
@@ -53,7 +54,7 @@ const CONSTRAINTS: &[&str] = &[
 const SHORT_KEYWORD_LENGTH: usize = 4;
 
 pub(super) fn warn_of_unchecked(whole: &Value, place: &Place, log: &Log) {
-    for (path, schema) in repeval_schema::subschemas(whole) {
+    for Subschema { path, schema } in subschemas(whole) {
         let Some(keywords) = schema.as_object() else {
             continue;
         };

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use repeval_core::identity::{Fingerprint, Tooling};
 use repeval_core::{Experiment, Extras, Fixture, Schema, SkippedTask, Split, Task};
 use repeval_scorer::{Contract, Scorer};
 
@@ -10,7 +11,7 @@ use super::{LoadedTask, TaskLoader, checks, fixtures};
 use crate::files::Files;
 use crate::lint::{FamilyLint, LabelLint, SoundLabels};
 use crate::manifest::families::FamilySource;
-use crate::plan::{self, Selection};
+use crate::plan::Selection;
 use crate::problems::Log;
 use crate::records::Records;
 use crate::schemas::{self, InvalidSchema};
@@ -67,7 +68,7 @@ struct FamilyScan<'a> {
     source: &'a FamilySource,
     family_index: usize,
     contracts: Vec<&'a Contract>,
-    tooling: Vec<u8>,
+    tooling: Tooling,
 
     index_by_id: HashMap<String, usize>,
     planned_count: usize,
@@ -84,7 +85,7 @@ impl<'a> FamilyScan<'a> {
             source,
             family_index,
             contracts: source.contracts(),
-            tooling: plan::tooling(suite.experiment, &source.family),
+            tooling: Tooling::of(suite.experiment, &source.family),
             index_by_id: HashMap::new(),
             planned_count: 0,
             skipped_count: 0,
@@ -181,7 +182,7 @@ impl<'a> FamilyScan<'a> {
         };
         selection.indexes.push(index);
         for prompt in loaded.prompts.iter().flatten() {
-            let fingerprint = plan::fingerprint(&self.tooling, &loaded.task, prompt);
+            let fingerprint = Fingerprint::of(&self.tooling, &loaded.task, prompt);
             selection.fingerprints.push(fingerprint);
         }
         if let Some(schema) = &loaded.own_schema {

@@ -45,8 +45,8 @@ pub struct CheckSummary {
 
 #[derive(Debug, thiserror::Error)]
 pub enum CheckError {
-    #[error("{0}")]
-    Unreadable(String),
+    #[error(transparent)]
+    Unreadable(repeval_suite::OutputsError),
     /// No line is a record. `reason` is the first one's.
     #[error("{file}:{line}: {reason}")]
     NoRecords {
@@ -94,8 +94,8 @@ pub fn check(options: CheckOptions, events: &Events) -> Result<CheckSummary, Err
     let file = name_of(&options.file);
     let mut checker = Checker::new(&file, field, &contract, &family, &verifying);
     for line in outputs.lines {
-        let (number, text) = line.map_err(CheckError::Unreadable)?;
-        checker.add(number, &text, events)?;
+        let line = line.map_err(CheckError::Unreadable)?;
+        checker.add(line.number, &line.text, events)?;
     }
     let report = checker.finish(events)?;
 

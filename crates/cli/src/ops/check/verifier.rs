@@ -3,7 +3,7 @@
 use repeval_core::Verifier;
 use repeval_runner::Verifying;
 use repeval_scorer::Contract;
-use repeval_suite::Contents;
+use repeval_suite::{Contents, FamilySchema};
 
 use super::CheckOptions;
 use crate::event::Warning;
@@ -27,7 +27,10 @@ pub(super) fn prepare(
     let loaded = repeval_suite::load_verifier(path, None)?;
     let mut verifier = loaded.verifier;
     events.warn_of(&loaded.warnings);
-    let schemas = [(family, &contract.schema().value)];
+    let schemas = [FamilySchema {
+        family,
+        schema: &contract.schema().value,
+    }];
     events.warn_of(&repeval_suite::idle_checks(&verifier, path, &schemas));
     if verifier.judge.is_some() {
         events.warn(Warning::JudgeNotHeard);

@@ -35,7 +35,7 @@ pub(super) fn suite_files(
     events: &Events,
 ) -> Result<Vec<NewFile>, Error> {
     // Its warnings come when the finished suite is loaded.
-    let (contract, _warnings) = repeval_suite::load_contract(&own.schema)?;
+    let contract = repeval_suite::load_contract(&own.schema)?.value;
     let schema_name = file_name(&own.schema);
     let tasks = match &own.tasks {
         Some(path) => own_tasks(path, &contract, folder, events)?,
@@ -88,7 +88,7 @@ fn own_tasks(
         events.note(Note::TasksCopiedTo(used));
     }
     let bytes = match survey.converted {
-        Some((_columns, lines)) => lines.into_bytes(),
+        Some(conversion) => conversion.jsonl.into_bytes(),
         None => std::fs::read(path).map_err(|source| InitError::Read {
             path: path.to_owned(),
             source,
@@ -104,8 +104,8 @@ fn own_tasks(
 /// A column of labels that is taken for input shows the model its answer, so all of this is worth a
 /// look.
 fn tell_of(survey: &Survey, events: &Events) {
-    if let Some((columns, _lines)) = &survey.converted {
-        events.note(Note::ColumnsBecameLabels(columns.clone()));
+    if let Some(conversion) = &survey.converted {
+        events.note(Note::ColumnsBecameLabels(conversion.columns.clone()));
     }
     if !survey.inputs.is_empty() {
         events.note(Note::PromptShows(survey.inputs.clone()));

@@ -50,8 +50,9 @@ pub(super) fn from_file(
     answers: &JudgeAnswers,
     events: &Events,
 ) -> Result<LabelledSet, Error> {
-    let (rows, warnings) = repeval_suite::load_labelled_outputs(path)?;
-    events.warn_of(&warnings);
+    let loaded = repeval_suite::load_labelled_outputs(path)?;
+    events.warn_of(&loaded.warnings);
+    let rows = loaded.value;
     let tasks = tasks_by_family(&judging.run)?;
     let contracts = Contracts::default();
 

@@ -118,8 +118,9 @@ fn read_sheet(
     run: &RunFile,
     events: &Events,
 ) -> Result<Vec<Review>, Error> {
-    let (rows, warnings) = repeval_suite::load_review_sheet(path)?;
-    events.warn_of(&warnings);
+    let loaded = repeval_suite::load_review_sheet(path)?;
+    events.warn_of(&loaded.warnings);
+    let rows = loaded.value;
     let outcomes = outcomes_by_sheet_id(&rows, run)?;
 
     let mut reviews = Vec::new();

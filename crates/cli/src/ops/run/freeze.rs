@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use repeval_core::{Schema, Shard};
 use repeval_scorer::Scorer;
 use repeval_storage::{Adaptation, Frozen, FrozenTask, Lock, RunFile};
-use repeval_suite::Suite;
+use repeval_suite::{RenderedTask, Suite};
 
 use crate::Error;
 
@@ -25,7 +25,7 @@ pub(super) fn freeze(
     indexes.extend(suite.dev_tasks());
     // Each task is rendered as it is written, since all of them at once may not fit in memory.
     let mut tasks = indexes.into_iter().map(|index| {
-        let (task, prompts) = suite.task(index);
+        let RenderedTask { task, prompts } = suite.task(index);
         let layers = match experiment.family(&task.family) {
             Some(family) => scorer.layers(family, &task),
             None => BTreeSet::new(),
@@ -43,7 +43,8 @@ pub(super) fn freeze(
         let Some(platform) = experiment.adapts_to(cell) else {
             continue;
         };
-        for (contract, _families) in suite.schemas_of(cell) {
+        for used in suite.schemas_of(cell) {
+            let contract = used.schema;
             let sent = Schema::new(repeval_schema::adapt(&contract.value, platform));
             adaptations.push(Adaptation {
                 cell,

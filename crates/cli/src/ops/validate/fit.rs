@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use repeval_core::Condition;
 use repeval_schema::Item;
-use repeval_suite::Suite;
+use repeval_suite::{SchemaUse, Suite};
 
 use crate::Events;
 use crate::event::Warning;
@@ -45,7 +45,7 @@ impl SuiteFit {
             let is_adapted = experiment.adapts_to(cell).is_some();
             let schemas = suite.schemas_of(cell);
             let are_too_many = schemas.len() > MOST_SCHEMAS_IN_DETAIL;
-            for (schema, families) in schemas {
+            for SchemaUse { schema, families } in schemas {
                 let is_first = seen.insert((platform, schema.hash.clone(), is_adapted));
                 if !is_first {
                     continue;

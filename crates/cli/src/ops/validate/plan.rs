@@ -2,7 +2,7 @@
 
 use repeval_core::{Experiment, Prompt, Split, Task, Usd};
 use repeval_runner::worst_case;
-use repeval_suite::Suite;
+use repeval_suite::{RenderedTask, Suite};
 
 pub struct Plan {
     pub experiment: Experiment,
@@ -41,7 +41,7 @@ impl Plan {
             &[]
         };
         for &index in suite.planned_tasks().iter().chain(preflight_tasks) {
-            let (task, prompts) = suite.task(index);
+            let RenderedTask { task, prompts } = suite.task(index);
             plan.add_costs(&task, &prompts);
             if task.split != Split::Dev {
                 plan.add_to_group(task.group);

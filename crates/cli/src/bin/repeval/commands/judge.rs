@@ -170,7 +170,7 @@ fn describe(disagreement: &Disagreement) -> String {
         "fail"
     };
     let dissent = match &disagreement.dissent {
-        Dissent::Unusable(reason) => reason.clone(),
+        Dissent::Unusable(reason) => reason.to_string(),
         Dissent::FindsNothing => "the judge finds nothing wrong".to_owned(),
         Dissent::Finds(finding) => {
             format!(
