@@ -1,5 +1,16 @@
-//! What a new user meets first: `init`, help for editors and shells, and hints.
+//! What a new user meets first: `init`, completions, and hints.
 
-mod editors;
 mod hints;
 mod init;
+
+use crate::support::*;
+
+#[test]
+fn each_shell_has_completions() {
+    for shell in ["bash", "zsh", "fish", "powershell"] {
+        Project::empty()
+            .ok(&format!("completions {shell}"))
+            .prints("rescore")
+            .prints("retry-errors");
+    }
+}

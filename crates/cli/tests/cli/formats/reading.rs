@@ -211,7 +211,8 @@ fn stalled_export(project: &Project) -> Child {
 #[test]
 fn a_reader_that_is_interrupted_or_killed_leaves_nothing_behind() {
     let project = format_1_with_long_responses();
-    for signal in [Signal::INT, Signal::KILL] {
+    // Not SIGINT: a shell makes its background jobs ignore that, and the export would never end.
+    for signal in [Signal::TERM, Signal::KILL] {
         assert_untouched(&project, "", || {
             let mut export = stalled_export(&project);
             kill_process(Pid::from_child(&export), signal).unwrap();

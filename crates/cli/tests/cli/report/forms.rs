@@ -83,7 +83,7 @@ fn every_form_is_the_same_each_time_and_keeps_foreign_text_inert() {
 fn an_xml_file_gets_junit_which_tells_failures_from_errors() {
     let project = mixed_run();
     project.ok("report run.db -o report.xml");
-    let counts = r#"tests="10" failures="5" errors="1" skipped="0""#;
+    let counts = r#"tests="10" skipped="0" errors="1" failures="5""#;
     assert!(project.read("report.xml").contains(counts));
 }
 
