@@ -16,6 +16,7 @@ mod loading;
 #[cfg(feature = "local")]
 mod local;
 mod pinned;
+mod preflight;
 mod probe;
 mod providers;
 mod repairs;

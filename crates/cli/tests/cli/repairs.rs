@@ -1,7 +1,5 @@
 //! Repairs: asking again after a reply of the wrong form.
 
-mod preflight;
-
 use repeval_simulator::{Request, Response, Simulator};
 use serde_json::json;
 
