@@ -1,4 +1,5 @@
-//! Images and PDFs. A request is stored with a mark for each, and gets the file's bytes only on its way out.
+//! Images and PDFs. A request is stored with a mark for each, and gets the file's bytes only on its
+//! way out.
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
@@ -52,7 +53,8 @@ impl Attachment {
         format!("data:{};base64,{}", self.media_type, self.mark())
     }
 
-    /// What the budget reserves for it. An image is charged by its area and a PDF by its pages, not by their bytes.
+    /// What the budget reserves for it. An image is charged by its area and a PDF by its pages, not
+    /// by their bytes.
     pub fn most_tokens(&self) -> u64 {
         if self.media_type == MediaType::Pdf {
             self.bytes.max(MOST_TOKENS_OF_AN_IMAGE)

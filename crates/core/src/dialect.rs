@@ -69,6 +69,10 @@ pub struct Dialect {
     pub platform: Option<Platform>,
     /// Whether `upstream` can pin it.
     pub is_gateway: bool,
+    /// The server is the user's own, so it may queue calls without a word.
+    pub is_self_hosted: bool,
+    /// How many calls it serves at once as it is installed, where that is few.
+    pub usual_concurrency: Option<u32>,
     /// `None` where it has no batch API.
     pub batch_limits: Option<BatchLimits>,
     pub headers: &'static [(&'static str, &'static str)],
@@ -103,6 +107,8 @@ const CHAT: Dialect = Dialect {
     ],
     platform: None,
     is_gateway: false,
+    is_self_hosted: false,
+    usual_concurrency: None,
     batch_limits: None,
     headers: &[],
     body: None,
@@ -110,6 +116,7 @@ const CHAT: Dialect = Dialect {
 
 const SELF_HOSTED: Dialect = Dialect {
     key_required: false,
+    is_self_hosted: true,
     cap_field: "max_tokens",
     media_types: IMAGES,
     ..CHAT
@@ -187,8 +194,11 @@ impl Provider {
                 base_url: Some("https://openrouter.ai/api/v1"),
                 base_url_env: "OPENROUTER_BASE_URL",
                 key_envs: &["OPENROUTER_API_KEY"],
+                // A host must list every field that is sent, and few list `max_completion_tokens`.
+                cap_field: "max_tokens",
                 is_gateway: true,
-                // Left on, the gateway's cache and JSON repair would be measured instead of the model.
+                // Left on, the gateway's cache and JSON repair would be measured instead of the
+                // model.
                 headers: &[
                     ("x-openrouter-cache", "false"),
                     ("x-openrouter-metadata", "enabled"),
@@ -228,6 +238,7 @@ impl Provider {
                 base_url: Some("http://localhost:11434/v1"),
                 base_url_env: "OLLAMA_BASE_URL",
                 key_envs: &["OLLAMA_API_KEY"],
+                usual_concurrency: Some(1),
                 // It has neither `strict` nor `tool_choice`.
                 modes: &[
                     OutputMode::PromptOnly,

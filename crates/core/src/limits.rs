@@ -17,8 +17,12 @@ pub struct Limits {
     pub timeout_s: f64,
     /// Further tries after a transient fault.
     pub retries: u32,
-    /// How long to wait for a provider that answers nothing. At 0, its trials become errors instead.
+    /// How long to wait for a provider that answers nothing. At 0, its trials become errors
+    /// instead.
     pub outage_s: f64,
+    /// A cell goes on though every call meets the same rejection, and its trials become errors.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub count_rejections: bool,
     /// Calls go through the providers' batch APIs.
     pub batch: bool,
     /// The most calls in one batch, if fewer than the provider takes.
@@ -36,9 +40,11 @@ impl Default for Limits {
         Self {
             concurrency: 16,
             budget_usd: None,
-            timeout_s: 120.0,
+            // As long as the vendors' own SDKs wait.
+            timeout_s: 600.0,
             retries: 4,
             outage_s: 60.0,
+            count_rejections: false,
             batch: false,
             batch_size: None,
         }

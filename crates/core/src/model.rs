@@ -1,4 +1,5 @@
-//! A route to a model, and its settings. Run files store it as JSON, so a new field needs a default.
+//! A route to a model, and its settings. Run files store it as JSON, so a new field needs a
+//! default.
 
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};

@@ -119,7 +119,8 @@ pub struct Usage {
     pub reasoning_tokens: u64,
 }
 
-/// Dollars per million tokens. Cached tokens without a price of their own cost as much as other input.
+/// Dollars per million tokens. Cached tokens without a price of their own cost as much as other
+/// input.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Price {
     pub input: Usd,

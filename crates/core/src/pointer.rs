@@ -53,7 +53,8 @@ fn admits(wanted: &str, key: &str) -> bool {
     wanted == "*" || wanted == key
 }
 
-/// The pointer in a schema's `$ref`, if that names a place in the same document. Being a URL, it may be percent-encoded.
+/// The pointer in a schema's `$ref`, if that names a place in the same document. Being a URL, it
+/// may be percent-encoded.
 pub fn of_reference(schema: &Value) -> Option<Cow<'_, str>> {
     let reference = schema["$ref"].as_str()?;
     let fragment = reference.strip_prefix('#')?;

@@ -96,7 +96,8 @@ impl From<FieldCount> for [u32; 2] {
 pub struct Score {
     /// Those of the first try.
     pub verdicts: Verdicts,
-    /// Under a condition with repairs: whether the last try succeeds, once what can be mended for free is.
+    /// Under a condition with repairs: whether the last try succeeds, once what can be mended for
+    /// free is.
     pub success_repaired: Option<bool>,
     pub stated_decision: Option<String>,
     pub confidence: Option<f64>,

@@ -66,7 +66,8 @@ pub fn to_the_minute(time: &str) -> String {
     time.replace('T', " ").chars().take(16).collect()
 }
 
-/// Spells out the characters that would drive a terminal or reorder its text. Keeps newlines and tabs.
+/// Spells out the characters that would drive a terminal or reorder its text. Keeps newlines and
+/// tabs.
 pub fn printable(text: &str) -> Cow<'_, str> {
     if !text.contains(drives_a_terminal) {
         return text.into();

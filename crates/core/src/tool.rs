@@ -19,7 +19,8 @@ pub struct ToolSpec {
     pub parameters: Value,
 }
 
-/// A tool that is offered under `tool_calls`, where calling it is the answer and nothing is executed.
+/// A tool that is offered under `tool_calls`, where calling it is the answer and nothing is
+/// executed.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Function {
     pub spec: ToolSpec,

@@ -31,8 +31,17 @@ pub enum Notice {
     Recovered {
         model: String,
     },
-    /// Said at once, since other models may go on for hours.
-    ModelStopped(Stopped),
+    /// Said at once, since other models and cells may go on for hours.
+    Stopped(Stopped),
+    /// Calls have timed out on a server that may queue them, so fewer go at once.
+    Queued {
+        model: String,
+    },
+    /// The provider's queue of batches was full, so smaller ones go in turn.
+    QueueFull {
+        model: String,
+        batch_size: usize,
+    },
     /// The cell's preflight brought no usable reply.
     LeftOut {
         cell: usize,
@@ -66,6 +75,11 @@ pub enum Stopped {
     /// Every call to the model would fail in this way.
     Refused {
         model: usize,
+        fault: Fault,
+    },
+    /// Every call of the cell so far has met this rejection.
+    Rejected {
+        cell: usize,
         fault: Fault,
     },
     /// The model's provider answered nothing for as long as the run would wait.

@@ -53,6 +53,12 @@ impl RunFile {
         })
     }
 
+    /// Whether any trial of the cell has had a reply, its preflight included.
+    pub fn has_reply_in(&self, cell: usize) -> Result<bool> {
+        let sql = "SELECT EXISTS (SELECT 1 FROM trial WHERE cell = ? AND status = 'replied')";
+        self.database.one(sql, [cell], |row| row.get())
+    }
+
     /// The indexes of the models that have pending trials, open batches or, if they are to be tried
     /// again, errors.
     pub fn models_with_work(&self, retry_errors: bool) -> Result<Vec<usize>> {

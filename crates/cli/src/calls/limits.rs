@@ -13,6 +13,7 @@ pub struct LimitOverrides {
     pub timeout_s: Option<f64>,
     pub retries: Option<u32>,
     pub outage_s: Option<f64>,
+    pub count_rejections: bool,
     pub batch: Option<bool>,
     pub batch_size: Option<u32>,
 }
@@ -45,6 +46,7 @@ impl LimitOverrides {
             timeout_s: timeout_s.clamp(0.0, Limits::MAX_SECONDS),
             retries: retries.min(Limits::MAX_RETRIES),
             outage_s: outage_s.clamp(0.0, Limits::MAX_SECONDS),
+            count_rejections: self.count_rejections || earlier.count_rejections,
             batch: self.batch.unwrap_or(earlier.batch),
             batch_size: self.batch_size.or(earlier.batch_size),
         }

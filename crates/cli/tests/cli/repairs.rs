@@ -143,3 +143,30 @@ fn a_repair_that_got_no_reply_is_flagged_and_can_be_asked_again() {
         .never_prints("got no reply");
     assert_eq!(fields(&project.trial("t0"), OUTCOME), "3 false true");
 }
+
+#[test]
+fn what_stops_a_delivery_is_asked_for_again_though_a_program_could_mend_it() {
+    let simulator = Simulator::start(|request| match task_of(request) {
+        _ if is_repair(request) => request.reply(RIGHT),
+        0 => request.reply(fenced(RIGHT)),
+        _ => request.reply(r#"{"team": "Billing"}"#),
+    });
+    let project = Project::new(&simulator, 2);
+    let delivery = "
+        deliver = 'file'
+
+        [tools.file]
+        kind = 'command'
+        run = ['cat']
+        sandbox = 'none'
+        parameters = 'schema.json'
+    ";
+    let condition = only_condition("prompt_only");
+    let model = model("m", &simulator, "");
+    project.manifest("", &format!("{delivery}{model}{condition}repairs = 1"));
+    project.ok(&format!("{RUN} --allow-commands"));
+    for task in ["t0", "t1"] {
+        assert_eq!(fields(&project.trial(task), OUTCOME), "2 false true");
+    }
+    assert_eq!(project.count("tool_calls WHERE executed"), 2);
+}

@@ -95,9 +95,17 @@ fn result_files(connection: Connection<'_>, batch: &Value) -> Vec<ResultFile> {
 
 /// The fault of the calls that the batch never came to.
 fn ended_early(status: &str, batch: &Value) -> Fault {
-    let message = match text(&batch["errors"]["data"][0]["message"]) {
+    let error = &batch["errors"]["data"][0];
+    let message = match text(&error["message"]) {
         Some(reason) => format!("the batch ended as {status}: {reason}"),
         None => format!("the batch ended as {status}"),
     };
-    Fault::new(FaultKind::Unusable, message).unbilled()
+    let kind = match (status, error["code"].as_str()) {
+        // The account has more tokens queued than it may.
+        ("failed", Some("token_limit_exceeded")) => FaultKind::RateLimited,
+        // A batch fails before any of its calls is made, so no trial is to blame.
+        ("failed", _) => FaultKind::SettingRefused,
+        _ => FaultKind::Unusable,
+    };
+    Fault::new(kind, message).unbilled()
 }

@@ -1,4 +1,5 @@
-//! Holds spending under the budget at any concurrency, by reserving each call's worst case before it is sent.
+//! Holds spending under the budget at any concurrency, by reserving each call's worst case before
+//! it is sent.
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 

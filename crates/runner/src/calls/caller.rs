@@ -13,7 +13,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::budget::Reservation;
 use super::shared::Calls;
-use super::throttle::{Pass, Throttle};
+use super::throttle::{Company, Pass, Throttle};
 use crate::event::{Notice, Stopped};
 
 const LIKELY_BYTES_A_TOKEN: u64 = 4;
@@ -31,6 +31,7 @@ pub(crate) struct Caller {
     throttle: Throttle,
     /// The number of the latest call that the provider answered.
     last_answered: AtomicU64,
+    answers: AtomicU64,
 }
 
 /// A call that is ready to be made.
@@ -39,6 +40,7 @@ pub(crate) struct PreparedCall {
     pub(crate) start: CallStart,
     /// For the rate limit, until the reply says.
     likely_tokens: u64,
+    company: Company,
 }
 
 /// Why a request got no reply.
@@ -92,6 +94,7 @@ impl Caller {
             stop: calls.stop.child_token(),
             throttle: Throttle::new(&model),
             last_answered: AtomicU64::new(0),
+            answers: AtomicU64::new(0),
             calls,
             index,
             model,
@@ -101,6 +104,11 @@ impl Caller {
 
     pub(crate) fn last_answered(&self) -> u64 {
         self.last_answered.load(Ordering::Relaxed)
+    }
+
+    /// How many calls the provider has answered.
+    fn answers(&self) -> u64 {
+        self.answers.load(Ordering::Relaxed)
     }
 
     pub(crate) fn is_stopped(&self) -> bool {
@@ -128,7 +136,7 @@ impl Caller {
     fn stop_model(&self, reason: Stopped) {
         let is_first = self.calls.stops.record(&self.stop, reason.clone());
         if is_first {
-            self.calls.notify(Notice::ModelStopped(reason));
+            self.calls.notify(Notice::Stopped(reason));
         }
     }
 
@@ -157,6 +165,7 @@ impl Caller {
                 allowance,
             },
             likely_tokens: text_tokens + file_tokens + cap,
+            company: Company::Any,
         }
     }
 
@@ -165,8 +174,9 @@ impl Caller {
         mut call: PreparedCall,
         retries: u32,
     ) -> Result<StoredReply, Halt> {
-        let mut backoff = Backoff::new(retries);
+        let mut backoff = Backoff::new(retries, self.calls.patience());
         let mut first_failure = None;
+        let mut answers_seen = self.answers();
         loop {
             let attempt = self
                 .attempt(call.clone(), &backoff)
@@ -182,16 +192,33 @@ impl Caller {
             if !fault.kind.is_transient() {
                 return Err(Halt::Failed(fault));
             }
+            if self.answers() > answers_seen {
+                answers_seen = self.answers();
+                backoff.forgive_rate_limits();
+            }
             let first_failure = *first_failure.get_or_insert(attempt.number);
             let Some(wait) = backoff.next(&fault) else {
+                // A rate limit that outlasts the retries is no request's own, so it makes no error.
+                if fault.kind == FaultKind::RateLimited && retries > 0 {
+                    self.stop_as_down(fault);
+                    return Err(Halt::Stopped);
+                }
                 return Err(Halt::Exhausted(Exhaustion {
                     fault,
                     first_failure,
                 }));
             };
+            if self.may_have_queued(&fault) {
+                call.company = Company::Alone;
+            }
             self.pause(wait).await;
             call.start.attempt += 1;
         }
+    }
+
+    /// A server of the user's own takes calls that it has no room for, and lets them wait unseen.
+    fn may_have_queued(&self, fault: &Fault) -> bool {
+        fault.kind == FaultKind::Timeout && self.model.provider.dialect().is_self_hosted
     }
 
     /// One call, on record before it is sent. The call that takes its slot is on record only after
@@ -226,7 +253,7 @@ impl Caller {
     /// `None` if the model stops meanwhile, or the budget is spent.
     async fn wait_for_turn(&self, call: &PreparedCall) -> Option<Turn<'_>> {
         let waiting = async {
-            let pass = self.throttle.admit(call.likely_tokens).await;
+            let pass = self.throttle.admit(call.likely_tokens, call.company).await;
             let slot = self.calls.shares.take_slot().await.ok()?;
             match self.calls.budget.reserve(call.allowance()).await {
                 Ok(reservation) => Some(Turn {
@@ -266,12 +293,20 @@ impl Caller {
                     self.calls.notify(Notice::RateLimited { model });
                 }
             }
+            Err(fault) if self.may_have_queued(fault) => {
+                let is_first = pass.timed_out();
+                if is_first {
+                    let model = self.model.name.clone();
+                    self.calls.notify(Notice::Queued { model });
+                }
+            }
             Err(_) => {}
         }
         let may_be_down = outcome
             .as_ref()
             .is_err_and(|fault| fault.kind.is_transient());
         if !may_be_down {
+            self.answers.fetch_add(1, Ordering::Relaxed);
             self.last_answered.fetch_max(pass.number, Ordering::Relaxed);
         }
     }

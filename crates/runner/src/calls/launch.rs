@@ -61,7 +61,10 @@ impl Launch {
             limits,
             writer,
             budget: Budget::new(limits.budget_usd, controls.committed),
-            shares: Shares::new(limits.concurrency, own_limits(&models, &controls.routes)),
+            shares: Shares::new(
+                limits.concurrency,
+                own_limits(&models, &controls.routes, limits),
+            ),
             stop: controls.interrupt.child_token(),
             stops: Stops::default(),
             attachments: Mutex::new(run.reopen()?),
@@ -123,11 +126,15 @@ fn take_share(shard: Shard, models: &mut [Model], limits: &mut Limits) {
 }
 
 /// How many calls each model takes at once: 0 for one that has no work.
-fn own_limits(models: &[Model], routes: &[Route]) -> Vec<u32> {
+fn own_limits(models: &[Model], routes: &[Route], of_run: Limits) -> Vec<u32> {
+    let is_left_to_us = of_run.concurrency == Limits::default().concurrency;
     let mut limits = vec![0; models.len()];
     for route in routes {
-        let stated = models[route.model].concurrency;
-        let limit = route.target.concurrency().or(stated);
+        let model = &models[route.model];
+        let mut limit = route.target.concurrency().or(model.concurrency);
+        if limit.is_none() && is_left_to_us {
+            limit = model.provider.dialect().usual_concurrency;
+        }
         limits[route.model] = limit.unwrap_or(u32::MAX).max(1);
     }
     limits

@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use repeval_core::{Attachment, Limits, Usd};
+use repeval_provider::{Backoff, Fault};
 use repeval_storage::{RunFile, Writer};
 use tokio_util::sync::CancellationToken;
 
@@ -35,6 +36,10 @@ impl Calls {
         Duration::from_secs_f64(self.limits.outage_s)
     }
 
+    pub(crate) fn backoff(&self) -> Backoff {
+        Backoff::new(self.limits.retries, self.patience())
+    }
+
     pub(crate) fn emit(&self, event: Event) {
         (self.on_event)(event);
     }
@@ -56,6 +61,13 @@ impl Calls {
     /// Stops the whole run.
     pub(crate) fn halt(&self, reason: Stopped) {
         self.stops.record(&self.stop, reason);
+    }
+
+    /// Says why the cell's trials are left pending. Whoever schedules them starts no more.
+    pub(crate) fn stop_cell(&self, cell: usize, fault: Fault) {
+        let reason = Stopped::Rejected { cell, fault };
+        self.stops.add(reason.clone());
+        self.notify(Notice::Stopped(reason));
     }
 
     /// Stops the whole run if reading or writing the run file has failed.

@@ -23,6 +23,10 @@ impl Stops {
         is_first
     }
 
+    pub(super) fn add(&self, reason: Stopped) {
+        self.reasons().push(reason);
+    }
+
     pub(super) fn take(&self) -> Vec<Stopped> {
         std::mem::take(&mut self.reasons())
     }

@@ -1,4 +1,5 @@
-//! One model's rate limits: those that the suite states, and those that its 429s reveal.
+//! One model's rate limits: those that the suite states, and those that its 429s and
+//! timeouts reveal.
 
 use std::collections::VecDeque;
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -22,15 +23,29 @@ struct State {
     /// No call starts before this: the pace of requests, or a pause that the provider asked for.
     not_before: Instant,
     in_flight: u32,
-    /// How many calls may be in flight. Halved by a 429, it grows back by one for each window of replies.
+    /// How many calls may be in flight. Halved by a 429, it grows back by one for each window of
+    /// replies.
     window: f64,
+    /// The window never grows past this. Halved by a timeout, since finding the limit again would
+    /// cost more of them.
+    ceiling: f64,
+    has_lone_call: bool,
+    was_rate_limited: bool,
     /// Calls are numbered from 1 as they start.
     started: u64,
-    /// The 429s of calls up to this one have been heeded already.
+    /// The faults of calls up to this one have been heeded already.
     heeded: u64,
     /// The tokens of the calls of the last minute: estimated, until their replies say.
     recent: VecDeque<RecentCall>,
     recent_tokens: u64,
+}
+
+/// Whether other calls may be in flight beside one.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Company {
+    Any,
+    /// So that its time is its own, and not that of a queue.
+    Alone,
 }
 
 struct RecentCall {
@@ -59,6 +74,9 @@ impl Throttle {
             not_before: Instant::now(),
             in_flight: 0,
             window: f64::INFINITY,
+            ceiling: f64::INFINITY,
+            has_lone_call: false,
+            was_rate_limited: false,
             started: 0,
             heeded: 0,
             recent: VecDeque::new(),
@@ -76,10 +94,10 @@ impl Throttle {
         }
     }
 
-    pub(super) async fn admit(&self, estimated_tokens: u64) -> Pass<'_> {
+    pub(super) async fn admit(&self, estimated_tokens: u64, company: Company) -> Pass<'_> {
         let _first_in_line = self.queue.lock().await;
         loop {
-            match self.try_admit(estimated_tokens) {
+            match self.try_admit(estimated_tokens, company) {
                 Admission::Now { number } => {
                     return Pass {
                         throttle: self,
@@ -93,7 +111,7 @@ impl Throttle {
         }
     }
 
-    fn try_admit(&self, tokens: u64) -> Admission {
+    fn try_admit(&self, tokens: u64, company: Company) -> Admission {
         let mut state = self.state();
         let now = Instant::now();
         while let Some(expired) = state
@@ -105,7 +123,9 @@ impl Throttle {
         if now < state.not_before {
             return Admission::NotBefore(state.not_before);
         }
-        if f64::from(state.in_flight + 1) > state.window {
+        let is_full = f64::from(state.in_flight + 1) > state.window;
+        let needs_quiet = company == Company::Alone || state.has_lone_call;
+        if is_full || (needs_quiet && state.in_flight > 0) {
             return Admission::NotBefore(now + MINUTE);
         }
         // A call larger than the whole limit goes alone.
@@ -117,6 +137,7 @@ impl Throttle {
         }
         state.not_before = now + self.between_requests;
         state.in_flight += 1;
+        state.has_lone_call = company == Company::Alone;
         state.started += 1;
         let number = state.started;
         if self.tokens_per_minute.is_some() {
@@ -135,10 +156,21 @@ impl Throttle {
     }
 }
 
+impl State {
+    /// The calls that were in flight together halve it only once.
+    fn halve_window(&mut self, call: u64) {
+        if call > self.heeded {
+            let in_use = self.window.min(self.in_flight.into());
+            self.window = (in_use / 2.0).max(1.0);
+            self.heeded = self.started;
+        }
+    }
+}
+
 impl Pass<'_> {
     pub(super) fn replied(&self, tokens: Option<u64>) {
         let mut state = self.throttle.state();
-        state.window += 1.0 / state.window;
+        state.window = (state.window + 1.0 / state.window).min(state.ceiling);
         if let Some(tokens) = tokens
             && let Ok(index) = state
                 .recent
@@ -152,12 +184,21 @@ impl Pass<'_> {
     /// Pauses the whole model. Returns whether this is the first time that it was limited.
     pub(super) fn rate_limited(&self, pause: Duration) -> bool {
         let mut state = self.throttle.state();
-        let is_first = state.heeded == 0;
         state.not_before = state.not_before.max(Instant::now() + pause);
-        if self.number > state.heeded {
-            state.window = (state.window.min(state.in_flight.into()) / 2.0).max(1.0);
-            state.heeded = state.started;
+        state.halve_window(self.number);
+        !std::mem::replace(&mut state.was_rate_limited, true)
+    }
+
+    /// Returns whether this is the first time that a timeout has lowered the concurrency.
+    pub(super) fn timed_out(&self) -> bool {
+        let mut state = self.throttle.state();
+        // A call that had the server to itself was simply slow.
+        if state.in_flight == 1 {
+            return false;
         }
+        let is_first = state.ceiling.is_infinite();
+        state.halve_window(self.number);
+        state.ceiling = state.window;
         is_first
     }
 }
@@ -178,7 +219,7 @@ mod tests {
     fn admit_up_to_8(throttle: &Throttle) -> Vec<Pass<'_>> {
         let mut passes = Vec::new();
         while passes.len() < 8
-            && let Admission::Now { number } = throttle.try_admit(1)
+            && let Admission::Now { number } = throttle.try_admit(1, Company::Any)
         {
             passes.push(Pass { throttle, number });
         }
@@ -197,7 +238,7 @@ mod tests {
         });
         let start = Instant::now();
         for _ in 0..31 {
-            throttle.admit(1).await;
+            throttle.admit(1, Company::Any).await;
         }
         assert_eq!(start.elapsed().as_secs(), 60);
     }
@@ -210,12 +251,12 @@ mod tests {
         });
         let start = Instant::now();
         for _ in 0..5 {
-            throttle.admit(600).await.replied(Some(100));
+            throttle.admit(600, Company::Any).await.replied(Some(100));
         }
         assert_eq!(start.elapsed().as_secs(), 0);
-        throttle.admit(600).await;
+        throttle.admit(600, Company::Any).await;
         assert_eq!(start.elapsed().as_secs(), 60);
-        throttle.admit(5000).await;
+        throttle.admit(5000, Company::Any).await;
         assert_eq!(start.elapsed().as_secs(), 120);
     }
 
@@ -230,7 +271,7 @@ mod tests {
         tokio::time::advance(Duration::from_secs(2)).await;
         assert_eq!(admit_up_to_8(&throttle).len(), 4);
         for _ in 0..30 {
-            throttle.admit(1).await.replied(None);
+            throttle.admit(1, Company::Any).await.replied(None);
         }
         assert_eq!(admit_up_to_8(&throttle).len(), 8);
     }

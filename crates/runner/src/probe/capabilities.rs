@@ -8,7 +8,8 @@ use serde_json::{Map, Value};
 const FORMAT: u32 = 1;
 
 word! {
-    /// Where samples disagree, the earliest of these stands: one reply that escapes shows that nothing held it.
+    /// Where samples disagree, the earliest of these stands: one reply that escapes shows that
+    /// nothing held it.
     pub enum Outcome {
         Ignored,
         /// The provider tried to enforce, and gave up.

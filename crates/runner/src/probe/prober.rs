@@ -155,7 +155,7 @@ impl Prober<'_> {
             messages: messages.iter().collect(),
             max_output_tokens: self.model.max_output_tokens,
         });
-        let mut backoff = Backoff::new(self.settings.retries);
+        let mut backoff = Backoff::new(self.settings.retries, Duration::ZERO);
         loop {
             let fault = match self.call(&body).await {
                 Ok(reply) => return Ok(reply),

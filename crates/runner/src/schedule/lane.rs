@@ -13,6 +13,8 @@ use tokio::task::JoinSet;
 use tokio::time::Instant;
 
 use super::outage::{Release, Watch};
+use super::rejections::{Rejections, Stage};
+use super::scoring_queue::ScoringQueue;
 use super::selection::Wanted;
 use crate::calls::{Caller, unwind};
 use crate::event::Notice;
@@ -20,8 +22,6 @@ use crate::trials::{self, Advanced, Ended, Finished, NextCall, Trials};
 
 /// Each commit empties a reader's cache, so that a page of trials starts cold.
 const PAGE: usize = 128;
-/// Scoring may lag behind the calls by this many trials before it holds them up.
-const MAX_UNSCORED: usize = 256;
 /// Between the calls that test whether an outage is over.
 const FIRST_PAUSE: Duration = Duration::from_millis(250);
 const LONGEST_PAUSE: Duration = Duration::from_secs(15);
@@ -36,7 +36,8 @@ pub(crate) struct Lane {
     read_up_to: Option<Position>,
     queue: VecDeque<StoredTrial>,
     running: JoinSet<Advanced>,
-    scoring: JoinSet<()>,
+    scoring: ScoringQueue,
+    rejections: Rejections,
     watch: Watch,
 }
 
@@ -50,6 +51,8 @@ impl Lane {
         let cells = trials.experiment.cells_of(caller.index);
         Self {
             reader: trials.reader(),
+            scoring: ScoringQueue::new(trials.clone(), caller.calls.clone()),
+            rejections: Rejections::new(&caller.calls),
             select: wanted.select(cells, Phase::Measured),
             caller,
             trials,
@@ -57,7 +60,6 @@ impl Lane {
             read_up_to: None,
             queue: VecDeque::new(),
             running: JoinSet::new(),
-            scoring: JoinSet::new(),
             watch: Watch::default(),
         }
     }
@@ -69,14 +71,14 @@ impl Lane {
         // After a failed read, calls in flight are paid for, so their replies are still stored.
         self.running.join_all().await;
         calls.shares.give_up(self.caller.index);
-        self.scoring.join_all().await;
+        self.scoring.drain().await;
     }
 
     /// The preflight, if there is one, and then the trials of the cells that passed it.
     async fn run_phases(&mut self) -> Result<()> {
         if self.trials.experiment.preflight {
             self.run_trials(Phase::Preflight).await?;
-            std::mem::take(&mut self.scoring).join_all().await;
+            self.scoring.drain().await;
             for LeftOutCell { cell, evidence } in self.run.left_out()? {
                 if self.select.cells.contains(&cell) {
                     self.caller.calls.notify(Notice::LeftOut { cell, evidence });
@@ -93,17 +95,21 @@ impl Lane {
         loop {
             self.release_held(self.watch.sees_outage())?;
             self.fill_share()?;
-            let is_busy = !self.running.is_empty() || self.scoring.len() >= MAX_UNSCORED;
+            let is_busy = !self.running.is_empty() || self.scoring.is_full();
             if is_busy {
                 tokio::select! {
                     Some(advanced) = self.running.join_next() => self.take_in(unwind(advanced)),
-                    Some(scored) = self.scoring.join_next() => unwind(scored),
+                    Some(()) = self.scoring.next_stored() => {}
                     _ = share_changes.changed() => {}
                 }
                 continue;
             }
             if self.caller.is_stopped() {
                 return Ok(());
+            }
+            if self.rejections.wants_settling() {
+                self.settle_rejections(Stage::Midway)?;
+                continue;
             }
             let Some(fault) = self.outage() else { break };
             self.wait_out(fault).await?;
@@ -112,6 +118,19 @@ impl Lane {
         while let Some(trial) = self.watch.take() {
             self.conclude(trial);
         }
+        self.settle_rejections(Stage::End)
+    }
+
+    fn settle_rejections(&mut self, stage: Stage) -> Result<()> {
+        let released = self
+            .rejections
+            .settle(stage, &self.run, &self.caller.calls)?;
+        self.scoring.extend(released);
+        self.select
+            .cells
+            .retain(|cell| !self.rejections.is_stopped(*cell));
+        self.queue
+            .retain(|trial| !self.rejections.is_stopped(trial.cell));
         Ok(())
     }
 
@@ -127,7 +146,8 @@ impl Lane {
     }
 
     fn may_start(&self) -> bool {
-        !self.caller.is_stopped() && self.scoring.len() < MAX_UNSCORED && !self.watch.sees_outage()
+        let is_in_doubt = self.watch.sees_outage() || self.rejections.wants_settling();
+        !self.caller.is_stopped() && !self.scoring.is_full() && !is_in_doubt
     }
 
     fn next_trial(&mut self) -> Result<Option<StoredTrial>> {
@@ -166,11 +186,7 @@ impl Lane {
     }
 
     fn conclude(&mut self, trial: Finished) {
-        let trials = self.trials.clone();
-        let calls = self.caller.calls.clone();
-        self.scoring.spawn(Box::pin(
-            async move { trial.conclude(&trials, &calls).await },
-        ));
+        self.scoring.extend(self.rejections.screen(trial));
     }
 
     fn release_held(&mut self, after_outage: bool) -> Result<()> {

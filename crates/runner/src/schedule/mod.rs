@@ -3,6 +3,8 @@
 mod batch;
 mod lane;
 mod outage;
+mod rejections;
+mod scoring_queue;
 mod selection;
 
 pub(crate) use batch::Rounds;

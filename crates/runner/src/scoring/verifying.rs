@@ -52,7 +52,8 @@ impl Verifying {
         })
     }
 
-    /// Judges as `scoring` did, but for its reviews, which are of trials that it has scored already.
+    /// Judges as `scoring` did, but for its reviews, which are of trials that it has scored
+    /// already.
     pub fn of_scoring(
         run: &RunFile,
         scoring: &Scoring,

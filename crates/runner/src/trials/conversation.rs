@@ -4,6 +4,7 @@ use repeval_core::{
     Ending, Message, OutputMode, Part, Reply, Role, Tool, ToolCall, ToolRecord, Transcript,
 };
 use repeval_scorer::{Admission, Case, Scorer, Toolbox};
+use tokio::task::block_in_place;
 
 /// The world outside the loop: the model, the tools, the record.
 pub(crate) trait Party {
@@ -162,7 +163,7 @@ impl<'a> Conversation<'a> {
         if !reply.is_whole() {
             return Ok(());
         }
-        let output = scorer.deliverable(case.contract, reply, mode);
+        let output = block_in_place(|| scorer.deliverable(case.contract, reply, mode));
         let turn = self.turn;
         for _ in 0..deliveries {
             let admit = |earlier: &[ToolRecord]| {
@@ -180,7 +181,11 @@ impl<'a> Conversation<'a> {
     ) -> Result<ToolRecord, P::Halt> {
         let record = match self.stored.next() {
             Some(stored) => stored,
-            None => carry_out(party, self.records.len(), admit(&self.records)).await?,
+            None => {
+                // The gate's checks may be slow, and this thread also reads sockets.
+                let admission = block_in_place(|| admit(&self.records));
+                carry_out(party, self.records.len(), admission).await?
+            }
         };
         self.records.push(record.clone());
         Ok(record)

@@ -1,6 +1,9 @@
 //! A trial whose conversation is over, and its scoring.
 
+use std::sync::Arc;
+
 use repeval_core::{Score, Split, Status, Task, Tries};
+use repeval_provider::{Fault, FaultKind};
 use repeval_storage::{Conclusion, Position, ScoringId, StoredTrial};
 
 use super::shared::Trials;
@@ -13,11 +16,36 @@ pub(crate) struct Finished {
     pub(super) trial: StoredTrial,
     pub(super) conclusion: Conclusion,
     pub(super) tries: Tries,
+    /// Why it got no reply, if it got none.
+    pub(super) fault: Option<Fault>,
 }
 
 impl Finished {
     pub(crate) fn position(&self) -> Position {
         self.trial.position
+    }
+
+    pub(crate) fn cell(&self) -> usize {
+        self.trial.cell
+    }
+
+    pub(crate) fn task(&self) -> &Task {
+        &self.trial.task
+    }
+
+    pub(crate) fn is_preflight(&self) -> bool {
+        self.trial.task.split == Split::Dev
+    }
+
+    pub(crate) fn has_reply(&self) -> bool {
+        self.fault.is_none()
+    }
+
+    /// A refusal of its request that is not known to be about its own prompt.
+    pub(crate) fn rejection(&self) -> Option<&Fault> {
+        self.fault
+            .as_ref()
+            .filter(|fault| fault.kind == FaultKind::Rejected)
     }
 
     /// It had ended once, and this was a second try.
@@ -26,21 +54,24 @@ impl Finished {
     }
 
     /// Scores the trial under every scoring, and stores the scores with its status.
-    pub(crate) async fn conclude(self, trials: &Trials, calls: &Calls) {
-        let Some(scores) = calls.or_halt(self.scores(trials)) else {
+    pub(crate) async fn conclude(self, trials: Arc<Trials>, calls: Arc<Calls>) {
+        let was = self.trial.status;
+        let is = if self.has_reply() {
+            Status::Replied
+        } else {
+            Status::Error
+        };
+        let position = self.position();
+        let is_measured = !self.is_preflight();
+        let shared = trials.clone();
+        let scoring = move || (self.scores(&shared), self.conclusion);
+        let (scores, conclusion) = trials.workers.run(scoring).await;
+        let Some(scores) = calls.or_halt(scores) else {
             return;
         };
-        let was = self.trial.status;
-        let is = match self.conclusion {
-            Conclusion::Replied { .. } => Status::Replied,
-            Conclusion::Error { .. } => Status::Error,
-        };
-        let stored = calls
-            .writer
-            .end_trial(self.trial.position, self.conclusion, scores)
-            .await;
+        let stored = calls.writer.end_trial(position, conclusion, scores).await;
         let is_stored = calls.or_halt(stored).is_some();
-        if is_stored && self.trial.task.split != Split::Dev {
+        if is_stored && is_measured {
             calls.emit(Event::TrialEnded { was, is });
         }
     }

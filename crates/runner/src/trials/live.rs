@@ -132,6 +132,7 @@ fn replied(
             first: first.transcript,
             repaired: repaired.map(|last| last.transcript),
         },
+        fault: None,
     }
 }
 
@@ -140,12 +141,13 @@ fn unanswered(trial: StoredTrial, transcript: Transcript, fault: Fault) -> Finis
         trial,
         conclusion: Conclusion::Error {
             cause: fault.kind.cause(),
-            message: fault.message,
+            message: fault.message.clone(),
         },
         tries: Tries {
             first: transcript,
             repaired: None,
         },
+        fault: Some(fault),
     }
 }
 
@@ -178,12 +180,15 @@ impl Live<'_> {
         if is_preflight || self.tries.len() >= condition.repairs as usize {
             return None;
         }
-        repair::decide(
-            rules.scorer,
-            rules.case,
-            transcript,
-            &condition.repair_prompt,
-        )
+        // Judging may be slow, and this thread also reads sockets.
+        tokio::task::block_in_place(|| {
+            repair::decide(
+                rules.scorer,
+                rules.case,
+                transcript,
+                &condition.repair_prompt,
+            )
+        })
     }
 
     fn prepare(&self, later: &[Message]) -> PreparedCall {

@@ -5,6 +5,7 @@ mod finished;
 mod live;
 mod repair;
 mod shared;
+mod workers;
 
 pub(crate) use conversation::{Conversation, Execution, Party, Rules};
 pub(crate) use finished::Finished;

@@ -19,7 +19,13 @@ pub(super) fn decide(
     template: &str,
 ) -> Option<Again> {
     let faults = faults_of_structure(scorer, case, transcript);
-    if !faults.iter().any(is_worth_asking) {
+    // A tool takes the output as it is, so what a program could mend still stops a delivery.
+    let is_delivered = case.family.deliver.is_some();
+    let stops_delivery = |fault: &Finding| is_delivered && fault.cause.repair() == Repair::Free;
+    if !faults
+        .iter()
+        .any(|fault| is_worth_asking(fault) || stops_delivery(fault))
+    {
         return None;
     }
     if faults.iter().any(|fault| fault.cause == Cause::Truncated) {

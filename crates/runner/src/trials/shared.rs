@@ -8,6 +8,7 @@ use repeval_scorer::{Case, Contracts, Toolbox};
 use repeval_storage::{ScoringId, StoredTrial, TrialReader};
 
 use super::conversation::{Execution, Rules};
+use super::workers::Workers;
 use crate::error::Error;
 use crate::programs::ToolCommands;
 use crate::scoring::Verifying;
@@ -17,6 +18,7 @@ pub(crate) struct Trials {
     pub(crate) experiment: Arc<Experiment>,
     /// The frozen one first.
     pub(super) scorings: Vec<ActiveScoring>,
+    pub(super) workers: Workers,
     toolbox: Toolbox,
     commands: ToolCommands,
     redactors: Vec<Redactor>,
@@ -44,6 +46,7 @@ impl Trials {
             commands,
             redactors,
             contracts: Contracts::default(),
+            workers: Workers::start(),
         }
     }
 

@@ -46,6 +46,7 @@ const LIMIT_KEYS: &[&str] = &[
     "timeout_s",
     "retries",
     "outage_s",
+    "count_rejections",
 ];
 
 const MAX_REPEATS: u32 = 1_000_000;
@@ -108,12 +109,14 @@ pub(crate) fn read_limits(root: &Table<'_>) -> Limits {
     let timeout_s = table.get("timeout_s").and_then(Item::seconds_above_zero);
     let retries = table.integer("retries", 0..=Limits::MAX_RETRIES);
     let outage_s = table.get("outage_s").and_then(Item::seconds_from_zero);
+    let count_rejections = table.flag("count_rejections");
     Limits {
         concurrency: concurrency.unwrap_or(defaults.concurrency),
         budget_usd,
         timeout_s: timeout_s.unwrap_or(defaults.timeout_s),
         retries: retries.unwrap_or(defaults.retries),
         outage_s: outage_s.unwrap_or(defaults.outage_s),
+        count_rejections: count_rejections.unwrap_or(defaults.count_rejections),
         ..defaults
     }
 }

@@ -108,6 +108,9 @@ pub(crate) struct LimitFlags {
     /// How long to wait for a provider that is down; at 0, its trials become errors instead
     #[arg(long, value_name = "SECONDS", value_parser = |text: &str| seconds(text, 0.0))]
     outage: Option<f64>,
+    /// Go on with a cell whose every call meets the same rejection, and count its trials as errors
+    #[arg(long)]
+    count_rejections: bool,
 }
 
 /// These too hold for later resumes.
@@ -179,6 +182,7 @@ impl From<LimitFlags> for LimitOverrides {
             timeout_s: flags.timeout,
             retries: flags.retries,
             outage_s: flags.outage,
+            count_rejections: flags.count_rejections,
             ..Self::default()
         }
     }

@@ -1,5 +1,6 @@
 //! `run --batch`, against scripted batch APIs.
 
+mod refusals;
 mod vendor;
 
 use std::sync::atomic::{AtomicUsize, Ordering};

@@ -17,6 +17,8 @@ pub(super) struct Vendor {
     pub(super) is_slow: Switch,
     /// The next submission is taken, and its answer is lost.
     pub(super) loses_an_answer: Switch,
+    /// A batch of more calls fails, as one does that is over the account's limit on queued tokens.
+    most_queued: Option<usize>,
     /// The calls in each uploaded file.
     files: Arc<Mutex<Vec<Vec<Value>>>>,
     batches: Arc<Mutex<Vec<Batch>>>,
@@ -28,6 +30,13 @@ struct Batch {
 }
 
 impl Vendor {
+    pub(super) fn queueing_at_most(calls: usize) -> Self {
+        Self {
+            most_queued: Some(calls),
+            ..Self::default()
+        }
+    }
+
     pub(super) fn serve(&self, script: Script) -> Simulator {
         let vendor = self.clone();
         Simulator::start(move |request| vendor.answer(request, script))
@@ -101,6 +110,14 @@ impl Vendor {
     /// It has the fields of both vendors.
     fn describe(&self, id: usize) -> Value {
         let batch = &self.batches.lock().unwrap()[id];
+        if self
+            .most_queued
+            .is_some_and(|most| batch.calls.len() > most)
+        {
+            let error = json!({ "code": "token_limit_exceeded", "message": "Enqueued too much" });
+            let errors = json!({ "data": [error] });
+            return json!({ "id": id.to_string(), "status": "failed", "errors": errors });
+        }
         let has_ended = !self.is_slow.is_on();
         json!({
             "id": id.to_string(),

@@ -151,6 +151,10 @@ impl Collector<'_, '_> {
         if !is_ours {
             return Ok(Waited::Foreign);
         }
+        if fault_of_missing.kind == FaultKind::RateLimited {
+            self.store
+                .note_overflow(self.caller, self.batch.calls, fault_of_missing.clone());
+        }
         let failed = all_failed(missing, &fault_of_missing);
         self.store.take_in(self.caller, failed).await?;
         Ok(Waited::Collected)

@@ -6,6 +6,7 @@
 
 mod collect;
 mod draft;
+mod pace;
 mod patience;
 mod rounds;
 mod store;

@@ -15,7 +15,7 @@ use crate::trials::Trials;
 pub(crate) struct Rounds<'a> {
     callers: &'a [Arc<Caller>],
     store: Store<'a>,
-    submitter: Submitter,
+    submitters: Vec<Submitter<'a>>,
 }
 
 impl<'a> Rounds<'a> {
@@ -28,7 +28,7 @@ impl<'a> Rounds<'a> {
         Self {
             callers: &launch.callers,
             store: Store::new(run, &launch.calls, trials, wanted),
-            submitter: Submitter::new(launch.calls.limits.retries),
+            submitters: launch.callers.iter().map(Submitter::new).collect(),
         }
     }
 
@@ -52,13 +52,19 @@ impl<'a> Rounds<'a> {
         let calls = self.store.calls;
         while !calls.is_stopped() {
             collect::collect_open_batches(&mut self.store, self.callers).await?;
+            if calls.is_stopped() {
+                break;
+            }
+            self.store.settle_rejections().await?;
+            for submitter in &mut self.submitters {
+                submitter.heed(self.store.take_news(submitter.caller)).await;
+            }
             let has_submitted = self.submit_round(phase).await?;
-            let shortfall = self.submitter.take_shortfall();
             if has_submitted {
                 continue;
             }
             // Results free what was held for them, so the budget is spent only when nothing fits.
-            if let Some(spent) = shortfall {
+            if let Some(spent) = self.submitters.iter().find_map(Submitter::shortfall) {
                 calls.halt(spent);
             }
             break;
@@ -69,17 +75,18 @@ impl<'a> Rounds<'a> {
     /// Returns whether any call was put in a batch.
     async fn submit_round(&mut self, phase: Phase) -> Result<bool> {
         let mut has_submitted = false;
-        for (served, caller) in self.callers.iter().enumerate() {
-            // Models share what is left, so that a run which stops at its budget has trials of each.
+        for (served, submitter) in self.submitters.iter_mut().enumerate() {
+            // Models share what is left, so that a run which stops at its budget has trials of
+            // each.
             let unserved = (self.callers.len() - served) as u64;
-            let share = caller
+            let share = self
+                .store
                 .calls
                 .budget
                 .left()
                 .and_then(|left| left.per(unserved));
-            has_submitted |= self
-                .submitter
-                .submit_next_calls(&mut self.store, caller, phase, share)
+            has_submitted |= submitter
+                .submit_next_calls(&mut self.store, phase, share)
                 .await?;
         }
         Ok(has_submitted)

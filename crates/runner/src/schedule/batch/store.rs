@@ -1,13 +1,16 @@
 //! A batched run's trials: reads them, stores their calls' results, and moves them on.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use repeval_provider::{Exchange, Fault};
+use repeval_provider::{Exchange, Fault, FaultKind};
 use repeval_storage::{Phase, Position, QueuedCall, Result, RunFile, StoredTrial, TrialReader};
 use tokio::task::JoinSet;
 
+use super::pace::TurnedAway;
 use crate::calls::{Caller, Calls, PreparedCall, unwind};
+use crate::schedule::rejections::{Rejections, Stage};
+use crate::schedule::scoring_queue::ScoringQueue;
 use crate::schedule::selection::Wanted;
 use crate::trials::{self, Advanced, NextCall, Trials};
 
@@ -19,6 +22,19 @@ pub(super) struct Store<'a> {
     reader: TrialReader,
     /// Under `--retry-errors`, the trials that have had their second try in this launch.
     retried: HashSet<Position>,
+    rejections: Rejections,
+    scoring: ScoringQueue,
+    /// By the model's index.
+    news: HashMap<usize, News>,
+}
+
+/// What a round's results say of one model as a whole.
+#[derive(Default)]
+pub(super) struct News {
+    pub(super) has_answers: bool,
+    /// A fault that every call to the model would meet.
+    pub(super) refusal: Option<Fault>,
+    pub(super) turned_away: Option<TurnedAway>,
 }
 
 /// What became of one call of a batch.
@@ -37,20 +53,14 @@ pub(super) struct Page {
 /// A trial whose call has ended.
 struct Settled {
     trial: Position,
-    next_call: NextCall,
-}
-
-/// Where a trial stands once its stored replies are used up.
-enum Step {
-    Ended(Position),
-    Waits(Box<PreparedCall>),
-    Stopped,
+    /// `None` if it brought a reply.
+    fault: Option<Fault>,
 }
 
 impl<'a> Store<'a> {
     pub(super) fn new(
         run: &'a RunFile,
-        calls: &'a Calls,
+        calls: &'a Arc<Calls>,
         trials: Arc<Trials>,
         wanted: Wanted,
     ) -> Self {
@@ -58,6 +68,9 @@ impl<'a> Store<'a> {
             run,
             calls,
             reader: trials.reader(),
+            rejections: Rejections::new(calls),
+            scoring: ScoringQueue::new(trials.clone(), calls.clone()),
+            news: HashMap::new(),
             trials,
             wanted,
             retried: HashSet::new(),
@@ -76,7 +89,8 @@ impl<'a> Store<'a> {
         phase: Phase,
         after: Position,
     ) -> Result<Option<Page>> {
-        let cells = self.run.experiment.cells_of(caller.index);
+        let mut cells = self.run.experiment.cells_of(caller.index);
+        cells.retain(|cell| !self.rejections.is_stopped(*cell));
         let select = self.wanted.select(cells, phase);
         let trials = self
             .reader
@@ -93,7 +107,9 @@ impl<'a> Store<'a> {
         Ok(Some(Page { calls, last }))
     }
 
-    /// Each trial then goes as far as it can, and a call that failed makes it an error.
+    /// Each trial then goes as far as it can. A call that failed makes it an error, unless the
+    /// fault
+    /// is the whole model's.
     pub(super) async fn take_in(
         &mut self,
         caller: &Arc<Caller>,
@@ -101,10 +117,49 @@ impl<'a> Store<'a> {
     ) -> Result<()> {
         let mut due = Vec::new();
         for settled in end_calls(caller, outcomes).await {
-            let trial = self.reader.trial(self.run, settled.trial)?;
-            due.push((trial, settled.next_call));
+            let news = self.news.entry(caller.index).or_default();
+            let next_call = match settled.fault {
+                Some(fault) if fault.kind.stops_the_model() => {
+                    news.refusal = Some(fault);
+                    continue;
+                }
+                Some(fault) if fault.kind == FaultKind::RateLimited => {
+                    news.turned_away.get_or_insert(TurnedAway {
+                        fault,
+                        batch_size: None,
+                    });
+                    continue;
+                }
+                Some(fault) => NextCall::Failed(fault),
+                None => NextCall::Deferred,
+            };
+            news.has_answers = true;
+            due.push((self.reader.trial(self.run, settled.trial)?, next_call));
         }
         self.advance(caller, due).await;
+        Ok(())
+    }
+
+    /// The provider's queue had no room for a batch of `size` calls.
+    pub(super) fn note_overflow(&mut self, caller: &Caller, size: usize, fault: Fault) {
+        let news = self.news.entry(caller.index).or_default();
+        let larger = news
+            .turned_away
+            .take()
+            .and_then(|earlier| earlier.batch_size);
+        let batch_size = Some(size.max(larger.unwrap_or(0)));
+        news.turned_away = Some(TurnedAway { fault, batch_size });
+    }
+
+    pub(super) fn take_news(&mut self, caller: &Caller) -> News {
+        self.news.remove(&caller.index).unwrap_or_default()
+    }
+
+    /// After a round, whose rejected trials would otherwise be submitted again.
+    pub(super) async fn settle_rejections(&mut self) -> Result<()> {
+        let released = self.rejections.settle(Stage::End, self.run, self.calls)?;
+        self.scoring.extend(released);
+        self.scoring.drain().await;
         Ok(())
     }
 
@@ -128,19 +183,26 @@ impl<'a> Store<'a> {
     ) -> Vec<PreparedCall> {
         let mut running = Vec::new();
         for (trial, next_call) in due {
-            let stepping = step(caller.clone(), self.trials.clone(), trial, next_call);
-            running.push(tokio::spawn(stepping));
+            let caller = caller.clone();
+            let trials = self.trials.clone();
+            running.push(tokio::spawn(async move {
+                trials::advance(&caller, &trials, trial, next_call).await
+            }));
         }
         let mut calls = Vec::new();
-        for stepping in running {
-            match unwind(stepping.await) {
-                Step::Waits(call) => calls.push(*call),
-                Step::Ended(position) if self.wanted == Wanted::PendingAndErrors => {
-                    self.retried.insert(position);
+        for advancing in running {
+            match unwind(advancing.await) {
+                Advanced::Waits(call) => calls.push(*call),
+                Advanced::Ended(ended) => {
+                    if self.wanted == Wanted::PendingAndErrors {
+                        self.retried.insert(ended.trial.position());
+                    }
+                    self.scoring.extend(self.rejections.screen(ended.trial));
                 }
-                Step::Ended(_) | Step::Stopped => {}
+                Advanced::Stopped => {}
             }
         }
+        self.scoring.drain().await;
         calls
     }
 }
@@ -151,23 +213,6 @@ pub(super) fn all_failed(calls: Vec<QueuedCall>, fault: &Fault) -> Vec<CallOutco
         exchange: Exchange::failed(fault.clone()),
     };
     calls.into_iter().map(failed).collect()
-}
-
-async fn step(
-    caller: Arc<Caller>,
-    trials: Arc<Trials>,
-    trial: StoredTrial,
-    next_call: NextCall,
-) -> Step {
-    let position = trial.position;
-    match trials::advance(&caller, &trials, trial, next_call).await {
-        Advanced::Waits(call) => Step::Waits(call),
-        Advanced::Stopped => Step::Stopped,
-        Advanced::Ended(ended) => {
-            ended.trial.conclude(&trials, &caller.calls).await;
-            Step::Ended(position)
-        }
-    }
 }
 
 /// All at once, so that they share a commit.
@@ -184,10 +229,7 @@ async fn end_call(caller: Arc<Caller>, outcome: CallOutcome) -> Option<Settled> 
     let CallOutcome { call, exchange } = outcome;
     let calls = &caller.calls;
     let cost = exchange.cost(caller.model.price.as_ref());
-    let next_call = match &exchange.reply {
-        Ok(_) => NextCall::Deferred,
-        Err(fault) => NextCall::Failed(fault.clone()),
-    };
+    let fault = exchange.reply.as_ref().err().cloned();
     let stored = calls
         .writer
         .end_call(call.id, exchange.into_result(cost))
@@ -199,6 +241,6 @@ async fn end_call(caller: Arc<Caller>, outcome: CallOutcome) -> Option<Settled> 
     calls.announce_call(cost, call.allowance);
     Some(Settled {
         trial: call.trial,
-        next_call,
+        fault,
     })
 }

@@ -17,13 +17,22 @@ pub(crate) fn notice(notice: &Notice, workload: &Workload) -> String {
             patience.as_secs_f64()
         ),
         Notice::Recovered { model } => format!("`{model}` is answering again"),
-        Notice::ModelStopped(
-            Stopped::Refused { model, fault } | Stopped::Outage { model, fault },
-        ) => {
+        Notice::Stopped(Stopped::Refused { model, fault } | Stopped::Outage { model, fault }) => {
             let name = &workload.models[*model].name;
             format!("`{name}` has stopped ({})", fault.kind)
         }
-        Notice::ModelStopped(other) => stop(other, workload),
+        Notice::Stopped(Stopped::Rejected { cell, .. }) => {
+            format!("{} has stopped (rejected)", workload.cell_names[*cell])
+        }
+        Notice::Queued { model } => format!(
+            "Calls to `{model}` have timed out, perhaps in its queue; sending fewer at once. \
+             A lower --concurrency avoids this."
+        ),
+        Notice::QueueFull { model, batch_size } => format!(
+            "The queue of batches for `{model}` is full; sending {} at a time",
+            count(*batch_size, "call")
+        ),
+        Notice::Stopped(other) => stop(other, workload),
         Notice::LeftOut { cell, evidence } => format!(
             "{} is left out, since its preflight brought no usable reply: {evidence}",
             workload.cell_names[*cell]
@@ -70,6 +79,12 @@ pub(crate) fn stop(stopped: &Stopped, workload: &Workload) -> String {
                 next_call.rounded()
             )
         }
+        Stopped::Rejected { cell, fault } => format!(
+            "Stopped {}, since every call so far met one rejection: {}\n  \
+             Mend the suite, in a new run; or resume with --count-rejections to count these \
+             trials as errors.",
+            workload.cell_names[*cell], fault.message
+        ),
         Stopped::Refused { model, fault } | Stopped::Outage { model, fault } => {
             let name = &workload.models[*model].name;
             let remedy = remedy(fault.kind, *model, workload);
@@ -105,6 +120,13 @@ fn remedy(fault: FaultKind, model: usize, workload: &Workload) -> String {
         FaultKind::ProxyRefused => {
             String::from("The proxy wants credentials: put them in HTTPS_PROXY.")
         }
+        FaultKind::RateLimited => String::from(
+            "Resume when its limit allows; a higher --outage waits longer, and the model's \
+             `requests_per_minute` avoids the limit.",
+        ),
+        FaultKind::Timeout => String::from(
+            "Resume with a higher --timeout, or with --outage 0 to count these trials as errors.",
+        ),
         FaultKind::Unreachable => {
             String::from("Check the network and the address, and that the server is running.")
         }
