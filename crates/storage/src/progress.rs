@@ -53,9 +53,13 @@ impl RunFile {
         })
     }
 
-    /// Whether any trial of the cell has had a reply, its preflight included.
+    /// Whether any call of the cell has had a reply, its preflight included.
     pub fn has_reply_in(&self, cell: usize) -> Result<bool> {
-        let sql = "SELECT EXISTS (SELECT 1 FROM trial WHERE cell = ? AND status = 'replied')";
+        let sql = "
+            SELECT EXISTS (
+                SELECT 1 FROM trial CROSS JOIN call ON call.trial = position
+                WHERE cell = ? AND state = 'replied'
+            )";
         self.database.one(sql, [cell], |row| row.get())
     }
 

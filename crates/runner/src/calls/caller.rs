@@ -58,8 +58,15 @@ pub(crate) enum Halt {
 pub(crate) struct Exhaustion {
     /// That of the last try.
     pub(crate) fault: Fault,
+    first_failure: FirstFailure,
+}
+
+#[derive(Clone, Copy)]
+struct FirstFailure {
     /// The number of the call that the failures began with.
-    pub(crate) first_failure: u64,
+    call: u64,
+    /// How many calls had been answered when it failed.
+    answers_before: u64,
 }
 
 /// One try.
@@ -102,12 +109,17 @@ impl Caller {
         }
     }
 
-    pub(crate) fn last_answered(&self) -> u64 {
-        self.last_answered.load(Ordering::Relaxed)
+    /// Whether the provider has shown itself to be up since the request began to fail. Neither sign
+    /// is enough alone: older calls still end as an outage begins, and newer ones may have ended
+    /// before it.
+    pub(crate) fn has_outlived(&self, exhaustion: &Exhaustion) -> bool {
+        let first_failure = exhaustion.first_failure;
+        let answered_a_newer_call = self.last_answered.load(Ordering::Relaxed) > first_failure.call;
+        answered_a_newer_call && self.answers() > first_failure.answers_before
     }
 
     /// How many calls the provider has answered.
-    fn answers(&self) -> u64 {
+    pub(crate) fn answers(&self) -> u64 {
         self.answers.load(Ordering::Relaxed)
     }
 
@@ -196,7 +208,10 @@ impl Caller {
                 answers_seen = self.answers();
                 backoff.forgive_rate_limits();
             }
-            let first_failure = *first_failure.get_or_insert(attempt.number);
+            let first_failure = *first_failure.get_or_insert(FirstFailure {
+                call: attempt.number,
+                answers_before: self.answers(),
+            });
             let Some(wait) = backoff.next(&fault) else {
                 // A rate limit that outlasts the retries is no request's own, so it makes no error.
                 if fault.kind == FaultKind::RateLimited && retries > 0 {
@@ -256,11 +271,15 @@ impl Caller {
             let pass = self.throttle.admit(call.likely_tokens, call.company).await;
             let slot = self.calls.shares.take_slot().await.ok()?;
             match self.calls.budget.reserve(call.allowance()).await {
-                Ok(reservation) => Some(Turn {
-                    pass,
-                    slot,
-                    reservation,
-                }),
+                Ok(reservation) => {
+                    // A rate limit may have come while it waited for those.
+                    self.throttle.wait_out_pause().await;
+                    Some(Turn {
+                        pass,
+                        slot,
+                        reservation,
+                    })
+                }
                 Err(spent) => {
                     if !self.is_stopped() {
                         self.calls.halt(spent);

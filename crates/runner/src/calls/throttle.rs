@@ -20,8 +20,10 @@ pub(super) struct Throttle {
 }
 
 struct State {
-    /// No call starts before this: the pace of requests, or a pause that the provider asked for.
+    /// No call is admitted before this: the pace of requests, or the end of a pause.
     not_before: Instant,
+    /// The end of the pause that the latest rate limit began.
+    paused_until: Option<Instant>,
     in_flight: u32,
     /// How many calls may be in flight. Halved by a 429, it grows back by one for each window of
     /// replies.
@@ -72,6 +74,7 @@ impl Throttle {
     pub(super) fn new(model: &Model) -> Self {
         let state = State {
             not_before: Instant::now(),
+            paused_until: None,
             in_flight: 0,
             window: f64::INFINITY,
             ceiling: f64::INFINITY,
@@ -109,6 +112,18 @@ impl Throttle {
                 }
             }
         }
+    }
+
+    pub(super) async fn wait_out_pause(&self) {
+        while let Some(end) = self.end_of_pause() {
+            tokio::time::sleep_until(end).await;
+        }
+    }
+
+    fn end_of_pause(&self) -> Option<Instant> {
+        self.state()
+            .paused_until
+            .filter(|end| *end > Instant::now())
     }
 
     fn try_admit(&self, tokens: u64, company: Company) -> Admission {
@@ -184,7 +199,9 @@ impl Pass<'_> {
     /// Pauses the whole model. Returns whether this is the first time that it was limited.
     pub(super) fn rate_limited(&self, pause: Duration) -> bool {
         let mut state = self.throttle.state();
-        state.not_before = state.not_before.max(Instant::now() + pause);
+        let end = Instant::now() + pause;
+        state.not_before = state.not_before.max(end);
+        state.paused_until = state.paused_until.max(Some(end));
         state.halve_window(self.number);
         !std::mem::replace(&mut state.was_rate_limited, true)
     }
@@ -258,6 +275,16 @@ mod tests {
         assert_eq!(start.elapsed().as_secs(), 60);
         throttle.admit(5000, Company::Any).await;
         assert_eq!(start.elapsed().as_secs(), 120);
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn a_call_that_was_admitted_before_a_429_still_waits_out_its_pause() {
+        let throttle = Throttle::new(&model());
+        let start = Instant::now();
+        let admitted = admit_up_to_8(&throttle);
+        admitted[0].rate_limited(Duration::from_secs(60));
+        throttle.wait_out_pause().await;
+        assert_eq!(start.elapsed().as_secs(), 60);
     }
 
     #[tokio::test(start_paused = true)]

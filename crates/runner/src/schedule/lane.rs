@@ -190,8 +190,7 @@ impl Lane {
     }
 
     fn release_held(&mut self, after_outage: bool) -> Result<()> {
-        let last_answered = self.caller.last_answered();
-        for release in self.watch.release(last_answered, after_outage) {
+        for release in self.watch.release(&self.caller, after_outage) {
             match release {
                 Release::Conclude(trial) => self.conclude(*trial),
                 Release::RunAgain(position) => {
@@ -208,7 +207,7 @@ impl Lane {
         // A preflight is too short to pile up failures, and must not drop a cell because its
         // provider is down.
         let is_preflight = matches!(self.select.phase, Phase::Preflight);
-        let is_silent = is_preflight && self.caller.last_answered() == 0;
+        let is_silent = is_preflight && self.caller.answers() == 0;
         if is_silent || self.watch.sees_outage() {
             return self.watch.latest_fault().cloned();
         }
@@ -217,7 +216,7 @@ impl Lane {
 
     async fn wait_out(&mut self, fault: Fault) -> Result<()> {
         // An address that has never answered is more likely wrong than down.
-        if self.caller.last_answered() == 0 && fault.kind == FaultKind::Unreachable {
+        if self.caller.answers() == 0 && fault.kind == FaultKind::Unreachable {
             self.caller.stop_as_down(fault);
             return Ok(());
         }
@@ -238,7 +237,7 @@ impl Lane {
     /// Tries one call at a time, with growing pauses, until the provider answers or patience runs
     /// out.
     async fn recovers(&mut self) -> Result<bool> {
-        let answered_before = self.caller.last_answered();
+        let answered_before = self.caller.answers();
         let deadline = Instant::now() + self.caller.calls.patience();
         let mut pause = FIRST_PAUSE;
         while Instant::now() < deadline && !self.caller.is_stopped() {
@@ -247,7 +246,7 @@ impl Lane {
             caller.pause(pause.min(left)).await;
             pause = (pause * 2).min(LONGEST_PAUSE);
             self.try_one().await?;
-            if caller.last_answered() > answered_before && !caller.is_stopped() {
+            if caller.answers() > answered_before && !caller.is_stopped() {
                 return Ok(true);
             }
         }

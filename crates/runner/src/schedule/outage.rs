@@ -9,11 +9,13 @@ use std::collections::{HashMap, VecDeque};
 use repeval_provider::{Fault, FaultKind};
 use repeval_storage::Position;
 
-use crate::calls::{Exhaustion, FAILURES_OF_AN_OUTAGE};
+use crate::calls::{Caller, Exhaustion, FAILURES_OF_AN_OUTAGE};
 use crate::trials::Finished;
 
 /// A trial that fails in outage after outage is taken to be their cause.
 const MAX_RERUNS: u32 = 3;
+/// Calls that time out may be charged in full.
+const MAX_RERUNS_AFTER_TIMEOUTS: u32 = 1;
 
 #[derive(Default)]
 pub(super) struct Watch {
@@ -54,11 +56,11 @@ impl Watch {
         self.held.back().map(|held| &held.exhaustion.fault)
     }
 
-    /// The trials that began to fail before the call numbered `last_answered` was sent.
-    pub(super) fn release(&mut self, last_answered: u64, after_outage: bool) -> Vec<Release> {
+    /// The trials whose failures the provider has outlived.
+    pub(super) fn release(&mut self, caller: &Caller, after_outage: bool) -> Vec<Release> {
         let mut releases = Vec::new();
         for held in std::mem::take(&mut self.held) {
-            if held.exhaustion.first_failure < last_answered {
+            if caller.has_outlived(&held.exhaustion) {
                 releases.push(self.decide(held, after_outage));
             } else {
                 self.held.push_back(held);
@@ -70,7 +72,11 @@ impl Watch {
     fn decide(&mut self, held: Held, after_outage: bool) -> Release {
         let position = held.trial.position();
         let reruns = self.reruns.get(&position).copied().unwrap_or(0);
-        let may_be_innocent = after_outage && reruns < MAX_RERUNS;
+        let most_reruns = match held.exhaustion.fault.kind {
+            FaultKind::Timeout => MAX_RERUNS_AFTER_TIMEOUTS,
+            _ => MAX_RERUNS,
+        };
+        let may_be_innocent = after_outage && reruns < most_reruns;
         if held.could_not_connect() || may_be_innocent {
             self.reruns.insert(position, reruns + 1);
             return Release::RunAgain(position);

@@ -96,10 +96,14 @@ impl Rejections {
         calls: &Calls,
     ) -> Result<Vec<Finished>> {
         let mut released = Vec::new();
-        for (cell, doubt) in std::mem::take(&mut self.doubted) {
+        for (cell, mut doubt) in std::mem::take(&mut self.doubted) {
             if stage == Stage::Midway && !doubt.is_grave() {
                 self.doubted.insert(cell, doubt);
-            } else if doubt.tasks.len() < TASKS_TO_STOP_A_CELL || run.has_reply_in(cell)? {
+            } else if doubt.tasks.len() < TASKS_TO_STOP_A_CELL {
+                // The doubt stays, since a further round of batches may bring more tasks.
+                released.append(&mut doubt.held);
+                self.doubted.insert(cell, doubt);
+            } else if run.has_reply_in(cell)? {
                 self.trusted.insert(cell);
                 released.extend(doubt.held);
             } else {

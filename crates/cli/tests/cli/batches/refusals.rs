@@ -6,6 +6,7 @@ use serde_json::json;
 use super::vendor::Vendor;
 use super::{BATCH, project};
 use crate::support::*;
+use crate::tools::{DOCUMENTS, with_documents};
 
 #[test]
 fn batches_that_overflow_the_queue_are_sent_again_smaller_and_in_turn() {
@@ -60,4 +61,29 @@ fn a_cell_whose_every_call_is_rejected_stays_pending() {
         .ok("resume run.db --count-rejections")
         .prints("5 errors");
     assert_eq!(vendor.sizes(), [5, 5]);
+}
+
+#[test]
+fn a_cell_whose_other_trials_have_called_a_tool_is_not_stopped() {
+    let simulator = Vendor::default().serve(|request| {
+        if task_of(request) < 3 {
+            return Some(Response::error(400, "Not this one"));
+        }
+        if has_tool_result(request) {
+            return Some(request.reply(RIGHT));
+        }
+        Some(request.call_tools(&[("fetch", json!({ "id": "a" }))]))
+    });
+    let project = with_documents(&simulator, 5);
+    let model = model_of("openai", "m", &simulator, "");
+    project.manifest("", &format!("{DOCUMENTS}{model}"));
+    project.ok(BATCH).prints("2 replied, 3 errors");
+}
+
+#[test]
+fn a_rejected_cell_is_stopped_though_each_round_holds_few_of_its_tasks() {
+    let simulator = Vendor::default().serve(|_| Some(Response::error(400, "No tools here")));
+    project("openai", &simulator, 10)
+        .exits(3, &format!("{BATCH} --budget 0.04"))
+        .says("8 trials pending");
 }

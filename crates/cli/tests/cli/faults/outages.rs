@@ -88,3 +88,20 @@ fn a_server_that_is_gone_stops_the_run_which_resumes_when_it_is_back() {
     let _back = Simulator::listen(port, false, |request| request.reply(RIGHT)).unwrap();
     project.ok("resume run.db").prints("100% 3/3");
 }
+
+#[test]
+fn a_slow_call_that_an_outage_catches_in_flight_is_no_error() {
+    // The first call is still in flight when later ones have been answered, and the outage begins.
+    let outage_began = Latch::default();
+    let simulator = Simulator::start(move |request| {
+        match request.number {
+            0 => outage_began.wait(),
+            1..6 | 14.. => return request.reply(RIGHT),
+            _ => outage_began.open(),
+        }
+        busy(503)
+    });
+    Project::new(&simulator, 20)
+        .ok("run suite --out run.db --concurrency 2 --retries 0")
+        .prints("100% 20/20");
+}
