@@ -9,6 +9,7 @@ use serde::Serialize;
 
 use super::Metric;
 use super::breakdown::Breakdown;
+use super::failures::has_content_in_doubt;
 use super::rates::RatesTally;
 use super::share::{Passes, Share, TaskPasses};
 
@@ -34,6 +35,8 @@ pub(crate) struct CauseCount {
     pub(crate) message: String,
     /// A diagnostic. `None` where no trial fails for this cause alone.
     pub(crate) success_if_tolerated: Option<Share>,
+    /// The trials that would pass then, though nothing shows that their content is right.
+    pub(crate) unchecked_if_tolerated: u64,
 }
 
 /// The trials that have one kind of finding at one place.
@@ -57,6 +60,8 @@ struct CauseTally {
     message: String,
     /// By task, the trials that fail for this cause alone.
     sole_cause: BTreeMap<u32, u32>,
+    /// How many of those have their content in doubt.
+    unchecked: u64,
 }
 
 impl FindingKind {
@@ -126,6 +131,7 @@ impl CausesTally {
             tally.trials += 1;
             if is_sole_cause {
                 *tally.sole_cause.entry(outcome.task as u32).or_default() += 1;
+                tally.unchecked += u64::from(has_content_in_doubt(outcome));
             }
         }
     }
@@ -140,6 +146,7 @@ impl CausesTally {
                 example: tally.example.clone(),
                 message: tally.message.clone(),
                 success_if_tolerated: tally.success_if_tolerated(rates, breakdown),
+                unchecked_if_tolerated: tally.unchecked,
             });
         }
         causes.sort_by_key(|cause| Reverse(cause.trials));
@@ -166,6 +173,7 @@ impl CauseTally {
             example: outcome.id.clone(),
             message: message.unwrap_or_default(),
             sole_cause: BTreeMap::new(),
+            unchecked: 0,
         }
     }
 
