@@ -8,6 +8,7 @@
 //! - `sections` turns the figures into a [`Document`]. Each section has a module, and one list
 //!   orders them. Sentences that several outputs share are in `wording`.
 //! - `render` writes each format, and `page` adds the trials that the HTML report explores.
+//! - `sent` reads from a stored request what the model was told.
 //! - `gate` holds figures against a threshold, and `cell_filter` picks the cells that it covers.
 //! - `changes`, `check`, `compare`, `export`, `review` and `show` each make the output of one
 //!   command.
@@ -27,6 +28,7 @@ mod page;
 mod render;
 mod review;
 mod sections;
+mod sent;
 mod show;
 mod statistics;
 mod wording;

@@ -82,6 +82,65 @@ fn a_repair_shows_the_reply_and_its_faults_but_not_the_label() {
     assert!(!repair.body.contains("billing"));
 }
 
+#[test]
+fn show_and_the_page_say_how_the_model_was_asked_again() {
+    let simulator = Simulator::start(failing_in_every_way);
+    let project = project_with_two_repairs(&simulator, 7);
+    project.ok("run suite --out run.db --retries 0");
+    let show = |task| project.ok(&format!("show run.db {task}"));
+    let objection = "[user] asking for a repair";
+    let more_room = "asked again with twice the room: 100 output tokens in place of 50";
+
+    show("t2").prints(more_room).never_prints(objection);
+    show("t4").never_prints("repair]").never_prints(objection);
+    assert_eq!(show("t5").stdout.matches(objection).count(), 2);
+    // It was sent, though no reply came.
+    show("t6").prints(objection);
+    project
+        .ok("report run.db --format html")
+        .prints(objection)
+        .prints(more_room);
+}
+
+#[test]
+fn show_has_the_objection_between_the_replies_in_every_protocol() {
+    let simulator = Simulator::start(|request| {
+        let is_mended = request.body.contains("Mend:");
+        let answer = json!({ "team": if is_mended { "billing" } else { "nobody" } });
+        if request.body.contains("submit_answer") {
+            return request.call_tools(&[("submit_answer", answer)]);
+        }
+        request.reply(answer)
+    });
+    let mut rest = String::new();
+    for provider in ONE_PROVIDER_PER_API {
+        rest += &model_of(provider, provider, &simulator, "");
+    }
+    for mode in ["prompt_only", "strict_tool"] {
+        rest += &format!("[conditions.{mode}]\noutput = '{mode}'\n");
+        rest += "repairs = 1\nrepair_prompt = 'again.md'\n";
+    }
+    let project = Project::new(&simulator, 1);
+    project
+        .write("suite/again.md", "Mend: {{ errors }}")
+        .manifest("", &rest);
+    project.ok(RUN);
+
+    let trials = project.rows("trials");
+    assert_eq!(trials.len(), 8);
+    for trial in trials {
+        let speaker = match trial["condition"].as_str() {
+            Some("strict_tool") => "[tool submit_answer] rejected, to ask for a repair",
+            _ => "[user] asking for a repair",
+        };
+        let shown = project.ok(&format!("show run.db {}", fields(&trial, "id")));
+        let (_, after_first) = shown.stdout.split_once("turn 1, stop").unwrap();
+        let (between, _) = after_first.split_once("turn 2, stop").unwrap();
+        let objection = format!("{speaker}\n    Mend: - enum_value at /team");
+        assert_eq!(between.matches(&objection).count(), 1, "{}", shown.stdout);
+    }
+}
+
 fn project_with_repair_prompt(simulator: &Simulator, prompt: &str) -> Project {
     let condition = "
         [conditions.c]

@@ -65,9 +65,10 @@ impl Details {
     ) -> Result<(), Error> {
         let TrialRecord { trial, score, .. } = record;
         let labels = &trial.task.labels;
+        let mut calls = run.calls_of(trial.position)?;
 
         let mut turns = Vec::new();
-        for turn in conversation(trial) {
+        for turn in conversation(trial, &calls) {
             turns.push([self.add_text(&turn.speaker), self.add_text(&turn.text)]);
         }
         let mut files = Vec::new();
@@ -77,8 +78,8 @@ impl Details {
         }
         let expected = labels.expect.as_ref().map(|label| self.add_json(label));
         let actual = parsed_output(score).map(|output| self.add_json(&output));
-        let last_call = run.calls_of(trial.position)?.pop();
-        let response = last_call
+        let response = calls
+            .pop()
             .and_then(|call| call.response)
             .map(|body| self.add_text(&body));
 

@@ -1,14 +1,17 @@
-//! A trial as turns of speech: the prompt, each reply, and each tool's result.
+//! A trial as turns of speech: the prompt, each reply, each tool's result, and each repair.
 
 use repeval_core::{GateStep, Reply, Role, ToolRecord, Word};
-use repeval_storage::StoredTrial;
+use repeval_storage::{CallRecord, StoredTrial};
+
+use super::repair;
 
 pub(crate) struct Turn {
     pub(crate) speaker: String,
     pub(crate) text: String,
 }
 
-pub(crate) fn conversation(trial: &StoredTrial) -> Vec<Turn> {
+/// `calls` are the trial's own.
+pub(crate) fn conversation(trial: &StoredTrial, calls: &[CallRecord]) -> Vec<Turn> {
     let mut turns = Vec::new();
     for message in trial.prompt.messages() {
         turns.push(Turn {
@@ -24,6 +27,11 @@ pub(crate) fn conversation(trial: &StoredTrial) -> Vec<Turn> {
                 turns.push(tool_turn(record));
             }
         }
+        turns.extend(repair::turns_after(
+            number,
+            calls,
+            &trial.history.tool_calls,
+        ));
     }
     turns
 }

@@ -3,6 +3,7 @@
 mod calls;
 mod conversation;
 mod list;
+mod repair;
 mod trial;
 
 use repeval_core::{Function, Score, Task};

@@ -23,10 +23,11 @@ pub fn show_trial(
     let outcome = run.outcome(scoring.id, position)?;
     let record = run.trial_record(&mut reader, scoring.id, outcome)?;
     let TrialRecord { trial, score, .. } = &record;
+    let calls = run.calls_of(position)?;
 
     let mut document = Document::default();
     write_head(run, &record, &mut document)?;
-    for turn in conversation(trial) {
+    for turn in conversation(trial, &calls) {
         write_verbatim(&mut document, turn.speaker, turn.text);
     }
     write_labels(&trial.task.labels, score, &mut document);
@@ -38,7 +39,6 @@ pub fn show_trial(
         document.list(score.findings.iter().map(describe_finding).collect());
     }
 
-    let calls = run.calls_of(position)?;
     document.section("Calls", calls::table(&calls));
     if bodies == Bodies::Shown {
         calls::write_bodies(calls, &mut document);
