@@ -1,18 +1,26 @@
 //! Reads a run's calls.
 
 use repeval_core::{Attachment, CallState, Purpose, Reply, Stop, Usage, Usd};
+use rusqlite::params;
 
 use crate::columns::Columns;
-use crate::{Error, Position, Result, RunFile};
+use crate::{CallId, Error, Position, Result, RunFile, ScoringId};
 
 /// A call, without its bodies.
 #[derive(Clone, Debug)]
 pub struct CallSummary {
+    pub id: CallId,
     pub cell: usize,
     pub task: usize,
     pub purpose: Purpose,
     pub started_at: String,
     pub replied: bool,
+    /// Its trial, if this is the first of that trial's calls to fail or be lost.
+    pub first_failure_of: Option<Position>,
+    /// Requests with the same number are stored as differences from one text.
+    pub request_base: i64,
+    /// With a mark in place of each attachment.
+    pub request_bytes: u64,
     /// Whether another run made it, and paid for it.
     pub reused: bool,
     pub usage: Option<Usage>,
@@ -21,6 +29,13 @@ pub struct CallSummary {
     pub latency_ms: Option<u64>,
     pub returned_model: Option<String>,
     pub upstream: Option<String>,
+}
+
+/// A call that failed or was lost.
+#[derive(Clone, Debug)]
+pub struct FailedCall {
+    pub http_status: Option<u16>,
+    pub error: String,
 }
 
 /// A row of the `calls` view.
@@ -72,11 +87,41 @@ impl RunFile {
     ) -> Result<(), E> {
         let sql = format!(
             "SELECT {USAGE_COLUMNS}, cell, task, purpose, state = 'replied', reused, started_at,
-                    cost_usd, allowance_usd, latency_ms, returned_model, upstream
+                    cost_usd, allowance_usd, latency_ms, returned_model, upstream,
+                    call.id, {FIRST_FAILURE_OF}, request_base,
+                    max(0, request_head + octet_length(request_middle) + request_tail)
              FROM call CROSS JOIN trial ON position = call.trial"
         );
         self.database
             .each(&sql, [], |row| self.read_summary(row), visit)
+    }
+
+    /// The calls that failed before the reply that `scoring` judges. There are none unless the
+    /// trial is a success, and no part of a preflight.
+    pub fn failures_before_success(
+        &self,
+        scoring: ScoringId,
+        trial: Position,
+    ) -> Result<Vec<FailedCall>> {
+        let sql = "
+            SELECT http_status, coalesce(error, state)
+            FROM trial
+            CROSS JOIN score ON score.scoring = ? AND score.trial = position
+            CROSS JOIN call ON call.trial = position AND call.id < final_call
+            WHERE position = ? AND NOT preflight AND success AND state IN ('failed', 'lost')";
+        self.database.all(sql, params![scoring, trial], |row| {
+            Ok(FailedCall {
+                http_status: row.get()?,
+                error: row.get()?,
+            })
+        })
+    }
+
+    /// It has a mark in place of each attachment.
+    pub fn request_of(&self, call: CallId) -> Result<String> {
+        let sql = "SELECT request FROM calls WHERE number = ?";
+        let request = self.database.one(sql, [call], |row| row.lossy_text())?;
+        Ok(request.unwrap_or_default())
     }
 
     /// In the order of sending, each request whole, with its attachments.
@@ -127,9 +172,21 @@ impl RunFile {
             latency_ms: row.get()?,
             returned_model: row.get()?,
             upstream: row.get()?,
+            id: row.get()?,
+            first_failure_of: row.get()?,
+            request_base: row.get()?,
+            request_bytes: row.get()?,
         })
     }
 }
+
+/// Only a call that has failed costs a look at its trial's other calls.
+const FIRST_FAILURE_OF: &str = "
+    CASE WHEN state IN ('failed', 'lost') AND NOT EXISTS (
+        SELECT 1 FROM call AS earlier
+        WHERE earlier.trial = call.trial AND earlier.id < call.id
+          AND earlier.state IN ('failed', 'lost')
+    ) THEN position END";
 
 /// The query that [`read_record`] reads.
 const RECORDS: &str = "

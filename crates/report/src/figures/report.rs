@@ -4,10 +4,12 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use repeval_core::{Cause, Experiment, Shard, Spending};
-use repeval_storage::{Counts, Detail, Reuse, RunFile, Scoring};
+use repeval_storage::{CallSummary, Counts, Detail, Reuse, RunFile, Scoring};
 
 use super::breakdown::{Breakdown, RowId};
 use super::calls::RunCalls;
+use super::cut_prompts::{CutPrompts, PromptsTally};
+use super::retried::RetriedSuccess;
 use super::tally::Tally;
 use super::{Dimension, Metric, Row};
 use crate::Error;
@@ -22,6 +24,7 @@ pub struct Report {
     pub(crate) breakdown: Breakdown,
     pub(crate) counts: Counts,
     pub(crate) calls: RunCalls,
+    pub(crate) cut_prompts: Vec<CutPrompts>,
     pub(crate) judge_spending: Spending,
     pub(crate) left_out: Vec<LeftOut>,
     pub(crate) unanswered_repairs: u64,
@@ -78,6 +81,7 @@ impl Report {
             breakdown,
             counts: Counts::default(),
             calls: RunCalls::new(&run.experiment),
+            cut_prompts: Vec::new(),
             judge_spending: run.judge_spending()?,
             left_out,
             unanswered_repairs: 0,
@@ -100,12 +104,35 @@ impl Report {
     }
 
     fn count_calls(&mut self, run: &RunFile, tallies: &mut Tallies) -> Result<(), Error> {
+        let mut prompts = PromptsTally::new(run);
         run.each_call_summary(|call| {
             let row = self.breakdown.row(call.cell, call.task);
-            tallies.entry(row).or_default().add_call(&call);
+            let tally = tallies.entry(row).or_default();
+            tally.add_call(&call);
+            if let Some(success) = self.retried_success(run, &call)? {
+                tally.add_retried(success);
+            }
+            prompts.add(&call)?;
             self.calls.add(call, &self.experiment);
-            Ok(())
-        })
+            Ok::<_, Error>(())
+        })?;
+        self.cut_prompts = prompts.sum_up()?;
+        Ok(())
+    }
+
+    /// A trial is looked at once, at the first of its calls that failed.
+    fn retried_success(
+        &self,
+        run: &RunFile,
+        call: &CallSummary,
+    ) -> Result<Option<RetriedSuccess>, Error> {
+        let Some(trial) = call.first_failure_of else {
+            return Ok(None);
+        };
+        if self.left_out.iter().any(|left| left.cell == call.cell) {
+            return Ok(None);
+        }
+        RetriedSuccess::read(run, self.scoring.id, trial, call.task)
     }
 
     fn sum_up(&mut self, tallies: Tallies) {

@@ -12,6 +12,7 @@ use super::causes::PathCount;
 use super::confidence::Confidence;
 use super::failures::Failures;
 use super::repeats::Repeats;
+use super::retried::Retried;
 use super::{CauseCount, Decided, Metric, Rate, Share};
 
 /// Stands in a table for a group, tag or decision that is absent.
@@ -46,6 +47,7 @@ pub(crate) struct Row {
     /// What another run paid for trials that this one took over. It is no part of the cost.
     #[serde(rename = "reused_cost")]
     pub(crate) reused: Spending,
+    pub(crate) retried: Retried,
 }
 
 impl Row {

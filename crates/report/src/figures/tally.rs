@@ -12,6 +12,7 @@ use super::decisions::DecisionsTally;
 use super::failures::Failures;
 use super::fields::FieldsTally;
 use super::rates::RatesTally;
+use super::retried::{RetriedSuccess, RetriedTally};
 
 #[derive(Default)]
 pub(super) struct Tally {
@@ -23,6 +24,7 @@ pub(super) struct Tally {
     decisions: DecisionsTally,
     confidence: ConfidenceTally,
     calls: CallsTally,
+    retried: RetriedTally,
 }
 
 impl Tally {
@@ -49,6 +51,10 @@ impl Tally {
         self.calls.add(call);
     }
 
+    pub(super) fn add_retried(&mut self, success: RetriedSuccess) {
+        self.retried.add(success);
+    }
+
     pub(super) fn into_row(self, key: Key, experiment: &Experiment, breakdown: &Breakdown) -> Row {
         Row {
             key,
@@ -70,6 +76,7 @@ impl Tally {
             cost_per_success: self.calls.cost_per_success(self.rates.total_successes()),
             repairs: self.calls.repairs,
             reused: self.calls.reused,
+            retried: self.retried.sum_up(&self.rates, breakdown),
         }
     }
 }

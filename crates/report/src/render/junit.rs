@@ -2,11 +2,14 @@
 
 use std::collections::HashMap;
 
-use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite, XmlString};
+use quick_junit::{NonSuccessKind, Property, TestCase, TestCaseStatus, TestSuite, XmlString};
 use repeval_core::{Cause, Experiment, Status};
 use repeval_storage::{Outcome, RunFile};
 
 use super::printable_in_markup;
+use crate::figures::Row;
+use crate::sections::retried;
+use crate::wording::caveats;
 use crate::{Error, Report};
 
 /// quick-junit drops tabs, so this stands for them until the XML is written. No text holds one of
@@ -45,6 +48,7 @@ pub(super) fn render(report: &Report, run: &RunFile) -> Result<String, Error> {
         }
         trials.sort_by_key(|trial| trial.place);
         let mut suite = TestSuite::new(xml_text(&row.title()));
+        suite.add_properties(properties(report, row));
         suite.add_test_cases(trials.into_iter().map(|trial| test_case(trial, &names)));
         junit.add_test_suite(suite);
     }
@@ -57,6 +61,21 @@ fn title(report: &Report) -> String {
     } else {
         report.run.clone()
     }
+}
+
+/// What a row's test cases do not show, though it bears on their results.
+fn properties(report: &Report, row: &Row) -> Vec<Property> {
+    let mut properties = Vec::new();
+    for warning in caveats::cut_prompts(report) {
+        properties.push(Property::new("warning", xml_text(&warning)));
+    }
+    if let Some(mut text) = retried::sentences(row) {
+        for error in retried::errors(row) {
+            text += &format!(" {error}");
+        }
+        properties.push(Property::new("retried", xml_text(&text)));
+    }
+    properties
 }
 
 fn trials_by_row(report: &Report, run: &RunFile) -> Result<Vec<Vec<Trial>>, Error> {

@@ -16,6 +16,7 @@ pub(crate) mod judge;
 pub(crate) mod methods;
 mod rates;
 mod repeats;
+pub(crate) mod retried;
 mod second_figures;
 mod total_cost;
 
@@ -24,6 +25,7 @@ use crate::{Document, Report, Table};
 const SECTIONS: &[Section] = &[
     Section::Overview(head::write),
     Section::Overview(rates::write),
+    Section::Everywhere(retried::write),
     Section::Everywhere(judge::write),
     Section::Overview(causes::write),
     Section::Overview(total_cost::write),

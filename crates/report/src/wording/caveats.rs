@@ -4,7 +4,7 @@ use repeval_core::Model;
 use repeval_core::text::count;
 
 use super::{first_names, standing};
-use crate::figures::{Dimension, Metric, Report, Served};
+use crate::figures::{CutPrompts, Dimension, Metric, Report, Served};
 
 /// `None` for a finished run.
 pub(crate) fn unfinished(report: &Report) -> Option<String> {
@@ -20,6 +20,7 @@ pub(crate) fn unfinished(report: &Report) -> Option<String> {
 
 pub(crate) fn warnings(report: &Report) -> Vec<String> {
     let mut warnings = gaps(report);
+    warnings.extend(cut_prompts(report));
     for (model, served) in report.experiment.models.iter().zip(&report.calls.served) {
         warnings.extend(model_warnings(model, served));
     }
@@ -61,6 +62,23 @@ fn gaps(report: &Report) -> Vec<String> {
         ));
     }
     warnings
+}
+
+/// One for each model whose server seems to have cut prompts short.
+pub(crate) fn cut_prompts(report: &Report) -> Vec<String> {
+    let describe = |cut: &CutPrompts| {
+        format!(
+            "The server of {name} seems to have cut long prompts short: {calls} reported too few \
+             input tokens for what was sent, such as {tokens} tokens for {characters} characters. \
+             Raise the server's context length (for Ollama, OLLAMA_CONTEXT_LENGTH), and start a \
+             new run.",
+            name = report.experiment.models[cut.model].name,
+            calls = count(cut.calls, "call"),
+            tokens = cut.example.tokens,
+            characters = cut.example.characters,
+        )
+    };
+    report.cut_prompts.iter().map(describe).collect()
 }
 
 fn model_warnings(model: &Model, served: &Served) -> Vec<String> {

@@ -1,7 +1,9 @@
 //! The report's figures.
 
+mod cut_prompts;
 mod forms;
 mod gates;
+mod retried;
 
 use std::fs;
 
@@ -58,6 +60,56 @@ fn failures_are_split_and_second_figures_are_labelled() {
         .prints("requested m-id from openai-compatible; returned simulated")
         .prints("does not prove which checkpoint")
         .prints("was frozen with the run");
+}
+
+#[test]
+fn a_failure_is_of_representation_only_where_its_content_is_not_in_doubt() {
+    const REPLIES: [&str; 7] = [
+        "```json\n{\"team\": \"billing\"}\n```",
+        r#"{"team": "Billing"}"#,
+        r#"{"team": "billing", "more": 1}"#,
+        r#"{"team": "billing", "about": 1}"#,
+        "{}",
+        "No JSON.",
+        r#"{"team": "bil"#,
+    ];
+    let simulator = Simulator::start(|request| {
+        let index = task_of(request) % REPLIES.len();
+        let stop = if index == 6 { "length" } else { "stop" };
+        Response::chat(json!({ "content": REPLIES[index] }), stop)
+    });
+    let tasks = (0..2 * REPLIES.len()).map(|number| {
+        let id = format!("t{number}");
+        let mut task = json!({ "id": id, "input": { "text": id } });
+        if number < REPLIES.len() {
+            task["expect"] = json!({ "team": "billing" });
+        }
+        task
+    });
+    let project = Project::new(&simulator, 0);
+    project.write_lines("suite/tasks.jsonl", tasks);
+    project.ok(RUN);
+
+    let report = project.ok("report run.db --by task --format json").json();
+    let kind = |row: &Value| {
+        let mut kinds = row["failures"].as_object().unwrap().iter();
+        kinds.find(|(_, trials)| **trials == 1).unwrap().0.clone()
+    };
+    let kinds: Vec<_> = items(&report["rows"]).iter().map(kind).collect();
+    let (form, wrong, open) = ("representation_only", "wrong_in_substance", "not_judged");
+    let with_labels = [form, form, form, open, wrong, open, open];
+    let without_labels = [form, form, open, open, open, open, open];
+    assert_eq!(kinds, [with_labels, without_labels].concat());
+
+    let row = project.report_row();
+    let mut unchecked = fields_of_each(items(&row["causes"]), "cause unchecked_if_tolerated");
+    unchecked.retain(|cause| !cause.ends_with(" 0"));
+    unchecked.sort();
+    let expected = ["extra_field 1", "missing_field 1", "wrong_type 2"];
+    assert_eq!(unchecked, expected);
+    project
+        .ok("report run.db")
+        .prints("Their content may be wrong too");
 }
 
 #[test]
