@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use repeval_core::{CallResult, Price, Reply, Stop, Usage, Usd};
+use repeval_core::{CallResult, Price, Reply, Usage, Usd};
 
 use crate::Fault;
 
@@ -71,13 +71,9 @@ impl Exchange {
         }
     }
 
-    /// A refusal before any generation is free.
     fn may_be_billed(&self) -> bool {
         match &self.reply {
-            Ok(reply) => {
-                let was_refused = self.http_status.is_some_and(|status| status >= 400);
-                !(was_refused && reply.stop == Stop::Filtered)
-            }
+            Ok(_) => true,
             Err(fault) => fault.may_be_billed,
         }
     }

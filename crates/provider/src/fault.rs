@@ -2,18 +2,25 @@
 
 use std::time::Duration;
 
+use jiff::Timestamp;
 use repeval_core::{Cause, Usage, Usd, word};
+
+/// The second since 1970 before which a number is no moment, but a delay or a count.
+const EARLIEST_RESET: i64 = 1_000_000_000;
 
 word! {
     pub enum FaultKind {
         /// A server error, a reset, a body that is blank or cut short.
         Transient,
         Timeout,
+        /// A rate limit or a full queue. Nothing was generated, and waiting mends it.
         RateLimited,
         /// No connection could be made, so nothing was sent.
         Unreachable,
-        /// This request was refused, for its schema or its length. Others may pass.
+        /// This request was refused, as for its schema. Others may pass.
         Rejected,
+        /// This request was refused for what only its prompt has, such as its length.
+        PromptRejected,
         /// Asking again would bring the same unusable response.
         Unusable,
         BadKey,
@@ -40,14 +47,15 @@ impl FaultKind {
 
     /// Whether every other call to this model would fail the same way.
     pub fn stops_the_model(self) -> bool {
-        !self.is_transient() && !matches!(self, Self::Rejected | Self::Unusable)
+        !self.is_transient()
+            && !matches!(self, Self::Rejected | Self::PromptRejected | Self::Unusable)
     }
 
     /// The cause of a trial that ends in this fault.
     pub fn cause(self) -> Cause {
         match self {
             Self::Timeout => Cause::Timeout,
-            Self::Rejected => Cause::RequestRejected,
+            Self::Rejected | Self::PromptRejected => Cause::RequestRejected,
             _ => Cause::ApiError,
         }
     }
@@ -91,6 +99,21 @@ impl Fault {
         Self::new(FaultKind::Timeout, message)
     }
 
+    /// Takes the wait from `X-RateLimit-Reset`, if the limit that it is about has been reached.
+    pub(crate) fn note_reset(&mut self, reset: Option<&str>, remaining: Option<&str>) {
+        let is_limited = matches!(self.kind, FaultKind::RateLimited | FaultKind::QuotaSpent);
+        let is_reached = remaining.is_none_or(|remaining| remaining == "0");
+        if is_limited
+            && is_reached
+            && self.retry_after.is_none()
+            && let Some(reset) = reset.and_then(moment)
+            && let Ok(wait) = Duration::try_from(reset.duration_since(Timestamp::now()))
+        {
+            self.retry_after = Some(wait);
+            self.message += &format!(" (the limit resets at {reset:.0})");
+        }
+    }
+
     /// The same fault, for a call that is known not to have reached the model.
     pub(crate) fn unbilled(self) -> Self {
         Self {
@@ -98,4 +121,16 @@ impl Fault {
             ..self
         }
     }
+}
+
+/// A time since 1970, in seconds or in milliseconds.
+fn moment(text: &str) -> Option<Timestamp> {
+    let number: i64 = text.parse().ok()?;
+    if number >= EARLIEST_RESET * 1000 {
+        return Timestamp::from_millisecond(number).ok();
+    }
+    if number >= EARLIEST_RESET {
+        return Timestamp::from_second(number).ok();
+    }
+    None
 }

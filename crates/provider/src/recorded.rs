@@ -99,6 +99,7 @@ fn looks_like_chat(body: &Value) -> bool {
     let message = &body["choices"][0]["message"];
     body["object"] == "chat.completion"
         || has_any(message, &["role", "content", "refusal", "tool_calls"])
+        || body["choices"][0]["native_finish_reason"].is_string()
 }
 
 fn looks_like_responses(body: &Value) -> bool {
@@ -120,6 +121,7 @@ fn looks_like_gemini(body: &Value) -> bool {
     candidate["content"]["parts"].is_array()
         || candidate.get("finishReason").is_some()
         || body["promptFeedback"].get("blockReason").is_some()
+        || body["usageMetadata"]["promptTokenCount"].is_number()
 }
 
 fn is_error_body(line: &Value) -> bool {

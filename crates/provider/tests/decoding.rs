@@ -10,7 +10,8 @@ use serde_json::Value;
 const WORDS: &str = "choices message content tool_calls function name arguments finish_reason stop \
     length error code usage prompt_tokens completion_tokens total_tokens input_tokens \
     output_tokens cost output type text status completed candidates parts functionCall \
-    usageMetadata promptTokenCount details retryDelay custom_id response body result tool_use";
+    usageMetadata promptTokenCount details retryDelay custom_id response body result tool_use \
+    delta index id content_block_start content_block_delta message_delta partial_json metadata raw";
 
 const NUMBERS: &[&str] = &[
     "0",
@@ -42,6 +43,15 @@ proptest! {
         }
         if let Some(recorded) = recognize(&body) {
             check(recorded.reply)?;
+        }
+    }
+
+    #[test]
+    fn any_stream_decodes_likewise(events in prop::collection::vec(body(), 1..4)) {
+        let frames: Vec<_> = events.iter().map(|event| format!("data: {event}\n\n")).collect();
+        let stream = frames.concat() + "data: [DONE]";
+        for api in Api::all() {
+            check(decode(api, 200, stream.as_bytes()))?;
         }
     }
 }

@@ -2,6 +2,7 @@
 //! and no redirect.
 
 mod client;
+mod gzip;
 mod headers;
 
 use std::error::Error;
@@ -34,6 +35,7 @@ struct Received {
     status: Option<u16>,
     request_id: Option<String>,
     retry_advice: RetryAdvice,
+    unknown_encoding: Option<&'static str>,
     body: Vec<u8>,
 }
 
@@ -60,9 +62,12 @@ impl HttpTarget {
             .unwrap_or_else(|_| Err(Fault::timeout(timeout)));
         let latency = started.elapsed();
 
+        // A key can be found only in the inflated body.
+        let inflation = received.inflate();
         let body_kind = received.body_kind();
         received.body = self.endpoint.redactor().bytes(received.body, body_kind);
         let reply = outcome
+            .and_then(|status| inflation.map(|()| status))
             .and_then(|status| decode(self.api, status, &received.body))
             .map_err(|fault| received.retry_advice.apply_to(fault));
         received.into_exchange(reply, latency)
@@ -80,7 +85,8 @@ impl HttpTarget {
 
         let status = response.status().as_u16();
         received.status = Some(status);
-        received.retry_advice = RetryAdvice::read(response.headers());
+        received.retry_advice = RetryAdvice::read(response.status(), response.headers());
+        received.unknown_encoding = headers::unknown_encoding(response.headers());
         if let Some(id) = headers::request_id(response.headers()) {
             received.request_id = Some(self.endpoint.redactor().text(id));
         }
@@ -124,6 +130,27 @@ impl Target for HttpTarget {
 impl Received {
     fn add_to_body(&mut self, chunk: &[u8]) -> Result<(), Fault> {
         self.body.extend_from_slice(chunk);
+        self.keep_to_cap()
+    }
+
+    /// An error's status speaks for it even if its body cannot be read.
+    fn inflate(&mut self) -> Result<(), Fault> {
+        let inflation = gzip::inflate(&mut self.body);
+        self.keep_to_cap()?;
+        if let BodyKind::Error = self.body_kind() {
+            return Ok(());
+        }
+        // A proxy may undo the compression and leave the header.
+        if let Some(encoding) = self.unknown_encoding
+            && str::from_utf8(&self.body).is_err()
+        {
+            let message = format!("the response is compressed as `{encoding}`; only gzip is read");
+            return Err(Fault::new(FaultKind::Unusable, message));
+        }
+        inflation
+    }
+
+    fn keep_to_cap(&mut self) -> Result<(), Fault> {
         if self.body.len() <= MAX_BODY_BYTES {
             return Ok(());
         }

@@ -5,8 +5,8 @@ use repeval_core::{
 };
 use serde_json::{Value, json};
 
+use super::ending::{NoReply, check_parts, ended_by, settle_tool_calls};
 use super::fields::{items, items_of_type, joined_text, text, tokens, tool_call};
-use super::reply::settle_tool_calls;
 use super::request::{Demand, OfferedTool, Request};
 
 pub(super) fn encode(request: &Request<'_>) -> Value {
@@ -93,30 +93,21 @@ fn encode_file(file: &Attachment) -> Value {
     })
 }
 
-/// `None` if the body holds no reply.
-pub(super) fn decode(body: &Value) -> Option<Reply> {
+pub(super) fn decode(body: &Value) -> Result<Reply, NoReply> {
+    let mut reply = ended_by(text(&body["stop_reason"]).as_deref())?;
     let content = &body["content"];
-    if !content.is_array() {
-        return None;
+    if !content.is_array() && reply.is_whole() {
+        return Err(NoReply::Absent);
     }
-    let raw_stop = text(&body["stop_reason"]);
-    let mut reply = Reply {
-        text: joined_text(items_of_type(content, "text")),
-        stop: decode_stop(raw_stop.as_deref()),
-        malformed: raw_stop.as_deref() == Some("schema_enforcement_failed"),
-        raw_stop,
-        ..Reply::default()
-    };
+    reply.text = joined_text(items_of_type(content, "text"));
     if reply.stop == Stop::Refusal && reply.text.is_empty() {
         reply.text = text(&body["stop_details"]["explanation"]).unwrap_or_default();
     }
-    // The API says to run no tool of a turn that it could not hold to its schema.
-    if !reply.malformed {
-        reply.tool_calls = items_of_type(content, "tool_use")
-            .map(|block| tool_call(&block["id"], &block["name"], &block["input"]))
-            .collect();
-    }
-    Some(settle_tool_calls(reply, content))
+    reply.tool_calls = items_of_type(content, "tool_use")
+        .map(|block| tool_call(&block["id"], &block["name"], &block["input"]))
+        .collect();
+    check_parts(&reply, content, &["text", "thinking", "redacted_thinking"])?;
+    Ok(settle_tool_calls(reply, content))
 }
 
 pub(super) fn usage(body: &Value) -> Option<Usage> {
@@ -131,14 +122,4 @@ pub(super) fn usage(body: &Value) -> Option<Usage> {
         cache_write_tokens,
         reasoning_tokens: tokens(&usage["output_tokens_details"]["thinking_tokens"]).unwrap_or(0),
     })
-}
-
-fn decode_stop(stop_reason: Option<&str>) -> Stop {
-    match stop_reason {
-        Some("end_turn" | "stop_sequence") | None => Stop::Done,
-        Some("tool_use") => Stop::ToolCall,
-        Some("max_tokens" | "model_context_window_exceeded") => Stop::Truncated,
-        Some("refusal") => Stop::Refusal,
-        Some(_) => Stop::Other,
-    }
 }

@@ -27,9 +27,17 @@ pub(super) fn items_of_type<'a>(list: &'a Value, kind: &str) -> impl Iterator<It
     items(list).filter(move |item| item["type"] == kind)
 }
 
-/// The `text` fields of `parts`, end to end.
+/// The `text` fields of `parts`, end to end. One that a host has parsed is written out again.
 pub(super) fn joined_text<'a>(parts: impl Iterator<Item = &'a Value>) -> String {
-    parts.filter_map(|part| part["text"].as_str()).collect()
+    let mut joined = String::new();
+    for part in parts {
+        match &part["text"] {
+            Value::Null => {}
+            Value::String(text) => joined += text,
+            parsed => joined += &parsed.to_string(),
+        }
+    }
+    joined
 }
 
 /// An unreal count is read as no count, which also keeps sums from overflowing.

@@ -1,11 +1,17 @@
 //! Gemini's `generateContent`.
 
+use std::borrow::Cow;
+use std::collections::HashSet;
+
 use repeval_core::{ANSWER_TOOL, Message, OutputMode, Part, Reply, Role, Stop, ToolCall, Usage};
 use serde_json::{Value, json};
 
+use super::ending::{NoReply, ended_by, is_blank, settle_tool_calls};
 use super::fields::{items, joined_text, text, tokens, tool_call};
-use super::reply::settle_tool_calls;
 use super::request::{Demand, Request};
+
+/// The fields of the parts that hold text, or nothing but a signature.
+const TEXT_PART_FIELDS: [&str; 3] = ["text", "thought", "thoughtSignature"];
 
 pub(super) fn encode(request: &Request<'_>) -> Value {
     let mut body = json!({});
@@ -87,27 +93,22 @@ fn encode_parts(parts: &[Part]) -> Vec<Value> {
     encoded
 }
 
-/// `None` if the body holds no reply.
-pub(super) fn decode(body: &Value) -> Option<Reply> {
-    let Some(candidate) = body["candidates"].get(0) else {
-        return blocked_prompt(body);
+pub(super) fn decode(body: &Value) -> Result<Reply, NoReply> {
+    let Some(candidate) = whole_candidate(&body["candidates"]) else {
+        return without_candidates(body);
     };
-    let raw_stop = text(&candidate["finishReason"]);
-    let malformed = matches!(
-        raw_stop.as_deref(),
-        Some("MALFORMED_FUNCTION_CALL" | "MALFORMED_RESPONSE")
-    );
-    let parts = &candidate["content"]["parts"];
-    let answer_parts = items(parts).filter(|part| part["thought"] != true);
-    let reply = Reply {
-        text: joined_text(answer_parts),
-        tool_calls: tool_calls(parts),
-        stop: decode_stop(raw_stop.as_deref()),
-        raw_stop,
-        malformed,
-        ..Reply::default()
-    };
-    Some(settle_tool_calls(reply, parts))
+    let mut reply = ended_by(text(&candidate["finishReason"]).as_deref())?;
+    let parts = parts_of(&candidate);
+    reply.text = answer(parts);
+    reply.tool_calls = tool_calls(parts);
+    if is_blank(&reply)
+        && reply.is_whole()
+        && !reply.malformed
+        && let Some(field) = unknown_field(parts)
+    {
+        return Err(NoReply::Unusable(format!("a part with `{field}`")));
+    }
+    Ok(settle_tool_calls(reply, parts))
 }
 
 pub(super) fn usage(body: &Value) -> Option<Usage> {
@@ -124,31 +125,70 @@ pub(super) fn usage(body: &Value) -> Option<Usage> {
     })
 }
 
-fn blocked_prompt(body: &Value) -> Option<Reply> {
-    let reason = text(&body["promptFeedback"]["blockReason"])?;
-    Some(Reply {
-        stop: Stop::Filtered,
-        raw_stop: Some(reason),
+/// The prompt was blocked, or the model spent its tokens on thinking and wrote nothing.
+fn without_candidates(body: &Value) -> Result<Reply, NoReply> {
+    if let Some(reason) = text(&body["promptFeedback"]["blockReason"]) {
+        return Ok(Reply {
+            stop: Stop::Filtered,
+            raw_stop: Some(reason),
+            ..Reply::default()
+        });
+    }
+    if tokens(&body["usageMetadata"]["thoughtsTokenCount"]).unwrap_or(0) == 0 {
+        return Err(NoReply::Absent);
+    }
+    Ok(Reply {
+        stop: Stop::Other,
         ..Reply::default()
     })
 }
 
-fn decode_stop(finish_reason: Option<&str>) -> Stop {
-    match finish_reason {
-        Some("STOP") | None => Stop::Done,
-        Some("MAX_TOKENS" | "CONTINUATION") => Stop::Truncated,
-        Some(
-            "SAFETY" | "RECITATION" | "BLOCKLIST" | "PROHIBITED_CONTENT" | "SPII" | "LANGUAGE"
-            | "ESCALATION" | "MODEL_ARMOR",
-        ) => Stop::Filtered,
-        Some(_) => Stop::Other,
+/// One candidate is asked for. Of several, the turn is the first that has text, with each call of
+/// the others that does not repeat an earlier one.
+fn whole_candidate(candidates: &Value) -> Option<Cow<'_, Value>> {
+    let candidates = candidates.as_array()?;
+    if let [only] = candidates.as_slice() {
+        return Some(Cow::Borrowed(only));
     }
+    let has_text = |candidate: &&Value| !answer(parts_of(candidate)).trim().is_empty();
+    let main = candidates.iter().find(has_text).or(candidates.first())?;
+    let mut parts: Vec<&Value> = items(parts_of(main)).collect();
+    let mut earlier: HashSet<_> = call_parts(parts_of(main)).map(what_is_called).collect();
+    for candidate in candidates {
+        let own = || call_parts(parts_of(candidate));
+        parts.extend(own().filter(|part| !earlier.contains(&what_is_called(part))));
+        earlier.extend(own().map(what_is_called));
+    }
+    let whole = json!({ "finishReason": main["finishReason"], "content": { "parts": parts } });
+    Some(Cow::Owned(whole))
+}
+
+fn what_is_called(part: &Value) -> [&Value; 2] {
+    ["name", "args"].map(|field| &part["functionCall"][field])
+}
+
+fn parts_of(candidate: &Value) -> &Value {
+    &candidate["content"]["parts"]
+}
+
+fn answer(parts: &Value) -> String {
+    joined_text(items(parts).filter(|part| part["thought"] != true))
+}
+
+fn unknown_field(parts: &Value) -> Option<&str> {
+    items(parts)
+        .filter_map(Value::as_object)
+        .flat_map(|part| part.keys().map(String::as_str))
+        .find(|field| !TEXT_PART_FIELDS.contains(field))
+}
+
+fn call_parts(parts: &Value) -> impl Iterator<Item = &Value> {
+    items(parts).filter(|part| part["functionCall"].is_object())
 }
 
 fn tool_calls(parts: &Value) -> Vec<ToolCall> {
-    items(parts)
+    call_parts(parts)
         .map(|part| &part["functionCall"])
-        .filter(|call| call.is_object())
         .map(|call| tool_call(&call["id"], &call["name"], &call["args"]))
         .collect()
 }

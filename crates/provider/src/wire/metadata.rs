@@ -7,7 +7,34 @@ use super::fields::{items, text};
 
 const TICKS_PER_DOLLAR: u64 = 10_000_000_000;
 
-pub(super) fn reported_cost(body: &Value) -> Option<Usd> {
+/// `has_uncounted_output` is for a body with output that its usage does not show.
+pub(super) fn reported_cost(body: &Value, has_uncounted_output: bool) -> Option<Usd> {
+    let usage = &body["usage"];
+    let charge = charge(body);
+    let upstream_cost = amount(&usage["cost_details"]["upstream_inference_cost"]);
+    let upstream_cost = upstream_cost.filter(|cost| *cost > Usd::ZERO);
+    // With the user's own key, the gateway charges only its fee, and the upstream bills the rest.
+    if usage["is_byok"] == true {
+        return Some(charge.unwrap_or_default() + upstream_cost?);
+    }
+    if charge? > Usd::ZERO {
+        return charge;
+    }
+    if can_be_free(body) && !has_uncounted_output {
+        return charge;
+    }
+    upstream_cost
+}
+
+/// Whether a charge of 0 comes from the one who bills. A proxy also writes 0 for a model whose
+/// price it does not know.
+fn can_be_free(body: &Value) -> bool {
+    body["usage"]["is_byok"] == false
+        || body["x_nanogpt_pricing"].is_object()
+        || returned_model(body).is_some_and(|model| model.ends_with(":free"))
+}
+
+fn charge(body: &Value) -> Option<Usd> {
     let usage = &body["usage"];
     let nanogpt = &body["x_nanogpt_pricing"];
     amount(&usage["cost"])

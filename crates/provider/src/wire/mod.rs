@@ -1,19 +1,22 @@
 //! The four wire protocols, each as a pure encoder and decoder.
 //!
 //! Each protocol's module has `encode`, `decode` and `usage`. The first is chosen in `request`, and
-//! the others in `reply`. Errors are read alike for all protocols, in `complaint`.
+//! the others in `reply`. Errors are read alike for all protocols, in `errors`, and so are
+//! the reasons for a stop, in `ending`. `stream` turns a stream of events into a plain body.
 
 mod anthropic;
 mod chat;
-mod complaint;
-mod error_forms;
+mod ending;
+mod errors;
 pub(crate) mod fields;
 mod gemini;
+pub(crate) mod lenient;
 mod metadata;
 mod openai;
 mod reply;
 mod request;
 mod responses;
+mod stream;
 
 pub use self::reply::decode;
 pub(crate) use self::reply::decode_value;

@@ -31,15 +31,27 @@ impl UsageFields {
         let hidden_reasoning = total.saturating_sub(input_tokens + stated_output);
         let stated_reasoning = tokens(&output_details["reasoning_tokens"]).unwrap_or(0);
 
-        let cache_read_tokens = tokens(&input_details["cached_tokens"])
-            .or_else(|| tokens(&usage["prompt_cache_hit_tokens"]))
-            .unwrap_or(0);
+        // A gateway may fill in its upstream's name for a count, and leave OpenAI's at 0.
+        let cache_read_tokens = highest([
+            &input_details["cached_tokens"],
+            &usage["prompt_cache_hit_tokens"],
+            &usage["cache_read_input_tokens"],
+        ]);
+        let cache_write_tokens = highest([
+            &input_details["cache_write_tokens"],
+            &input_details["cache_creation_tokens"],
+            &usage["cache_creation_input_tokens"],
+        ]);
         Some(Usage {
             input_tokens,
             output_tokens: stated_output + hidden_reasoning,
             cache_read_tokens,
-            cache_write_tokens: tokens(&input_details["cache_write_tokens"]).unwrap_or(0),
+            cache_write_tokens,
             reasoning_tokens: stated_reasoning.max(hidden_reasoning),
         })
     }
+}
+
+fn highest(counts: [&Value; 3]) -> u64 {
+    counts.into_iter().filter_map(tokens).max().unwrap_or(0)
 }

@@ -3,20 +3,24 @@
 use std::borrow::Cow;
 
 use repeval_core::text::excerpt;
-use repeval_core::{Api, Reply, Stop, Usage, json};
-use serde_json::{Value, json};
+use repeval_core::{Api, Reply, Usage, json};
+use serde_json::Value;
 
-use super::complaint::{classify, is_success};
-use super::fields::text;
-use super::{anthropic, chat, gemini, metadata, responses};
+use super::ending::{NoReply, is_blank};
+use super::errors::{classify, is_success, plain_text_as_error, quote};
+use super::fields::{items, text};
+use super::stream::{self, StreamError};
+use super::{anthropic, chat, gemini, lenient, metadata, responses};
 use crate::{Fault, FaultKind};
 
 const BYTE_ORDER_MARK: char = '\u{feff}';
-/// How much of a body that is not JSON is quoted in its fault.
+/// How much of a body that cannot be read is quoted in its fault.
 const QUOTED_LENGTH: usize = 200;
+/// Where one protocol or another has what was generated.
+const OUTPUT_FIELDS: [&str; 4] = ["choices", "output", "content", "candidates"];
 
-/// Reads a response. An error that is really the model's outcome, such as a blocked prompt, comes
-/// back as a reply.
+/// Reads a response, which is one JSON value or a whole stream of events. An error that is really
+/// the model's outcome, such as a blocked prompt, comes back as a reply.
 pub fn decode(api: Api, status: u16, body: &[u8]) -> Result<Reply, Fault> {
     // The strict check is the faster, and nearly every body passes it.
     let body = match str::from_utf8(body) {
@@ -24,9 +28,10 @@ pub fn decode(api: Api, status: u16, body: &[u8]) -> Result<Reply, Fault> {
         Err(_) => String::from_utf8_lossy(body),
     };
     let body = body.trim_start_matches(BYTE_ORDER_MARK).trim();
-    match parse(body) {
-        Ok(body) => decode_value(api, status, &body),
-        Err(_) => decode_plain_text(status, body),
+    match lenient::parse(body).or_else(|_| stream::fold(api, body)) {
+        Ok(parsed) => decode_value(api, status, &parsed),
+        Err(_) if !is_success(status) => classify(status, &plain_text_as_error(body)),
+        Err(error) => Err(unparsed(body, error)),
     }
 }
 
@@ -37,71 +42,22 @@ pub(crate) fn decode_value(api: Api, status: u16, body: &Value) -> Result<Reply,
         Some(first) if first.get("error").is_some() => first,
         _ => body,
     };
+    match outcome(api, status, body) {
+        Ok(reply) => Ok(with_metadata(reply, api, body)),
+        Err(fault) => Err(with_cost(fault, api, body)),
+    }
+}
+
+/// A body may hold an error whatever its status.
+fn outcome(api: Api, status: u16, body: &Value) -> Result<Reply, Fault> {
     if !is_success(status) {
         return classify(status, body);
     }
-    let usage = usage(api, body);
-    let reported_cost = metadata::reported_cost(body);
-    match outcome(api, status, body) {
-        Ok(reply) => Ok(Reply {
-            usage,
-            reported_cost,
-            returned_model: metadata::returned_model(body),
-            fingerprint: text(&body["system_fingerprint"]),
-            upstream: metadata::upstream(body),
-            ..reply
-        }),
-        Err(fault) => Err(Fault {
-            usage: usage.map(Box::new),
-            reported_cost,
-            may_be_billed: fault.may_be_billed || has_begun_to_answer(body),
-            ..fault
-        }),
-    }
-}
-
-/// The last step of each protocol's decoder. `turn` is the model's turn as the provider sent it,
-/// which goes back with the tools' results.
-///
-/// Tool calls are known by their presence: a stop reason may claim one that was not made, or hide
-/// one that was.
-pub(super) fn settle_tool_calls(mut reply: Reply, turn: &Value) -> Reply {
-    if reply.tool_calls.is_empty() {
-        if reply.stop == Stop::ToolCall {
-            reply.stop = Stop::Other;
-        }
-        return reply;
-    }
-    if matches!(reply.stop, Stop::Done | Stop::Other) {
-        reply.stop = Stop::ToolCall;
-    }
-    reply.echo = Some(turn.clone());
-    reply
-}
-
-fn parse(body: &str) -> serde_json::Result<Value> {
-    serde_json::from_str(body).or_else(|_| serde_json::from_str(&json::mend_surrogates(body)))
-}
-
-/// A body that is not JSON, such as a proxy's error page.
-fn decode_plain_text(status: u16, body: &str) -> Result<Reply, Fault> {
-    if !is_success(status) {
-        return classify(status, &json!({ "error": body }));
-    }
-    let message = if body.is_empty() {
-        "the response has a blank body".to_owned()
-    } else {
-        format!("the response is not JSON: {}", excerpt(body, QUOTED_LENGTH))
-    };
-    Err(Fault::new(FaultKind::Transient, message))
-}
-
-/// What a body holds that came with a status of success. That may still be an error.
-fn outcome(api: Api, status: u16, body: &Value) -> Result<Reply, Fault> {
-    for holder in [body, &body["choices"][0]] {
-        if holds_error(holder) {
-            return classify(status, holder);
-        }
+    let mut holders = std::iter::once(body).chain(items(&body["choices"]));
+    if let Some(holder) = holders.find(|holder| holds_error(holder))
+        && chat::native_failure(&body["choices"][0]).is_none()
+    {
+        return classify(status, holder);
     }
     let reply = match api {
         Api::Chat => chat::decode(body),
@@ -109,19 +65,90 @@ fn outcome(api: Api, status: u16, body: &Value) -> Result<Reply, Fault> {
         Api::Anthropic => anthropic::decode(body),
         Api::Gemini => gemini::decode(body),
     };
-    reply.ok_or_else(|| {
-        let message = format!("the response holds no reply: {}", json::brief(body));
-        Fault::new(FaultKind::Transient, message)
-    })
+    reply.map_err(|no_reply| fault_of(no_reply, api, body))
 }
 
-fn usage(api: Api, body: &Value) -> Option<Usage> {
-    match api {
+fn with_metadata(mut reply: Reply, api: Api, body: &Value) -> Reply {
+    // In a stream, the output that an error is about may have come before it.
+    if reply.malformed && reply.text.is_empty() {
+        reply.text = text(&body["choices"][0]["message"]["content"]).unwrap_or_default();
+    }
+    let has_output = !is_blank(&reply);
+    let usage = credible_usage(api, body, has_output);
+    let is_free = reply.reported_cost.filter(|_| usage.is_none());
+    Reply {
+        usage,
+        reported_cost: metadata::reported_cost(body, has_output && usage.is_none()).or(is_free),
+        returned_model: metadata::returned_model(body),
+        fingerprint: text(&body["system_fingerprint"]),
+        upstream: metadata::upstream(body),
+        ..reply
+    }
+}
+
+fn with_cost(mut fault: Fault, api: Api, body: &Value) -> Fault {
+    let has_output = has_begun_to_answer(body);
+    // A wait is free, and so is repeated without limit. This call was not.
+    if has_output && fault.kind == FaultKind::RateLimited {
+        fault.kind = FaultKind::Transient;
+    }
+    let usage = credible_usage(api, body, has_output);
+    Fault {
+        usage: usage.map(Box::new),
+        reported_cost: metadata::reported_cost(body, has_output && usage.is_none()),
+        may_be_billed: fault.may_be_billed || has_output,
+        ..fault
+    }
+}
+
+/// Some servers write 0 for what they did not count.
+fn credible_usage(api: Api, body: &Value, has_output: bool) -> Option<Usage> {
+    let usage = match api {
         Api::Chat => chat::usage(body),
         Api::Responses => responses::usage(body),
         Api::Anthropic => anthropic::usage(body),
         Api::Gemini => gemini::usage(body),
+    }?;
+    let is_uncounted = usage.input_tokens == 0 || (has_output && usage.output_tokens == 0);
+    (!is_uncounted).then_some(usage)
+}
+
+/// What was generated has been paid for, so it is not asked for again.
+fn fault_of(no_reply: NoReply, api: Api, body: &Value) -> Fault {
+    match no_reply {
+        NoReply::BrokenOff(reason) => {
+            let reason = excerpt(&reason, QUOTED_LENGTH);
+            let message = format!("the response holds no reply, and ended as `{reason}`");
+            Fault::new(FaultKind::Transient, message)
+        }
+        NoReply::Unusable(what) => unusable(&excerpt(&what, QUOTED_LENGTH)),
+        NoReply::Absent if is_generation(api, body) => unusable(&json::brief(body)),
+        NoReply::Absent => {
+            let message = format!("the response holds no reply: {}", json::brief(body));
+            Fault::new(FaultKind::Transient, message)
+        }
     }
+}
+
+/// The fault of a body that came with a status of success, but is neither JSON nor a stream.
+fn unparsed(body: &str, error: StreamError) -> Fault {
+    let transient = |message| Fault::new(FaultKind::Transient, message);
+    if body.is_empty() {
+        return transient("the response has a blank body".to_owned());
+    }
+    let quote = quote(&plain_text_as_error(body));
+    let quote = excerpt(&quote, QUOTED_LENGTH);
+    let has_field = |field: &&str| body.contains(&format!("\"{field}\":"));
+    match error {
+        StreamError::Unfinished => transient(format!("the response breaks off: {quote}")),
+        _ if !body.starts_with('<') && OUTPUT_FIELDS.iter().any(has_field) => unusable(&quote),
+        _ => transient(format!("the response is not JSON: {quote}")),
+    }
+}
+
+fn unusable(what: &str) -> Fault {
+    let message = format!("the response was kept, but cannot be read as a reply: {what}");
+    Fault::new(FaultKind::Unusable, message)
 }
 
 fn holds_error(holder: &Value) -> bool {
@@ -132,7 +159,29 @@ fn holds_error(holder: &Value) -> bool {
     }
 }
 
-/// Whether a failed response has some output all the same, in the form of Chat or of Responses.
+/// Whether a body has output or counts tokens, in whatever form.
+fn is_generation(api: Api, body: &Value) -> bool {
+    let body = body.get(0).unwrap_or(body);
+    let is_filled = |value: &Value| match value {
+        Value::Array(list) => !list.is_empty(),
+        Value::Object(fields) => !fields.is_empty(),
+        other => text(other).is_some(),
+    };
+    OUTPUT_FIELDS.iter().any(|field| is_filled(&body[field]))
+        || is_filled(&body["message"]["content"])
+        || credible_usage(api, body, false).is_some()
+}
+
+/// Whether a failed response has some output all the same.
 fn has_begun_to_answer(body: &Value) -> bool {
-    text(&body["choices"][0]["message"]["content"]).is_some() || body["output"].get(0).is_some()
+    let message = &body["choices"][0]["message"];
+    let texts = [&message["content"], &message["reasoning"]];
+    let lists = [
+        &message["tool_calls"],
+        &body["output"],
+        &body["content"],
+        &body["candidates"],
+    ];
+    texts.into_iter().any(|field| text(field).is_some())
+        || lists.into_iter().any(|list| list.get(0).is_some())
 }

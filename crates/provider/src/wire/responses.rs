@@ -5,9 +5,9 @@ use repeval_core::{
 };
 use serde_json::{Value, json};
 
+use super::ending::{NoReply, check_parts, ended_by, settle_tool_calls};
 use super::fields::{items, items_of_type, joined_text, text, tool_call};
 use super::openai::{PDF_NAME, SCHEMA_NAME, UsageFields};
-use super::reply::settle_tool_calls;
 use super::request::{Demand, OfferedTool, Request};
 
 const USAGE_FIELDS: UsageFields = UsageFields {
@@ -99,49 +99,43 @@ fn encode_file(file: &Attachment) -> Value {
     }
 }
 
-/// `None` if the body holds no reply.
-pub(super) fn decode(body: &Value) -> Option<Reply> {
+pub(super) fn decode(body: &Value) -> Result<Reply, NoReply> {
+    let reason = text(&body["incomplete_details"]["reason"]).or_else(|| text(&body["status"]));
+    let mut reply = ended_by(reason.as_deref())?;
     let output = &body["output"];
-    if !output.is_array() {
-        return None;
+    if !output.is_array() && reply.is_whole() {
+        return Err(NoReply::Absent);
     }
-    let raw_stop = text(&body["incomplete_details"]["reason"]).or_else(|| text(&body["status"]));
-    let stop = decode_stop(raw_stop.as_deref())?;
-    let tool_calls = items_of_type(output, "function_call")
+    reply.text = answers(output).map(answer_text).collect();
+    reply.tool_calls = items_of_type(output, "function_call")
         .map(|call| tool_call(&call["call_id"], &call["name"], &call["arguments"]))
         .collect();
-    let mut reply = Reply {
-        text: joined_text(answer_parts(output, "output_text")),
-        tool_calls,
-        stop,
-        raw_stop,
-        ..Reply::default()
-    };
-    if let Some(part) = answer_parts(output, "refusal").next() {
+    let mut refusals = answers(output).flat_map(|content| items_of_type(content, "refusal"));
+    if let Some(part) = refusals.next() {
         reply.stop = Stop::Refusal;
         reply.text = text(&part["refusal"]).unwrap_or_default();
     }
-    Some(settle_tool_calls(reply, output))
+    check_parts(&reply, output, &["message", "reasoning"])?;
+    for content in answers(output) {
+        check_parts(&reply, content, &["output_text"])?;
+    }
+    Ok(settle_tool_calls(reply, output))
 }
 
 pub(super) fn usage(body: &Value) -> Option<Usage> {
     USAGE_FIELDS.read(&body["usage"])
 }
 
-/// `None` if the generation failed, or has not ended.
-fn decode_stop(reason: Option<&str>) -> Option<Stop> {
-    match reason {
-        Some("completed") | None => Some(Stop::Done),
-        Some("max_output_tokens" | "max_tokens") => Some(Stop::Truncated),
-        Some("content_filter") => Some(Stop::Filtered),
-        Some("failed" | "cancelled" | "queued" | "in_progress") => None,
-        Some(_) => Some(Stop::Other),
-    }
-}
-
-/// The parts of one type in the output's messages. Commentary on the way is not the answer.
-fn answer_parts<'a>(output: &'a Value, kind: &str) -> impl Iterator<Item = &'a Value> {
+/// The content of each of the output's messages. Commentary on the way is not the answer.
+fn answers(output: &Value) -> impl Iterator<Item = &Value> {
     items_of_type(output, "message")
         .filter(|message| message["phase"] != "commentary")
-        .flat_map(move |message| items_of_type(&message["content"], kind))
+        .map(|message| &message["content"])
+}
+
+fn answer_text(content: &Value) -> String {
+    match content {
+        Value::Array(_) | Value::Null => joined_text(items_of_type(content, "output_text")),
+        output => repeval_core::json::plain(output),
+    }
 }
