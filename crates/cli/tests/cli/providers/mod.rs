@@ -1,5 +1,8 @@
 //! Each wire protocol and dialect, over HTTP.
 
+mod blame;
+mod payment;
+
 use repeval_simulator::{Request, Response, Simulator};
 use serde_json::{Value, json};
 
