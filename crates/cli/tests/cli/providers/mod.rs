@@ -149,10 +149,16 @@ fn trial_answered_by(provider: &str, response: Response) -> Value {
 #[test]
 fn each_dialect_caps_the_output_in_the_field_that_it_reads() {
     let body = |provider| request_to(provider, "max_output_tokens = 77").json();
-    for provider in ["openai", "openrouter", "groq", "azure", "vllm"] {
+    for provider in ["openai", "groq", "azure", "vllm"] {
         assert_eq!(body(provider)["max_completion_tokens"], 77, "{provider}");
     }
-    for provider in ["ollama", "llamacpp", "nanogpt", "openai-compatible"] {
+    for provider in [
+        "openrouter",
+        "ollama",
+        "llamacpp",
+        "nanogpt",
+        "openai-compatible",
+    ] {
         assert_eq!(body(provider)["max_tokens"], 77, "{provider}");
     }
 }
