@@ -11,7 +11,7 @@ use repeval_runner::{JudgeAnswers, Rescored, Verifying, rescore};
 use repeval_storage::{Lock, NewScoring, RunFile, Scoring, ScoringId};
 use repeval_suite::{Contents, FamilySchema};
 
-use crate::event::Warning;
+use crate::event::{Note, Warning};
 use crate::suite::files_in;
 use crate::{Error, Events, runs};
 
@@ -160,7 +160,8 @@ impl Addition<'_> {
             verifying = verifying.with_judge(judge_answers, judge.validated);
         }
 
-        let name = free_name(run, self.name.unwrap_or(self.default_name))?;
+        let wanted = self.name.unwrap_or(self.default_name);
+        let name = free_name(run, wanted)?;
         let new = NewScoring {
             name: &name,
             verifier: &self.verifier.verifier,
@@ -170,12 +171,13 @@ impl Addition<'_> {
         };
         let rescored = rescore(run, lock, new, &verifying, self.base.id, &self.corrected)?;
         if let Rescored::Same(twin) = rescored {
-            return Ok(Scored::Unchanged { twin: twin.name });
+            return return_to(*twin, self.name, run, lock, events);
         }
-        if let Some(wanted) = self.name
-            && without_commas(wanted) != name
-        {
-            events.warn(Warning::ScoringNameTaken(wanted.to_owned()));
+        if wanted != name {
+            events.warn(Warning::ScoringRenamed {
+                wanted: wanted.to_owned(),
+                given: name.clone(),
+            });
         }
 
         let added = runs::find_scoring(run, Some(&name))?;
@@ -194,6 +196,29 @@ impl Addition<'_> {
         let review = self.reviews.map(Reviews::basis);
         Ok(Basis { judge, review })
     }
+}
+
+/// Asking for what `twin` already is makes it the latest again. It keeps its name.
+fn return_to(
+    twin: Scoring,
+    wanted_name: Option<&str>,
+    run: &RunFile,
+    lock: &Lock,
+    events: &Events,
+) -> Result<Scored, Error> {
+    if run.latest_scoring()?.id != twin.id {
+        run.return_to_scoring(lock, twin.id)?;
+        events.note(Note::LatestAgain(twin.name.clone()));
+    }
+    if let Some(wanted) = wanted_name
+        && wanted != twin.name
+    {
+        events.warn(Warning::ScoringNameUnused {
+            wanted: wanted.to_owned(),
+            twin: twin.name.clone(),
+        });
+    }
+    Ok(Scored::Unchanged { twin: twin.name })
 }
 
 /// A scoring that starts from a reviewed one goes by the run's reviews too.

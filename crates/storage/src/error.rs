@@ -1,9 +1,15 @@
 //! What can go wrong with a run file, each with the file's name.
 
 use std::fmt::Display;
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-use rusqlite::ErrorCode;
+use rusqlite::{ErrorCode, ffi};
+
+use crate::database::untouched::INDEX_SUFFIX;
+use crate::sidecar;
+
+const MAKE_ROOM: &str = "free some space, or move the run and any -wal file of it to another disk";
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -84,7 +90,7 @@ impl<T> InFile<T> for rusqlite::Result<T> {
                 | ErrorCode::OutOfMemory
                 | ErrorCode::TooBig
                 | ErrorCode::FileLockingProtocolFailed,
-            ) => Error::io(path, error),
+            ) => Error::io(path, explain(path, &error)),
             // Our own SQL fails in no other way on a file that we wrote.
             _ => Error::damaged(path, error),
         })
@@ -93,6 +99,41 @@ impl<T> InFile<T> for rusqlite::Result<T> {
 
 impl<T> InFile<T> for std::io::Result<T> {
     fn in_file(self, path: &Path) -> Result<T> {
-        self.map_err(|error| Error::io(path, error))
+        self.map_err(|error| match error.kind() {
+            ErrorKind::StorageFull | ErrorKind::QuotaExceeded => {
+                Error::io(path, format!("the disk is full ({error}); {MAKE_ROOM}"))
+            }
+            _ => Error::io(path, error),
+        })
+    }
+}
+
+/// SQLite's own words, with the likely reason and its remedy where they do not tell it.
+pub(crate) fn explain(run: &Path, error: &rusqlite::Error) -> String {
+    let Some(failure) = error.sqlite_error() else {
+        return error.to_string();
+    };
+    let could_not_grow = matches!(
+        failure.extended_code,
+        ffi::SQLITE_IOERR_WRITE
+            | ffi::SQLITE_IOERR_FSYNC
+            | ffi::SQLITE_IOERR_TRUNCATE
+            | ffi::SQLITE_IOERR_SHMOPEN
+            | ffi::SQLITE_IOERR_SHMSIZE
+    );
+    let index = sidecar(run, INDEX_SUFFIX);
+    match failure.code {
+        ErrorCode::DiskFull => format!("the disk is full; {MAKE_ROOM}"),
+        _ if could_not_grow => format!(
+            "{error}, most likely since the disk is full, or a quota or a limit on file size is \
+             reached; {MAKE_ROOM}"
+        ),
+        ErrorCode::ReadOnly if index.exists() => format!(
+            "{error}; make the run writable, and if a reader has left {} behind, remove that while \
+             no program has the run open",
+            index.display()
+        ),
+        ErrorCode::ReadOnly => format!("{error}; make the run and its folder writable"),
+        _ => error.to_string(),
     }
 }

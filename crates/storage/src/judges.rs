@@ -31,9 +31,25 @@ impl RunFile {
         Ok(calls.into_iter().flatten().collect())
     }
 
-    /// Of every judge, calibration included.
+    /// Whether this run has paid for a reply of the judge, as opposed to reusing one.
+    pub fn has_asked_judge(&self, judge: &str) -> Result<bool> {
+        let sql = "
+            SELECT EXISTS (
+                SELECT 1 FROM call
+                WHERE trial IS NULL AND judge = ? AND state = 'replied' AND NOT reused
+            )";
+        self.database.one(sql, [judge], |row| row.get())
+    }
+
+    /// How many replies of judges it has taken over from other runs.
+    pub fn reused_judge_replies(&self) -> Result<u64> {
+        let sql = "SELECT count(*) FROM reused_answer";
+        self.database.one(sql, [], |row| row.get())
+    }
+
+    /// What this run has paid to every judge, calibration included.
     pub fn judge_spending(&self) -> Result<Spending> {
-        self.spending_where("trial IS NULL")
+        self.spending_where("trial IS NULL AND NOT reused")
     }
 
     pub fn add_calibration(

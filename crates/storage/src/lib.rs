@@ -22,6 +22,7 @@ mod reviews;
 mod run_file;
 mod scorings;
 mod tasks;
+mod transient;
 mod trials;
 mod writer;
 
@@ -29,7 +30,7 @@ use std::path::{Path, PathBuf};
 
 pub use batches::{OpenBatch, QueuedCall};
 pub use calls::{CallRecord, CallSummary, Reuse};
-pub use create::{Adaptation, Frozen, FrozenTask};
+pub use create::{Adaptation, Frozen, FrozenTask, ReuseSource, ShardSources};
 pub use error::{Error, Result};
 pub use ids::{CallId, Position, ScoringId};
 pub use judges::JudgeReply;
@@ -40,6 +41,7 @@ pub use reviews::Review;
 pub use run_file::{RunFile, RunHeading};
 pub use scorings::{NewScoring, Scoring, ScoringDraft};
 pub use tasks::{TaskContent, TaskFacets};
+pub use transient::remove_transient_files;
 pub use trials::{
     Detail, History, Outcome, Phase, Select, StoredReply, StoredTrial, TrialReader, TrialRecord,
 };

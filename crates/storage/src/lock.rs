@@ -4,6 +4,7 @@ use std::fs::{self, File, TryLockError};
 use std::path::{Path, PathBuf};
 
 use crate::error::InFile;
+use crate::transient::Transient;
 use crate::{Error, Result, sidecar};
 
 /// A lock on a file beside the run, since SQLite has its own use for locks on the run itself.
@@ -11,6 +12,7 @@ use crate::{Error, Result, sidecar};
 pub struct Lock {
     run: PathBuf,
     lock_path: PathBuf,
+    _listed: Transient,
     /// The lock lasts as long as this is open.
     _file: File,
 }
@@ -25,6 +27,7 @@ impl Lock {
             if is_at(&file, &lock_path) {
                 return Ok(Self {
                     run: run.to_owned(),
+                    _listed: Transient::new(&lock_path),
                     lock_path,
                     _file: file,
                 });

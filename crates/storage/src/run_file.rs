@@ -71,6 +71,11 @@ impl RunFile {
         Ok(self)
     }
 
+    /// The time up to which the run is whole, if it was never closed and has lost its log.
+    pub fn whole_until(&self) -> Result<Option<String>> {
+        self.database.whole_until()
+    }
+
     pub fn path(&self) -> &Path {
         self.database.path()
     }

@@ -20,6 +20,9 @@ pub enum Note {
     Reusing {
         trials: u64,
     },
+    ReusingJudge {
+        replies: u64,
+    },
     Resuming(PathBuf),
     AlreadyFinished {
         errors: u64,
@@ -38,6 +41,18 @@ pub enum Note {
     // Working with stored runs.
     /// The frozen scoring is in use, and this is the name of the latest.
     LaterScoring(String),
+    /// One side of a comparison does not use its run's latest scoring.
+    LaterScoringOfSide {
+        run: PathBuf,
+        used: String,
+        latest: String,
+    },
+    /// The figures and gates of a resume are those of the frozen scoring.
+    ReportsFrozenScoring {
+        latest: String,
+    },
+    /// This earlier scoring was asked for once more.
+    LatestAgain(String),
     Merged {
         run: PathBuf,
         shards: usize,

@@ -30,6 +30,12 @@ pub enum Warning {
         chosen: PathBuf,
         newer: PathBuf,
     },
+    /// The run was never closed, and its `-wal` is not beside it.
+    LogLost {
+        run: PathBuf,
+        whole_until: String,
+        pending: u64,
+    },
     UnfinishedRun {
         pending: u64,
     },
@@ -48,6 +54,16 @@ pub enum Warning {
     /// A run under `--reuse` called a model at another address of the same host.
     ReusedFromOtherAddress(MovedModel),
     NothingReused,
+    /// This run under `--reuse` gave no trial, though another did.
+    NothingReusedFrom(PathBuf),
+    SourceWaitsForBatch(PathBuf),
+    /// Shards reused this run, and their merge could not find it.
+    SourceMissing(PathBuf),
+    BatchesGivenUp {
+        calls: usize,
+    },
+    /// Limits were given for a run that has no call left to make.
+    LimitsNotStored,
     /// These files differ from the run's frozen copies.
     SuiteChanged(Vec<String>),
 
@@ -58,7 +74,34 @@ pub enum Warning {
         this_version: u32,
         new_scoring: String,
     },
-    ScoringNameTaken(String),
+    /// The name that was wanted is taken, or has a comma.
+    ScoringRenamed {
+        wanted: String,
+        given: String,
+    },
+    /// No scoring was added, since `twin` is the same.
+    ScoringNameUnused {
+        wanted: String,
+        twin: String,
+    },
+    OlderScoring {
+        used: String,
+        latest: String,
+    },
+    /// A sheet was to be drawn by a scoring, but by no cause.
+    ScoringWithoutCause,
+    LabelsNameNoTask(PathBuf),
+    /// An earlier file gave these tasks other labels.
+    LabelsReplaced {
+        file: PathBuf,
+        tasks: Vec<String>,
+    },
+    /// The places of a sheet's rows.
+    NotesWithoutVerdict(Vec<String>),
+    /// The places of labelled outputs whose input is not their task's.
+    InputBesideTask(Vec<String>),
+    /// A rescore's verifier has a judge that was never put to the run.
+    JudgeNotAsked,
     /// The run's model of this name is also the judge.
     JudgeIsJudged(String),
     JudgeNotValidated,

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use repeval_report::{CellFilter, Comparison, Format, Gate, GateResult, Side};
 use repeval_storage::RunFile;
 
+use crate::event::Note;
 use crate::output::{self, Writer};
 use crate::{Error, Events, runs};
 
@@ -33,12 +34,13 @@ pub fn compare(
 ) -> Result<Vec<GateResult>, Error> {
     let base_path = runs::locate(&options.base.run, events)?;
     let new_path = runs::locate(&options.new.run, events)?;
-    let base_run = runs::snapshot(&base_path)?;
+    let base_run = runs::snapshot(&base_path, events)?;
     // Two sides of one run must see it at the same moment.
-    let new_run = if runs::is_same_file(&base_path, &new_path) {
+    let is_one_run = runs::is_same_file(&base_path, &new_path);
+    let new_run = if is_one_run {
         &base_run
     } else {
-        &runs::snapshot(&new_path)?
+        &runs::snapshot(&new_path, events)?
     };
     let base = side(options.base, &base_run)?;
     let new = side(options.new, new_run)?;
@@ -47,6 +49,10 @@ pub fn compare(
     let path = options.output.as_deref();
     let format = output::report_format(options.format, path)?;
     output::write_verdict(path, writer, &comparison.render(format)?)?;
+    mention_later_scoring(&base, events)?;
+    if !is_one_run || new.scoring.id != base.scoring.id {
+        mention_later_scoring(&new, events)?;
+    }
     let results = options.gates.iter().map(|gate| comparison.check(gate));
     Ok(results.collect())
 }
@@ -57,4 +63,16 @@ fn side(selector: Selector, run: &RunFile) -> Result<Side<'_>, Error> {
         scoring: runs::find_scoring(run, selector.scoring.as_deref())?,
         filter: selector.filter,
     })
+}
+
+fn mention_later_scoring(side: &Side<'_>, events: &Events) -> Result<(), Error> {
+    let latest = side.run.latest_scoring()?;
+    if latest.id != side.scoring.id {
+        events.note(Note::LaterScoringOfSide {
+            run: side.run.path().to_owned(),
+            used: side.scoring.name.clone(),
+            latest: latest.name,
+        });
+    }
+    Ok(())
 }

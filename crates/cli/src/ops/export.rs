@@ -52,9 +52,8 @@ pub fn export(
         return Err(ExportError::NotText.into());
     }
 
-    let run = runs::snapshot(&runs::locate(&options.run, events)?)?;
-    let scoring = runs::find_scoring(&run, options.scoring.as_deref())?;
-    runs::mention_later_scoring(&run, options.scoring.as_deref(), events)?;
+    let run = runs::snapshot(&runs::locate(&options.run, events)?, events)?;
+    let scoring = runs::choose_scoring(&run, options.scoring.as_deref(), events)?;
     let pending = run.counts()?.pending;
     if pending > 0 {
         events.warn(Warning::UnfinishedRun { pending });

@@ -20,7 +20,7 @@ pub struct ListedRun {
 pub fn list(folder: &Path, events: &Events) -> Vec<ListedRun> {
     let mut listed = Vec::new();
     for path in runs::run_files(folder) {
-        match read(&path) {
+        match read(&path, events) {
             Ok(run) => listed.push(run),
             Err(error) => events.warn(Warning::UnreadableRun(error)),
         }
@@ -29,8 +29,8 @@ pub fn list(folder: &Path, events: &Events) -> Vec<ListedRun> {
     listed
 }
 
-fn read(path: &Path) -> repeval_storage::Result<ListedRun> {
-    let run = runs::snapshot(path)?;
+fn read(path: &Path, events: &Events) -> repeval_storage::Result<ListedRun> {
+    let run = runs::snapshot(path, events)?;
     let counts = run.counts()?;
     let scorings = run.scorings()?;
     Ok(ListedRun {

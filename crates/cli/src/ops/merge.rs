@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use repeval_core::Shard;
 use repeval_core::text::{count, excerpt};
 use repeval_report::Gate;
-use repeval_storage::RunFile;
+use repeval_storage::{RunFile, ShardSources};
 
 use super::launch::{ClosingReport, check_gates_fit, closing_report};
 use crate::event::{Note, Warning};
@@ -82,9 +82,11 @@ pub fn merge(options: MergeOptions, events: &Events) -> Result<ClosingReport, Er
     calls::raise_open_file_limit();
     let mut shards = Shards::new();
     for path in paths {
-        add(runs::open_to_read(&path)?, &mut shards, events)?;
+        add(runs::open_to_read(&path, events)?, &mut shards, events)?;
     }
-    if let Some(missing) = missing(&shards) {
+    let missing = missing(&shards);
+    let is_whole = missing.is_none();
+    if let Some(missing) = missing {
         if !options.allow_missing {
             return Err(MergeError::Missing(missing).into());
         }
@@ -94,8 +96,14 @@ pub fn merge(options: MergeOptions, events: &Events) -> Result<ClosingReport, Er
     let shards: Vec<_> = shards.into_values().collect();
     let (first, others) = shards.split_first().ok_or(MergeError::NoShards)?;
     check_gates_fit(&options.gates, &first.experiment)?;
+    // A missing shard would have reused what the others did.
+    let sources = if is_whole {
+        ShardSources::default()
+    } else {
+        runs::find_sources(&shards, events)?
+    };
     let lock = runs::claim(options.out.as_deref(), &first.experiment.name, None)?;
-    let run = first.merge_with(others, &lock)?;
+    let run = first.merge_with(others, &sources, &lock)?;
     events.note(Note::Merged {
         run: run.path().to_owned(),
         shards: shards.len(),

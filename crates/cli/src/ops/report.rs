@@ -24,14 +24,14 @@ pub fn report(
     writer: &mut Writer<'_>,
     events: &Events,
 ) -> Result<Vec<GateResult>, Error> {
-    let run = runs::snapshot(&runs::locate(&options.run, events)?)?;
+    let run = runs::snapshot(&runs::locate(&options.run, events)?, events)?;
     let scoring = runs::find_scoring(&run, options.scoring.as_deref())?;
     let report = Report::compute(&run, &scoring, &options.by)?;
 
     let path = options.output.as_deref();
     let format = output::report_format(options.format, path)?;
     output::write_verdict(path, writer, &report.render(format, &run)?)?;
-    runs::mention_later_scoring(&run, options.scoring.as_deref(), events)?;
+    runs::mention_later_scoring(&run, &scoring, events)?;
     check_gates(&options.gates, &report, &run)
 }
 

@@ -9,6 +9,7 @@ use repeval_runner::JudgeAnswers;
 use repeval_scorer::Contracts;
 use repeval_storage::{RunFile, ScoringId};
 
+use crate::event::Warning;
 use crate::runs::{self, LockedRun};
 use crate::scorings::{self, Addition, ChosenVerifier, Corrected, Scored};
 use crate::{Error, Events};
@@ -41,9 +42,9 @@ pub enum RescoreError {
 }
 
 pub fn rescore(options: RescoreOptions, events: &Events) -> Result<Scored, Error> {
-    let LockedRun { run, lock } = runs::open_to_write(&runs::locate(&options.run, events)?)?;
-    let base = runs::find_scoring(&run, options.scoring.as_deref())?;
-    runs::mention_later_scoring(&run, options.scoring.as_deref(), events)?;
+    let LockedRun { run, lock } =
+        runs::open_to_write(&runs::locate(&options.run, events)?, events)?;
+    let base = runs::choose_scoring(&run, options.scoring.as_deref(), events)?;
     let chosen = ChosenVerifier::load(&run, options.verifier.as_deref(), &base, events)?;
     let verifier = &chosen.verifier;
 
@@ -52,11 +53,15 @@ pub fn rescore(options: RescoreOptions, events: &Events) -> Result<Scored, Error
         let family = find_family(&run.experiment, file.family.as_deref())?;
         let labels = load_labels(&file.path, family, &run, base.id, verifier, events)?;
         let of_family = corrected.entry(family.name.clone()).or_default();
+        warn_of_idle_labels(&file.path, &labels, of_family, events);
         of_family.extend(labels);
     }
     chosen.check_fit(&run, base.id, &corrected, events)?;
 
     let judge_answers = stored_answers(&run, verifier)?;
+    if options.verifier.is_some() && verifier.judge.is_some() && judge_answers.is_none() {
+        events.warn(Warning::JudgeNotAsked);
+    }
     let reviews = scorings::inherited_reviews(&run, &base)?;
     let default_name = match options.verifier {
         Some(_) => &verifier.name,
@@ -75,13 +80,43 @@ pub fn rescore(options: RescoreOptions, events: &Events) -> Result<Scored, Error
     addition.apply(&run, &lock, events)
 }
 
-/// The verifier's judge is heard only if the run holds replies of it, since no call is made.
+/// `earlier` are those that other files gave the same family.
+fn warn_of_idle_labels(
+    path: &Path,
+    labels: &HashMap<String, Labels>,
+    earlier: &HashMap<String, Labels>,
+    events: &Events,
+) {
+    if labels.is_empty() {
+        events.warn(Warning::LabelsNameNoTask(path.to_owned()));
+    }
+    let mut tasks: Vec<_> = labels
+        .iter()
+        .filter(|(task, labels)| earlier.get(*task).is_some_and(|earlier| earlier != *labels))
+        .map(|(task, _)| task.clone())
+        .collect();
+    if !tasks.is_empty() {
+        tasks.sort();
+        let file = path.to_owned();
+        events.warn(Warning::LabelsReplaced { file, tasks });
+    }
+}
+
+/// No call is made, so the verifier's judge is heard only if it has been put to this run. Replies
+/// that merely came with `--reuse` would leave every new output unscored.
 fn stored_answers(run: &RunFile, verifier: &Verifier) -> Result<Option<JudgeAnswers>, Error> {
     let Some(judge) = &verifier.judge else {
         return Ok(None);
     };
     let answers = JudgeAnswers::load(run, judge)?;
-    Ok(answers.has_replies().then_some(answers))
+    let hash = &answers.judge_prompt.hash;
+    let has_been_heard = run
+        .scorings()?
+        .into_iter()
+        .filter_map(|scoring| scoring.basis.judge)
+        .any(|heard| heard.hash == *hash);
+    let has_been_put = has_been_heard || run.has_asked_judge(hash)?;
+    Ok((has_been_put && answers.has_replies()).then_some(answers))
 }
 
 fn find_family<'a>(

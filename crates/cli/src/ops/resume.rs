@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use repeval_core::Limits;
 use repeval_runner::{ActiveScoring, Rescored, Runner, Verifying, rescore};
 use repeval_storage::{Launch, NewScoring, RunFile};
 
@@ -24,12 +25,19 @@ pub async fn resume(
     interrupt: &CancellationToken,
 ) -> Result<RunSummary, Error> {
     let launch = &options.launch;
-    let locked = runs::open_to_write(&runs::locate(&options.run, events)?)?;
+    let locked = runs::open_to_write(&runs::locate(&options.run, events)?, events)?;
     let run = &locked.run;
     check_gates_fit(&launch.gates, &run.experiment)?;
     let changed = run.changed_suite_files()?;
     if !changed.is_empty() {
         events.warn(Warning::SuiteChanged(changed));
+    }
+
+    let latest = run.latest_scoring()?;
+    if latest.is_post_hoc() {
+        events.note(Note::ReportsFrozenScoring {
+            latest: latest.name,
+        });
     }
 
     // Adding up a million calls takes a second, so it goes on beside the rest.
@@ -38,20 +46,24 @@ pub async fn resume(
     let models = run.models_with_work(options.retry_errors)?;
     let counts = run.counts()?;
     let spending = adding_up.await??;
+    let earlier = run.last_launch()?.unwrap_or_else(|| Launch {
+        limits: run.experiment.limits,
+        base_urls: BTreeMap::new(),
+    });
     if models.is_empty() {
         let errors = counts.errors;
         events.note(Note::AlreadyFinished { errors });
+        if launch.limits.over(earlier.limits) != earlier.limits {
+            events.warn(Warning::LimitsNotStored);
+        }
         return Ok(RunSummary::Finished {
             report: closing_report(run, &launch.gates)?,
             is_worth_retrying: false,
         });
     }
 
-    let earlier = run.last_launch()?.unwrap_or_else(|| Launch {
-        limits: run.experiment.limits,
-        base_urls: BTreeMap::new(),
-    });
     let limits = launch.settle_limits(earlier.limits, &run.experiment, &models, events)?;
+    warn_of_second_payments(run, limits, events)?;
     let routes = calls::connect(
         &mut run.experiment.models.clone(),
         &models,
@@ -74,6 +86,21 @@ pub async fn resume(
         retry_errors: options.retry_errors,
     };
     launching.drive(&launch.gates, events, interrupt).await
+}
+
+/// Says which of the calls to come may have been paid for already.
+fn warn_of_second_payments(run: &RunFile, limits: Limits, events: &Events) -> Result<(), Error> {
+    for source in run.missing_reuse_sources()? {
+        events.warn(Warning::SourceMissing(source));
+    }
+    if limits.batch {
+        return Ok(());
+    }
+    let calls = run.open_batches()?.iter().map(|batch| batch.calls).sum();
+    if calls > 0 {
+        events.warn(Warning::BatchesGivenUp { calls });
+    }
+    Ok(())
 }
 
 /// The remaining trials are scored under each of the run's scorings.
@@ -112,13 +139,19 @@ fn score_with_this_version(
         files: &[],
         scorer_version: this_version,
     };
+    let latest = run.latest_scoring()?;
     let rescored = rescore(run, lock, new, &verifying, frozen.id, &Corrected::new())?;
-    if matches!(rescored, Rescored::Added(_)) {
-        events.warn(Warning::ScorerChanged {
-            frozen_version: frozen.scorer_version,
-            this_version,
-            new_scoring: name,
-        });
+    if matches!(rescored, Rescored::Same(_)) {
+        return Ok(());
     }
+    // The new one has the frozen labels, and must not take the place of the user's own.
+    if latest.is_post_hoc() {
+        run.return_to_scoring(lock, latest.id)?;
+    }
+    events.warn(Warning::ScorerChanged {
+        frozen_version: frozen.scorer_version,
+        this_version,
+        new_scoring: name,
+    });
     Ok(())
 }

@@ -1,14 +1,14 @@
-//! Finds the run, and the scoring, that a name stands for.
+//! Finds the run that a name stands for.
 
 use std::fs::{self, DirEntry};
 use std::path::{Path, PathBuf};
 
 use repeval_core::text::choose_from;
-use repeval_storage::{RunFile, RunHeading, Scoring};
+use repeval_storage::{RunFile, RunHeading};
 
 use super::{EXTENSION, FOLDER, LATEST};
-use crate::event::{Note, Warning};
-use crate::{Error, Events};
+use crate::Events;
+use crate::event::Warning;
 
 #[derive(Debug, thiserror::Error)]
 pub enum LocateError {
@@ -88,36 +88,6 @@ pub(crate) fn is_same_file(a: &Path, b: &Path) -> bool {
         (Ok(a), Ok(b)) => a == b,
         _ => false,
     }
-}
-
-/// The scoring of that name, or else the frozen one.
-pub(crate) fn find_scoring(run: &RunFile, name: Option<&str>) -> Result<Scoring, Error> {
-    let scorings = run.scorings()?;
-    let found = match name {
-        Some(name) => scorings.iter().find(|scoring| scoring.name == name),
-        None => scorings.first(),
-    };
-    if let Some(scoring) = found {
-        return Ok(scoring.clone());
-    }
-    let name = name.unwrap_or_default().to_owned();
-    let hint = choose_from(&name, scorings.iter().map(|scoring| scoring.name.as_str()));
-    Err(LocateError::UnknownScoring { name, hint }.into())
-}
-
-/// After a rescore, it is easy to believe that the new scoring is the one in use.
-pub(crate) fn mention_later_scoring(
-    run: &RunFile,
-    named: Option<&str>,
-    events: &Events,
-) -> Result<(), Error> {
-    if named.is_none()
-        && let Some(latest) = run.scorings()?.pop()
-        && latest.is_post_hoc()
-    {
-        events.note(Note::LaterScoring(latest.name));
-    }
-    Ok(())
 }
 
 /// `None` for a run of a suite that `name` does not mean.

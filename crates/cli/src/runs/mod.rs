@@ -3,17 +3,21 @@
 mod claim;
 mod locate;
 mod open;
+mod scoring;
+mod sources;
 
 pub use claim::ClaimError;
 pub use locate::LocateError;
 
 pub(crate) use claim::claim;
-pub(crate) use locate::{find_scoring, is_same_file, locate, mention_later_scoring, run_files};
+pub(crate) use locate::{is_same_file, locate, run_files};
 pub(crate) use open::{LockedRun, open_to_read, open_to_write, snapshot};
+pub(crate) use scoring::{choose_scoring, find_scoring, mention_later_scoring};
+pub(crate) use sources::find_sources;
 
 /// Where runs are kept, under the working directory.
 pub const FOLDER: &str = "runs";
-/// The name that stands for the newest run.
+/// The name that stands for the newest run, or for a run's newest scoring.
 pub const LATEST: &str = "latest";
 
 const EXTENSION: &str = "db";

@@ -4,23 +4,34 @@ use std::path::Path;
 
 use repeval_storage::{Lock, Result, RunFile};
 
+use crate::Events;
+use crate::event::Warning;
+
 /// A run, with the right to write to it.
 pub(crate) struct LockedRun {
     pub(crate) run: RunFile,
     pub(crate) lock: Lock,
 }
 
-pub(crate) fn open_to_read(path: &Path) -> Result<RunFile> {
-    RunFile::open(path)
+pub(crate) fn open_to_read(path: &Path, events: &Events) -> Result<RunFile> {
+    let run = RunFile::open(path)?;
+    if let Some(whole_until) = run.whole_until()? {
+        events.warn(Warning::LogLost {
+            run: path.to_owned(),
+            whole_until,
+            pending: run.counts()?.pending,
+        });
+    }
+    Ok(run)
 }
 
-pub(crate) fn open_to_write(path: &Path) -> Result<LockedRun> {
-    let run = RunFile::open(path)?;
+pub(crate) fn open_to_write(path: &Path, events: &Events) -> Result<LockedRun> {
+    let run = open_to_read(path, events)?;
     let lock = Lock::acquire(run.path())?;
     Ok(LockedRun { run, lock })
 }
 
 /// The run as it is at this moment, though another process may go on writing to it.
-pub(crate) fn snapshot(path: &Path) -> Result<RunFile> {
-    open_to_read(path)?.snapshot()
+pub(crate) fn snapshot(path: &Path, events: &Events) -> Result<RunFile> {
+    open_to_read(path, events)?.snapshot()
 }

@@ -272,3 +272,63 @@ fn judging_on_top_of_reviews_keeps_them() {
     project.ok(&format!("{JUDGE} --scoring reviewed"));
     assert_eq!(rate(&project, "judged", "success"), "0 40 0 false null");
 }
+
+/// A suite of one right output for each task, beside the judge of `project`.
+fn with_steady_model(project: &Project) -> Simulator {
+    let simulator = Simulator::start(|request| request.reply(output("sense")));
+    project.manifest("", &model("m", &simulator, A_CENT_A_CALL));
+    std::fs::remove_file(project.path("run.db")).unwrap();
+    simulator
+}
+
+#[test]
+fn reuse_brings_the_judges_replies_and_calibration_at_no_cost() {
+    let judge = Simulator::start(good_judge);
+    let project = judged_by(&judge);
+    let _simulator = with_steady_model(&project);
+    project.ok("run suite --out first.db");
+    project.ok(&CALIBRATE.replace("run.db", "first.db"));
+    project.ok(&JUDGE.replace("run.db", "first.db"));
+    let asked = judge.count();
+
+    project
+        .ok("run suite --out second.db --reuse first.db")
+        .says("Reusing 60 answers of judges");
+    project
+        .ok("run suite --out run.db --reuse second.db --reuse first.db --repeats 2 --budget 0.2")
+        .says("no trial is taken from first.db");
+    project
+        .ok("rescore run.db --verifier v.toml")
+        .says("judge is not heard");
+    project.ok(JUDGE).prints("counts in semantics");
+    assert_eq!(judge.count(), asked);
+    assert_eq!(project.count("calibration"), 1);
+    assert_eq!(project.count("calls WHERE purpose = 'judge'"), asked);
+    assert_eq!(
+        project.count("calls WHERE purpose = 'judge' AND reused_from = 'first'"),
+        asked
+    );
+    project
+        .ok("report run.db --scoring judged")
+        .never_prints("judging took");
+}
+
+#[test]
+fn a_merge_keeps_what_the_judge_said_of_each_shard() {
+    let judge = Simulator::start(good_judge);
+    let project = judged_by(&judge);
+    let _simulator = with_steady_model(&project);
+    for index in [1, 2] {
+        project.ok(&format!("run suite --shard {index}/2 --out s{index}.db"));
+        project.ok(&format!("judge s{index}.db --verifier v.toml"));
+    }
+    project.ok(&CALIBRATE.replace("run.db", "s2.db"));
+    let asked = judge.count();
+
+    project
+        .ok("merge s1.db s2.db --out run.db")
+        .prints("judging took 60 calls");
+    project.ok(JUDGE).prints("counts in semantics");
+    assert_eq!(judge.count(), asked);
+    assert_eq!(project.count("pragma_foreign_key_check"), 0);
+}

@@ -195,3 +195,21 @@ fn trials_with_repairs_are_not_reused_under_another_verifier() {
     project.ok(RUN_AGAIN).says("every call is made");
     assert_eq!(simulator.count(), 2 + 2);
 }
+
+#[test]
+fn a_conversation_that_an_error_cut_short_goes_on_from_its_last_reply() {
+    let simulator = Simulator::start(|request| match request.number {
+        0 => request.call_tools(&[("fetch", json!({ "id": "a" }))]),
+        1 => Response::error(400, "too long"),
+        _ => request.reply(RIGHT),
+    });
+    let project = with_documents(&simulator, 1);
+    project.manifest("", &format!("{DOCUMENTS}{}", model("m", &simulator, "")));
+    project.ok("run suite --out first.db");
+    project
+        .ok("run suite --out run.db --reuse first.db")
+        .prints("100% 1/1");
+    assert_eq!(simulator.count(), 3);
+    assert!(has_tool_result(&simulator.requests()[2]));
+    assert_eq!(project.count("tool_calls"), 1);
+}

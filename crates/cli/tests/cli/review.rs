@@ -206,3 +206,20 @@ fn a_sheet_with_a_mistake_is_refused_whole() {
     project.exits(2, import).says("has no verdict");
     assert_eq!(project.count("reviews"), 0);
 }
+
+#[test]
+fn a_reviewer_who_goes_back_to_earlier_verdicts_makes_their_scoring_the_latest() {
+    let project = finished_run();
+    let sheet = project.ok("review export run.db").stdout;
+    for verdict in ["fail", "pass", "fail"] {
+        let all_but_one = |row: &str| if row.contains("t9") { "" } else { verdict };
+        project
+            .write("s.csv", filled(&sheet, all_but_one))
+            .ok("review import run.db s.csv --reviewer first --kind model")
+            .says("a note without a verdict is not stored");
+    }
+    project.ok("report run.db").says("--scoring reviewed\n");
+    project
+        .ok("report run.db --scoring reviewed-2")
+        .says("`reviewed` came later");
+}

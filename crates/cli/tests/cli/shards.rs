@@ -170,3 +170,29 @@ fn a_cell_that_passed_any_shards_preflight_keeps_its_trials() {
             .prints("6 calls");
     }
 }
+
+#[test]
+fn the_trials_of_a_missing_shard_are_taken_from_the_run_that_the_others_reused() {
+    let simulator = always_right();
+    let project = Project::new(&simulator, 6);
+    project.ok("run suite --out old/first.db");
+    project.ok("run suite --shard 1/2 --reuse old/first.db --out shards/1.db");
+    project.ok("merge shards/1.db --allow-missing --out run.db");
+    project.ok("resume run.db").prints("100% 6/6");
+    assert_eq!(simulator.count(), 6);
+    assert_eq!(project.count("trials WHERE reused_from = 'first'"), 6);
+
+    fs::rename(project.path("old"), project.path("gone")).unwrap();
+    let warning = "old/first.db, which the merge could not find";
+    for name in ["resumed", "kept"] {
+        project
+            .ok(&format!(
+                "merge shards/1.db --allow-missing --out {name}.db"
+            ))
+            .says(warning);
+    }
+    project.ok("run suite --reuse kept.db --reuse gone/first.db");
+    assert_eq!(simulator.count(), 6);
+    project.ok("resume resumed.db").says(warning);
+    assert_eq!(simulator.count(), 6 + 3);
+}

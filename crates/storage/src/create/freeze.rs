@@ -1,7 +1,7 @@
 //! Freezes a suite into a new run: its experiment, tasks, prompts, verifier and plan.
 
 use std::collections::{BTreeSet, HashMap};
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use repeval_core::{
@@ -10,7 +10,7 @@ use repeval_core::{
 };
 use rusqlite::{Connection, named_params, params};
 
-use super::{Draft, folder_of, reuse};
+use super::{Draft, folder_of, path_between, reuse};
 use crate::columns::{Json, Statements};
 use crate::database::{connect, format};
 use crate::differences::{Bases, Kind};
@@ -29,7 +29,7 @@ pub struct Frozen<'a> {
     pub tasks: &'a mut dyn Iterator<Item = FrozenTask>,
     pub trials: &'a mut dyn Iterator<Item = PlannedTrial>,
     pub adaptations: Vec<Adaptation>,
-    /// Runs, checked already, whose finished trials are taken over.
+    /// Runs, checked already, whose replies are taken over.
     pub reuse: &'a [PathBuf],
     pub shard: Option<Shard>,
 }
@@ -58,9 +58,7 @@ impl RunFile {
         let draft = Draft::new(lock)?;
         let connection = connect::draft(draft.path()).in_file(run)?;
         fill(&connection, run, frozen).in_file(run)?;
-        for source in sources {
-            reuse::take_over(&connection, run, source)?;
-        }
+        reuse::take_over(&connection, run, sources)?;
         draft.publish(connection)
     }
 }
@@ -134,24 +132,6 @@ fn insert_run(connection: &Connection, run: &Path, frozen: &Frozen<'_>) -> rusql
             ":experiment": Json(frozen.experiment),
         },
     )
-}
-
-/// A relative path, so that a published run does not show how its author's disk is laid out.
-fn path_between(from: &Path, to: &Path) -> PathBuf {
-    let Ok(start) = from.canonicalize() else {
-        return to.to_owned();
-    };
-    let Ok(end) = Path::new(".").join(to).canonicalize() else {
-        return to.to_owned();
-    };
-    let pairs = start.components().zip(end.components());
-    let shared = pairs.take_while(|(a, b)| a == b).count();
-    let up = start
-        .components()
-        .skip(shared)
-        .map(|_| Component::ParentDir);
-    let down = end.components().skip(shared);
-    up.chain(down).collect()
 }
 
 fn insert_cells(connection: &Connection, experiment: &Experiment) -> rusqlite::Result<()> {

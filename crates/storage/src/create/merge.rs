@@ -1,26 +1,34 @@
 //! Joins the shards of one experiment into a new run.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use rusqlite::Connection;
 
-use super::Draft;
 use super::transfer::{Payer, copy_calls, shared_columns, with_other};
+use super::{Draft, judges, reuse};
 use crate::database::untouched::Untouched;
 use crate::database::{connect, format};
 use crate::error::InFile;
 use crate::{Lock, Result, RunFile};
 
-/// What a shard concluded after it was frozen covers only its own trials, and stays with it.
+/// The runs that shards reused, in which the trials of missing shards are to be looked up.
+#[derive(Default)]
+pub struct ShardSources {
+    /// These are checked already.
+    pub found: Vec<PathBuf>,
+    pub missing: Vec<PathBuf>,
+}
+
+/// A shard's later scorings and its reviews cover only its own trials, and stay with it.
 const KEEP_ONLY_THE_FROZEN: &str = "
     DELETE FROM score WHERE scoring > 1;
     DELETE FROM label WHERE scoring > 1;
     DELETE FROM file WHERE scoring > 1;
     DELETE FROM scoring WHERE id > 1;
-    DELETE FROM call WHERE trial IS NULL;
-    DELETE FROM judge;
-    DELETE FROM calibration;
+    DELETE FROM scoring_return;
     DELETE FROM review;
+    DELETE FROM reuse_source;
+    DELETE FROM log_mark;
     UPDATE run SET shard = 1, shards = 1";
 
 /// Shards hold the same plan, so a trial has the same position in each.
@@ -56,7 +64,7 @@ const COPY_ENDINGS: &str = "
 impl RunFile {
     /// Creates the run that `lock` is for. `others` are other shards of the same experiment, each
     /// once. Whatever their formats, the new run has the current one.
-    pub fn merge_with(&self, others: &[Self], lock: &Lock) -> Result<Self> {
+    pub fn merge_with(&self, others: &[Self], sources: &ShardSources, lock: &Lock) -> Result<Self> {
         let run = lock.run();
         let draft = Draft::new(lock)?;
         copy_whole(self.path(), &draft)?;
@@ -67,17 +75,21 @@ impl RunFile {
             .in_file(run)?;
         for other in others {
             let shard = other.path();
-            with_other(&connection, shard, shard, || take_share(&connection))?;
+            with_other(&connection, shard, shard, || {
+                take_share(&connection)?;
+                judges::copy(&connection, Payer::Unchanged, &other.name())
+            })?;
+        }
+        reuse::take_over(&connection, run, &sources.found)?;
+        for source in &sources.missing {
+            reuse::record_as_missing(&connection, run, source)?;
         }
         draft.publish(connection)
     }
 
-    /// Whether it holds scorings, reviews or a judge's calls, which merging leaves behind.
+    /// Whether it holds later scorings or reviews, which merging leaves behind.
     pub fn has_post_hoc_work(&self) -> Result<bool> {
-        let sql = "
-            SELECT (SELECT count(*) > 1 FROM scoring)
-                OR EXISTS (SELECT 1 FROM judge)
-                OR EXISTS (SELECT 1 FROM review)";
+        let sql = "SELECT (SELECT count(*) > 1 FROM scoring) OR EXISTS (SELECT 1 FROM review)";
         self.database.one(sql, [], |row| row.get())
     }
 }

@@ -1,4 +1,4 @@
-//! Copies the calls of trials into a draft from another run, which may have an older format.
+//! Copies calls into a draft from another run, which may have an older format.
 //!
 //! The SQL here and in its callers knows the draft as `main` and the other run as `other`. The
 //! table `pair` holds the trials to copy: `theirs` is a position there, and `ours` the same here.
@@ -22,40 +22,58 @@ pub(super) enum Payer {
 
 /// Does `work` in one transaction, with `other` attached and `pair` empty. A failure of `work` is
 /// reported under the name `blamed`.
-pub(super) fn with_other(
+pub(super) fn with_other<T>(
     draft: &Connection,
     other: &Path,
     blamed: &Path,
-    work: impl FnOnce() -> rusqlite::Result<()>,
-) -> Result<()> {
+    work: impl FnOnce() -> rusqlite::Result<T>,
+) -> Result<T> {
     let untouched = Untouched::choose(other)?;
     untouched.attach(draft, other).in_file(blamed)?;
     let result = with_pairs(draft, work);
     untouched.check_unchanged(other)?;
-    result.in_file(blamed)?;
-    Untouched::detach(draft).in_file(blamed)
+    let done = result.in_file(blamed)?;
+    Untouched::detach(draft).in_file(blamed)?;
+    Ok(done)
 }
 
-fn with_pairs(
+fn with_pairs<T>(
     draft: &Connection,
-    work: impl FnOnce() -> rusqlite::Result<()>,
-) -> rusqlite::Result<()> {
+    work: impl FnOnce() -> rusqlite::Result<T>,
+) -> rusqlite::Result<T> {
     draft.execute_batch(
         "BEGIN;
          CREATE TEMP TABLE pair (theirs INTEGER PRIMARY KEY, ours INTEGER NOT NULL UNIQUE)",
     )?;
-    work()?;
-    draft.execute_batch("DROP TABLE pair; COMMIT")
+    let done = work()?;
+    draft.execute_batch("DROP TABLE pair; COMMIT")?;
+    Ok(done)
 }
 
 /// Copies the calls and tool calls of the trials in `pair`. Returns the offset of the calls' ids.
 pub(super) fn copy_calls(draft: &Connection, payer: Payer) -> rusqlite::Result<i64> {
+    draft.execute_batch(
+        "CREATE TEMP TABLE chosen AS
+         SELECT id AS call, ours FROM other.call CROSS JOIN pair ON theirs = trial",
+    )?;
+    let call_offset = copy_chosen_calls(draft, payer)?;
+    let columns = shared_columns(draft, "tool_call", &["trial"])?;
+    draft.execute_batch(&format!(
+        "INSERT OR IGNORE INTO main.tool_call (trial, {columns})
+         SELECT ours, {columns} FROM other.tool_call JOIN pair ON theirs = trial"
+    ))?;
+    Ok(call_offset)
+}
+
+/// Copies the calls in the table `chosen`, and drops it. There, `call` is an id in the other run,
+/// and `ours` is the call's trial here, if it has one. Returns the offset of the calls' ids.
+pub(super) fn copy_chosen_calls(draft: &Connection, payer: Payer) -> rusqlite::Result<i64> {
     let call_offset = last_id(draft, "call")?;
     let base_offset = last_id(draft, "base")?;
     draft.execute(
         "INSERT INTO main.base (id, bytes)
          SELECT id + ?, bytes FROM other.base
-         WHERE id IN (SELECT request_base FROM other.call JOIN pair ON theirs = trial)",
+         WHERE id IN (SELECT request_base FROM chosen CROSS JOIN other.call ON id = chosen.call)",
         [base_offset],
     )?;
 
@@ -65,7 +83,7 @@ pub(super) fn copy_calls(draft: &Connection, payer: Payer) -> rusqlite::Result<i
     let copy = format!(
         "INSERT INTO main.call (id, trial, request_base, reused, {columns})
          SELECT id + :call_offset, ours, request_base + :base_offset, reused OR :reused, {columns}
-         FROM other.call CROSS JOIN pair ON theirs = trial"
+         FROM chosen CROSS JOIN other.call ON id = chosen.call"
     );
     draft.execute(
         &copy,
@@ -75,12 +93,7 @@ pub(super) fn copy_calls(draft: &Connection, payer: Payer) -> rusqlite::Result<i
             ":reused": payer == Payer::OtherRun,
         },
     )?;
-
-    let columns = shared_columns(draft, "tool_call", &["trial"])?;
-    draft.execute_batch(&format!(
-        "INSERT OR IGNORE INTO main.tool_call (trial, {columns})
-         SELECT ours, {columns} FROM other.tool_call JOIN pair ON theirs = trial"
-    ))?;
+    draft.execute_batch("DROP TABLE chosen")?;
     Ok(call_offset)
 }
 

@@ -1,5 +1,6 @@
 //! Opens SQLite connections, and gives them their settings.
 
+use std::fs;
 use std::path::Path;
 use std::sync::Once;
 use std::time::Duration;
@@ -7,8 +8,11 @@ use std::time::Duration;
 use rusqlite::config::DbConfig;
 use rusqlite::{Connection, MAIN_DB, OpenFlags, ffi};
 
+use super::untouched::{INDEX_SUFFIX, LOG_SUFFIX};
+use crate::sidecar;
+
 /// How long a statement waits for another program's lock before it fails.
-const BUSY_TIMEOUT: Duration = Duration::from_secs(5);
+pub(super) const BUSY_TIMEOUT: Duration = Duration::from_secs(5);
 const CACHED_STATEMENTS: usize = 32;
 
 /// Opens a run for writing, without reading any of it yet. [`configure`] comes next.
@@ -22,7 +26,26 @@ pub(super) fn read_write(path: &Path) -> rusqlite::Result<Connection> {
             Some("attempt to write a readonly database".to_owned()),
         ));
     }
+    unprotect_sidecars(path);
     Ok(connection)
+}
+
+/// Whoever reads a read-only run with an ordinary connection leaves a log and an index of that
+/// mode. They would block every writer, even after the run has been made writable.
+fn unprotect_sidecars(run: &Path) {
+    let Ok(run_metadata) = run.metadata() else {
+        return;
+    };
+    for suffix in [LOG_SUFFIX, INDEX_SUFFIX] {
+        let path = sidecar(run, suffix);
+        let is_protected = path
+            .symlink_metadata()
+            .is_ok_and(|metadata| metadata.is_file() && metadata.permissions().readonly());
+        if is_protected {
+            // If it is another user's, the write fails, and its error names the file.
+            let _ = fs::set_permissions(&path, run_metadata.permissions());
+        }
+    }
 }
 
 /// Opens a file that nobody else can see yet. If anything fails the file is thrown away, so it

@@ -7,6 +7,7 @@
 pub(crate) mod connect;
 pub(crate) mod format;
 pub(crate) mod header;
+pub(crate) mod log;
 mod reading;
 mod stand_ins;
 pub(crate) mod untouched;
@@ -51,8 +52,14 @@ impl Database {
             Access::Untouched(_) => database.check_and_prepare(&header)?,
             Access::ReadWrite => {
                 // Until the checks have passed, closing must not fold a log into the file.
-                database.keep_log_on_close(untouched::has_log(path))?;
+                let has_log = untouched::has_log(path);
+                database.keep_log_on_close(has_log)?;
                 database.check_and_prepare(&header)?;
+                if has_log {
+                    // A kill in the middle of folding leaves the mark, though nothing is missing.
+                    // Reading must work even if it cannot be removed.
+                    let _ = database.read(log::unmark);
+                }
                 database.keep_log_on_close(false)?;
             }
         }
@@ -140,10 +147,16 @@ impl Database {
     }
 }
 
-/// Whether the file, or the folder that its log would go in, is read-only.
+/// Whether the file, or the folder that its log would go in, is read-only, or the disk has no
+/// room for the log's index.
 fn is_refusal_to_write(error: &rusqlite::Error) -> bool {
     matches!(
         error.sqlite_error_code(),
-        Some(ErrorCode::CannotOpen | ErrorCode::ReadOnly)
+        Some(
+            ErrorCode::CannotOpen
+                | ErrorCode::ReadOnly
+                | ErrorCode::DiskFull
+                | ErrorCode::SystemIoFailure
+        )
     )
 }

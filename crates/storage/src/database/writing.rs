@@ -5,7 +5,7 @@ use std::ops::Deref;
 
 use rusqlite::Connection;
 
-use super::{Access, Database, connect, format, stand_ins};
+use super::{Access, Database, connect, format, log, stand_ins};
 use crate::error::InFile;
 use crate::{Lock, Result};
 
@@ -29,6 +29,8 @@ impl Database {
         let transaction = Transaction::begin(self.connection.borrow()).in_file(&self.path)?;
         stand_ins::remove(&transaction).in_file(&self.path)?;
         format::upgrade(&transaction).in_file(&self.path)?;
+        // Once the file has changed, a log that it has lost is of no more use.
+        log::unmark(&transaction).in_file(&self.path)?;
         Ok(transaction)
     }
 

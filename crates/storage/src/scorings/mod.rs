@@ -12,7 +12,7 @@ pub use self::draft::ScoringDraft;
 use self::labels::Identity;
 pub(crate) use self::labels::{LabelWriter, layer_bit};
 use crate::columns::{Columns, Json, Statements};
-use crate::{Error, Position, Result, RunFile, ScoringId, now};
+use crate::{Error, Lock, Position, Result, RunFile, ScoringId, now};
 
 #[derive(Clone, Debug)]
 pub struct Scoring {
@@ -58,6 +58,24 @@ impl RunFile {
             return Err(Error::damaged(self.path(), "its frozen scoring is missing"));
         }
         Ok(scorings)
+    }
+
+    /// The one that was last added, or last returned to.
+    pub fn latest_scoring(&self) -> Result<Scoring> {
+        let sql = "
+            SELECT scoring FROM scoring_return WHERE follows = (SELECT max(id) FROM scoring)
+            ORDER BY id DESC LIMIT 1";
+        let returned_to: Option<ScoringId> = self.database.maybe_one(sql, [], |row| row.get())?;
+        let is_meant = |scoring: &Scoring| returned_to.is_none_or(|id| id == scoring.id);
+        let latest = self.scorings()?.into_iter().rfind(is_meant);
+        latest.ok_or_else(|| Error::damaged(self.path(), "its latest scoring is missing"))
+    }
+
+    /// Makes an earlier scoring the latest again.
+    pub fn return_to_scoring(&self, lock: &Lock, scoring: ScoringId) -> Result<()> {
+        let sql = "INSERT INTO scoring_return (scoring, follows) SELECT ?, max(id) FROM scoring";
+        self.database
+            .write(lock, |connection| connection.change(sql, [scoring]))
     }
 }
 

@@ -9,15 +9,16 @@ use tokio::sync::oneshot;
 
 use super::writes::Write;
 use super::{Committed, WriteError, statements};
+use crate::database::log;
 use crate::differences::Bases;
+use crate::error::explain;
 
 const MAX_WRITES_A_COMMIT: usize = 2048;
-/// Folding the log in holds up every call, and a page that was written many times is copied once.
-const PAGES_BETWEEN_CHECKPOINTS: u32 = 8192;
 /// How long the end of a call may wait for the start of the next, so that both take one commit.
 const LINGER: Duration = Duration::from_millis(2);
-/// After so long without a write, the log is folded into the run file.
-const IDLE: Duration = Duration::from_millis(500);
+/// A copy of the run's file without its log lacks at most the writes of this long. Folding holds up
+/// every call, and a page that was written many times is copied once, so it is not done more often.
+const BETWEEN_FOLDS: Duration = Duration::from_secs(1);
 
 pub(super) struct Queued {
     pub(super) write: Write,
@@ -30,6 +31,8 @@ pub(super) struct Committer {
     path: PathBuf,
     bases: Bases,
     on_blocked: Box<dyn Fn() + Send>,
+    /// `None` while the run's file has all that was written.
+    next_fold: Option<Instant>,
 }
 
 impl Committer {
@@ -38,17 +41,21 @@ impl Committer {
         path: &Path,
         on_blocked: Box<dyn Fn() + Send>,
     ) -> rusqlite::Result<Self> {
-        connection.pragma_update(None, "wal_autocheckpoint", PAGES_BETWEEN_CHECKPOINTS)?;
+        // A fold of SQLite's own would leave the file without the mark that it has a log.
+        connection.pragma_update(None, "wal_autocheckpoint", 0)?;
         Ok(Self {
             connection,
             path: path.to_owned(),
             bases: Bases::default(),
             on_blocked,
+            next_fold: None,
         })
     }
 
     /// Commits writes until every sender is gone, and returns the first failure.
     pub(super) fn serve(mut self, queue: &Receiver<Queued>) -> Committed {
+        // This marks the file before any call is sent.
+        self.fold_log_in();
         let mut so_far = Ok(());
         while let Some(first) = self.wait_for_write(queue) {
             let mut group = gather(first, queue);
@@ -60,25 +67,38 @@ impl Committer {
             tell(group, &committed);
             tell(refused, &so_far);
             so_far = so_far.and(committed);
+            self.plan_fold();
         }
         so_far
     }
 
-    /// `None` once every sender is gone.
-    fn wait_for_write(&self, queue: &Receiver<Queued>) -> Option<Queued> {
-        loop {
-            match queue.recv_timeout(IDLE) {
+    /// Folds the log in whenever that is due. `None` once every sender is gone.
+    fn wait_for_write(&mut self, queue: &Receiver<Queued>) -> Option<Queued> {
+        while let Some(due) = self.next_fold {
+            let Some(time_left) = due.checked_duration_since(Instant::now()) else {
+                self.fold_log_in();
+                continue;
+            };
+            match queue.recv_timeout(time_left) {
                 Ok(queued) => return Some(queued),
                 Err(RecvTimeoutError::Disconnected) => return None,
-                Err(RecvTimeoutError::Timeout) => self.fold_log_in(),
+                Err(RecvTimeoutError::Timeout) => {}
             }
+        }
+        queue.recv().ok()
+    }
+
+    fn fold_log_in(&mut self) {
+        self.next_fold = None;
+        let is_folded = log::fold_in(&self.connection).unwrap_or(false);
+        if !is_folded {
+            self.plan_fold();
         }
     }
 
-    fn fold_log_in(&self) {
-        // A checkpoint that fails loses nothing: the log still has it all.
-        let sql = "PRAGMA wal_checkpoint(PASSIVE)";
-        let _ = self.connection.query_row(sql, [], |_| Ok(()));
+    fn plan_fold(&mut self) {
+        self.next_fold
+            .get_or_insert_with(|| Instant::now() + BETWEEN_FOLDS);
     }
 
     /// Tries again for as long as another program has the file locked.
@@ -90,7 +110,7 @@ impl Committer {
             if !is_locked(&error) {
                 return Err(WriteError::Commit {
                     path: self.path.clone(),
-                    detail: error.to_string(),
+                    detail: explain(&self.path, &error),
                 });
             }
             if !has_said_so {

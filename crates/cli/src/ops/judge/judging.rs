@@ -39,8 +39,9 @@ pub(super) struct Judging {
 
 impl Judging {
     pub(super) fn open(options: JudgingOptions, events: &Events) -> Result<Self, Error> {
-        let LockedRun { run, lock } = runs::open_to_write(&runs::locate(&options.run, events)?)?;
-        let base = runs::find_scoring(&run, options.scoring.as_deref())?;
+        let LockedRun { run, lock } =
+            runs::open_to_write(&runs::locate(&options.run, events)?, events)?;
+        let base = runs::choose_scoring(&run, options.scoring.as_deref(), events)?;
         let chosen = ChosenVerifier::load(&run, options.verifier.as_deref(), &base, events)?;
         chosen.check_fit(&run, base.id, &Corrected::new(), events)?;
         let Some(judge) = chosen.verifier.judge.clone() else {

@@ -14,6 +14,7 @@ use repeval_suite::LabelledOutput;
 
 use super::JudgeError;
 use super::judging::Judging;
+use crate::event::Warning;
 use crate::{Error, Events};
 
 pub(super) struct LabelledSet {
@@ -57,6 +58,7 @@ pub(super) fn from_file(
     let contracts = Contracts::default();
 
     let mut outputs = Vec::new();
+    let mut unused_inputs = Vec::new();
     let mut numbers_by_input = HashMap::new();
     for row in rows {
         let family = family_of(&row, judging)?;
@@ -67,6 +69,9 @@ pub(super) fn from_file(
                 task: row.task.unwrap_or_default(),
             }));
         };
+        if row.input.as_ref().is_some_and(|input| *input != task.input) {
+            unused_inputs.push(row.place.clone());
+        }
         let contract = contracts.get(&schema)?;
         let case = Case {
             family,
@@ -90,6 +95,9 @@ pub(super) fn from_file(
             question,
             passes: row.passes,
         });
+    }
+    if !unused_inputs.is_empty() {
+        events.warn(Warning::InputBesideTask(unused_inputs));
     }
     let file_name = path.file_name().unwrap_or_default();
     let source = format!("the labels in {}", file_name.display());

@@ -114,7 +114,8 @@ fn copy_calibration(
     if runs::is_same_file(&path, run.path()) {
         return Ok(());
     }
-    let Some(calibration) = runs::open_to_read(&path)?.latest_calibration(judge_hash)? else {
+    let other = runs::open_to_read(&path, events)?;
+    let Some(calibration) = other.latest_calibration(judge_hash)? else {
         return Err(JudgeError::NoCalibration(path).into());
     };
     run.add_calibration(lock, judge_hash, &calibration)?;

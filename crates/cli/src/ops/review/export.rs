@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use repeval_core::Cause;
 use repeval_report::{Draw, Notes, write_sheet};
 
+use crate::event::Warning;
 use crate::output::{self, Writer};
 use crate::{Error, Events, runs};
 
@@ -48,8 +49,13 @@ pub fn export_review(
     if let Some(path) = &options.output {
         check_path(path)?;
     }
-    let run = runs::snapshot(&runs::locate(&options.run, events)?)?;
+    let run = runs::snapshot(&runs::locate(&options.run, events)?, events)?;
     let scoring = runs::find_scoring(&run, options.scoring.as_deref())?;
+    if !options.causes.is_empty() {
+        runs::mention_later_scoring(&run, &scoring, events)?;
+    } else if options.scoring.is_some() {
+        events.warn(Warning::ScoringWithoutCause);
+    }
     let draw = Draw {
         causes: options.causes,
         only_disputes: options.only_disputes,

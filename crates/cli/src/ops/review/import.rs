@@ -9,7 +9,7 @@ use repeval_runner::JudgeAnswers;
 use repeval_storage::{Outcome, Review, RunFile, Scoring, ScoringId};
 use repeval_suite::SheetRow;
 
-use crate::event::Note;
+use crate::event::{Note, Warning};
 use crate::output::{self, Writer};
 use crate::runs::{self, LockedRun};
 use crate::scorings::{Addition, ChosenVerifier, Corrected, Scored};
@@ -55,8 +55,9 @@ pub fn import_review(
     writer: &mut Writer<'_>,
     events: &Events,
 ) -> Result<ImportSummary, Error> {
-    let LockedRun { run, lock } = runs::open_to_write(&runs::locate(&options.run, events)?)?;
-    let base = runs::find_scoring(&run, options.scoring.as_deref())?;
+    let LockedRun { run, lock } =
+        runs::open_to_write(&runs::locate(&options.run, events)?, events)?;
+    let base = runs::choose_scoring(&run, options.scoring.as_deref(), events)?;
     let reviewer = identify(options.reviewer, &run)?;
     let verifier = ChosenVerifier::of(&base);
     // What would keep the scoring from being made is found before the sheet is stored.
@@ -125,6 +126,7 @@ fn read_sheet(
 
     let mut reviews = Vec::new();
     let mut left_open = 0;
+    let mut stray_notes = Vec::new();
     let mut seen = HashSet::new();
     for row in rows {
         let SheetRow { place, id, .. } = row;
@@ -137,6 +139,9 @@ fn read_sheet(
         }
         let Some(passes) = row.passes else {
             left_open += 1;
+            if row.note.is_some() {
+                stray_notes.push(place);
+            }
             continue;
         };
         reviews.push(Review {
@@ -150,6 +155,9 @@ fn read_sheet(
     }
     if reviews.is_empty() {
         return Err(ReviewImportError::NoVerdict(path.to_owned()).into());
+    }
+    if !stray_notes.is_empty() {
+        events.warn(Warning::NotesWithoutVerdict(stray_notes));
     }
     events.note(Note::SheetRead {
         reviewer: reviewer.name.clone(),

@@ -39,7 +39,10 @@ impl EarlierRun {
     }
 
     fn open(name: &str, events: &Events) -> Result<Self, Error> {
-        let run = runs::open_to_read(&runs::locate(name, events)?)?;
+        let run = runs::open_to_read(&runs::locate(name, events)?, events)?;
+        if !run.open_batches()?.is_empty() {
+            events.warn(Warning::SourceWaitsForBatch(run.path().to_owned()));
+        }
         let launch = run.last_launch()?;
         let base_urls = launch.map(|launch| launch.base_urls).unwrap_or_default();
         let mut called = Vec::new();
@@ -96,10 +99,19 @@ impl EarlierRun {
 /// Tells what a new run has taken over.
 pub(super) fn announce(run: &RunFile, events: &Events) -> Result<(), Error> {
     let trials: u64 = run.reuses()?.iter().map(|reuse| reuse.trials).sum();
+    let replies = run.reused_judge_replies()?;
+    if replies > 0 {
+        events.note(Note::ReusingJudge { replies });
+    }
     if trials == 0 {
         events.warn(Warning::NothingReused);
-    } else {
-        events.note(Note::Reusing { trials });
+        return Ok(());
+    }
+    events.note(Note::Reusing { trials });
+    for source in run.reuse_sources()? {
+        if source.trials == Some(0) {
+            events.warn(Warning::NothingReusedFrom(source.path));
+        }
     }
     Ok(())
 }

@@ -254,3 +254,14 @@ fn a_newer_format_is_refused_and_left_as_it_is() {
         }
     }
 }
+
+#[test]
+fn a_killed_old_run_says_when_it_has_lost_its_log() {
+    let alarm = "run.db-wal is missing";
+    for remains in Remains::ALL {
+        killed(remains).ok("report run.db").never_says(alarm);
+    }
+    let project = Project::empty();
+    project.write("run.db", KILLED);
+    project.ok("report run.db").says(alarm);
+}

@@ -58,10 +58,11 @@ fn the_trials_of_a_killed_old_run_are_reused() {
         assert_untouched(&old, "", || {
             project
                 .ok(&format!("{RUN} --reuse {}", old.path("run.db").display()))
-                .says("Reusing 2 trials")
+                .says("Reusing 3 trials")
                 .prints("100% 6/6");
         });
-        assert_eq!(simulator.count(), 4 * 2, "{remains:?}");
+        // The conversation that was cut goes on from its first reply.
+        assert_eq!(simulator.count(), 1 + 3 * 2, "{remains:?}");
         assert_eq!(project.count("tool_calls"), 6);
         assert_eq!(Listing::of(&project, "").names(), [".env", "run.db"]);
     }

@@ -1,6 +1,7 @@
 //! Judging stored replies again, by another verifier or other labels.
 
 mod commands;
+mod latest;
 
 use std::fs;
 

@@ -1,5 +1,7 @@
 //! Interrupting a run, and going on with it.
 
+mod leftovers;
+mod lost_log;
 mod run_file;
 
 use std::fs;

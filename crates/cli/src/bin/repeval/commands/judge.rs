@@ -66,8 +66,8 @@ struct JudgingFlags {
     /// The verifier that declares the judge [default: that of --scoring]
     #[arg(long, value_name = "FILE")]
     verifier: Option<PathBuf>,
-    /// The scoring to start from, for its labels, its verifier and its reviews [default: the frozen
-    /// one]
+    /// The scoring to start from, for its labels, its verifier and its reviews. `latest` is the
+    /// newest [default: the frozen one]
     #[arg(long, value_name = "NAME")]
     scoring: Option<String>,
     #[command(flatten)]

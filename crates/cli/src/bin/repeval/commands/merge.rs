@@ -6,6 +6,7 @@ use repeval::ops::{self, MergeOptions};
 
 use crate::exit::CommandResult;
 use crate::flags::GateFlags;
+use crate::wording::GoOn;
 use crate::{live, results};
 
 /// Join the shards of one experiment into a new run. The shards are left as they are
@@ -31,6 +32,7 @@ pub(super) fn execute(flags: Flags) -> CommandResult {
         allow_missing: flags.allow_missing,
         gates: flags.gates.gates,
     };
-    let report = ops::merge(options, &live::events())?;
+    let attendance = live::attend(GoOn::SameCommand).clearing_up();
+    let report = ops::merge(options, &attendance.events)?;
     results::closing_report(&report)
 }

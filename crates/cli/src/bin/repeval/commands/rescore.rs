@@ -28,8 +28,8 @@ pub(super) struct Flags {
     /// May be repeated
     #[arg(long, value_name = "[FAMILY=]FILE")]
     labels: Vec<String>,
-    /// The scoring to start from, for its labels, its verifier and its reviews [default: the frozen
-    /// one]
+    /// The scoring to start from, for its labels, its verifier and its reviews. `latest` is the
+    /// newest [default: the frozen one]
     #[arg(long, value_name = "NAME")]
     scoring: Option<String>,
     /// The new scoring's name [default: the verifier's]

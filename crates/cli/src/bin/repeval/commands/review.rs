@@ -47,7 +47,7 @@ struct ExportFlags {
     /// [default: the suite's]
     #[arg(long)]
     seed: Option<u64>,
-    /// The scoring whose findings --cause looks at [default: the frozen one]
+    /// The scoring whose findings --cause looks at, or `latest` [default: the frozen one]
     #[arg(long, value_name = "NAME")]
     scoring: Option<String>,
     /// Write to this CSV file instead of stdout. It must not exist
@@ -77,7 +77,7 @@ struct ImportFlags {
     /// These verdicts decide, whatever other reviewers said
     #[arg(long)]
     adjudicate: bool,
-    /// The scoring that holds where nobody has reviewed [default: the frozen one]
+    /// The scoring that holds where nobody has reviewed, or `latest` [default: the frozen one]
     #[arg(long, value_name = "NAME")]
     scoring: Option<String>,
     /// The new scoring's name [default: reviewed, then reviewed-2, and so on]

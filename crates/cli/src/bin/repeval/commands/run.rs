@@ -44,7 +44,7 @@ pub(super) async fn execute(flags: Flags) -> CommandResult {
         trust: options.launch.trust.clone(),
         retry_errors: false,
     };
-    let Attendance { events, interrupt } = live::attend(go_on.clone());
+    let Attendance { events, interrupt } = live::attend(go_on.clone()).clearing_up();
     let summary = ops::run(options, &events, &interrupt).await?;
     results::run_summary(summary, &go_on)
 }

@@ -21,7 +21,7 @@ pub(super) struct Flags {
     /// Also show each request and response body
     #[arg(long)]
     raw: bool,
-    /// A scoring that `rescore` added [default: the frozen one]
+    /// A scoring that `rescore` added, or `latest` for the newest [default: the frozen one]
     #[arg(long, value_name = "NAME")]
     scoring: Option<String>,
 }

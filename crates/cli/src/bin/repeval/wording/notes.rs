@@ -21,6 +21,12 @@ pub(crate) fn note(note: Note) -> String {
             format!("Running {} into {}", count(trials, "trial"), run.display())
         }
         Note::Reusing { trials } => format!("Reusing {}, at no cost", count(trials, "trial")),
+        Note::ReusingJudge { replies } => {
+            format!(
+                "Reusing {} of judges, with their calibrations",
+                count(replies, "answer")
+            )
+        }
         Note::Resuming(run) => format!("Resuming {}", run.display()),
         Note::AlreadyFinished { errors: 0 } => "The run is finished.".to_owned(),
         Note::AlreadyFinished { errors } => format!(
@@ -41,6 +47,17 @@ pub(crate) fn note(note: Note) -> String {
             "This uses the frozen scoring. For the latest, pass --scoring {}",
             shell::quote(&name)
         ),
+        Note::LaterScoringOfSide { run, used, latest } => format!(
+            "This reads {} under the scoring `{used}`. For the latest, narrow that side with \
+             scoring={latest}",
+            run.display()
+        ),
+        Note::ReportsFrozenScoring { latest } => format!(
+            "The figures and gates here use the frozen scoring. For the latest, pass --scoring {} \
+             to `repeval report`",
+            shell::quote(&latest)
+        ),
+        Note::LatestAgain(name) => format!("`{name}` is the latest scoring again."),
         Note::Merged { run, shards } => {
             format!("Merged {} into {}", count(shards, "shard"), run.display())
         }

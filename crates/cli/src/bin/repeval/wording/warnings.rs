@@ -1,8 +1,11 @@
 //! Words each warning, with its remedy where there is one.
 
+use std::path::Path;
+
 use repeval::event::Warning;
 use repeval::ops::Doubt;
-use repeval::runs::FOLDER;
+use repeval::runs::{FOLDER, LATEST};
+use repeval::shell;
 use repeval_core::text::{choose_from, count, excerpt};
 
 const MOST_LISTED_CHARACTERS: usize = 400;
@@ -42,6 +45,11 @@ pub(crate) fn warning(warning: Warning) -> String {
             chosen.display(),
             newer.display()
         ),
+        Warning::LogLost {
+            run,
+            whole_until,
+            pending,
+        } => log_lost(&run, &whole_until, pending),
         Warning::UnfinishedRun { pending } => format!(
             "the run is unfinished, with {} pending",
             count(pending, "trial")
@@ -63,6 +71,28 @@ pub(crate) fn warning(warning: Warning) -> String {
             "no finished trial of --reuse sends the same as one of these, so every call is made; \
              `repeval compare` lists what differs",
         ),
+        Warning::NothingReusedFrom(source) => format!(
+            "no trial is taken from {}: it has no reply that is needed here and not found already",
+            source.display()
+        ),
+        Warning::SourceWaitsForBatch(source) => format!(
+            "{} is waiting for a batch, whose calls are paid for again here; `repeval resume` it \
+             first to reuse them",
+            source.display()
+        ),
+        Warning::SourceMissing(source) => format!(
+            "the shards reused {}, which the merge could not find, so `resume` pays again for the \
+             missing shards' trials that it has; to keep them, `repeval run` the suite with \
+             --reuse of both the merged run and that one",
+            source.display()
+        ),
+        Warning::BatchesGivenUp { calls } => format!(
+            "--no-batch gives up {} in open batches, which may be charged as well as made again",
+            count(calls, "call")
+        ),
+        Warning::LimitsNotStored => String::from(
+            "no call is left to make, so these limits have no effect, and do not hold for later",
+        ),
         Warning::SuiteChanged(files) => format!(
             "the suite on disk has changed ({}); the run goes on with its frozen copy",
             files.join(", ")
@@ -76,9 +106,47 @@ pub(crate) fn warning(warning: Warning) -> String {
             "the run was scored by scorer {frozen_version}, and this is scorer {this_version}. \
              Its scores stand; the new scoring `{new_scoring}` judges every trial alike"
         ),
-        Warning::ScoringNameTaken(name) => {
-            format!("the run already has a scoring named `{name}`, and a scoring is never replaced")
+        Warning::ScoringRenamed { wanted, given } if wanted.contains(',') => {
+            format!("a scoring's name cannot have a comma, so `{wanted}` became `{given}`")
         }
+        Warning::ScoringRenamed { wanted, given } => format!(
+            "the run already has a scoring named `{wanted}`, and a scoring is never replaced, so \
+             this one is `{given}`; in a script, name the newest with --scoring {LATEST}"
+        ),
+        Warning::ScoringNameUnused { wanted, twin } => format!(
+            "this scoring does not get the name `{wanted}`, since the run has it already as \
+             `{twin}`; pass that name to --scoring"
+        ),
+        Warning::OlderScoring { used, latest } => format!(
+            "this uses the scoring `{used}`, but `{latest}` came later; for the latest, pass \
+             --scoring {}",
+            shell::quote(&latest)
+        ),
+        Warning::ScoringWithoutCause => {
+            String::from("--scoring has no effect without --cause, since a sheet shows no verdict")
+        }
+        Warning::LabelsNameNoTask(file) => format!(
+            "{} names no task that this run has in that family, so it changes no label",
+            file.display()
+        ),
+        Warning::LabelsReplaced { file, tasks } => format!(
+            "{} replaces the labels that an earlier --labels gave to {}",
+            file.display(),
+            list_some(&tasks)
+        ),
+        Warning::NotesWithoutVerdict(places) => format!(
+            "a note without a verdict is not stored; write pass or fail at {}",
+            list_some(&places)
+        ),
+        Warning::InputBesideTask(places) => format!(
+            "the judge sees the input of the `task`, and not the other `input` beside it; keep \
+             only one of them at {}",
+            list_some(&places)
+        ),
+        Warning::JudgeNotAsked => String::from(
+            "the verifier's judge is not heard, since `rescore` makes no call; `repeval judge` \
+             asks it",
+        ),
         Warning::JudgeIsJudged(model) => format!(
             "the judge is the same model as `{model}`, and models tend to favour their own answers"
         ),
@@ -93,8 +161,7 @@ pub(crate) fn warning(warning: Warning) -> String {
 
         Warning::MissingShards(missing) => missing.to_string(),
         Warning::PostHocWorkNotMerged(shard) => format!(
-            "the post hoc scorings, reviews and judge's calls of {} are not merged; they stay \
-             there",
+            "the post hoc scorings and reviews of {} are not merged; they stay there",
             shard.display()
         ),
         Warning::ShardCopied { copy, original } => format!(
@@ -120,6 +187,23 @@ pub(crate) fn warning(warning: Warning) -> String {
             format!("where {pattern} comes from is not checked: the lines do not hold its source")
         }
     }
+}
+
+fn log_lost(run: &Path, whole_until: &str, pending: u64) -> String {
+    let run = run.display();
+    let most = match pending {
+        0 => String::new(),
+        _ => format!(", and at most those of {}", count(pending, "pending trial")),
+    };
+    format!(
+        "{run} was never closed, and {run}-wal is missing, so it lacks any reply that came after \
+         {whole_until}. Going on pays for these again: usually a second's calls{most}. To keep \
+         them, copy {run}-wal beside it before anything writes to it, or else copy both anew"
+    )
+}
+
+fn list_some(items: &[String]) -> String {
+    excerpt(&items.join(", "), MOST_LISTED_CHARACTERS).into_owned()
 }
 
 fn describe_doubt(doubt: Doubt) -> &'static str {
