@@ -55,7 +55,7 @@ pub(crate) struct ViewFlags {
     /// group]
     #[arg(long, value_name = "COLUMNS", value_delimiter = ',')]
     pub(crate) by: Vec<Dimension>,
-    /// A scoring that `rescore` added [default: the frozen one]
+    /// A scoring that `rescore` added, or `latest` for the newest [default: the frozen one]
     #[arg(long, value_name = "NAME")]
     pub(crate) scoring: Option<String>,
     /// Write to this file instead of stdout

@@ -26,7 +26,7 @@ fn a_newer_run_that_latest_does_not_mean_is_pointed_out() {
 }
 
 #[test]
-fn a_newer_scoring_is_pointed_out_unless_one_is_named() {
+fn a_newer_scoring_is_pointed_out_unless_it_is_the_one_read() {
     let project = relabelled_run();
     for command in [
         "report run.db",
@@ -37,7 +37,7 @@ fn a_newer_scoring_is_pointed_out_unless_one_is_named() {
             .ok(command)
             .says("For the latest, pass --scoring relabelled");
         project
-            .ok(&format!("{command} --scoring frozen"))
+            .ok(&format!("{command} --scoring latest"))
             .says_nothing();
     }
     project
