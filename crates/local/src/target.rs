@@ -64,9 +64,8 @@ impl Target for EmbeddedModel {
 fn fault_of(error: CallError, timeout: Duration) -> Fault {
     let kind = match error {
         CallError::Timeout => return Fault::timeout(timeout),
-        CallError::BadRequest(_)
-        | CallError::UnsupportedSchema(_)
-        | CallError::PromptTooLong { .. } => FaultKind::Rejected,
+        CallError::BadRequest(_) | CallError::UnsupportedSchema(_) => FaultKind::Rejected,
+        CallError::PromptTooLong { .. } => FaultKind::PromptRejected,
         CallError::GrammarFailed(_) | CallError::Arithmetic(_) | CallError::Crashed(_) => {
             FaultKind::Unusable
         }

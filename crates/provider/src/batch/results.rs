@@ -1,6 +1,5 @@
 //! Reads a batch's results, one line for each call, as they arrive.
 
-use repeval_core::json;
 use reqwest::{Response, Url};
 use serde_json::Value;
 
@@ -9,6 +8,7 @@ use crate::http::MAX_BODY_BYTES;
 use crate::recorded::stated_status;
 use crate::secrets::BodyKind;
 use crate::wire::fields::text;
+use crate::wire::lenient;
 use crate::{Exchange, Fault, recognize};
 
 /// A file of results that the provider holds.
@@ -84,7 +84,7 @@ impl<'a> Results<'a> {
 }
 
 fn read_result(line: Vec<u8>) -> Option<(String, Exchange)> {
-    let result = parse_line(&line)?;
+    let result = lenient::parse(&String::from_utf8_lossy(&line)).ok()?;
     let custom_id = text(&result["custom_id"])?;
     let mut reply = recognize(&result)?.reply;
     if !was_run(&result) {
@@ -98,11 +98,6 @@ fn read_result(line: Vec<u8>) -> Option<(String, Exchange)> {
         latency: None,
     };
     Some((custom_id, exchange))
-}
-
-fn parse_line(line: &[u8]) -> Option<Value> {
-    let line = String::from_utf8_lossy(line);
-    serde_json::from_str(&json::mend_surrogates(&line)).ok()
 }
 
 /// Whether the call reached the model, by OpenAI's sign or by Anthropic's.

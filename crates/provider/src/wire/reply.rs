@@ -101,7 +101,7 @@ fn with_cost(mut fault: Fault, api: Api, body: &Value) -> Fault {
     }
 }
 
-/// Some servers write 0 for what they did not count.
+/// Some servers write 0 for what they did not count. One that breaks its counts down is counting.
 fn credible_usage(api: Api, body: &Value, has_output: bool) -> Option<Usage> {
     let usage = match api {
         Api::Chat => chat::usage(body),
@@ -109,8 +109,12 @@ fn credible_usage(api: Api, body: &Value, has_output: bool) -> Option<Usage> {
         Api::Anthropic => anthropic::usage(body),
         Api::Gemini => gemini::usage(body),
     }?;
-    let is_uncounted = usage.input_tokens == 0 || (has_output && usage.output_tokens == 0);
-    (!is_uncounted).then_some(usage)
+    let has_doubtful_zero = usage.input_tokens == 0 || (has_output && usage.output_tokens == 0);
+    let itemized = usage.cache_read_tokens + usage.cache_write_tokens + usage.reasoning_tokens;
+    if has_doubtful_zero && itemized == 0 {
+        return None;
+    }
+    Some(usage)
 }
 
 /// What was generated has been paid for, so it is not asked for again.

@@ -6,7 +6,7 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use repeval_provider::Fault;
+use repeval_provider::{Fault, FaultKind};
 use repeval_storage::{Result, RunFile};
 
 use crate::calls::Calls;
@@ -16,6 +16,8 @@ use crate::trials::Finished;
 const TASKS_TO_STOP_A_CELL: usize = 3;
 /// So many must be held before a cell with trials still to run is stopped.
 const TRIALS_TO_STOP_EARLY: usize = 8;
+/// Many prompts of a sound cell may be too long. But all are, where the output cap alone is.
+const TRIALS_TO_STOP_EARLY_FOR_PROMPTS: usize = 64;
 
 pub(super) struct Rejections {
     /// The user wants every rejection counted, so nothing is held.
@@ -127,7 +129,11 @@ impl Rejections {
 
 impl Doubt {
     fn is_grave(&self) -> bool {
-        self.held.len() >= TRIALS_TO_STOP_EARLY && self.tasks.len() >= TASKS_TO_STOP_A_CELL
+        let enough = match self.fault.kind {
+            FaultKind::PromptRejected => TRIALS_TO_STOP_EARLY_FOR_PROMPTS,
+            _ => TRIALS_TO_STOP_EARLY,
+        };
+        self.held.len() >= enough && self.tasks.len() >= TASKS_TO_STOP_A_CELL
     }
 }
 

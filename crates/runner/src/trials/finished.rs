@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use repeval_core::{Score, Split, Status, Task, Tries};
-use repeval_provider::{Fault, FaultKind};
+use repeval_core::{Cause, Score, Split, Status, Task, Tries};
+use repeval_provider::Fault;
 use repeval_storage::{Conclusion, Position, ScoringId, StoredTrial};
 
 use super::shared::Trials;
@@ -41,11 +41,11 @@ impl Finished {
         self.fault.is_none()
     }
 
-    /// A refusal of its request that is not known to be about its own prompt.
+    /// The provider's refusal of its request, if that is why it got no reply.
     pub(crate) fn rejection(&self) -> Option<&Fault> {
         self.fault
             .as_ref()
-            .filter(|fault| fault.kind == FaultKind::Rejected)
+            .filter(|fault| fault.kind.cause() == Cause::RequestRejected)
     }
 
     /// It had ended once, and this was a second try.

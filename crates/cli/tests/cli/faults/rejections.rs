@@ -94,3 +94,17 @@ fn rejections_in_different_words_are_each_their_trials_own() {
     });
     Project::new(&simulator, 12).ok(RUN).prints("12 errors");
 }
+
+#[test]
+fn prompts_that_are_too_long_stop_a_cell_only_when_none_fits() {
+    let too_long = || Response::error(400, "prompt is too long: 9000 tokens");
+    let one_fits = failing_with(too_long(), |request| request.number < 20);
+    Project::new(&one_fits, 21)
+        .ok(&format!("{RUN} --concurrency 1"))
+        .prints("1 replied, 20 errors");
+
+    let none_fits = failing_with(too_long(), |_| true);
+    Project::new(&none_fits, 21)
+        .exits(3, RUN)
+        .says("21 trials pending");
+}
