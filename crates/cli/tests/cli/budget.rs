@@ -147,3 +147,17 @@ fn impossible_token_counts_leave_the_cost_unknown() {
     let usage = json!({ "prompt_tokens": -1, "completion_tokens": 1e30 });
     assert_eq!(priced("openai", usage), "null null null");
 }
+
+#[test]
+fn a_gateway_that_charges_far_more_than_the_price_still_stops_at_the_budget() {
+    let simulator = Simulator::start(|request| {
+        let usage = json!({ "prompt_tokens": 100, "completion_tokens": 20, "cost": 0.004 });
+        request.reply(RIGHT).with("usage", usage)
+    });
+    let project = Project::new(&simulator, 30);
+    let price = "price = { input = 0.01, output = 0.01 }";
+    project.manifest("", &model_of("openrouter", "m", &simulator, price));
+    project
+        .exits(3, &format!("{RUN} --budget 0.02"))
+        .prints("5 calls. Cost: $0.02.");
+}

@@ -22,6 +22,11 @@ struct Ledger {
     reserved: Usd,
 }
 
+/// The dearest call of one model that cost more than its worst case, as one can where the provider
+/// states its own figure.
+#[derive(Default)]
+pub(super) struct Overcharge(Mutex<Usd>);
+
 /// Dropped without [`Reservation::settle`], it is released whole.
 pub(crate) struct Reservation<'a> {
     budget: &'a Budget,
@@ -105,6 +110,24 @@ impl Budget {
 
     fn ledger(&self) -> MutexGuard<'_, Ledger> {
         self.ledger.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Overcharge {
+    /// What to reserve for a call whose worst case at its model's price is `allowance`.
+    pub(super) fn raise(&self, allowance: Usd) -> Usd {
+        allowance.max(*self.dearest())
+    }
+
+    pub(super) fn note(&self, cost: Usd, allowance: Usd) {
+        if cost > allowance {
+            let mut dearest = self.dearest();
+            *dearest = dearest.max(cost);
+        }
+    }
+
+    fn dearest(&self) -> MutexGuard<'_, Usd> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 

@@ -11,7 +11,7 @@ use repeval_storage::{CallStart, StoredReply, Subject};
 use tokio::sync::SemaphorePermit;
 use tokio_util::sync::CancellationToken;
 
-use super::budget::Reservation;
+use super::budget::{Overcharge, Reservation};
 use super::shared::Calls;
 use super::throttle::{Company, Pass, Throttle};
 use crate::event::{Notice, Stopped};
@@ -29,6 +29,7 @@ pub(crate) struct Caller {
     /// Ends this model's calls. The run's stop ends it too.
     stop: CancellationToken,
     throttle: Throttle,
+    overcharge: Overcharge,
     /// The number of the latest call that the provider answered.
     last_answered: AtomicU64,
     answers: AtomicU64,
@@ -97,9 +98,15 @@ impl Caller {
         model: Model,
         target: Box<dyn Target>,
     ) -> Self {
+        let throttle = Throttle::new(&model);
+        if calls.limits.budget_usd.is_some() && model.provider.dialect().is_gateway {
+            // A gateway states its own cost, which may be far above the model's `price`.
+            throttle.send_first_call_alone();
+        }
         Self {
             stop: calls.stop.child_token(),
-            throttle: Throttle::new(&model),
+            throttle,
+            overcharge: Overcharge::default(),
             last_answered: AtomicU64::new(0),
             answers: AtomicU64::new(0),
             calls,
@@ -251,6 +258,9 @@ impl Caller {
 
         let exchange = self.target.send(body, calls.timeout()).await;
         let cost = exchange.cost(self.model.price.as_ref());
+        if let (Some(cost), Some(allowance)) = (cost, allowance) {
+            self.overcharge.note(cost, allowance);
+        }
         reservation.settle(cost);
         let outcome = exchange.reply.clone();
         self.learn_from(&outcome, &pass, backoff);
@@ -270,7 +280,8 @@ impl Caller {
         let waiting = async {
             let pass = self.throttle.admit(call.likely_tokens, call.company).await;
             let slot = self.calls.shares.take_slot().await.ok()?;
-            match self.calls.budget.reserve(call.allowance()).await {
+            let amount = self.overcharge.raise(call.allowance());
+            match self.calls.budget.reserve(amount).await {
                 Ok(reservation) => {
                     // A rate limit may have come while it waited for those.
                     self.throttle.wait_out_pause().await;

@@ -32,6 +32,8 @@ struct State {
     /// cost more of them.
     ceiling: f64,
     has_lone_call: bool,
+    /// Calls go one at a time until one has brought a reply.
+    awaits_first_reply: bool,
     was_rate_limited: bool,
     /// Calls are numbered from 1 as they start.
     started: u64,
@@ -79,6 +81,7 @@ impl Throttle {
             window: f64::INFINITY,
             ceiling: f64::INFINITY,
             has_lone_call: false,
+            awaits_first_reply: false,
             was_rate_limited: false,
             started: 0,
             heeded: 0,
@@ -95,6 +98,10 @@ impl Throttle {
             queue: tokio::sync::Mutex::new(()),
             changed: Notify::new(),
         }
+    }
+
+    pub(super) fn send_first_call_alone(&self) {
+        self.state().awaits_first_reply = true;
     }
 
     pub(super) async fn admit(&self, estimated_tokens: u64, company: Company) -> Pass<'_> {
@@ -139,7 +146,8 @@ impl Throttle {
             return Admission::NotBefore(state.not_before);
         }
         let is_full = f64::from(state.in_flight + 1) > state.window;
-        let needs_quiet = company == Company::Alone || state.has_lone_call;
+        let needs_quiet =
+            company == Company::Alone || state.has_lone_call || state.awaits_first_reply;
         if is_full || (needs_quiet && state.in_flight > 0) {
             return Admission::NotBefore(now + MINUTE);
         }
@@ -185,6 +193,7 @@ impl State {
 impl Pass<'_> {
     pub(super) fn replied(&self, tokens: Option<u64>) {
         let mut state = self.throttle.state();
+        state.awaits_first_reply = false;
         state.window = (state.window + 1.0 / state.window).min(state.ceiling);
         if let Some(tokens) = tokens
             && let Ok(index) = state
