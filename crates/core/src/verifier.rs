@@ -22,6 +22,9 @@ pub struct Verifier {
     pub commands: Vec<VerifierCommand>,
     pub families: BTreeMap<String, FamilyChecks>,
     pub judge: Option<Judge>,
+    /// An absent key is read as its schema's `default`, as Pydantic and Zod read it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub apply_defaults: bool,
 }
 
 impl Default for Verifier {
@@ -38,6 +41,7 @@ impl Default for Verifier {
             commands: Vec::new(),
             families: BTreeMap::new(),
             judge: None,
+            apply_defaults: false,
         }
     }
 }

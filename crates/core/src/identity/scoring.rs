@@ -74,12 +74,13 @@ pub fn verifier_hash(verifier: &Verifier) -> String {
         commands,
         families,
         judge: model_judge,
+        apply_defaults,
     } = verifier;
     let families: Value = families
         .iter()
         .map(|(name, checks)| (name, family_checks(checks)))
         .collect();
-    let form = json!({
+    let mut form = json!({
         "name": "",
         "tolerate": tolerate,
         "confidence": confidence,
@@ -91,6 +92,9 @@ pub fn verifier_hash(verifier: &Verifier) -> String {
         "families": families,
         "judge": model_judge.as_ref().map(judge),
     });
+    if *apply_defaults {
+        form["apply_defaults"] = true.into();
+    }
     Hasher::default().json(&form).hex()
 }
 
