@@ -10,7 +10,7 @@ use repeval_core::{
 use repeval_scorer::Scorer;
 
 use crate::files::{Files, Reach, Source, paths};
-use crate::lint::{self, FamilySchema};
+use crate::lint::Coverage;
 use crate::manifest::families::FamilySource;
 use crate::manifest::model_choice::chosen_models;
 use crate::manifest::{self, Manifest};
@@ -211,9 +211,10 @@ impl Suite {
             mut experiment,
             families,
         } = manifest::read(&root, &files, options);
-        let verifier = verifier::of_suite(&root, &files, &experiment);
+        let placed = verifier::of_suite(&root, &source.place, &files, &experiment);
+        let verifier = placed.as_ref().map(|placed| &placed.verifier);
         let scorer = verifier
-            .clone()
+            .cloned()
             .and_then(|verifier| log.check(&source.place, Scorer::new(verifier)));
 
         let scan = Scan {
@@ -223,12 +224,17 @@ impl Suite {
             advise: options.advise,
             log,
         };
-        let found = scan.run(&families);
+        let verifier = verifier.cloned().unwrap_or_default();
+        let mut coverage = Coverage::of_tasks(&verifier);
+        let found = scan.run(&families, &mut coverage);
+        if let Some(placed) = &placed {
+            coverage.warn(&placed.places, log);
+        }
         experiment.skipped_tasks = found.skipped;
 
         let suite = Self {
             experiment,
-            verifier: verifier.unwrap_or_default(),
+            verifier,
             fixtures: found.fixtures,
             warnings: Vec::new(),
             files,
@@ -243,7 +249,6 @@ impl Suite {
 
     /// What can be checked only once every family has been read.
     fn check_whole(&self, manifest: &Place, log: &Log) {
-        lint::warn_of_idle_pointers(&self.verifier, &self.all_schemas(), manifest, log);
         if self.experiment.preflight && self.dev.indexes.is_empty() {
             let message = "`preflight` needs tasks to try: give some \"split\": \"dev\"";
             log.error(manifest, message);
@@ -255,26 +260,6 @@ impl Suite {
             );
             log.error(manifest, message);
         }
-    }
-
-    /// Those of the families under every condition, and then those of single tasks.
-    fn all_schemas(&self) -> Vec<FamilySchema<'_>> {
-        let mut schemas = Vec::new();
-        for source in &self.families {
-            for contract in source.contracts() {
-                schemas.push(FamilySchema {
-                    family: source.name(),
-                    schema: &contract.schema().value,
-                });
-            }
-        }
-        for own in &self.own_schemas {
-            schemas.push(FamilySchema {
-                family: self.families[own.family].name(),
-                schema: &own.schema.value,
-            });
-        }
-        schemas
     }
 }
 

@@ -169,6 +169,10 @@ impl Item<'_> {
         self.log.error(&self.place(), message);
     }
 
+    pub(crate) fn warn(&self, message: impl Display) {
+        self.log.warn(&self.place(), message);
+    }
+
     /// The value, or `None` with its error logged.
     pub(crate) fn check<T>(&self, result: Result<T, impl Display>) -> Option<T> {
         result.inspect_err(|error| self.error(error)).ok()

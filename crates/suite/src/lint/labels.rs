@@ -1,7 +1,9 @@
 //! Finds labels that no output could meet.
 
+use std::sync::Arc;
+
 use repeval_core::text::choose_from;
-use repeval_core::{Cause, Family, Function, Label, Labels, Task, Verifier, pointer};
+use repeval_core::{Cause, Family, Function, Label, Labels, Schema, Task, Verifier, pointer};
 use repeval_scorer::{Contract, Shape, known_part};
 use serde_json::Value;
 
@@ -54,9 +56,9 @@ impl LabelLint<'_> {
         }
         for contract in self.contracts {
             if !self.family.skip_unknown_labels {
-                self.check_against(&label, contract);
+                self.check_against(&label, contract, "");
             } else if let Some(known) = known_part(label.clone(), &contract.shape()) {
-                self.check_against(&known, contract);
+                self.check_against(&known, contract, "");
             }
         }
     }
@@ -103,16 +105,21 @@ impl LabelLint<'_> {
             self.log.error(self.place, message);
             return;
         };
-        if let Some(arguments) = call.arguments {
-            self.check_fields_exist(arguments, &Shape::of(&spec.parameters), "/*/arguments");
+        let Some(arguments) = call.arguments else {
+            return;
+        };
+        // Parameters that do not compile are reported where they are read.
+        if let Ok(contract) = Contract::compile(Arc::new(Schema::new(spec.parameters.clone()))) {
+            self.check_against(arguments, &contract, "/*/arguments");
         }
     }
 
-    fn check_against(&self, label: &Label<'_>, contract: &Contract) {
-        self.check_fields_exist(label, &contract.shape(), "");
+    /// `label` and `contract` are those at `path`.
+    fn check_against(&self, label: &Label<'_>, contract: &Contract, path: &str) {
+        self.check_fields_exist(label, &contract.shape(), path);
         for option in 0..most_options(label) {
             if let Some(output) = example_output(label, option) {
-                self.warn_of_forbidden_values(&output, contract);
+                self.warn_of_forbidden_values(&output, contract, path);
             }
         }
     }
@@ -151,17 +158,21 @@ impl LabelLint<'_> {
             self.log.error(self.place, message);
             return;
         }
+        if has_no_fields(parent) {
+            let message = format!(
+                "there is a label for {path}, where the schema has no fields at all; add it to \
+                 the schema's `properties`"
+            );
+            self.log
+                .warn_of("labels without a field", &path, self.place, message);
+        }
         self.check_fields_exist(label, &parent.property(key), &path);
     }
 
     /// `output` is made of labels. It is only part of an output, so what it lacks is no fault.
-    fn warn_of_forbidden_values(&self, output: &Value, contract: &Contract) {
+    fn warn_of_forbidden_values(&self, output: &Value, contract: &Contract, path: &str) {
         for finding in contract.findings(output) {
-            let field = if finding.path.is_empty() {
-                "the output"
-            } else {
-                &finding.path
-            };
+            let field = field_name(path, &finding.path, output);
             let value = output.pointer(&finding.path);
             let is_null = value.is_some_and(Value::is_null);
             if is_null && matches!(finding.cause, Cause::WrongType | Cause::EnumValue) {
@@ -169,17 +180,47 @@ impl LabelLint<'_> {
                     "the label for {field} is null, which the schema forbids, so a model has no \
                      way to say \"not stated\"; allow null there"
                 );
-                self.log.warn(self.place, message);
+                self.log.warn_of("null labels", &field, self.place, message);
             } else if rules_out(finding.cause, value) {
                 let message = format!(
                     "the schema cannot express the label for {field}, so no valid output can \
                      match it: {}",
                     finding.message
                 );
-                self.log.warn(self.place, message);
+                let kind = "labels that the schema cannot express";
+                self.log.warn_of(kind, &field, self.place, message);
             }
         }
     }
+}
+
+/// As for a function that takes no arguments.
+fn has_no_fields(shape: &Shape<'_>) -> bool {
+    let is_closed = match shape.keyword("additionalProperties") {
+        Some(additional) => additional == false,
+        None => shape.keyword("properties").is_some(),
+    };
+    is_closed && shape.keyword("patternProperties").is_none() && shape.property_names().is_empty()
+}
+
+/// The place `within` an `output` that lies at `path`, with `*` for indexes.
+fn field_name(path: &str, within: &str, mut output: &Value) -> String {
+    let mut name = path.to_owned();
+    for key in pointer::keys(within) {
+        if let Ok(index) = key.parse::<usize>()
+            && output.is_array()
+        {
+            name = pointer::child(&name, "*");
+            output = &output[index];
+        } else {
+            name = pointer::child(&name, &key);
+            output = &output[&key];
+        }
+    }
+    if name.is_empty() {
+        return "the output".to_owned();
+    }
+    name
 }
 
 /// Whether a finding at `value` would stand however the rest of the output were filled in.
@@ -197,14 +238,14 @@ fn rules_out(cause: Cause, value: Option<&Value>) -> bool {
 }
 
 /// One item of `expect_calls`.
-struct WantedCall<'a> {
-    name: &'a str,
-    arguments: Option<&'a Label<'a>>,
+pub(super) struct WantedCall<'a> {
+    pub(super) name: &'a str,
+    pub(super) arguments: Option<&'a Label<'a>>,
 }
 
 impl<'a> WantedCall<'a> {
     /// `None` unless `label` has a `name`, and besides it at most `arguments`.
-    fn of(label: &'a Label<'a>) -> Option<Self> {
+    pub(super) fn of(label: &'a Label<'a>) -> Option<Self> {
         let Label::Object(fields) = label else {
             return None;
         };

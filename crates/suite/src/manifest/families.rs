@@ -89,6 +89,7 @@ pub(super) fn read(
         .map(|family| Layers::new(family, defaults.clone()))
         .collect();
     check_variants_exist(root, &families, conditions);
+    warn_of_unused_variants(&families, conditions);
     families
         .iter()
         .map(|layers| read_family(layers, files, tools, conditions))
@@ -108,6 +109,19 @@ fn check_variants_exist(root: &Table<'_>, families: &[Layers<'_>], conditions: &
         {
             let hint = choose_from(variant, known.iter().copied());
             item.error(format!("no family has the variant `{variant}`: {hint}"));
+        }
+    }
+}
+
+fn warn_of_unused_variants(families: &[Layers<'_>], conditions: &[Condition]) {
+    for item in families.iter().flat_map(Layers::variants) {
+        let name = item.name;
+        let mut chosen = conditions.iter().map(|each| each.variant.as_deref());
+        if !chosen.any(|variant| variant == Some(name)) {
+            item.warn(format!(
+                "no condition uses the variant `{name}`; give one variant = {name:?}, or take it \
+                 out"
+            ));
         }
     }
 }

@@ -11,6 +11,7 @@ mod layers;
 pub(crate) mod model_choice;
 pub(crate) mod models;
 mod tools;
+mod unused;
 
 use repeval_core::{Cluster, Experiment, Limits};
 
@@ -93,6 +94,7 @@ pub(crate) fn read(root: &Table<'_>, files: &Files, options: &Options) -> Manife
         skipped_tasks: Vec::new(),
     };
     cells::check(root, &experiment);
+    unused::warn(root, &experiment, &families);
     Manifest {
         experiment,
         families,

@@ -127,8 +127,8 @@ fn read_parameters(item: Item<'_>, files: &Files) -> Option<Contract> {
     if let Some(name) = item.as_str() {
         return schemas::read(&item.place(), name, files, item.log);
     }
-    let schema = Arc::new(Schema::new(item.json()));
-    Contract::compile(schema)
-        .inspect_err(|error| item.error(format!("`parameters` is not a JSON Schema: {error}")))
+    let schema = Arc::new(Schema::new(schemas::parameters_in(item.json())));
+    schemas::compile(&schema, &item.place(), item.log)
+        .inspect_err(|error| item.error(format!("`parameters`: {error}")))
         .ok()
 }

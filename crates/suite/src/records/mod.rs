@@ -8,6 +8,7 @@ mod respell;
 mod spelling;
 mod table;
 mod yaml;
+mod yaml_aliases;
 
 use std::ops::Range;
 

@@ -56,6 +56,10 @@ impl<'a> Record<'a> {
         self.log.error(&self.place, message);
     }
 
+    pub(crate) fn warn(&self, message: impl Display) {
+        self.log.warn(&self.place, message);
+    }
+
     /// The value, or `None` with its error logged.
     pub(crate) fn check<T>(&self, result: Result<T, impl Display>) -> Option<T> {
         self.log.check(&self.place, result)

@@ -7,12 +7,10 @@ use repeval_core::json;
 use saphyr_parser::{Event, Parser, ScalarStyle, StrInput};
 use serde_json::{Map, Number, Value};
 
-use super::Converted;
-use crate::files::{MIB, pasted};
+use super::{Converted, yaml_aliases};
+use crate::files::pasted;
 use crate::problems::LineMistake;
 
-/// Aliases of aliases grow a few lines into gigabytes.
-const MAX_ALIASED_BYTES: usize = 64 * MIB;
 /// The parser's id for the anchor of a value that has none.
 const NO_ANCHOR: usize = 0;
 /// The key whose objects give their fields to the one that holds it.
@@ -20,12 +18,12 @@ const MERGE_KEY: &str = "<<";
 
 /// The file is one list of records, or has a document for each.
 pub(super) fn records(text: &str) -> Result<Vec<Converted>, LineMistake> {
+    yaml_aliases::check_size(text)?;
     let mut reader = Reader {
         text,
         events: Parser::new_from_str(text),
         line: 1,
         anchors: HashMap::new(),
-        aliased_bytes: 0,
     };
     let mut records = Vec::new();
     let mut is_in_list = false;
@@ -52,7 +50,6 @@ struct Reader<'a> {
     /// That of the latest event.
     line: usize,
     anchors: HashMap<usize, Value>,
-    aliased_bytes: usize,
 }
 
 impl<'a> Reader<'a> {
@@ -109,13 +106,6 @@ impl<'a> Reader<'a> {
         };
         // With as many brackets as stand around the alias, JSON's own limits can be tried on it.
         let nested = "[".repeat(depth) + &value.to_string() + &"]".repeat(depth);
-        self.aliased_bytes += nested.len();
-        if self.aliased_bytes > MAX_ALIASED_BYTES {
-            return Err(self.mistake(format!(
-                "the aliases expand to over {} MiB; write fewer",
-                MAX_ALIASED_BYTES / MIB
-            )));
-        }
         json::parse(&nested).map_err(|limit| self.mistake(limit))?;
         Ok(value.clone())
     }
@@ -171,7 +161,7 @@ impl<'a> Reader<'a> {
 }
 
 /// A scalar without quotes.
-fn plain_scalar(text: &str) -> Value {
+pub(super) fn plain_scalar(text: &str) -> Value {
     match text {
         "" | "~" | "null" | "Null" | "NULL" => Value::Null,
         "true" | "True" | "TRUE" => true.into(),

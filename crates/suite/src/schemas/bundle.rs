@@ -1,12 +1,12 @@
 //! Makes a schema stand alone, by copying into its `$defs` what it refers to in other files.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
+use indexmap::IndexMap;
 use repeval_core::pointer;
-use repeval_core::text::numbered;
 use serde_json::{Map, Value};
 
-use super::wrappers::unwrapped;
+use super::wrappers::at_fragment;
 use crate::files::paths::{relative_to, tidy};
 use crate::files::{FileError, Files};
 use crate::problems::LineMistake;
@@ -26,33 +26,33 @@ pub(crate) enum BundleError {
     DanglingReference { file: String, fragment: String },
     #[error("`$defs` must be an object")]
     DefinitionsNotAnObject,
-    #[error("the schema refers to over {MAX_DEFINITIONS} places in other files")]
+    #[error("the schema refers to over {MAX_DEFINITIONS} places in other files; merge the files")]
     TooManyDefinitions,
 }
 
-/// Also takes `schema` out of any wrapper. Its references are relative to the file `origin`.
-pub(crate) fn bundle(schema: Value, origin: &str, files: &Files) -> Result<Value, BundleError> {
-    let mut schema = unwrapped(schema);
+/// The references of `schema` are relative to the file `origin`.
+pub(super) fn bundle(mut schema: Value, origin: &str, files: &Files) -> Result<Value, BundleError> {
     let root_file = tidy(origin);
     let mut bundler = Bundler {
         files,
         root_file: &root_file,
         taken_names: definition_names(&schema),
-        targets: Vec::new(),
+        last_ordinals: HashMap::new(),
+        names: IndexMap::new(),
+        parsed: HashMap::new(),
     };
-    bundler.redirect(&mut schema, &root_file);
+    bundler.redirect(&mut schema, &root_file)?;
 
     // A definition may refer to further ones, so the list grows while it is worked through.
     let mut copied = 0;
-    while let Some(target) = bundler.targets.get(copied).cloned() {
-        let mut definition = target.read(files)?;
-        bundler.redirect(&mut definition, &target.file);
+    while let Some((target, name)) = bundler.names.get_index(copied) {
+        let target = target.clone();
+        let name = name.clone();
+        let mut definition = bundler.read(&target)?;
+        bundler.redirect(&mut definition, &target.file)?;
         let definitions = definitions_of(&mut schema).ok_or(BundleError::DefinitionsNotAnObject)?;
-        definitions.insert(target.name, definition);
+        definitions.insert(name, definition);
         copied += 1;
-        if copied > MAX_DEFINITIONS {
-            return Err(BundleError::TooManyDefinitions);
-        }
     }
     Ok(schema)
 }
@@ -72,37 +72,10 @@ fn definitions_of(schema: &mut Value) -> Option<&mut Map<String, Value>> {
 }
 
 /// A place in another file that a `$ref` points at.
-#[derive(Clone)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 struct Target {
     file: String,
     fragment: String,
-    /// Its key in the root's `$defs`.
-    name: String,
-}
-
-impl Target {
-    fn read(&self, files: &Files) -> Result<Value, BundleError> {
-        let source = files.source(&self.file)?;
-        let whole = parse_json(&source.text).map_err(|mistake| BundleError::NotJson {
-            file: self.file.clone(),
-            mistake,
-        })?;
-        // The fragment may count from the schema or from its wrapper.
-        let schema = unwrapped(whole.clone());
-        let found = schema
-            .pointer(&self.fragment)
-            .or(whole.pointer(&self.fragment));
-        let Some(mut definition) = found.cloned() else {
-            return Err(BundleError::DanglingReference {
-                file: self.file.clone(),
-                fragment: self.fragment.clone(),
-            });
-        };
-        if let Some(keywords) = definition.as_object_mut() {
-            keywords.retain(|keyword, _| !FILE_KEYWORDS.contains(&keyword.as_str()));
-        }
-        Ok(definition)
-    }
 }
 
 struct Bundler<'a> {
@@ -110,12 +83,43 @@ struct Bundler<'a> {
     root_file: &'a str,
     /// The keys of the root's `$defs`, with those that are still to be copied.
     taken_names: HashSet<String>,
-    targets: Vec<Target>,
+    /// How far each preferred name has been numbered, so that no number is tried twice.
+    last_ordinals: HashMap<String, usize>,
+    /// Each target's key in the root's `$defs`, in the order in which they were met.
+    names: IndexMap<Target, String>,
+    /// The other files, each parsed once.
+    parsed: HashMap<String, Value>,
 }
 
 impl Bundler<'_> {
+    fn read(&mut self, target: &Target) -> Result<Value, BundleError> {
+        let found = at_fragment(self.parse(&target.file)?, &target.fragment);
+        let Some(mut definition) = found.cloned() else {
+            return Err(BundleError::DanglingReference {
+                file: target.file.clone(),
+                fragment: target.fragment.clone(),
+            });
+        };
+        if let Some(keywords) = definition.as_object_mut() {
+            keywords.retain(|keyword, _| !FILE_KEYWORDS.contains(&keyword.as_str()));
+        }
+        Ok(definition)
+    }
+
+    fn parse(&mut self, file: &str) -> Result<&Value, BundleError> {
+        if !self.parsed.contains_key(file) {
+            let source = self.files.source(file)?;
+            let whole = parse_json(&source.text).map_err(|mistake| BundleError::NotJson {
+                file: file.to_owned(),
+                mistake,
+            })?;
+            self.parsed.insert(file.to_owned(), whole);
+        }
+        Ok(&self.parsed[file])
+    }
+
     /// Points each reference of `schema`, which lies in the file `home`, into the root.
-    fn redirect(&mut self, schema: &mut Value, home: &str) {
+    fn redirect(&mut self, schema: &mut Value, home: &str) -> Result<(), BundleError> {
         let paths: Vec<_> = repeval_schema::subschemas(schema)
             .into_iter()
             .filter(|subschema| subschema.schema["$ref"].is_string())
@@ -127,7 +131,11 @@ impl Bundler<'_> {
             {
                 *reference = redirected;
             }
+            if self.names.len() > MAX_DEFINITIONS {
+                return Err(BundleError::TooManyDefinitions);
+            }
         }
+        Ok(())
     }
 
     /// What `reference` becomes. `None` for one that names no file, which is left as it is.
@@ -144,28 +152,29 @@ impl Bundler<'_> {
         if !self.files.exists(&file) {
             return None;
         }
-        let name = self.add_target(file, &pointer::from_url(fragment));
+        let fragment = pointer::from_url(fragment).into_owned();
+        let name = self.add_target(Target { file, fragment });
         Some(format!("#/$defs/{name}"))
     }
 
     /// Notes that the place must be copied, unless it is known, and returns its name.
-    fn add_target(&mut self, file: String, fragment: &str) -> String {
-        let known = self
-            .targets
-            .iter()
-            .find(|target| target.file == file && target.fragment == fragment);
-        if let Some(known) = known {
-            return known.name.clone();
+    fn add_target(&mut self, target: Target) -> String {
+        if let Some(name) = self.names.get(&target) {
+            return name.clone();
         }
-        let name = numbered(&preferred_name(&file, fragment), '_')
-            .find(|name| !self.taken_names.contains(name))
-            .unwrap_or_default();
-        self.taken_names.insert(name.clone());
-        self.targets.push(Target {
-            file,
-            fragment: fragment.to_owned(),
-            name: name.clone(),
-        });
+        let name = self.take_name(&preferred_name(&target.file, &target.fragment));
+        self.names.insert(target, name.clone());
+        name
+    }
+
+    /// The first of `preferred`, `preferred_2`, `preferred_3`, … that is free.
+    fn take_name(&mut self, preferred: &str) -> String {
+        let ordinal = self.last_ordinals.entry(preferred.to_owned()).or_insert(1);
+        let mut name = preferred.to_owned();
+        while !self.taken_names.insert(name.clone()) {
+            *ordinal += 1;
+            name = format!("{preferred}_{ordinal}");
+        }
         name
     }
 }

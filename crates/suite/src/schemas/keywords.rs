@@ -1,5 +1,6 @@
 //! Keywords and formats that look like constraints, but check nothing.
 
+use repeval_core::pointer;
 use repeval_schema::{Subschema, subschemas};
 use repeval_scorer::ASSERTED_FORMATS;
 use serde_json::Value;
@@ -53,6 +54,39 @@ const CONSTRAINTS: &[&str] = &[
 /// A keyword up to this long is one typo away from too many real words to guess at.
 const SHORT_KEYWORD_LENGTH: usize = 4;
 
+const REFERENCES: &[&str] = &["$ref", "$dynamicRef", "$recursiveRef"];
+/// Stops a cycle of references.
+const MAX_HOPS: usize = 16;
+
+/// Whether `schema` has a keyword that can rule a value out.
+pub(super) fn constrains(schema: &Value) -> bool {
+    let has_reference = REFERENCES.iter().any(|key| schema.get(key).is_some());
+    has_reference || constrains_by_itself(schema)
+}
+
+/// What `whole` comes to, where it does nothing but refer to one of its parts.
+pub(super) fn behind_references(whole: &Value) -> &Value {
+    let mut schema = whole;
+    for _ in 0..MAX_HOPS {
+        match pointer::referenced(whole, schema) {
+            Some(target) if !constrains_by_itself(schema) => schema = target,
+            _ => break,
+        }
+    }
+    schema
+}
+
+fn constrains_by_itself(schema: &Value) -> bool {
+    // Requests have a `format` too, such as Ollama's "json".
+    let is_asserted = |format: &str| ASSERTED_FORMATS.contains(&format);
+    CONSTRAINTS
+        .iter()
+        .any(|&keyword| match schema.get(keyword) {
+            Some(format) if keyword == "format" => format.as_str().is_some_and(is_asserted),
+            given => given.is_some(),
+        })
+}
+
 pub(super) fn warn_of_unchecked(whole: &Value, place: &Place, log: &Log) {
     for Subschema { path, schema } in subschemas(whole) {
         let Some(keywords) = schema.as_object() else {
@@ -64,7 +98,7 @@ pub(super) fn warn_of_unchecked(whole: &Value, place: &Place, log: &Log) {
                     "`{keyword}` at {path}/ is not a keyword of JSON Schema, so it checks \
                      nothing; {remedy}"
                 );
-                log.warn(place, message);
+                log.warn_of("unknown keywords", &message, place, &message);
             }
         }
         if let Some(format) = schema["format"].as_str()
@@ -74,7 +108,7 @@ pub(super) fn warn_of_unchecked(whole: &Value, place: &Place, log: &Log) {
                 "the format `{format}` at {path} is not a standard one, so it is not checked; use \
                  `pattern`"
             );
-            log.warn(place, message);
+            log.warn_of("unknown formats", &message, place, &message);
         }
     }
 }

@@ -10,9 +10,9 @@ use std::sync::Arc;
 use repeval_core::Schema;
 use repeval_core::text::excerpt;
 use repeval_scorer::Contract;
-use serde_json::Value;
+use serde_json::{Map, Value};
 
-pub(crate) use self::bundle::bundle;
+use self::bundle::bundle;
 use crate::files::{Files, Reach, paths};
 use crate::problems::{Log, Place};
 use crate::records::parse_json;
@@ -22,9 +22,15 @@ use crate::{Loaded, Problems};
 const MAX_REASON_CHARS: usize = 400;
 
 #[derive(Debug, thiserror::Error)]
-#[error("this is not a valid JSON Schema: {}", excerpt(.reason, MAX_REASON_CHARS))]
-pub(crate) struct InvalidSchema {
-    reason: String,
+pub(crate) enum InvalidSchema {
+    #[error("this is not a valid JSON Schema: {}", excerpt(.reason, MAX_REASON_CHARS))]
+    Malformed { reason: String },
+    #[error(
+        "this schema would accept anything, since none of its keys (`{}`) is a constraint of JSON \
+         Schema; give the schema itself, with its `type` and `properties`, or {{}} for any JSON",
+        excerpt(.keys, MAX_REASON_CHARS)
+    )]
+    NoConstraint { keys: String },
 }
 
 /// A schema on its own, with any warnings.
@@ -48,7 +54,35 @@ pub(crate) fn read(named_at: &Place, name: &str, files: &Files, log: &Log) -> Op
 pub(crate) fn parse(named_at: &Place, name: &str, files: &Files, log: &Log) -> Option<Value> {
     let source = log.check(named_at, files.source(name))?;
     let value = log.check_parsed(&source.place, parse_json(&source.text))?;
-    log.check(&source.place, bundle(value, name, files))
+    stand_alone(&value, name, &source.place, files, log)
+}
+
+/// The schema in `written`, without wrappers or references to other files. Those are relative to
+/// the file `origin`.
+pub(crate) fn stand_alone(
+    written: &Value,
+    origin: &str,
+    place: &Place,
+    files: &Files,
+    log: &Log,
+) -> Option<Value> {
+    if let Some(key) = wrappers::passed_over(written) {
+        let message = format!(
+            "there are two schemas here, and the one under `{key}` is passed over; if that one is \
+             meant, give it alone"
+        );
+        log.warn(place, message);
+    }
+    let schema = wrappers::unwrapped(written).clone();
+    log.check(place, bundle(schema, origin, files))
+}
+
+/// A tool's parameters as they are written, unless that is only a wrapper.
+pub(crate) fn parameters_in(written: Value) -> Value {
+    if keywords::constrains(&written) {
+        return written;
+    }
+    wrappers::unwrapped(&written).clone()
 }
 
 /// Logs only warnings: the caller decides whether an invalid schema is a mistake.
@@ -58,7 +92,26 @@ pub(crate) fn compile(
     log: &Log,
 ) -> Result<Contract, InvalidSchema> {
     keywords::warn_of_unchecked(&schema.value, place, log);
-    Contract::compile(schema.clone()).map_err(|error| InvalidSchema {
+    let contract = Contract::compile(schema.clone()).map_err(|error| InvalidSchema::Malformed {
         reason: error.to_string(),
-    })
+    })?;
+    check_constrains(&schema.value, place, log)?;
+    Ok(contract)
+}
+
+/// Unknown keywords check nothing, so any JSON object would pass for a schema.
+fn check_constrains(whole: &Value, place: &Place, log: &Log) -> Result<(), InvalidSchema> {
+    let schema = keywords::behind_references(whole);
+    if schema == true || schema.as_object().is_some_and(Map::is_empty) {
+        let message = "this schema accepts any JSON; if that is not meant, give it a `type` and \
+            `properties`";
+        log.warn(place, message);
+    } else if let Some(keywords) = schema.as_object()
+        && !keywords::constrains(schema)
+    {
+        let keys: Vec<_> = keywords.keys().map(String::as_str).collect();
+        let keys = keys.join("`, `");
+        return Err(InvalidSchema::NoConstraint { keys });
+    }
+    Ok(())
 }

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::path::Path;
 use std::sync::Arc;
 
+use indexmap::IndexMap;
 use repeval_core::text::nearest;
 use repeval_core::{Family, Labels, Task, Verifier};
 use repeval_scorer::Contract;
@@ -12,7 +13,7 @@ use serde_json::{Map, Value};
 use super::read_records;
 use crate::lint::LabelLint;
 use crate::problems::Log;
-use crate::records::{Layout, Record, Records, respell};
+use crate::records::{Layout, Record, Records, respell, scalar_text};
 use crate::{Loaded, Problems, tasks};
 
 /// Reads a task file, or one with only `id`, `expect` and `decision`, for the tasks of one family.
@@ -69,7 +70,8 @@ impl StoredTask<'_> {
 }
 
 struct Corrector<'a> {
-    by_id: HashMap<&'a str, &'a StoredTask<'a>>,
+    /// In the run's order, so that a hint is always the same.
+    by_id: IndexMap<&'a str, &'a StoredTask<'a>>,
     family: &'a Family,
     verifier: &'a Verifier,
     allow_others: bool,
@@ -87,6 +89,7 @@ impl Corrector<'_> {
                 continue;
             };
             self.warn_of_other_input(&mut record, stored.task);
+            warn_of_other_keys(&mut record, stored.task);
             let labels = match &records.label_columns {
                 Some(columns) => labels_of_row(&mut record, &stored.task.labels, columns),
                 None => tasks::labels::read(&mut record, &stored.task.labels),
@@ -110,6 +113,11 @@ impl Corrector<'_> {
                 None => String::new(),
             };
             record.error(format!("the run has no task `{id}` in this family{hint}"));
+        } else if stored.is_none() {
+            record.warn(
+                "the run has only some of the suite's tasks, and not this one, so its labels are \
+                 passed over",
+            );
         }
         stored
     }
@@ -149,6 +157,26 @@ impl Corrector<'_> {
         };
         lint.check(&task);
         task.labels
+    }
+}
+
+/// Of keys that look as if they would be taken, and are not.
+fn warn_of_other_keys(record: &mut Record<'_>, stored: &Task) {
+    let group = record.name("group");
+    let tags = record.object("tags");
+    let has_other_tags = tags
+        .iter()
+        .any(|(name, value)| scalar_text(value).as_ref() != stored.tags.get(name));
+    if has_other_tags || (group.is_some() && group != stored.group) {
+        record.warn("this `group` or these `tags` are not the run's; only the labels are taken");
+    }
+    if !record.has("expect_calls") {
+        return;
+    }
+    if stored.extras.functions.is_empty() {
+        record.error("this task is not answered by tool calls; label it with `expect`");
+    } else if record.has("expect") {
+        record.warn("`expect` is passed over beside `expect_calls`; keep one");
     }
 }
 

@@ -8,6 +8,9 @@ use serde_json::{Map, Value};
 
 use crate::records::{Record, RespellError, respell};
 
+pub(crate) const EMPTY_EXPECT: &str =
+    "`expect` is empty, so no value is judged here; label a field, or leave `expect` out";
+
 /// One condition's schema knows none of a task's labels, though another's does.
 #[derive(Debug, thiserror::Error)]
 #[error(
@@ -43,6 +46,7 @@ fn checked(expect: Value, record: &Record<'_>) -> Option<Value> {
     record.check(Label::parse(&expect))?;
     // An `expect` without keys judges nothing, and must not count as a pass.
     if expect.as_object().is_some_and(Map::is_empty) {
+        record.warn(EMPTY_EXPECT);
         return None;
     }
     Some(expect)

@@ -143,7 +143,7 @@ impl TaskLoader<'_> {
         const NO_FILE: &str = "-";
         let schema = match given {
             Value::String(name) => schemas::parse(&record.place, &name, self.files, self.log)?,
-            inline => record.check(schemas::bundle(inline, NO_FILE, self.files))?,
+            inline => schemas::stand_alone(&inline, NO_FILE, &record.place, self.files, self.log)?,
         };
         Some(Arc::new(Schema::new(schema)))
     }

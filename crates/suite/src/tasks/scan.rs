@@ -9,7 +9,7 @@ use repeval_scorer::{Contract, Scorer};
 
 use super::{LoadedTask, TaskLoader, checks, fixtures};
 use crate::files::Files;
-use crate::lint::{FamilyLint, LabelLint, SoundLabels};
+use crate::lint::{BranchLint, Coverage, LabelLint, SoundLabels};
 use crate::manifest::families::FamilySource;
 use crate::plan::Selection;
 use crate::problems::Log;
@@ -45,7 +45,7 @@ pub(crate) struct OwnSchema {
 }
 
 impl Scan<'_> {
-    pub(crate) fn run(&self, families: &[FamilySource]) -> Found {
+    pub(crate) fn run(&self, families: &[FamilySource], coverage: &mut Coverage<'_>) -> Found {
         let mut found = Found::default();
         let mut first_index = 0;
         for (family_index, source) in families.iter().enumerate() {
@@ -53,7 +53,7 @@ impl Scan<'_> {
                 continue;
             };
             let mut family = FamilyScan::new(self, source, family_index);
-            family.add_tasks(first_index, &mut found);
+            family.add_tasks(first_index, &mut found, coverage);
             family.add_fixtures(&mut found);
             family.check_whole(records);
             first_index += records.len();
@@ -73,7 +73,6 @@ struct FamilyScan<'a> {
     index_by_id: HashMap<String, usize>,
     planned_count: usize,
     skipped_count: usize,
-    names_decisions: bool,
     first_task: Option<Task>,
     sound_labels: SoundLabels,
 }
@@ -89,14 +88,13 @@ impl<'a> FamilyScan<'a> {
             index_by_id: HashMap::new(),
             planned_count: 0,
             skipped_count: 0,
-            names_decisions: false,
             first_task: None,
             sound_labels: SoundLabels::default(),
         }
     }
 
     /// `first_index` is the index that the family's first task has in the suite.
-    fn add_tasks(&mut self, first_index: usize, found: &mut Found) {
+    fn add_tasks(&mut self, first_index: usize, found: &mut Found, coverage: &mut Coverage<'_>) {
         let loader = TaskLoader {
             source: self.source,
             conditions: &self.suite.experiment.conditions,
@@ -105,12 +103,18 @@ impl<'a> FamilyScan<'a> {
         };
         for position in 0..self.source.task_count() {
             if let Some(loaded) = loader.load(position) {
-                self.add_task(loaded, first_index + position, found);
+                self.add_task(loaded, first_index + position, found, coverage);
             }
         }
     }
 
-    fn add_task(&mut self, loaded: LoadedTask, index: usize, found: &mut Found) {
+    fn add_task(
+        &mut self,
+        loaded: LoadedTask,
+        index: usize,
+        found: &mut Found,
+        coverage: &mut Coverage<'_>,
+    ) {
         let log = self.suite.log;
         let own_contract = match compile_own_schemas(&loaded, log) {
             Ok(contract) => contract,
@@ -129,7 +133,9 @@ impl<'a> FamilyScan<'a> {
             log.error(&loaded.place, message);
         }
         self.enter_in_plan(&loaded, index, found);
-        self.names_decisions |= loaded.task.labels.decision.is_some();
+        for prompt in loaded.prompts.iter().flatten() {
+            coverage.add(&self.source.family, &loaded.task, &prompt.setup.schema);
+        }
         if self.first_task.is_none() {
             self.first_task = Some(loaded.task);
         }
@@ -208,8 +214,10 @@ impl<'a> FamilyScan<'a> {
             return;
         };
         self.check_prompts_differ(example);
-        if let Some(scorer) = self.suite.scorer {
-            self.check_verifier(scorer, example);
+        if let Some(scorer) = self.suite.scorer
+            && self.suite.advise
+        {
+            self.advise_on_branches(scorer, example);
         }
     }
 
@@ -245,23 +253,16 @@ impl<'a> FamilyScan<'a> {
         }
     }
 
-    fn check_verifier(&self, scorer: &Scorer, example: &Task) {
-        let lint = FamilyLint {
+    fn advise_on_branches(&self, scorer: &Scorer, example: &Task) {
+        let lint = BranchLint {
             scorer,
             family: &self.source.family,
             example,
             place: &self.source.place,
             log: self.suite.log,
         };
-        if !self.names_decisions {
-            lint.warn_of_unjudged_decisions();
-        }
-        lint.warn_of_idle_protocol_rules();
-        lint.warn_of_missing_grounds();
-        if self.suite.advise {
-            for contract in &self.contracts {
-                lint.warn_of_unforced_branches(contract);
-            }
+        for contract in &self.contracts {
+            lint.warn_of_unforced_branches(contract);
         }
     }
 }
@@ -286,5 +287,11 @@ fn compile_own_schemas(loaded: &LoadedTask, log: &Log) -> Result<Option<Contract
     let Some(schema) = &loaded.own_schema else {
         return Ok(None);
     };
-    Ok(Some(schemas::compile(schema, &loaded.place, log)?))
+    let contract = if loaded.task.extras.functions.is_empty() {
+        schemas::compile(schema, &loaded.place, log)?
+    } else {
+        // It only stands in for the functions' parameters, and is meant to accept anything.
+        schemas::compile(schema, &loaded.place, &Log::default())?
+    };
+    Ok(Some(contract))
 }

@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 
 use super::Answer;
 use crate::records::{Keys, Record};
+use crate::schemas;
 
 /// A tool may be in the form of any vendor's API.
 const TOOL_KEYS: Keys = Keys::Only(&[
@@ -103,6 +104,7 @@ fn read_spec(task: &Record<'_>, tool: Value) -> Option<ToolSpec> {
     let mut tool = task.nested(tool, "a tool", TOOL_KEYS)?;
     let description = tool.take("description").unwrap_or_default();
     let parameters = tool.take("parameters").or(tool.take("input_schema"));
+    let parameters = parameters.map(schemas::parameters_in);
     Some(ToolSpec {
         name: tool.require("name").name("name")?,
         description: description.as_str().map(str::to_owned),

@@ -100,6 +100,19 @@ impl Template {
         keys
     }
 
+    /// Also true where it takes `vars` as a whole, as in a loop or `vars[key]`.
+    pub(crate) fn may_read_var(&self, name: &str) -> bool {
+        const MAP_METHODS: [&str; 4] = ["get", "items", "keys", "values"];
+        variables(&self.environment, Depth::Nested)
+            .iter()
+            .any(|path| {
+                let mut keys = path.split('.');
+                let is_of_vars = keys.next() == Some("vars");
+                let key = keys.next();
+                is_of_vars && key.is_none_or(|key| key == name || MAP_METHODS.contains(&key))
+            })
+    }
+
     pub(crate) fn render(&self, data: &Data) -> Result<String, RenderError> {
         if self.overruns.get() == MAX_OVERRUNS {
             let place = self.place.clone();

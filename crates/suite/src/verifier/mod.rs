@@ -3,6 +3,7 @@
 mod checks;
 mod judge;
 mod names;
+mod places;
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -11,6 +12,7 @@ use repeval_core::{Cause, Experiment, FamilyChecks, Layer, Rule, Verifier, Verif
 use repeval_scorer::Scope;
 
 use self::names::{SuiteNames, check_unique};
+pub use self::places::VerifierPlaces;
 use crate::files::{Files, Reach, Source, paths};
 use crate::lint::{self, FamilySchema};
 use crate::manifest::command;
@@ -24,6 +26,7 @@ const KEYS: &[&str] = &[
     "name",
     "tolerate",
     "confidence",
+    "apply_defaults",
     "fields",
     "decisions",
     "rules",
@@ -38,7 +41,14 @@ pub struct LoadedVerifier {
     pub verifier: Verifier,
     /// The verifier's own file, and those of its commands.
     pub files: Contents,
+    pub places: VerifierPlaces,
     pub warnings: Vec<Problem>,
+}
+
+/// A verifier, and where its parts were written.
+pub(crate) struct PlacedVerifier {
+    pub(crate) verifier: Verifier,
+    pub(crate) places: VerifierPlaces,
 }
 
 /// A verifier on its own. With an `experiment`, the families and tools that it names must exist
@@ -54,7 +64,8 @@ pub fn load_verifier(
     let verifier = source.and_then(|source| read(&source, &name, &files, experiment, &log));
     let loaded = log.finish(verifier)?;
     Ok(LoadedVerifier {
-        verifier: loaded.value,
+        verifier: loaded.value.verifier,
+        places: loaded.value.places,
         files: files.contents(),
         warnings: loaded.warnings,
     })
@@ -63,19 +74,22 @@ pub fn load_verifier(
 /// Warnings for the checks that point at fields which none of `schemas` has.
 pub fn idle_checks(verifier: &Verifier, path: &Path, schemas: &[FamilySchema<'_>]) -> Vec<Problem> {
     let log = Log::default();
-    let place = Place::file(&path.to_string_lossy());
-    lint::warn_of_idle_pointers(verifier, schemas, &place, &log);
+    lint::warn_of_idle_pointers(verifier, schemas, &VerifierPlaces::all_at(path), &log);
     log.into_warnings().unwrap_or_default()
 }
 
 /// The verifier that a manifest names, or else the default. `None` when it could not be read.
 pub(crate) fn of_suite(
     manifest: &Table<'_>,
+    manifest_file: &Place,
     files: &Files,
     experiment: &Experiment,
-) -> Option<Verifier> {
+) -> Option<PlacedVerifier> {
     let Some(item) = manifest.get("verifier") else {
-        return Some(Verifier::default());
+        return Some(PlacedVerifier {
+            verifier: Verifier::default(),
+            places: VerifierPlaces::without_parts(manifest_file.clone()),
+        });
     };
     let name = item.text()?;
     let source = item.check(files.source(&name))?;
@@ -89,13 +103,13 @@ fn read(
     files: &Files,
     experiment: Option<&Experiment>,
     log: &Log,
-) -> Option<Verifier> {
+) -> Option<PlacedVerifier> {
     let document = Document::parse(source, log)?;
     let root = document.root(KEYS)?;
     let names = SuiteNames { experiment };
     let checks = checks::read(&root, names);
     check_unique(&root.list("rules"), "rule");
-    Some(Verifier {
+    let verifier = Verifier {
         name: root.text("name").unwrap_or_else(|| file_stem(origin)),
         tolerate: root.list_of("tolerate", read_tolerated),
         confidence: root.pointer("confidence"),
@@ -108,7 +122,10 @@ fn read(
         judge: root
             .get("judge")
             .and_then(|item| judge::read(item, names, origin, files)),
-    })
+        apply_defaults: root.flag("apply_defaults").unwrap_or(false),
+    };
+    let places = VerifierPlaces::read(root.item, source.place.clone());
+    Some(PlacedVerifier { verifier, places })
 }
 
 fn file_stem(name: &str) -> String {

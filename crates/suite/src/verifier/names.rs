@@ -15,6 +15,12 @@ pub(super) struct SuiteNames<'a> {
 impl SuiteNames<'_> {
     /// The list under `families`, to which a rule, a command or the judge is limited.
     pub(super) fn read_families(self, table: &Table<'_>) -> Vec<String> {
+        if let Some(item) = table.get("families")
+            && item.is_list()
+            && item.list().is_empty()
+        {
+            item.warn("an empty `families` stands for all of them; name some, or take it out");
+        }
         table.list_of("families", |item| {
             let name = item.text()?;
             self.check_family(item, &name);

@@ -23,6 +23,8 @@ pub(super) struct Line {
     pub(super) ending: Ending,
     /// The input and labels that a record carries.
     pub(super) task: Task,
+    /// The key under which a record without `expect` seems to have its labels.
+    pub(super) unread_labels: Option<&'static str>,
 }
 
 impl Line {
@@ -81,6 +83,7 @@ impl Line {
             stop: None,
             ending,
             task: Task::default(),
+            unread_labels: None,
         }
     }
 }

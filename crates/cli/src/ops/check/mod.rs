@@ -11,12 +11,13 @@ use repeval_core::{Ending, Family, OutputMode, Platform, Transcript};
 use repeval_report::{CheckReport, ROUNDING};
 use repeval_runner::Verifying;
 use repeval_scorer::{Case, Contract};
-use repeval_suite::LabelCheck;
+use repeval_suite::{Coverage, LabelCheck, VerifierPlaces};
 
 use crate::event::Warning;
 use crate::suite::{Fit, load_contract};
 use crate::{Error, Events};
 use line::Line;
+use verifier::Prepared;
 
 pub use doubt::Doubt;
 pub use record::RecordError;
@@ -72,6 +73,8 @@ struct Checker<'a> {
     verifying: &'a Verifying,
     needs_input: bool,
     labels: LabelCheck<'a>,
+    coverage: Coverage<'a>,
+    places: &'a VerifierPlaces,
     report: CheckReport,
     has_records: bool,
     /// It ends the check if no line at all turns out to be a record.
@@ -89,10 +92,10 @@ pub fn check(options: CheckOptions, events: &Events) -> Result<CheckSummary, Err
     events.warn_of(&outputs.warnings);
     let field = outputs.field.as_deref();
     let lines_are_records = field.is_some();
-    let verifying = verifier::prepare(&options, lines_are_records, &contract, events)?;
+    let prepared = verifier::prepare(&options, lines_are_records, events)?;
 
     let file = name_of(&options.file);
-    let mut checker = Checker::new(&file, field, &contract, &family, &verifying);
+    let mut checker = Checker::new(&file, field, &contract, &family, &prepared);
     for line in outputs.lines {
         let line = line.map_err(CheckError::Unreadable)?;
         checker.add(line.number, &line.text, events)?;
@@ -122,8 +125,10 @@ impl<'a> Checker<'a> {
         field: Option<&'a str>,
         contract: &'a Contract,
         family: &'a Family,
-        verifying: &'a Verifying,
+        prepared: &'a Prepared,
     ) -> Self {
+        let verifying = &prepared.verifying;
+        let decisions = prepared.written.decisions_of(&family.name);
         let field_checks = verifying.scorer().verifier().fields_of(&family.name);
         Self {
             file,
@@ -132,7 +137,9 @@ impl<'a> Checker<'a> {
             family,
             verifying,
             needs_input: field_checks.iter().any(|check| !check.grounded.is_empty()),
-            labels: LabelCheck::new(file, contract),
+            labels: LabelCheck::new(file, contract, decisions),
+            coverage: Coverage::of_outputs(&prepared.written),
+            places: &prepared.places,
             report: CheckReport::default(),
             has_records: false,
             first_bad_record: None,
@@ -188,12 +195,12 @@ impl<'a> Checker<'a> {
     }
 
     fn judge(&mut self, number: u64, mut line: Line) {
-        if let Some(decision) = &line.task.labels.decision
-            && !self.is_declared(decision)
-        {
-            line.task.labels.decision = None;
+        if let Some(key) = line.unread_labels {
+            self.labels.pass_over(number, key);
         }
         self.labels.add(number, &mut line.task);
+        self.coverage
+            .add(self.family, &line.task, self.contract.schema());
         let transcript = Transcript {
             mode: OutputMode::PromptOnly,
             ending: line.ending,
@@ -208,12 +215,6 @@ impl<'a> Checker<'a> {
         self.report.add(number, line.id, line.stop, score);
     }
 
-    fn is_declared(&self, decision: &str) -> bool {
-        let verifier = self.verifying.scorer().verifier();
-        let declared = verifier.decisions_of(&self.family.name);
-        declared.iter().any(|branch| branch.name == decision)
-    }
-
     fn finish(self, events: &Events) -> Result<CheckReport, Error> {
         if !self.has_records
             && let Some(error) = self.first_bad_record
@@ -221,6 +222,7 @@ impl<'a> Checker<'a> {
             return Err(error.into());
         }
         events.warn_of(&self.labels.finish()?);
+        events.warn_of(&self.coverage.warnings(self.places));
         if self.report.total() == 0 {
             let file = self.file.to_owned();
             return Err(CheckError::NoOutputs { file }.into());

@@ -24,6 +24,9 @@ pub enum RecordError {
 /// The keys under which a record may say why its reply ended.
 const STOP_KEYS: [&str; 3] = ["stop", "finish_reason", "stop_reason"];
 
+/// The keys that are easily taken for `expect`.
+const UNREAD_LABEL_KEYS: [&str; 3] = ["expect_calls", "expected", "expected_output"];
+
 /// A record's fields. They stay unparsed, so that the output is judged as it was written.
 struct Record<'a> {
     fields: HashMap<String, &'a RawValue>,
@@ -46,6 +49,9 @@ pub(super) fn read(text: &str, field: &str, contract: &Contract) -> Result<Line,
     };
     if let Some(expect) = &line.task.labels.expect {
         Label::parse(expect).map_err(RecordError::BadLabel)?;
+    } else {
+        let mut keys = UNREAD_LABEL_KEYS.into_iter();
+        line.unread_labels = keys.find(|key| record.fields.contains_key(*key));
     }
     if let Some(stop) = record.early_stop()
         && let Ending::Reply(reply) = &mut line.ending

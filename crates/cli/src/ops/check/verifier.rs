@@ -2,36 +2,40 @@
 
 use repeval_core::Verifier;
 use repeval_runner::Verifying;
-use repeval_scorer::Contract;
-use repeval_suite::{Contents, FamilySchema};
+use repeval_suite::{Contents, VerifierPlaces};
 
 use super::CheckOptions;
 use crate::event::Warning;
 use crate::suite::files_in;
 use crate::{Error, Events};
 
+pub(super) struct Prepared {
+    pub(super) verifying: Verifying,
+    /// The verifier as its file has it, with the checks that were dropped.
+    pub(super) written: Verifier,
+    pub(super) places: VerifierPlaces,
+}
+
 /// Only records can carry an input, which some checks need.
 pub(super) fn prepare(
     options: &CheckOptions,
     lines_are_records: bool,
-    contract: &Contract,
     events: &Events,
-) -> Result<Verifying, Error> {
+) -> Result<Prepared, Error> {
     let allow_commands = options.allow_commands;
     let Some(path) = &options.verifier else {
         let no_files = Contents::new();
         let verifying = Verifying::new(Verifier::default(), &files_in(&no_files), allow_commands)?;
-        return Ok(verifying);
+        return Ok(Prepared {
+            verifying,
+            written: Verifier::default(),
+            places: VerifierPlaces::all_at(&options.schema),
+        });
     };
     let family = options.family.as_deref().unwrap_or_default();
     let loaded = repeval_suite::load_verifier(path, None)?;
-    let mut verifier = loaded.verifier;
+    let mut verifier = loaded.verifier.clone();
     events.warn_of(&loaded.warnings);
-    let schemas = [FamilySchema {
-        family,
-        schema: &contract.schema().value,
-    }];
-    events.warn_of(&repeval_suite::idle_checks(&verifier, path, &schemas));
     if verifier.judge.is_some() {
         events.warn(Warning::JudgeNotHeard);
     }
@@ -39,7 +43,11 @@ pub(super) fn prepare(
     drop_checks_of_sources(&mut verifier, family, lines_are_records, events);
 
     let verifying = Verifying::new(verifier, &files_in(&loaded.files), allow_commands)?;
-    Ok(verifying.without_tasks())
+    Ok(Prepared {
+        verifying: verifying.without_tasks(),
+        written: loaded.verifier,
+        places: loaded.places,
+    })
 }
 
 /// Warns where the verifier has parts for particular families, and none of them will apply.
@@ -51,7 +59,7 @@ fn warn_of_other_families(verifier: &Verifier, chosen: Option<&str>, events: &Ev
     for command in &verifier.commands {
         known.extend(command.families.iter().cloned());
     }
-    if known.is_empty() {
+    if known.is_empty() && chosen.is_none() {
         return;
     }
     let Some(family) = chosen.map(str::to_owned) else {

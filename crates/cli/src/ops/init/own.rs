@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use repeval_scorer::Contract;
-use repeval_suite::{Survey, survey_tasks};
+use repeval_suite::{Survey, has_defaults, survey_tasks};
 use serde_json::json;
 
 use super::{InitError, NewFile, OwnFiles};
@@ -15,6 +15,10 @@ use crate::{Error, Events};
 const MANIFEST: &str = include_str!("../../../own/suite.toml");
 const SYSTEM: &str = include_str!("../../../own/system.md");
 const VERIFIER: &str = include_str!("../../../own/verifier.toml");
+/// Follows the verifier's first keys, where the schema has defaults.
+const APPLY_DEFAULTS: &str = include_str!("../../../own/defaults.toml");
+/// The end of the verifier.
+const FIELD_EXAMPLES: &str = include_str!("../../../own/fields.toml");
 const EXAMPLE_TASKS: &str = include_str!("../../../own/tasks.jsonl");
 /// The one input that the example tasks have.
 const EXAMPLE_INPUT: &str = "text";
@@ -55,7 +59,7 @@ pub(super) fn suite_files(
         NewFile::new("suite.toml", manifest),
         NewFile::new("system.md", SYSTEM),
         NewFile::new("prompt.md", prompt(&tasks.inputs)),
-        NewFile::new("verifier.toml", VERIFIER),
+        NewFile::new("verifier.toml", verifier(&contract)),
     ]);
     Ok(files)
 }
@@ -125,6 +129,13 @@ fn manifest(folder: &Path, schema_file: &str, tasks_file: &str) -> String {
     let schema = json!(schema_file);
     let tasks = json!(tasks_file);
     format!("format = 1\nname = {name}\n{MANIFEST}schema = {schema}\ntasks = {tasks}\n")
+}
+
+fn verifier(contract: &Contract) -> String {
+    if has_defaults(&contract.schema().value) {
+        return [VERIFIER, APPLY_DEFAULTS, FIELD_EXAMPLES].concat();
+    }
+    [VERIFIER, FIELD_EXAMPLES].concat()
 }
 
 /// A template that shows the model each of `inputs`.

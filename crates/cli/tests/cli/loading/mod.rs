@@ -1,5 +1,6 @@
 //! Loading a suite from files as people save them, and the plan that comes of it.
 
+mod ignored;
 mod mistakes;
 mod pasted;
 
