@@ -5,6 +5,9 @@ use std::collections::{BTreeSet, HashMap};
 use repeval_core::{Cause, FieldTally, Finding, Layer, Ruling, Score, Verdict, Verdicts};
 use serde_json::Value;
 
+use crate::Contract;
+use crate::contract::{Defaulted, Parameters};
+
 /// A reply of a million wrong items would otherwise store a million findings.
 const MAX_FINDINGS_OF_A_CAUSE: usize = 100;
 
@@ -22,9 +25,13 @@ pub struct Judgement<'a> {
     pub(crate) output_text: Option<String>,
     pub(crate) output_is_reply: bool,
     pub(crate) output: Option<Value>,
+    /// In a way that fails the trial, and so excuses a check that cannot be made.
     pub(crate) breaks_schema: bool,
+    pub(crate) defaulted: Defaulted,
+    pub(crate) parameters: Parameters,
     pub(crate) fields: FieldTally,
     pub(crate) rules_applied: Vec<&'a str>,
+    pub(crate) has_given_up: bool,
     tolerate: &'a [Cause],
     applies: BTreeSet<Layer>,
     /// The model judge's own verdict.
@@ -44,8 +51,11 @@ impl<'a> Judgement<'a> {
             output_is_reply: false,
             output: None,
             breaks_schema: false,
+            defaulted: Defaulted::default(),
+            parameters: Parameters::new(),
             fields: FieldTally::new(),
             rules_applied: Vec::new(),
+            has_given_up: false,
             tolerate,
             applies,
             judged: Verdict::NotApplicable,
@@ -53,8 +63,8 @@ impl<'a> Judgement<'a> {
         }
     }
 
-    /// The output as the layers after structure read it: with placeholders settled, and enums in
-    /// their listed case.
+    /// The output as the layers after structure read it: with placeholders settled, enums in their
+    /// listed case, and defaults if the verifier applies them.
     pub fn output(&self) -> Option<&Value> {
         self.output.as_ref()
     }
@@ -79,6 +89,21 @@ impl<'a> Judgement<'a> {
             let finding = Finding::new(Cause::VerifierError, "", error).of_rule(name);
             self.findings.push(finding);
         }
+    }
+
+    /// Adds its defaults to `value`, which stands at `path` in the output.
+    pub(crate) fn fill_defaults(&mut self, contract: &Contract, value: &mut Value, path: &str) {
+        if let Err(error) = contract.fill_defaults(value, path, &mut self.defaulted) {
+            self.unscored.insert(Layer::Decision);
+            self.give_up("apply_defaults", &error.to_string());
+        }
+    }
+
+    /// The scorer has met a limit of its own, which is never the model's failure.
+    pub(crate) fn give_up(&mut self, name: &str, error: &str) {
+        self.unscored.insert(Layer::Semantics);
+        self.add([Finding::new(Cause::VerifierError, "", error).of_rule(name)]);
+        self.has_given_up = true;
     }
 
     /// Takes in a model judge's `findings`, which are `None` if it gave no usable reply. Unless the

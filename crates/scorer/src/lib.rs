@@ -4,8 +4,8 @@
 //! findings in a [`Judgement`], with the help of:
 //!
 //! - `extract`, which finds the JSON in a reply;
-//! - `contract`, which holds it against the schema;
-//! - `labels`, which compares it with the task's `expect`;
+//! - `contract`, which holds it against the schema, and fills in defaults;
+//! - `labels`, which compares it with the task's `expect`, by what `meaning` and `text` read in it;
 //! - `evidence`, which checks where its values come from;
 //! - `expression`, which evaluates the verifier's rules.
 //!
@@ -17,11 +17,13 @@ mod contract;
 mod evidence;
 mod expression;
 mod extract;
+mod fingerprint;
 mod gate;
 mod judge_prompt;
 mod judgement;
 mod labels;
 mod layers;
+mod meaning;
 mod scorer;
 mod shape;
 mod text;

@@ -3,7 +3,8 @@
 use std::collections::{BTreeSet, HashMap};
 
 use repeval_core::{
-    Ending, Family, Finding, Gate, Layer, OutputMode, Reply, Task, Transcript, Verifier, Word,
+    Cause, Ending, Family, Finding, Gate, Layer, OutputMode, Repair, Reply, Task, Transcript,
+    Verifier, Word,
 };
 
 use crate::expression::Expression;
@@ -80,6 +81,7 @@ impl Scorer {
             }
             Ending::Reply(reply) if transcript.mode == OutputMode::ToolCalls => {
                 self.judge_calls(case, reply, &mut judgement);
+                self.judge_providers_report(reply, &mut judgement);
             }
             Ending::Reply(reply) => self.judge_answer(case, transcript, reply, &mut judgement),
         }
@@ -105,7 +107,35 @@ impl Scorer {
             self.judge_structure(case, transcript, reply, judgement);
             self.judge_content(case, records, judgement);
         }
+        self.judge_providers_report(reply, judgement);
         self.judge_protocol(case, records, judgement);
+    }
+
+    /// A reply that the provider calls malformed reaches no product, whatever can be read of it.
+    fn judge_providers_report(&self, reply: &Reply, judgement: &mut Judgement<'_>) {
+        if !reply.malformed {
+            return;
+        }
+        // This keeps the trial from succeeding even where `schema_other` is tolerated.
+        judgement.unscored.insert(Layer::Structure);
+        let is_explained = judgement
+            .findings
+            .iter()
+            .any(|finding| finding.layer == Some(Layer::Structure) && self.is_lasting(finding));
+        if !is_explained {
+            let message = "the provider reported that what the model wrote was malformed";
+            judgement.add([Finding::new(Cause::SchemaOther, "", message)]);
+        }
+    }
+
+    /// A fault that is tolerated, or mended without the model, excuses no check: the trial could
+    /// then succeed without it.
+    pub(crate) fn breaks_schema(&self, faults: &[Finding]) -> bool {
+        faults.iter().any(|fault| self.is_lasting(fault))
+    }
+
+    fn is_lasting(&self, fault: &Finding) -> bool {
+        fault.cause.repair() != Repair::Free && !self.verifier.tolerate.contains(&fault.cause)
     }
 
     fn semantics_applies(&self, family: &Family, task: &Task) -> bool {

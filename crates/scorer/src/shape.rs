@@ -24,6 +24,11 @@ impl<'a> Shape<'a> {
         Self::gather(schema, vec![schema])
     }
 
+    /// The shape of a place that `part`, a subschema of `root`, describes.
+    pub(crate) fn of_part(root: &'a Value, part: &'a Value) -> Self {
+        Self::gather(root, vec![part])
+    }
+
     /// The shape of the field `key` of an object here.
     pub fn property(&self, key: &str) -> Self {
         self.below(|branch| property_schema(branch, key))
@@ -112,6 +117,19 @@ impl<'a> Shape<'a> {
         self.branches.iter().find_map(|branch| branch.get(keyword))
     }
 
+    /// Each text that a branch gives `keyword`.
+    pub(crate) fn texts_of(&self, keyword: &str) -> impl Iterator<Item = &'a str> {
+        let branches = self.branches.iter();
+        branches.filter_map(move |branch| branch[keyword].as_str())
+    }
+
+    /// Whether a list here has a schema for each position.
+    pub(crate) fn is_tuple(&self) -> bool {
+        self.branches
+            .iter()
+            .any(|branch| branch["prefixItems"].is_array() || branch["items"].is_array())
+    }
+
     fn below(&self, schema_of_child: impl Fn(&'a Value) -> Option<&'a Value>) -> Self {
         let branches = self.branches.iter().copied().filter_map(schema_of_child);
         Self::gather(self.root, branches.collect())
@@ -155,7 +173,7 @@ fn property_schema<'a>(schema: &'a Value, key: &str) -> Option<&'a Value> {
     declared.or_else(|| object_under(schema, "additionalProperties"))
 }
 
-fn item_schema(schema: &Value, index: usize) -> Option<&Value> {
+pub(crate) fn item_schema(schema: &Value, index: usize) -> Option<&Value> {
     schema["prefixItems"]
         .get(index)
         // Before draft 2020-12, `items` could be a list, with a schema for each position.

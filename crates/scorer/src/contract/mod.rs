@@ -1,10 +1,13 @@
 //! A compiled JSON Schema, which decides whether an output is valid and says why not.
 
 mod cache;
+mod defaults;
+mod part;
 mod readings;
 mod violations;
 
-use std::sync::Arc;
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex};
 
 use jsonschema::error::ValidationErrorKind;
 use jsonschema::{ValidationError, Validator};
@@ -13,6 +16,7 @@ use serde_json::{Value, json};
 
 use crate::Shape;
 pub use cache::Contracts;
+pub(crate) use defaults::Defaulted;
 use violations::Violation;
 
 /// The values of `format` that are checked. Any other is only an annotation.
@@ -38,11 +42,18 @@ pub const ASSERTED_FORMATS: [&str; 19] = [
     "regex",
 ];
 
+/// The contracts of the functions that a reply calls, by their own names.
+pub(crate) type Parameters = HashMap<String, Arc<Contract>>;
+
 pub struct Contract {
     schema: Arc<Schema>,
     validator: Validator,
     /// The schema has both unions and references, and so may repeat a union at every level.
     may_branch_deeply: bool,
+    describes_text: bool,
+    has_defaults: bool,
+    /// The branches of its unions that have been needed by themselves, by their addresses.
+    branches: Mutex<HashMap<usize, Result<Arc<Contract>, ContractError>>>,
 }
 
 /// Why a schema does not compile. Each `reason` is in the validator's own words.
@@ -78,7 +89,11 @@ impl Contract {
         let validator = build_validator(&schema)?;
         let has_references = schema.text.contains("$ref");
         let has_unions = schema.text.contains("anyOf") || schema.text.contains("oneOf");
+        let has_keyword = |keyword: &str| schema.text.contains(&format!(r#""{keyword}":"#));
         Ok(Self {
+            describes_text: has_keyword("format") || has_keyword("pattern"),
+            has_defaults: has_keyword("default"),
+            branches: Mutex::default(),
             schema,
             validator,
             may_branch_deeply: has_references && has_unions,
@@ -91,6 +106,11 @@ impl Contract {
 
     pub fn shape(&self) -> Shape<'_> {
         Shape::of(&self.schema.value)
+    }
+
+    /// Whether the schema may say of some text that it is a date, a number or the like.
+    pub(crate) fn describes_text(&self) -> bool {
+        self.describes_text
     }
 
     pub fn is_valid(&self, value: &Value) -> bool {

@@ -1,6 +1,7 @@
 //! Checks that a value stands in the input or in a tool's result.
 
 use std::cell::OnceCell;
+use std::collections::BTreeSet;
 
 use bigdecimal::BigDecimal;
 use repeval_core::{Cause, FieldCheck, Finding, Ground, Role, Task, ToolRecord, json, pointer};
@@ -8,26 +9,37 @@ use serde_json::Value;
 
 use super::checked_values;
 use crate::text::{numbers, words};
+use crate::{Case, Contract, meaning};
 
 /// A finding for each value that `check` covers and that is in none of its sources.
 pub(crate) fn ungrounded(
     check: &FieldCheck,
     output: &Value,
-    task: &Task,
+    case: Case<'_>,
     tool_calls: &[ToolRecord],
 ) -> Vec<Finding> {
     if check.grounded.is_empty() {
         return Vec::new();
     }
-    let sources = Sources::new(&check.grounded, task, tool_calls);
+    let sources = Sources::new(&check.grounded, case.task, tool_calls);
     let mut findings = Vec::new();
     for (path, value) in checked_values(check, output) {
-        if !sources.hold(value) {
+        let is_grounded = sources.hold(value)
+            || spelled_number(value, &path, case.contract)
+                .is_some_and(|number| sources.numbers().contains(&number));
+        if !is_grounded {
             let message = format!("{} is not in {}", json::brief(value), sources.describe());
             findings.push(Finding::new(Cause::Ungrounded, path, message));
         }
     }
     findings
+}
+
+/// The number that a text is, where the schema lets one be sent as text.
+fn spelled_number(value: &Value, path: &str, contract: &Contract) -> Option<BigDecimal> {
+    let number = meaning::number(value.as_str()?)?;
+    let shape = pointer::keys(path).fold(contract.shape(), |shape, key| shape.step(&key));
+    meaning::spells_numbers(&shape).then_some(number)
 }
 
 /// Where values may come from. A source can be long, so each form of it is made only on demand.
@@ -37,7 +49,7 @@ struct Sources<'a> {
     tool_calls: &'a [ToolRecord],
     texts: OnceCell<Vec<String>>,
     normalized: OnceCell<Vec<String>>,
-    numbers: OnceCell<Vec<BigDecimal>>,
+    numbers: OnceCell<BTreeSet<BigDecimal>>,
 }
 
 impl<'a> Sources<'a> {
@@ -54,7 +66,7 @@ impl<'a> Sources<'a> {
 
     fn hold(&self, value: &Value) -> bool {
         match value {
-            Value::String(text) => self.hold_words(text) && self.hold_if_number(text),
+            Value::String(text) => self.hold_words(text) && self.hold_whole_numbers(text),
             Value::Number(number) => {
                 let number = json::decimal(number.as_str());
                 number.is_some_and(|number| self.numbers().contains(&number))
@@ -68,24 +80,28 @@ impl<'a> Sources<'a> {
         let needle = words::normalize(text);
         // Normalizing leaves nothing of mere punctuation, so that is looked for as it is.
         if needle.is_empty() {
-            return self
-                .texts()
-                .iter()
-                .any(|source| source.contains(text.trim()));
+            return self.hold_verbatim(text);
         }
-        self.normalized()
-            .iter()
-            .any(|source| words::contains_words(source, &needle))
+        let mut sources = self.normalized().iter();
+        if sources.any(|source| words::contains_words(source, &needle)) {
+            return true;
+        }
+        // A quotation such as `(3)` may look negative only once it is cut out of its sentence.
+        needle != words::normalize_as_prose(text) && self.hold_verbatim(text)
     }
 
-    /// Normalizing splits 1.7 into two words, which would ground the text `7`.
-    fn hold_if_number(&self, text: &str) -> bool {
-        let Some(number) = json::decimal(text.trim()) else {
-            return true;
+    fn hold_verbatim(&self, text: &str) -> bool {
+        let mut sources = self.texts().iter();
+        sources.any(|source| source.contains(text.trim()))
+    }
+
+    /// Normalizing splits 1,234 into two words, which would ground the text `234 kg`.
+    fn hold_whole_numbers(&self, text: &str) -> bool {
+        let is_found = |magnitude: &BigDecimal| {
+            self.numbers().contains(magnitude) || self.numbers().contains(&-magnitude)
         };
-        self.numbers()
-            .iter()
-            .any(|found| found.abs() == number.abs())
+        let ends = numbers::at_ends(text.trim());
+        ends.iter().all(|readings| readings.iter().any(is_found))
     }
 
     fn texts(&self) -> &[String] {
@@ -103,12 +119,16 @@ impl<'a> Sources<'a> {
 
     fn normalized(&self) -> &[String] {
         self.normalized.get_or_init(|| {
-            let texts = self.texts().iter();
-            texts.map(|text| words::normalize(text)).collect()
+            // A source does not say whether its brackets are those of accounts.
+            let readings =
+                |text: &String| [words::normalize(text), words::normalize_as_prose(text)];
+            let mut normalized: Vec<_> = self.texts().iter().flat_map(readings).collect();
+            normalized.dedup();
+            normalized
         })
     }
 
-    fn numbers(&self) -> &[BigDecimal] {
+    fn numbers(&self) -> &BTreeSet<BigDecimal> {
         self.numbers.get_or_init(|| {
             let texts = self.texts().iter();
             texts.flat_map(|text| numbers::find_all(text)).collect()

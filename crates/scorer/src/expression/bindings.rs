@@ -1,11 +1,12 @@
 //! The variables that expressions see, and their values, converted from JSON.
 
-use std::collections::HashMap;
-
-use cel::{Context, Value as CelValue};
+use cel::Context;
+use cel::common::types::{CelBool, CelDouble, CelInt, CelList, CelNull, CelString, CelUInt};
+use cel::common::value::Val;
 use repeval_core::{Task, ToolRecord};
 use serde_json::{Number, Value};
 
+use super::ordered_map::OrderedMap;
 use super::{Scope, environment};
 use crate::{Case, Contract, Shape};
 
@@ -103,7 +104,7 @@ impl<'a> Bindings<'a> {
         let context = self.context.get_or_insert_with(environment::new_context);
         for &variable in variables {
             if !self.bound.contains(&variable) {
-                context.add_variable_from_value(variable.name(), self.data.value_of(variable));
+                context.add_variable_as_val(variable.name(), self.data.value_of(variable));
                 self.bound.push(variable);
             }
         }
@@ -112,7 +113,7 @@ impl<'a> Bindings<'a> {
 }
 
 impl Data<'_> {
-    fn value_of(&self, variable: Variable) -> CelValue {
+    fn value_of(&self, variable: Variable) -> Box<dyn Val> {
         match variable {
             Variable::Output | Variable::Arguments => {
                 to_cel(self.subject, Some(&self.contract.shape()))
@@ -131,11 +132,11 @@ impl Data<'_> {
     }
 }
 
-fn to_cel(value: &Value, shape: Option<&Shape<'_>>) -> CelValue {
+fn to_cel(value: &Value, shape: Option<&Shape<'_>>) -> Box<dyn Val> {
     match value {
-        Value::Null => CelValue::Null,
-        Value::Bool(value) => CelValue::Bool(*value),
-        Value::String(text) => text.as_str().into(),
+        Value::Null => Box::new(CelNull),
+        Value::Bool(value) => Box::new(CelBool::from(*value)),
+        Value::String(text) => Box::new(CelString::from(text.clone())),
         Value::Number(number) => number_to_cel(number, shape),
         Value::Array(items) => {
             let mut list = Vec::with_capacity(items.len());
@@ -143,36 +144,36 @@ fn to_cel(value: &Value, shape: Option<&Shape<'_>>) -> CelValue {
                 let item_shape = shape.map(|shape| shape.item(index));
                 list.push(to_cel(item, item_shape.as_ref()));
             }
-            list.into()
+            Box::new(CelList::from(list))
         }
         Value::Object(fields) => {
-            let mut map = HashMap::with_capacity(fields.len());
-            for (key, field) in fields {
+            let entries = fields.iter().map(|(key, field)| {
                 let field_shape = shape.map(|shape| shape.property(key));
-                map.insert(key.clone(), to_cel(field, field_shape.as_ref()));
-            }
-            map.into()
+                (key.clone(), to_cel(field, field_shape.as_ref()))
+            });
+            Box::new(OrderedMap::in_order(entries))
         }
     }
 }
 
 /// CEL does not mix `int` and `double`, so the schema's type goes before how a number is written:
 /// `2` must behave like `2.5` where it says `number`, and `2.0` like `2` where it says `integer`.
-fn number_to_cel(number: &Number, shape: Option<&Shape<'_>>) -> CelValue {
+fn number_to_cel(number: &Number, shape: Option<&Shape<'_>>) -> Box<dyn Val> {
     let is_declared = |kind| shape.is_some_and(|shape| shape.declares(kind));
-    let float = number.as_f64().unwrap_or(f64::NAN);
+    // `as_f64` has nothing for a number that is too large, where parsing gives infinity.
+    let float: f64 = number.as_str().parse().unwrap_or(f64::NAN);
     if is_declared("number") {
-        return CelValue::Float(float);
+        return Box::new(CelDouble::from(float));
     }
     if let Some(int) = number.as_i64() {
-        return CelValue::Int(int);
+        return Box::new(CelInt::from(int));
     }
     if let Some(large) = number.as_u64() {
-        return CelValue::UInt(large);
+        return Box::new(CelUInt::from(large));
     }
     let is_whole = float.fract() == 0.0 && float.abs() < EXACT_INTEGER_LIMIT;
     if is_whole && is_declared("integer") {
-        return CelValue::Int(float as i64);
+        return Box::new(CelInt::from(float as i64));
     }
-    CelValue::Float(float)
+    Box::new(CelDouble::from(float))
 }

@@ -5,6 +5,8 @@ use std::sync::{Arc, LazyLock};
 use cel::extractors::Arguments;
 use cel::{Context, Env, ExecutionError, Value as CelValue, extensions};
 
+use super::ordered_map;
+
 /// The relative tolerance of `approx` where none is given.
 const DEFAULT_TOLERANCE: f64 = 1e-9;
 /// Keeps a difference of exactly the tolerance from failing by binary rounding. It is relative.
@@ -16,6 +18,7 @@ static SHARED: LazyLock<Arc<Env>> = LazyLock::new(|| {
         env.add_extension(extension)
             .expect("the extensions declare distinct functions");
     }
+    ordered_map::declare_sorting(&mut env);
     Arc::new(env)
 });
 

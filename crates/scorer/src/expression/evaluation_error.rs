@@ -56,6 +56,9 @@ fn describe_by_types(error: &ExecutionError) -> String {
         ExecutionError::NotSupportedAsMethod { method, target } => {
             format!("{} has no `{method}`", target.type_of())
         }
+        ExecutionError::UnsupportedKeyType(key) => {
+            format!("{} cannot be a key", key.type_of())
+        }
         other => other.to_string(),
     }
 }

@@ -4,8 +4,9 @@ mod bindings;
 mod environment;
 mod evaluation_error;
 mod names;
+mod ordered_map;
 
-use cel::{Program, Value as CelValue};
+use cel::{IdedExpr, Program, Value as CelValue};
 use repeval_core::text::{choose_from, excerpt};
 
 pub(crate) use bindings::Bindings;
@@ -51,7 +52,7 @@ pub fn check_expression(source: &str, scope: Scope) -> Result<(), ExpressionErro
 }
 
 pub(crate) struct Expression {
-    program: Program,
+    tree: IdedExpr,
     /// Those of its scope that it uses.
     variables: Vec<Variable>,
 }
@@ -66,12 +67,14 @@ impl Expression {
         let variables = Variable::all_in(scope)
             .filter(|variable| variable_names.contains(&variable.name()))
             .collect();
-        Ok(Self { program, variables })
+        let mut tree = program.expression().clone();
+        ordered_map::sort_built_maps(&mut tree);
+        Ok(Self { tree, variables })
     }
 
     pub(crate) fn test(&self, bindings: &mut Bindings<'_>) -> Result<bool, EvaluationError> {
         let context = bindings.context_with(&self.variables);
-        match self.program.execute(context)? {
+        match context.resolve(&self.tree)? {
             CelValue::Bool(result) => Ok(result),
             other => Err(EvaluationError::NotBoolean(other)),
         }

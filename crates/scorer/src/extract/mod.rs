@@ -5,6 +5,7 @@
 
 mod choice;
 mod scan;
+mod written_call;
 
 use repeval_core::json::{self, ParseError, Parsed};
 use repeval_core::text::excerpt;
@@ -13,6 +14,7 @@ use serde_json::Value;
 
 use crate::Contract;
 use scan::{Candidate, Scan};
+pub(crate) use written_call::holds_written_call;
 
 /// A longer reply is `too_large`, unread.
 pub const MAX_REPLY_BYTES: usize = 4 << 20;
@@ -44,10 +46,8 @@ pub(crate) fn extract_for<'a>(contract: &Contract, reply: &'a str) -> Extraction
 /// `fits` says whether a value is of the wanted kind. It tells an answer from a footnote's `[1]`.
 pub(crate) fn extract<'a>(reply: &'a str, fits: &dyn Fn(&Value) -> bool) -> Extraction<'a> {
     let mut extraction = Extraction::default();
-    if reply.len() > MAX_REPLY_BYTES {
-        let bytes = reply.len();
-        let message = format!("the reply has {bytes} bytes; at most {MAX_REPLY_BYTES} are judged");
-        extraction.note(Cause::TooLarge, message);
+    if let Some(finding) = too_large(reply) {
+        extraction.findings.push(finding);
         return extraction;
     }
     if reply.trim().is_empty() {
@@ -60,6 +60,22 @@ pub(crate) fn extract<'a>(reply: &'a str, fits: &dyn Fn(&Value) -> bool) -> Extr
         parsed => extraction.accept(whole, parsed),
     }
     extraction
+}
+
+pub(crate) fn too_large(reply: &str) -> Option<Finding> {
+    let bytes = reply.len();
+    if bytes <= MAX_REPLY_BYTES {
+        return None;
+    }
+    let message = format!("the reply has {bytes} bytes; at most {MAX_REPLY_BYTES} are judged");
+    Some(Finding::new(Cause::TooLarge, "", message))
+}
+
+/// The text of `reply` without its reasoning.
+pub(crate) fn outside_reasoning(reply: &str) -> String {
+    let scan = Scan::of(reply);
+    let stretches = scan.outside_reasoning();
+    stretches.map(|stretch| &reply[stretch]).collect()
 }
 
 impl<'a> Extraction<'a> {

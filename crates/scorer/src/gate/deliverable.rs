@@ -32,10 +32,13 @@ impl Scorer {
         };
 
         let violations = contract.findings(&output.value);
-        let rejection = if violations.is_empty() {
-            None
-        } else {
+        let rejection = if !violations.is_empty() {
             Some(Rejection::new(Gate::Invalid, summarize(&violations)))
+        } else if reply.malformed {
+            let reason = "the provider reported that the output was malformed";
+            Some(Rejection::new(Gate::Invalid, reason))
+        } else {
+            None
         };
         Deliverable {
             text: output.text.to_owned(),

@@ -1,25 +1,50 @@
-//! When a value counts as the same as its label, by the verifier's `[fields]`.
+//! When a value counts as the same as its label, by the schema and the verifier's `[fields]`.
 
+use std::borrow::Cow;
+
+use bigdecimal::{BigDecimal, RoundingMode, Signed, ToPrimitive};
 use repeval_core::{Compare, FieldCheck, json, pointer};
 use serde_json::{Number, Value};
 
+use crate::Shape;
+use crate::meaning::{self, Meaning};
 use crate::text::words;
 
 /// How values at one place are compared with their labels.
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub(super) struct Comparison<'a> {
     pub(super) compare: Compare,
+    /// `None` where the schema has no bearing.
+    pub(super) shape: Option<Shape<'a>>,
     tolerance: Option<&'a Number>,
+}
+
+/// What counts of a value. Without a tolerance, two scalars match exactly if their keys are equal.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(super) enum Key<'a> {
+    Absent,
+    Number(BigDecimal),
+    Text(Cow<'a, str>),
+    Meaning(Meaning),
+    /// Null, a boolean, or a number with too many digits.
+    Literal(&'a Value),
+    ListOrObject,
 }
 
 impl<'a> Comparison<'a> {
     pub(super) const EXACT: Self = Self {
         compare: Compare::Exact,
+        shape: None,
         tolerance: None,
     };
 
     /// The comparison at `path`, given this one at its parent.
-    pub(super) fn at(self, path: &str, checks: &'a [FieldCheck]) -> Self {
+    pub(super) fn at(
+        &self,
+        path: &str,
+        checks: &'a [FieldCheck],
+        shape: Option<Shape<'a>>,
+    ) -> Self {
         // All but `set` reach down to what a field holds.
         let inherited = match self.compare {
             Compare::Set => Compare::Exact,
@@ -29,31 +54,93 @@ impl<'a> Comparison<'a> {
         let tolerance = most_specific(path, checks, |check| check.tolerance.as_ref());
         Self {
             compare: compare.unwrap_or(inherited),
+            shape,
             tolerance: tolerance.or(self.tolerance),
         }
     }
 
-    pub(super) fn accepts(self, wanted: &Value, actual: &Value) -> bool {
-        match (wanted, actual) {
-            (Value::Number(wanted), Value::Number(actual)) => {
-                json::within(wanted, actual, self.tolerance)
+    pub(super) fn accepts(&self, wanted: &Value, actual: &Value) -> bool {
+        if wanted == actual {
+            return true;
+        }
+        match (self.key(wanted), self.key(actual)) {
+            (Key::Number(wanted), Key::Number(actual)) => {
+                (wanted - actual).abs() <= self.tolerance().unwrap_or_default()
             }
-            (Value::String(wanted), Value::String(actual)) => self.accepts_text(wanted, actual),
-            _ => wanted == actual,
+            (wanted, actual) => wanted == actual,
         }
     }
 
-    fn accepts_text(self, wanted: &str, actual: &str) -> bool {
-        match self.compare {
-            Compare::IgnoreCase => words::fold_case(wanted) == words::fold_case(actual),
-            // In a number, a sign or a point is no mere punctuation.
-            Compare::Normalized => {
-                words::normalize(wanted) == words::normalize(actual)
-                    && !are_different_numbers(wanted, actual)
-            }
-            _ => wanted == actual,
+    /// The key that an item is indexed by. Under a tolerance, near numbers share one.
+    pub(super) fn coarse_key<'v>(&self, value: &'v Value) -> Key<'v> {
+        match (self.key(value), self.tolerance()) {
+            (Key::Number(number), Some(tolerance)) => rounded_down(&number, &tolerance),
+            (key, _) => key,
         }
     }
+
+    /// The coarse keys of all values that `wanted` accepts, the lowest first.
+    pub(super) fn keys_near<'v>(&self, wanted: &'v Value) -> Vec<Key<'v>> {
+        let key = self.key(wanted);
+        let (Key::Number(number), Some(tolerance)) = (&key, self.tolerance()) else {
+            return vec![key];
+        };
+        let near = [number - &tolerance, number.clone(), number + &tolerance];
+        let mut keys = Vec::from(near.map(|number| rounded_down(&number, &tolerance)));
+        keys.dedup();
+        keys
+    }
+
+    /// To sort by: the number that `value` is, if it has a tolerance.
+    pub(super) fn approximate(&self, value: &Value) -> Option<f64> {
+        self.tolerance?;
+        match self.key(value) {
+            Key::Number(number) => number.to_f64(),
+            _ => None,
+        }
+    }
+
+    fn tolerance(&self) -> Option<BigDecimal> {
+        json::decimal(self.tolerance?.as_str()).filter(Signed::is_positive)
+    }
+
+    fn key<'v>(&self, value: &'v Value) -> Key<'v> {
+        match value {
+            Value::String(text) => self.key_by_schema(text).unwrap_or_else(|| self.text(text)),
+            Value::Number(number) => match json::decimal(number.as_str()) {
+                Some(number) => Key::Number(number.normalized()),
+                None => Key::Literal(value),
+            },
+            Value::Null | Value::Bool(_) => Key::Literal(value),
+            Value::Array(_) | Value::Object(_) => Key::ListOrObject,
+        }
+    }
+
+    fn key_by_schema(&self, text: &str) -> Option<Key<'static>> {
+        let shape = self.shape.as_ref()?;
+        // Where any text may stand for the number, only a tolerance says that it is meant as one.
+        let is_numeric = meaning::spells_numbers(shape)
+            || (self.tolerance.is_some() && meaning::allows_numbers(shape));
+        if is_numeric && let Some(number) = meaning::number(text) {
+            return Some(Key::Number(number.normalized()));
+        }
+        Meaning::of(text, shape).map(Key::Meaning)
+    }
+
+    fn text<'v>(&self, text: &'v str) -> Key<'v> {
+        Key::Text(match self.compare {
+            Compare::IgnoreCase => words::fold_case(text).into(),
+            Compare::Normalized => words::normalize(text).into(),
+            _ => text.into(),
+        })
+    }
+}
+
+/// To a multiple of the first power of ten above `tolerance`.
+fn rounded_down(number: &BigDecimal, tolerance: &BigDecimal) -> Key<'static> {
+    let scale = tolerance.fractional_digit_count() - tolerance.digits() as i64;
+    let rounded = number.with_scale_round(scale, RoundingMode::Floor);
+    Key::Number(rounded.normalized())
 }
 
 /// A setting, from the check that gives it for `path` with the fewest wildcards.
@@ -67,11 +154,4 @@ fn most_specific<'a, T>(
         .filter(|check| setting(check).is_some() && pointer::matches(&check.pattern, path))
         .min_by_key(|check| check.pattern.matches('*').count())?;
     setting(check)
-}
-
-fn are_different_numbers(a: &str, b: &str) -> bool {
-    match (json::decimal(a.trim()), json::decimal(b.trim())) {
-        (Some(a), Some(b)) => a != b,
-        _ => false,
-    }
 }

@@ -1,12 +1,11 @@
-//! Pairs the labels of a list with its items, and finds what is missing or left over.
+//! Holds the labels of a list against its items, and finds what is missing or left over.
 
-use pathfinding::kuhn_munkres::kuhn_munkres;
-use pathfinding::matrix::Matrix;
 use repeval_core::{Cause, Compare, Finding, Label, json, pointer};
 use serde_json::Value;
 
 use super::Compared;
 use super::describe::describe_briefly;
+use super::pairing::{Pair, TooManySteps, Unpaired, best_pairs};
 use super::place::Place;
 
 /// Which item each label of a list is held against.
@@ -19,28 +18,43 @@ pub(super) struct Pairing<'a> {
 
 impl Place<'_> {
     /// A list that must hold the labelled items and no others.
-    pub(super) fn compare_list(&self, labels: &[Label<'_>], items: &[Value]) -> Compared {
+    pub(super) fn compare_list(
+        &self,
+        labels: &[Label<'_>],
+        items: &[Value],
+    ) -> Result<Compared, TooManySteps> {
         let pairing = if self.comparison.compare == Compare::Set {
-            Pairing::best(self, labels, items, any_pair)
+            Pairing::best(self, labels, items)?
         } else {
             Pairing::by_position(labels, items)
         };
-        let mut compared = pairing.compare(self, |label| self.missing_item(label));
+        let mut compared = self.compare_pairs(&pairing)?;
         for index in pairing.left_over() {
             compared
                 .findings
                 .push(self.extra_item(index, &items[index]));
         }
         self.mark_whole(&mut compared);
-        compared
+        Ok(compared)
     }
 
     /// A list that must hold the labelled items, in any order and among any others.
-    pub(super) fn compare_contains(&self, labels: &[Label<'_>], items: &[Value]) -> Compared {
-        let pairing = Pairing::best(self, labels, items, any_pair);
-        let mut compared = pairing.compare(self, |label| self.missing_item(label));
+    pub(super) fn compare_contains(
+        &self,
+        labels: &[Label<'_>],
+        items: &[Value],
+    ) -> Result<Compared, TooManySteps> {
+        let pairing = Pairing::best(self, labels, items)?;
+        let mut compared = self.compare_pairs(&pairing)?;
         self.mark_whole(&mut compared);
-        compared
+        Ok(compared)
+    }
+
+    fn compare_pairs(&self, pairing: &Pairing<'_>) -> Result<Compared, TooManySteps> {
+        pairing.compare(
+            |_, index| self.item(index),
+            |label| self.missing_item(label),
+        )
     }
 
     fn missing_item(&self, label: &Label<'_>) -> Finding {
@@ -55,10 +69,15 @@ impl Place<'_> {
 }
 
 impl<'a> Pairing<'a> {
-    fn by_position(labels: &'a [Label<'a>], items: &'a [Value]) -> Self {
-        let partners = (0..labels.len())
-            .map(|index| (index < items.len()).then_some(index))
-            .collect();
+    pub(super) fn new(
+        labels: &'a [Label<'a>],
+        items: &'a [Value],
+        pairs: impl IntoIterator<Item = Pair>,
+    ) -> Self {
+        let mut partners = vec![None; labels.len()];
+        for pair in pairs {
+            partners[pair.label] = Some(pair.item);
+        }
         Self {
             labels,
             items,
@@ -66,46 +85,41 @@ impl<'a> Pairing<'a> {
         }
     }
 
-    /// The pairing under which the most matches. What has nothing in common stays apart.
-    pub(super) fn best(
+    fn by_position(labels: &'a [Label<'a>], items: &'a [Value]) -> Self {
+        let positions = 0..labels.len().min(items.len());
+        Self::new(
+            labels,
+            items,
+            positions.map(|label| Pair { label, item: label }),
+        )
+    }
+
+    fn best(
         list: &Place<'_>,
         labels: &'a [Label<'a>],
         items: &'a [Value],
-        may_pair: fn(&Label<'_>, &Value) -> bool,
-    ) -> Self {
-        let mut partners = Vec::with_capacity(labels.len());
-        if !labels.is_empty() {
-            let weights = weigh_pairs(list, labels, items, may_pair);
-            let (_total, columns) = kuhn_munkres(&weights);
-            for (row, column) in columns.into_iter().enumerate() {
-                let has_a_match = weights[(row, column)] > 0;
-                partners.push(has_a_match.then_some(column));
-            }
-        }
-        Self {
-            labels,
-            items,
-            partners,
-        }
+    ) -> Result<Self, TooManySteps> {
+        let pairs = best_pairs(list, labels, items, Unpaired::all(labels, items))?;
+        Ok(Self::new(labels, items, pairs))
     }
 
     /// Compares each label with its item. `missing` words the finding for one that has none.
-    pub(super) fn compare(
+    pub(super) fn compare<'p>(
         &self,
-        list: &Place<'_>,
+        place_of: impl Fn(&Label<'_>, usize) -> Place<'p>,
         missing: impl Fn(&Label<'_>) -> Finding,
-    ) -> Compared {
+    ) -> Result<Compared, TooManySteps> {
         let mut compared = Compared::default();
         for (position, label) in self.labels.iter().enumerate() {
             if let Some(index) = self.partners[position] {
                 let item = &self.items[index];
-                compared.absorb(list.item(index).compare(label, Some(item)));
+                compared.absorb(place_of(label, index).compare(label, Some(item))?);
             } else {
                 compared.findings.push(missing(label));
-                list.item(position).mark_all_wrong(label, &mut compared);
+                place_of(label, position).mark_all_wrong(label, &mut compared);
             }
         }
-        compared
+        Ok(compared)
     }
 
     /// The indexes of the items that have a label.
@@ -121,29 +135,4 @@ impl<'a> Pairing<'a> {
         }
         (0..self.items.len()).filter(move |&index| !is_paired[index])
     }
-}
-
-/// A row for each label, and a column for each item. The algorithm needs at least as many columns
-/// as rows, so a short list is padded with columns of zeros.
-fn weigh_pairs(
-    list: &Place<'_>,
-    labels: &[Label<'_>],
-    items: &[Value],
-    may_pair: fn(&Label<'_>, &Value) -> bool,
-) -> Matrix<i64> {
-    let columns = items.len().max(labels.len());
-    let mut weights = Matrix::new(labels.len(), columns, 0);
-    for (column, item) in items.iter().enumerate() {
-        let place = list.item(column);
-        for (row, label) in labels.iter().enumerate() {
-            if may_pair(label, item) {
-                weights[(row, column)] = place.compare(label, Some(item)).weight();
-            }
-        }
-    }
-    weights
-}
-
-fn any_pair(_label: &Label<'_>, _item: &Value) -> bool {
-    true
 }

@@ -1,13 +1,14 @@
 //! Compares an output with a task's `expect`.
 //!
 //! `place` walks the label and the output together. `comparison` says when two values are the same
-//! there, and `lists` pairs a list's labels with its items.
+//! there, `lists` goes through a list's items, and `pairing` finds each its label in a set.
 
 mod calls;
 mod comparison;
 mod describe;
 mod known;
 mod lists;
+mod pairing;
 mod place;
 
 use repeval_core::{FieldCheck, FieldTally, Finding, Label};
@@ -15,10 +16,21 @@ use serde_json::Value;
 
 pub(crate) use calls::compare_calls;
 pub use known::known_part;
+use pairing::TooManySteps;
 use place::Place;
+
+use crate::contract::Defaulted;
+use crate::{Contract, Shape};
 
 /// A whole match outweighs any number of partial ones.
 const WHOLE_MATCH_WEIGHT: i64 = 1_000_000_000;
+
+/// What holds for the whole of one comparison.
+#[derive(Clone, Copy)]
+pub(crate) struct Terms<'a> {
+    pub(crate) checks: &'a [FieldCheck],
+    pub(crate) defaulted: &'a Defaulted,
+}
 
 /// What came of comparing a label with a value.
 #[derive(Default)]
@@ -34,8 +46,21 @@ struct Mark {
     is_right: bool,
 }
 
-pub(crate) fn compare(label: &Label<'_>, output: &Value, checks: &[FieldCheck]) -> Compared {
-    Place::root(checks).compare(label, Some(output))
+pub(crate) fn compare(
+    label: &Label<'_>,
+    output: &Value,
+    terms: Terms<'_>,
+    contract: &Contract,
+) -> Result<Compared, TooManySteps> {
+    Place::of_output(terms, contract).compare(label, Some(output))
+}
+
+impl Terms<'_> {
+    /// `None` where no text can be read as something else, which saves following the schema.
+    fn shape_of(self, contract: &Contract) -> Option<Shape<'_>> {
+        let has_tolerance = self.checks.iter().any(|check| check.tolerance.is_some());
+        (contract.describes_text() || has_tolerance).then(|| contract.shape())
+    }
 }
 
 impl Compared {

@@ -5,6 +5,7 @@ use repeval_core::{Cause, FieldCheck, Finding, Label, Layer, Rule, ToolRecord};
 use serde_json::Value;
 
 use crate::expression::{Bindings, EvaluationError};
+use crate::labels::Terms;
 use crate::{Case, Judgement, Scorer, evidence, labels};
 
 /// How much of a rule's source a finding quotes.
@@ -20,7 +21,9 @@ impl Scorer {
     ) {
         let family = &case.family.name;
         // The output is taken out while findings are added, and put back at the end.
-        let Some(output) = judgement.output.take() else {
+        let output = judgement.output.take();
+        // One that lacks some of its defaults would be blamed for them.
+        let Some(output) = output.filter(|_| !judgement.has_given_up) else {
             judgement.unscored.insert(Layer::Semantics);
             judgement.unscored.insert(Layer::Decision);
             judgement.unscored.extend(self.layers_of_checks(family));
@@ -30,8 +33,11 @@ impl Scorer {
         let checks = self.verifier.fields_of(family);
         judge_labels(case, &output, checks, judgement);
         for check in checks {
-            judgement.add(evidence::ungrounded(check, &output, case.task, tool_calls));
-            judgement.add(evidence::invented(check, &output, case.task, tool_calls));
+            let mut findings = evidence::ungrounded(check, &output, case, tool_calls);
+            findings.extend(evidence::invented(check, &output, case.task, tool_calls));
+            // A default comes from the schema, so the model owes no source for it.
+            findings.retain(|finding| !judgement.defaulted.covers(&finding.path));
+            judgement.add(findings);
         }
         let mut bindings = Bindings::of_output(case, &output, tool_calls);
         for rule in self.verifier.rules_of(family) {
@@ -89,14 +95,23 @@ fn judge_labels(
     }
 
     let calls_are_the_answer = !case.task.extras.functions.is_empty();
+    let terms = Terms {
+        checks,
+        defaulted: &judgement.defaulted,
+    };
     let compared = match (&label, output) {
         (Label::List(wanted), Value::Array(calls)) if calls_are_the_answer => {
-            labels::compare_calls(wanted, calls, checks)
+            labels::compare_calls(wanted, calls, terms, &judgement.parameters)
         }
-        _ => labels::compare(&label, output, checks),
+        _ => labels::compare(&label, output, terms, case.contract),
     };
-    judgement.fields = compared.tally();
-    judgement.add(compared.findings);
+    match compared {
+        Ok(compared) => {
+            judgement.fields = compared.tally();
+            judgement.add(compared.findings);
+        }
+        Err(error) => judgement.give_up("expect", &error.to_string()),
+    }
 }
 
 fn broken(rule: &Rule) -> Finding {

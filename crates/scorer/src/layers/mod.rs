@@ -2,11 +2,12 @@
 //!
 //! A whole reply goes through `structure`, `decision`, `content` and `protocol`, in that order.
 //! One that did not run to its end goes to `stop` instead, and one whose tool calls are the
-//! answer goes to `calls`.
+//! answer goes to `calls`, and from there to `declining` if it has none.
 
 mod calls;
 mod content;
 mod decision;
+mod declining;
 mod placeholders;
 mod protocol;
 mod stop;

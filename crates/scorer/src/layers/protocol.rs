@@ -1,8 +1,11 @@
 //! Judges the use of tools from the gate's record. What a model says it did counts for nothing.
 
+use std::collections::HashSet;
+
 use repeval_core::text::{count, excerpt};
 use repeval_core::{CallCount, Cause, Finding, Gate, Layer, ToolRecord, json};
 
+use crate::fingerprint::Fingerprint;
 use crate::gate::is_offered;
 use crate::{Case, Judgement, Scorer};
 
@@ -133,18 +136,12 @@ fn miscounted(tool: &str, wanted: CallCount, records: &[ToolRecord]) -> Vec<Find
     findings
 }
 
+/// The calls have passed the gate, so their arguments are JSON.
 fn count_distinct_arguments(calls: &[&ToolRecord]) -> usize {
-    let mut distinct = Vec::new();
-    for record in calls {
-        let Ok(arguments) = json::parse(&record.call.arguments) else {
-            continue;
-        };
-        let is_repeat = distinct
-            .iter()
-            .any(|earlier| json::equal(earlier, &arguments.value));
-        if !is_repeat {
-            distinct.push(arguments.value);
-        }
-    }
+    let distinct: HashSet<_> = calls
+        .iter()
+        .filter_map(|record| json::parse(record.call.arguments_or_none()).ok())
+        .map(|arguments| Fingerprint::of(&arguments.value))
+        .collect();
     distinct.len()
 }

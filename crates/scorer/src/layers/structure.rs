@@ -26,20 +26,24 @@ impl Scorer {
         };
 
         let mut violations = case.contract.settle(&mut value);
-        judgement.breaks_schema = !violations.is_empty();
+        judgement.breaks_schema = self.breaks_schema(&violations);
+        if self.verifier.apply_defaults {
+            judgement.fill_defaults(case.contract, &mut value, "");
+        }
         let branch = self.stated_branch(case, &value, &transcript.tool_calls, judgement);
-        let branch_faults = match branch {
+        let mut branch_faults = match branch {
             Some(branch) => settle_branch(branch, &mut value),
             None => Vec::new(),
         };
+        // Structure is judged on what was written, which a default was not.
+        branch_faults.retain(|fault| {
+            fault.cause != Cause::PlaceholderValue || !judgement.defaulted.covers(&fault.path)
+        });
         // Filler is one fault, however much of the schema it breaks.
         violations.retain(|violation| !lies_in_filler(&violation.path, &branch_faults));
+        violations.extend(branch_faults);
+        judgement.breaks_schema &= self.breaks_schema(&violations);
         judgement.add(violations);
-        judgement.add(branch_faults);
-        if reply.malformed && judgement.findings.is_empty() {
-            let message = "the provider reported that the output broke the schema it was sent";
-            judgement.add([Finding::new(Cause::SchemaOther, "", message)]);
-        }
         self.judge_decision(case, branch, judgement);
 
         judgement.confidence = self.stated_confidence(&value);

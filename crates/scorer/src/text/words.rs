@@ -1,15 +1,26 @@
 //! Matches text without regard to case, Unicode form, spacing or punctuation.
+//!
+//! What changes a number's value is no punctuation: a sign, a decimal mark, `%` and a fraction bar.
 
 use std::sync::LazyLock;
 
-use regex::Regex;
+use regex::{Captures, Regex};
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
-use super::pattern;
+use super::signs::Sign;
+use super::{numbers, pattern};
 
 /// White space and punctuation.
-static GAPS: LazyLock<Regex> = LazyLock::new(|| pattern(r"[\s\p{P}]+"));
+static GAPS: LazyLock<Regex> = LazyLock::new(|| pattern(r"[\s\p{P}−&&[^%‰]]+"));
+
+/// A digit, and a power or a fraction that Unicode's plain form would run into it.
+static RAISED: LazyLock<Regex> = LazyLock::new(|| pattern(r"([0-9])([⁰¹²³⁴-⁹⁻¼-¾⅐-⅞])"));
+
+/// Numbers with slashes between them.
+static SLASHED: LazyLock<Regex> = LazyLock::new(|| pattern(r"[0-9]+(?:/[0-9]+)+"));
+/// Of those, what is no date or reference.
+static FRACTION: LazyLock<Regex> = LazyLock::new(|| pattern(r"^[1-9][0-9]?/[1-9][0-9]{0,2}$"));
 
 /// Upper case first, so that `ß` meets `SS`.
 pub(crate) fn fold_case(text: &str) -> String {
@@ -18,9 +29,48 @@ pub(crate) fn fold_case(text: &str) -> String {
 
 /// The words of `text` in one case and one Unicode form, with single spaces between them.
 pub(crate) fn normalize(text: &str) -> String {
-    let composed: String = text.nfkc().collect();
+    normalize_with(text, |sign| sign != Sign::Plus)
+}
+
+/// Like [`normalize`], but the brackets in `a fee ($12)` are taken for punctuation.
+pub(crate) fn normalize_as_prose(text: &str) -> String {
+    normalize_with(text, |sign| sign == Sign::Minus)
+}
+
+fn normalize_with(text: &str, is_negative: fn(Sign) -> bool) -> String {
+    let folded = fold(text.trim());
+    let mut normalized = String::with_capacity(folded.len());
+    let mut read_to = 0;
+    for numeral in numbers::numerals(&folded) {
+        normalized += &close_gaps(&folded[read_to..numeral.span.start]);
+        // The sign goes right before the digits, so `-$12` and `$-12` are the same.
+        if is_negative(numeral.sign) {
+            normalized.truncate(normalized.trim_end().len());
+            normalized += " -";
+        }
+        normalized += &numeral.plainly();
+        read_to = numeral.span.end;
+    }
+    normalized += &close_gaps(&folded[read_to..]);
+    normalized.trim().to_owned()
+}
+
+/// A percent sign is a word of its own.
+fn close_gaps(text: &str) -> String {
+    let spaced = text.replace('%', " % ");
+    GAPS.replace_all(&spaced, " ").into_owned()
+}
+
+fn fold(text: &str) -> String {
+    let composed: String = RAISED.replace_all(text, "$1 $2").nfkc().collect();
     let folded = fold_case(&composed);
-    GAPS.replace_all(&folded, " ").trim().to_owned()
+    let with_fraction_bar = |slashed: &Captures<'_>| {
+        if FRACTION.is_match(&slashed[0]) {
+            return slashed[0].replace('/', "⁄");
+        }
+        slashed[0].to_owned()
+    };
+    SLASHED.replace_all(&folded, with_fraction_bar).into_owned()
 }
 
 /// Whether `needle` stands in `haystack` as whole words. Both are normalized.
@@ -41,10 +91,12 @@ pub(crate) fn contains_words(haystack: &str, needle: &str) -> bool {
 
 /// Whether the end of `left` and the start of `right` belong to one word.
 fn run_together(left: &str, right: &str) -> bool {
-    left.ends_with(is_word_part) && right.starts_with(is_word_part)
+    // Once normalized, a text has these only inside numbers.
+    let is_part = |c| is_word_part(c) || c == '-' || c == '.';
+    left.ends_with(is_part) && right.starts_with(is_part)
 }
 
-fn is_word_part(c: char) -> bool {
+pub(super) fn is_word_part(c: char) -> bool {
     (c.is_alphanumeric() || is_combining_mark(c)) && !is_written_without_spaces(c)
 }
 

@@ -56,3 +56,20 @@ fn punctuation_and_parts_of_numbers_ground_nothing() {
         setting.finds(invented, "ungrounded");
     }
 }
+
+#[test]
+fn a_text_keeps_the_sign_and_the_value_of_its_numbers() {
+    let source = "Lost -12 kg and −$30, used 1.5 mg of 1,234 ml; a fee ($8), see (3). 温度１９度";
+    let setting = grounded_in("", json!(source));
+    for grounded in [
+        "-12 KG", "-$30", "1.5 mg", "1,234 ml", "$8", "-$8", "(3)", "19度",
+    ] {
+        setting.finds(json!(grounded), "");
+    }
+    setting.finds("[8, -8, -30]", "");
+    for invented in [
+        "12 kg", "12", "$30", "5 mg", "-1.5 mg", "234 ml", "used 1", "-3",
+    ] {
+        setting.finds(json!(invented), "ungrounded");
+    }
+}

@@ -1,9 +1,13 @@
 //! Many small replies through the scorer's one entry.
 
+mod calls;
 mod decisions;
+mod defaults;
 mod extraction;
 mod grounding;
 mod labels;
+mod long_lists;
+mod meanings;
 mod properties;
 mod rules;
 mod structure;

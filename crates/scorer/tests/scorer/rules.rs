@@ -1,5 +1,6 @@
 //! The verifier's rules, in CEL.
 
+use repeval_core::Cause;
 use repeval_scorer::{Scope, check_expression};
 use serde_json::json;
 
@@ -77,4 +78,43 @@ fn a_rule_that_cannot_be_evaluated_is_never_a_verdict_on_the_model() {
 
     let not_boolean = with_rule(None, "output.n");
     not_boolean.finds(r#"{"n": 1}"#, "verifier_error");
+}
+
+#[test]
+fn keys_come_as_written_and_sorted_in_a_map_that_a_rule_builds() {
+    let output = r#"{"z": 1, "y": {"q": 1, "c": 2, "p": 3, "a": 4}, "m": 1, "b": 1, "x": 1}"#;
+    for assert in [
+        "output.map(k, k) == ['z', 'y', 'm', 'b', 'x']",
+        "[output].map(o, o.y)[0].filter(k, true) == ['q', 'c', 'p', 'a']",
+        "[0].all(n, {'e': n, 'b': 1, 'd': 1, 'a': 1, 'c': 1}.map(k, k).join() == 'abcde')",
+        "output.y == {'a': 4, 'c': 2, 'p': 3, 'q': 1} && {'a': {'b': 1}}.a['b'] == 1",
+        "'z' in output && size(output) == 5 && type(output) == map && !has(output.w)",
+    ] {
+        Setting::any().rule(None, assert).finds(output, "");
+    }
+    for failing in [
+        "{output: 1} == {}",
+        "output + 1 == 1",
+        "int(output) == 1",
+        "output in output",
+    ] {
+        let setting = Setting::any().rule(None, failing);
+        let findings = || setting.finds(output, "verifier_error").findings;
+        assert_eq!(findings(), findings());
+    }
+}
+
+#[test]
+fn a_tolerated_fault_lets_no_rule_be_skipped() {
+    let closed = json!({ "properties": { "n": {} }, "additionalProperties": false });
+    let mut setting = Setting::new(closed).rule(Some("output.n > 1"), "false");
+    setting.verifier.tolerate = vec![Cause::ExtraField];
+    let score = setting.finds(r#"{"more": 1}"#, "extra_field/more verifier_error");
+    assert_eq!(verdicts(&score), "pass unscored n/a");
+}
+
+#[test]
+fn a_number_too_large_for_a_double_is_still_large() {
+    let setting = Setting::any().rule(None, "output > 5.0");
+    setting.finds("1e999", "");
 }

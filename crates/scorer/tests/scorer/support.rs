@@ -1,7 +1,8 @@
 //! A schema, a verifier and a task, set up in a line, and what they make of a reply.
 
 use repeval_core::{
-    Compare, Family, FieldCheck, Layer, Reply, Rule, Schema, Score, Task, Transcript, Verifier,
+    Compare, Family, FieldCheck, Function, Layer, OutputMode, Reply, Rule, Schema, Score, Task,
+    ToolCall, ToolSpec, Transcript, Verifier,
 };
 use repeval_scorer::{Case, Contract, Scorer};
 use serde_json::{Value, json};
@@ -10,6 +11,7 @@ pub(crate) struct Setting {
     schema: Value,
     pub(crate) verifier: Verifier,
     pub(crate) task: Task,
+    pub(crate) mode: OutputMode,
 }
 
 impl Setting {
@@ -17,6 +19,7 @@ impl Setting {
         Self {
             schema,
             verifier: Verifier::default(),
+            mode: OutputMode::PromptOnly,
             task: Task {
                 input: json!({}),
                 ..Task::default()
@@ -27,6 +30,18 @@ impl Setting {
     /// With a schema that accepts anything.
     pub(crate) fn any() -> Self {
         Self::new(json!(true))
+    }
+
+    /// Calls are the answer, and `weather.get` is offered, which is sent as `weather_get`.
+    pub(crate) fn offering(parameters: Value) -> Self {
+        let mut setting = Self::any();
+        setting.mode = OutputMode::ToolCalls;
+        setting.task.extras.functions = Function::all(vec![ToolSpec {
+            name: "weather.get".into(),
+            description: None,
+            parameters,
+        }]);
+        setting
     }
 
     pub(crate) fn expecting(mut self, expect: Value) -> Self {
@@ -72,7 +87,11 @@ impl Setting {
             task: &self.task,
             contract: &contract,
         };
-        scorer.judge(case, &Transcript::of(reply)).finish()
+        let transcript = Transcript {
+            mode: self.mode,
+            ..Transcript::of(reply)
+        };
+        scorer.judge(case, &transcript).finish()
     }
 
     pub(crate) fn score(&self, text: impl ToString) -> Score {
@@ -82,19 +101,38 @@ impl Setting {
         })
     }
 
-    /// Asserts each finding's cause and path, sorted, as in `code_fence wrong_type/a`.
+    /// Asserts the [`causes`] that `text` gets.
     #[track_caller]
     pub(crate) fn finds(&self, text: impl ToString, expected: &str) -> Score {
         let text = text.to_string();
         let score = self.score(&text);
         let findings = &score.findings;
-        let mut found: Vec<_> = findings
-            .iter()
-            .map(|finding| format!("{}{}", finding.cause, finding.path))
-            .collect();
-        found.sort();
-        assert_eq!(found.join(" "), expected, "for {text:.200}: {findings:#?}");
+        assert_eq!(causes(&score), expected, "for {text:.200}: {findings:#?}");
         score
+    }
+}
+
+/// Each finding's cause and path, sorted, as in `code_fence wrong_type/a`.
+pub(crate) fn causes(score: &Score) -> String {
+    let mut found: Vec<_> = score
+        .findings
+        .iter()
+        .map(|finding| format!("{}{}", finding.cause, finding.path))
+        .collect();
+    found.sort();
+    found.join(" ")
+}
+
+/// It calls the function of [`Setting::offering`] once with each of `arguments`.
+pub(crate) fn reply_calling(arguments: impl IntoIterator<Item = Value>) -> Reply {
+    let call = |arguments: Value| ToolCall {
+        id: String::new(),
+        name: "weather_get".into(),
+        arguments: arguments.to_string(),
+    };
+    Reply {
+        tool_calls: arguments.into_iter().map(call).collect(),
+        ..Reply::default()
     }
 }
 
