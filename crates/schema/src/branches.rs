@@ -16,8 +16,18 @@ const MAX_SEARCHED: usize = 5000;
 /// The branches of `schema`, which is a part of `root`. Those of null come last.
 pub(crate) fn branches(root: &Value, schema: &Value) -> Vec<Value> {
     let mut branches = expand(root, schema, 0);
+    branches.truncate(MAX_BRANCHES);
     branches.sort_by_key(|branch| branch["type"] == "null");
     branches
+}
+
+/// Whether [`branches`] leaves out something that `schema` says.
+pub(crate) fn is_cut_short(root: &Value, schema: &Value) -> bool {
+    let mut level = vec![schema];
+    for _ in 0..MAX_DEPTH {
+        level = next_level(root, level);
+    }
+    !level.is_empty() || expand(root, schema, 0).len() > MAX_BRANCHES
 }
 
 /// The members of each `oneOf` that [`branches`] folds in.
@@ -30,13 +40,17 @@ pub(crate) fn one_ofs<'a>(root: &'a Value, schema: &'a Value) -> Vec<&'a [Value]
                 found.push(members.as_slice());
             }
         }
-        level = level
-            .into_iter()
-            .flat_map(|schema| folded_in(root, schema))
-            .take(MAX_SEARCHED)
-            .collect();
+        level = next_level(root, level);
     }
     found
+}
+
+fn next_level<'a>(root: &'a Value, level: Vec<&'a Value>) -> Vec<&'a Value> {
+    level
+        .into_iter()
+        .flat_map(|schema| folded_in(root, schema))
+        .take(MAX_SEARCHED)
+        .collect()
 }
 
 fn folded_in<'a>(root: &'a Value, schema: &'a Value) -> impl Iterator<Item = &'a Value> {
@@ -56,7 +70,8 @@ fn expand(root: &Value, schema: &Value, depth: usize) -> Vec<Value> {
         branches = branches
             .iter()
             .flat_map(|base| options.iter().map(|option| merged(base, option)))
-            .take(MAX_BRANCHES)
+            // The one more shows that there were too many.
+            .take(MAX_BRANCHES + 1)
             .collect();
     }
     branches

@@ -1,6 +1,6 @@
 //! Finds the listed values and the constraints in which a sent branch departs from the contract's.
 
-use repeval_core::{Schema, json};
+use repeval_core::json;
 use repeval_scorer::Contract;
 use serde_json::Value;
 
@@ -43,7 +43,13 @@ pub(super) fn lost_constraints(sent: &Value, contract: &Value, path: &str) -> Ve
 }
 
 /// A gap for each of the sent branch's listed `values` that the contract does not allow.
-pub(super) fn forbidden_values(values: &[Value], contract: &Value, path: &str) -> Vec<Gap> {
+/// `contract` is a branch of `root`.
+pub(super) fn forbidden_values(
+    values: &[Value],
+    root: &Value,
+    contract: &Value,
+    path: &str,
+) -> Vec<Gap> {
     let gap = |value: &Value, fault: &str| {
         let message = format!("{} is listed, but {fault}", json::brief(value));
         Gap::new(path, GapKind::OpenEnum, message)
@@ -55,9 +61,12 @@ pub(super) fn forbidden_values(values: &[Value], contract: &Value, path: &str) -
             .map(|value| gap(value, "not in the contract"))
             .collect();
     }
-    // A branch does not compile by itself if it refers to another part of its schema.
-    let Ok(contract) = Contract::compile(Schema::new(contract.clone()).into()) else {
-        return Vec::new();
+    let contract = match Contract::of_part(root, contract) {
+        Ok(contract) => contract,
+        Err(error) => {
+            let message = format!("the listed values could not be tried on the contract: {error}");
+            return vec![Gap::new(path, GapKind::LostConstraint, message)];
+        }
     };
     values
         .iter()

@@ -14,7 +14,7 @@ use repeval_core::{json, pointer, word};
 use serde::Serialize;
 use serde_json::Value;
 
-use crate::branches::{branches, one_ofs};
+use crate::branches::{branches, is_cut_short, one_ofs};
 use crate::keywords::{declares_property, field, list, property_names};
 use bounds::lost_bounds;
 use constraints::{forbidden_values, lost_constraints};
@@ -87,6 +87,7 @@ impl Comparer<'_> {
     /// Compares what the two schemas say of the place at `path`, and of all below it.
     fn compare(&mut self, sent: &Value, contract: &Value, path: &str) -> Vec<Gap> {
         self.comparisons += 1;
+        // No output that is nested deeper is read.
         let is_too_deep = path.matches('/').count() > json::MAX_DEPTH;
         if *sent == false || is_too_deep || self.has_given_up() {
             return Vec::new();
@@ -116,12 +117,22 @@ impl Comparer<'_> {
         for sent_kind in &sent_kinds {
             gaps.extend(self.compare_with_closest(sent_kind, &contract_branches, path));
         }
+        if self.leaves_some_out(sent, contract) {
+            let message = "there are too many branches or references here to compare them all";
+            gaps.push(Gap::new(path, GapKind::LostConstraint, message));
+        }
         if self.loses_one_of(sent, contract, &sent_kinds) {
             let message =
                 "the contract's oneOf is not kept, and a value may fit two of its branches";
             gaps.push(Gap::new(path, GapKind::LostConstraint, message));
         }
         gaps
+    }
+
+    fn leaves_some_out(&self, sent: &Value, contract: &Value) -> bool {
+        let is_cut =
+            is_cut_short(self.sent_root, sent) || is_cut_short(self.contract_root, contract);
+        is_cut && self.sent_root != self.contract_root
     }
 
     fn loses_one_of(&self, sent: &Value, contract: &Value, sent_kinds: &[Value]) -> bool {
@@ -157,7 +168,7 @@ impl Comparer<'_> {
     fn compare_branches(&mut self, sent: &Value, contract: &Value, path: &str) -> Vec<Gap> {
         // Where the values are listed, each can be tried, and no keyword needs comparing.
         if let Some(values) = listed(sent) {
-            return forbidden_values(values, contract, path);
+            return forbidden_values(values, self.contract_root, contract, path);
         }
         let mut gaps = Vec::new();
         if listed(contract).is_some() && sent["type"] != "null" {
