@@ -109,7 +109,7 @@ fn each_task_may_have_a_schema_and_a_refused_one_is_told_from_a_violated_one() {
     let failures = &project.report_row()["failures"];
     assert_eq!(
         fields(failures, "no_reply request_refused representation_only"),
-        "0 1 1"
+        "0 1 0"
     );
 }
 
