@@ -2,14 +2,13 @@
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use repeval_core::text::numbered;
-use repeval_core::{Basis, FrozenFile, Labels, Schema, Task, Verifier};
+use repeval_core::{Basis, FrozenFile, Labels, Task, Verifier};
 use repeval_report::{Document, Reviews};
 use repeval_runner::{JudgeAnswers, Rescored, Verifying, rescore};
 use repeval_storage::{Lock, NewScoring, RunFile, Scoring, ScoringId};
-use repeval_suite::{Contents, FamilySchema};
+use repeval_suite::{Contents, Coverage, VerifierPlaces};
 
 use crate::event::{Note, Warning};
 use crate::suite::files_in;
@@ -51,6 +50,7 @@ pub(crate) struct ChosenVerifier {
     files: Contents,
     /// `None` for the verifier of an earlier scoring.
     path: Option<PathBuf>,
+    places: VerifierPlaces,
 }
 
 /// A scoring to be added.
@@ -66,17 +66,13 @@ pub(crate) struct Addition<'a> {
     pub(crate) allow_commands: bool,
 }
 
-struct UsedSchema {
-    family: String,
-    schema: Arc<Schema>,
-}
-
 impl ChosenVerifier {
     pub(crate) fn of(scoring: &Scoring) -> Self {
         Self {
             verifier: scoring.verifier.clone(),
             files: Contents::new(),
             path: None,
+            places: VerifierPlaces::all_at(Path::new("the run's verifier")),
         }
     }
 
@@ -96,10 +92,11 @@ impl ChosenVerifier {
             verifier: loaded.verifier,
             files: loaded.files,
             path: Some(path.to_owned()),
+            places: loaded.places,
         })
     }
 
-    /// Holds a verifier from a file against the run's labels and schemas.
+    /// Holds the verifier against the run's labels and schemas, where either is new.
     pub(crate) fn check_fit(
         &self,
         run: &RunFile,
@@ -107,29 +104,24 @@ impl ChosenVerifier {
         corrected: &Corrected,
         events: &Events,
     ) -> Result<(), Error> {
-        let Some(path) = &self.path else {
+        if self.path.is_none() && corrected.is_empty() {
             return Ok(());
-        };
-        let mut schemas = Vec::<UsedSchema>::new();
-        run.each_task(base, |_, task, schema| {
-            check_decision(&self.verifier, path, &task, corrected)?;
-            let is_as_last = schemas
-                .last()
-                .is_some_and(|last| last.family == task.family && last.schema.hash == schema.hash);
-            if !is_as_last {
-                let family = task.family;
-                schemas.push(UsedSchema { family, schema });
+        }
+        let mut coverage = Coverage::of_tasks(&self.verifier);
+        run.each_task(base, |_, mut task, schema| {
+            if let Some(path) = &self.path {
+                check_decision(&self.verifier, path, &task, corrected)?;
+            }
+            let of_family = corrected.get(&task.family);
+            if let Some(labels) = of_family.and_then(|by_id| by_id.get(&task.id)) {
+                task.labels = labels.clone();
+            }
+            if let Some(family) = run.experiment.family(&task.family) {
+                coverage.add(family, &task, &schema);
             }
             Ok::<_, Error>(())
         })?;
-        let schemas: Vec<_> = schemas
-            .iter()
-            .map(|used| FamilySchema {
-                family: &used.family,
-                schema: &used.schema.value,
-            })
-            .collect();
-        events.warn_of(&repeval_suite::idle_checks(&self.verifier, path, &schemas));
+        events.warn_of(&coverage.warnings(&self.places));
         Ok(())
     }
 

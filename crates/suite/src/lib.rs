@@ -35,7 +35,7 @@ mod verifier;
 
 pub use files::Contents;
 pub use files::text::{DecodeError, decode_text};
-pub use lint::{Coverage, FamilySchema, has_defaults};
+pub use lint::{Coverage, has_defaults};
 pub use manifest::model_choice::{ModelNameError, parse_model_flag};
 pub use problems::{Loaded, Problem, Problems};
 pub use schemas::load_contract;
@@ -46,4 +46,4 @@ pub use standalone::verdicts::{
     LabelledOutput, SheetRow, load_labelled_outputs, load_review_sheet,
 };
 pub use suite::{Options, RenderedTask, SchemaUse, Suite, SuiteModels, load_models};
-pub use verifier::{LoadedVerifier, VerifierPlaces, idle_checks, load_verifier};
+pub use verifier::{LoadedVerifier, VerifierPlaces, load_verifier};

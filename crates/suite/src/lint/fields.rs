@@ -10,9 +10,9 @@ use crate::VerifierPlaces;
 use crate::problems::{Log, Place};
 
 /// A schema, and the family whose outputs it judges.
-pub struct FamilySchema<'a> {
-    pub family: &'a str,
-    pub schema: &'a Value,
+struct FamilySchema<'a> {
+    family: &'a str,
+    schema: &'a Value,
 }
 
 pub(super) fn warn(coverage: &Coverage<'_>, places: &VerifierPlaces, log: &Log) {
@@ -47,7 +47,7 @@ pub(super) fn warn(coverage: &Coverage<'_>, places: &VerifierPlaces, log: &Log) 
 }
 
 /// A pointer that no schema has would switch a check off unnoticed.
-pub(crate) fn warn_of_idle_pointers(
+fn warn_of_idle_pointers(
     verifier: &Verifier,
     schemas: &[FamilySchema<'_>],
     places: &VerifierPlaces,

@@ -13,6 +13,5 @@ mod labels;
 pub(crate) use self::branches::BranchLint;
 pub use self::coverage::Coverage;
 pub use self::defaults::has_defaults;
-pub use self::fields::FamilySchema;
-pub(crate) use self::fields::{shape_at, warn_of_idle_pointers};
+pub(crate) use self::fields::shape_at;
 pub(crate) use self::labels::{LabelLint, SoundLabels};

@@ -14,7 +14,6 @@ use repeval_scorer::Scope;
 use self::names::{SuiteNames, check_unique};
 pub use self::places::VerifierPlaces;
 use crate::files::{Files, Reach, Source, paths};
-use crate::lint::{self, FamilySchema};
 use crate::manifest::command;
 use crate::problems::{Log, Place};
 use crate::toml_items::{Document, Item, Table};
@@ -69,13 +68,6 @@ pub fn load_verifier(
         files: files.contents(),
         warnings: loaded.warnings,
     })
-}
-
-/// Warnings for the checks that point at fields which none of `schemas` has.
-pub fn idle_checks(verifier: &Verifier, path: &Path, schemas: &[FamilySchema<'_>]) -> Vec<Problem> {
-    let log = Log::default();
-    lint::warn_of_idle_pointers(verifier, schemas, &VerifierPlaces::all_at(path), &log);
-    log.into_warnings().unwrap_or_default()
 }
 
 /// The verifier that a manifest names, or else the default. `None` when it could not be read.

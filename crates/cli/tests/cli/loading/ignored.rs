@@ -87,6 +87,7 @@ fn a_check_that_can_never_apply_is_named_by_each_command() {
 
     assert_names_what_is_idle(project.ok("validate suite"));
     assert_names_what_is_idle(project.ok(RUN));
+    assert_names_what_is_idle(project.ok("rescore run.db --verifier suite/v.toml"));
     assert_names_what_is_idle(
         project
             .ok("check o.jsonl --field output --schema suite/schema.json --verifier suite/v.toml"),
