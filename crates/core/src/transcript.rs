@@ -127,11 +127,11 @@ impl Reply {
             .filter(move |call| is_answer(call, mode))
     }
 
-    /// The calls for the harness to answer. A cut-off call is never acted on.
+    /// The calls for the harness to answer. A cut-off or malformed call is never acted on.
     pub fn work_calls(&self, mode: OutputMode) -> impl Iterator<Item = &ToolCall> {
         self.tool_calls
             .iter()
-            .filter(move |call| self.is_whole() && !is_answer(call, mode))
+            .filter(move |call| self.is_whole() && !self.malformed && !is_answer(call, mode))
     }
 
     /// The text that should hold the output.

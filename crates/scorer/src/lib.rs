@@ -39,4 +39,4 @@ pub use scorer::{Case, Scorer};
 pub use shape::Shape;
 
 /// Part of a scoring's identity. Raise it whenever the same reply could get other findings.
-pub const VERSION: u32 = 1;
+pub const VERSION: u32 = 2;

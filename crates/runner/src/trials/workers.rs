@@ -5,8 +5,13 @@ use std::num::NonZero;
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::thread;
+use std::time::Duration;
 
 use tokio::sync::oneshot;
+
+/// Most trials are scored in less time than it takes to wake a thread. So an idle worker lets a few
+/// gather before it waits to be woken.
+const GATHERING: Duration = Duration::from_millis(2);
 
 type Job = Box<dyn FnOnce() + Send>;
 
@@ -48,5 +53,9 @@ impl Workers {
 
 fn next_job(queued: &Mutex<Receiver<Job>>) -> Option<Job> {
     let queued = queued.lock().unwrap_or_else(PoisonError::into_inner);
+    if let Ok(job) = queued.try_recv() {
+        return Some(job);
+    }
+    thread::sleep(GATHERING);
     queued.recv().ok()
 }
