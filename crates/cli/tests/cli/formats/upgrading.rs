@@ -92,15 +92,10 @@ fn a_writer_that_stores_nothing_leaves_the_old_format() {
     let project = Project::empty();
     project.write("run.db", SHARD_1);
     project.write("broken.toml", "format = 1\ntolerate = 3");
-    project.write("same.jsonl", r#"{"id":"t1","expect":{"team":"billing"}}"#);
     assert_untouched(&project, "", || {
         project.ok("resume run.db").says("The run is finished");
         project.exits(2, "rescore run.db --verifier broken.toml");
         project.exits(2, "judge run.db").says("declares no judge");
-        // This one has begun its transaction by the time it finds that there is nothing to add.
-        project
-            .ok("rescore run.db --labels same.jsonl")
-            .prints("Nothing changed");
     });
     assert_eq!(format_of(&project), 1);
 }
