@@ -5,6 +5,7 @@ mod freeze;
 mod judges;
 mod merge;
 mod reuse;
+mod tasks;
 mod transfer;
 
 use std::ffi::OsString;
@@ -14,9 +15,10 @@ use std::path::{Component, Path, PathBuf};
 use rusqlite::Connection;
 use tempfile::NamedTempFile;
 
-pub use self::freeze::{Adaptation, Frozen, FrozenTask};
+pub use self::freeze::{Adaptation, Frozen};
 pub use self::merge::ShardSources;
 pub use self::reuse::ReuseSource;
+pub use self::tasks::FrozenTask;
 use crate::database::Database;
 use crate::database::untouched::{INDEX_SUFFIX, LOG_SUFFIX};
 use crate::error::InFile;

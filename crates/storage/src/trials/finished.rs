@@ -9,6 +9,8 @@ use super::{Phase, Select, StoredEnding, StoredTrial, TrialReader};
 use crate::{CallId, Error, Position, Result, RunFile, ScoringId};
 
 const TRIALS_A_PAGE: usize = 512;
+/// Trials are shuffled, so their tasks are read from all over the file. SQLite counts in KiB here.
+const LARGER_CACHE: &str = "PRAGMA cache_size = -12288";
 /// Later than any turn, so that a transcript keeps all of a trial's tool calls.
 const LAST_TURN: u32 = u32::MAX;
 
@@ -78,6 +80,8 @@ impl RunFile {
             statuses: vec![Status::Replied, Status::Error],
             phase: Phase::Measured,
         };
+        self.database
+            .read(|connection| connection.execute_batch(LARGER_CACHE))?;
         let mut reader = TrialReader::without_prompts(scoring);
         let mut after = Position::default();
         loop {

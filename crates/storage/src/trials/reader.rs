@@ -38,6 +38,13 @@ pub struct TrialReader {
     scorings: Vec<ScoringId>,
     setups: Setups,
     reads_prompts: bool,
+    /// The base of the latest prompt, which the next one most likely shares.
+    base: Option<Base>,
+}
+
+struct Base {
+    id: i64,
+    bytes: Vec<u8>,
 }
 
 impl TrialReader {
@@ -46,6 +53,7 @@ impl TrialReader {
             scorings,
             setups: Setups::default(),
             reads_prompts: true,
+            base: None,
         }
     }
 
@@ -137,7 +145,7 @@ impl TrialReader {
 
     /// The text of the prompt's last message.
     fn read_message(
-        &self,
+        &mut self,
         connection: &Connection,
         row: &mut Columns<'_>,
     ) -> rusqlite::Result<String> {
@@ -150,11 +158,13 @@ impl TrialReader {
         if !self.reads_prompts {
             return Ok(String::new());
         }
-        let sql = "SELECT bytes FROM base WHERE id = ?";
-        connection.one(sql, [stored.base], |row| {
-            let base = row.raw()?.as_bytes()?;
-            Ok(stored.apply(base).ok_or(FromSqlError::InvalidType)?)
-        })
+        let base = match self.base.take() {
+            Some(latest) if latest.id == stored.base => latest,
+            _ => read_base(connection, stored.base)?,
+        };
+        let text = stored.apply(&base.bytes).ok_or(FromSqlError::InvalidType)?;
+        self.base = Some(base);
+        Ok(text)
     }
 
     fn other_labels(&self, connection: &Connection, task: i64) -> rusqlite::Result<Vec<Labels>> {
@@ -211,6 +221,13 @@ fn page_query(select: &Select) -> String {
 
 fn comma_separated(items: impl Iterator<Item = String>) -> String {
     items.collect::<Vec<_>>().join(", ")
+}
+
+fn read_base(connection: &Connection, id: i64) -> rusqlite::Result<Base> {
+    connection.one("SELECT bytes FROM base WHERE id = ?", [id], |row| {
+        let bytes = row.raw()?.as_bytes()?.to_vec();
+        Ok(Base { id, bytes })
+    })
 }
 
 fn read_ending(row: &mut Columns<'_>) -> rusqlite::Result<Option<StoredEnding>> {
