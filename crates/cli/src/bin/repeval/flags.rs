@@ -80,6 +80,9 @@ pub(crate) struct LaunchFlags {
     gates: GateFlags,
     #[command(flatten)]
     limits: LimitFlags,
+    /// Go on with a cell whose every call meets the same rejection, and count its trials as errors
+    #[arg(long, help_heading = "Limits")]
+    count_rejections: bool,
     #[command(flatten)]
     batches: BatchFlags,
     #[command(flatten)]
@@ -108,9 +111,6 @@ pub(crate) struct LimitFlags {
     /// How long to wait for a provider that is down; at 0, its trials become errors instead
     #[arg(long, value_name = "SECONDS", value_parser = |text: &str| seconds(text, 0.0))]
     outage: Option<f64>,
-    /// Go on with a cell whose every call meets the same rejection, and count its trials as errors
-    #[arg(long)]
-    count_rejections: bool,
 }
 
 /// These too hold for later resumes.
@@ -165,6 +165,7 @@ impl From<LaunchFlags> for LaunchOptions {
         if flags.batches.no_batch {
             limits.batch = Some(false);
         }
+        limits.count_rejections = flags.count_rejections;
         limits.batch_size = flags.batches.batch_size;
         Self {
             gates: flags.gates.gates,
@@ -182,7 +183,6 @@ impl From<LimitFlags> for LimitOverrides {
             timeout_s: flags.timeout,
             retries: flags.retries,
             outage_s: flags.outage,
-            count_rejections: flags.count_rejections,
             ..Self::default()
         }
     }
