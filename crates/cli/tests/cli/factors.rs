@@ -1,0 +1,1 @@
+//! Tags and settings on models and conditions.

@@ -1,0 +1,1 @@
+//! A suite's runs over time.

@@ -1,0 +1,1 @@
+//! How many tasks and repeats a difference needs.
