@@ -12,18 +12,20 @@ word! {
         ContentFilter,
         VerifierError,
 
-        // Structure: the reply holds no JSON.
+        // Structure: the reply holds no JSON, or no answer.
         Empty,
         Truncated,
         TooLarge,
         TooDeep,
         NotJson,
+        NoAnswer,
 
         // Structure: the JSON is badly wrapped or written.
         CodeFence,
         SurroundingProse,
         ReasoningTags,
         DuplicateKey,
+        KeyOrder,
 
         // Structure: it breaks the contract.
         MissingField,
@@ -97,11 +99,10 @@ impl Cause {
         match self {
             ApiError | Timeout | RequestRejected | ProviderRefusal | ContentFilter
             | VerifierError | Rule => None,
-            Empty | Truncated | TooLarge | TooDeep | NotJson | CodeFence | SurroundingProse
-            | ReasoningTags | DuplicateKey | MissingField | ExtraField | WrongType | EnumCase
-            | EnumValue | Pattern | Format | Bound | SchemaOther | PlaceholderValue => {
-                Some(Layer::Structure)
-            }
+            Empty | Truncated | TooLarge | TooDeep | NotJson | NoAnswer | KeyOrder | CodeFence
+            | SurroundingProse | ReasoningTags | DuplicateKey | MissingField | ExtraField
+            | WrongType | EnumCase | EnumValue | Pattern | Format | Bound | SchemaOther
+            | PlaceholderValue => Some(Layer::Structure),
             WrongValue | MissingItem | ExtraItem | Ungrounded | InventedEvidence | Judge
             | Review => Some(Layer::Semantics),
             UnnecessaryRefusal | MissedRefusal | WrongDecision | NoDecision | MixedResponse => {
@@ -126,7 +127,7 @@ impl Cause {
         let is_the_models = self.layer().is_some() || self == Rule;
         let leaves_no_output = matches!(
             self,
-            Empty | Truncated | TooLarge | TooDeep | NotJson | TurnLimit
+            Empty | Truncated | TooLarge | TooDeep | NotJson | NoAnswer | TurnLimit
         );
         is_the_models && !leaves_no_output
     }

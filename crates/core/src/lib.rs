@@ -12,6 +12,7 @@ mod dialect;
 mod experiment;
 mod finding;
 mod fixture;
+mod grades;
 mod hash;
 pub mod identity;
 pub mod json;
@@ -20,6 +21,7 @@ mod limits;
 mod model;
 mod money;
 mod opinion;
+mod pattern;
 pub mod pointer;
 mod score;
 mod task;
@@ -38,6 +40,10 @@ pub use experiment::{
 };
 pub use finding::{Finding, Layer};
 pub use fixture::Fixture;
+pub use grades::{
+    ClassCount, FieldGrades, Grades, OwnScores, ScoreNameError, ValueCounts, ValueGrades, Vote,
+    check_score_name,
+};
 pub use hash::{Hasher, hex, sha256};
 pub use label::{Label, LabelError};
 pub use limits::{InvalidShard, Limits, Shard};
@@ -47,6 +53,7 @@ pub use opinion::{
     Agreement, Bar, Basis, Calibration, Judge, JudgeBasis, ReviewBasis, Reviewer, ReviewerKind,
     Ruling,
 };
+pub use pattern::{Pattern, PatternError};
 pub use score::{FieldCount, FieldTally, Score, Status, Verdict, Verdicts};
 pub use task::{Extras, Labels, PlannedTrial, Prompt, Schema, Setup, Split, Task};
 pub use tool::{
@@ -54,6 +61,7 @@ pub use tool::{
 };
 pub use transcript::{Ending, Message, Part, Reply, Role, Stop, ToolCall, Transcript, Tries};
 pub use verifier::{
-    CallCount, Compare, Decision, FamilyChecks, FieldCheck, Ground, Rule, Verifier, VerifierCommand,
+    CallCount, Compare, Decision, FamilyChecks, FieldCheck, Ground, Rule, ScoreRule, Unlabelled,
+    Verifier, VerifierCommand,
 };
 pub use word::{UnknownWord, Word};

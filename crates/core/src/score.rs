@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Finding, Layer, Word};
+use crate::{Finding, Grades, Layer, Word};
 
 word! {
     pub enum Verdict {
@@ -109,4 +109,6 @@ pub struct Score {
     pub output_is_reply: bool,
     pub findings: Vec<Finding>,
     pub fields: FieldTally,
+    /// Those of the first try.
+    pub grades: Grades,
 }

@@ -25,6 +25,39 @@ pub struct Verifier {
     /// An absent key is read as its schema's `default`, as Pydantic and Zod read it.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub apply_defaults: bool,
+    #[serde(default, skip_serializing_if = "Unlabelled::is_ignored")]
+    pub unlabelled: Unlabelled,
+    /// A pointer to the value on which the repeats of a task vote.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub vote: Option<String>,
+    /// Keys out of the schema's order fail structure.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub key_order: bool,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub scores: Vec<ScoreRule>,
+    /// Patterns that find the answer in a text. The first that matches is used.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub extract: Vec<String>,
+    /// In an answer in text, a comma is the decimal mark, and does not part thousands.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub decimal_comma: bool,
+}
+
+word! {
+    /// What a key counts as that the output has and the label omits.
+    #[derive(Default)]
+    pub enum Unlabelled {
+        #[default]
+        Ignored,
+        /// Unless it is null or empty.
+        Wrong,
+    }
+}
+
+impl Unlabelled {
+    pub fn is_ignored(&self) -> bool {
+        *self == Self::Ignored
+    }
 }
 
 impl Default for Verifier {
@@ -42,6 +75,12 @@ impl Default for Verifier {
             families: BTreeMap::new(),
             judge: None,
             apply_defaults: false,
+            unlabelled: Unlabelled::Ignored,
+            vote: None,
+            key_order: false,
+            scores: Vec::new(),
+            extract: Vec::new(),
+            decimal_comma: false,
         }
     }
 }
@@ -67,6 +106,21 @@ impl Verifier {
             .get(family)
             .and_then(|own| own.calls.as_ref())
             .unwrap_or(&self.calls)
+    }
+
+    /// The sources of its patterns, for [`Pattern::with_group`](crate::Pattern::with_group).
+    /// Without any, the whole text is the answer.
+    pub fn extract_of(&self, family: &str) -> &[String] {
+        self.families
+            .get(family)
+            .and_then(|own| own.extract.as_ref())
+            .unwrap_or(&self.extract)
+    }
+
+    pub fn scores_of(&self, family: &str) -> impl Iterator<Item = &ScoreRule> {
+        self.scores
+            .iter()
+            .filter(move |score| covers(&score.families, family))
     }
 
     pub fn rules_of(&self, family: &str) -> impl Iterator<Item = &Rule> {
@@ -100,13 +154,15 @@ pub struct FamilyChecks {
     pub fields: Option<Vec<FieldCheck>>,
     pub decisions: Option<Vec<Decision>>,
     pub calls: Option<IndexMap<String, CallCount>>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub extract: Option<Vec<String>>,
 }
 
 word! {
     pub enum Compare { Exact, IgnoreCase, Normalized, Set, Ignore }
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct FieldCheck {
     /// A JSON pointer in which `*` stands for any key or index.
     pub pattern: String,
@@ -115,6 +171,12 @@ pub struct FieldCheck {
     /// Where the value must be found; empty if it need not be.
     pub grounded: Vec<Ground>,
     pub cites_documents: bool,
+    /// The field by which the items of this list are paired with their labels.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub key: Option<String>,
+    /// How alike a text and its label must be, from above 0 to 1.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub similarity: Option<f64>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -144,6 +206,16 @@ pub struct Rule {
     pub assert: String,
     /// The field that a finding points at.
     pub path: String,
+    /// Empty for all.
+    pub families: Vec<String>,
+}
+
+/// A number of the user's own.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ScoreRule {
+    pub name: String,
+    /// The expression that gives it.
+    pub value: String,
     /// Empty for all.
     pub families: Vec<String>,
 }

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use repeval_core::{Cause, FieldTally, Finding, Layer, Ruling, Score, Verdict, Verdicts};
+use repeval_core::{Cause, FieldTally, Finding, Grades, Layer, Ruling, Score, Verdict, Verdicts};
 use serde_json::Value;
 
 use crate::Contract;
@@ -153,6 +153,7 @@ impl<'a> Judgement<'a> {
             output_is_reply: self.output_is_reply,
             findings: self.findings,
             fields: self.fields,
+            grades: Grades::default(),
         }
     }
 

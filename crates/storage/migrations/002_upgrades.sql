@@ -71,3 +71,70 @@ LEFT JOIN trial ON trial.position = call.trial
 LEFT JOIN cell ON cell.id = trial.cell
 LEFT JOIN judge ON judge.hash = call.judge
 JOIN base ON base.id = call.request_base;
+
+-- A score's grades. Each is NULL where it does not apply, and under a scorer older than version 2.
+ALTER TABLE score ADD COLUMN field_accuracy REAL;
+ALTER TABLE score ADD COLUMN values_right INTEGER;
+ALTER TABLE score ADD COLUMN values_wanted INTEGER;
+ALTER TABLE score ADD COLUMN values_given INTEGER;
+-- JSON: [right, missed, wrong, given, invented, nulls, nulls right] by pointer, without the zeros at
+-- the end. A pointer is left out if `fields` says it all: each value judged was wanted and given.
+ALTER TABLE score ADD COLUMN field_grades TEXT;
+-- JSON: a list of [pointer, expected class, given class, count].
+ALTER TABLE score ADD COLUMN classes TEXT;
+-- JSON: the user's own numbers by name, with null where there was no valid output.
+ALTER TABLE score ADD COLUMN scores TEXT;
+-- A hash of the value at the verifier's `vote`, and whether that value is right.
+ALTER TABLE score ADD COLUMN vote INTEGER;
+ALTER TABLE score ADD COLUMN vote_right INTEGER;
+
+CREATE INDEX score_with_own_scores ON score (scoring) WHERE scores IS NOT NULL;
+
+-- As before, with the grades at their ends.
+DROP VIEW scores;
+CREATE VIEW scores AS
+SELECT scoring.name AS scoring, scoring.id > 1 AS post_hoc,
+       trial.id AS trial, cell.model, cell.condition, task.family, task.name AS task, task."group", trial.repeat,
+       trial.status,
+       coalesce(score.structure, 'unscored') AS structure,
+       coalesce(score.semantics, CASE WHEN label.layers & 2 THEN 'unscored' ELSE 'n/a' END) AS semantics,
+       coalesce(score.decision, CASE WHEN label.layers & 4 THEN 'unscored' ELSE 'n/a' END) AS decision,
+       coalesce(score.protocol, CASE WHEN label.layers & 8 THEN 'unscored' ELSE 'n/a' END) AS protocol,
+       score.success, score.success_repaired, score.stated_decision, label.decision AS expected_decision, label.expect,
+       CASE score.output WHEN '' THEN (SELECT text FROM call WHERE id = trial.final_call) ELSE score.output END AS output,
+       coalesce(score.findings, '[]') AS findings, trial.position,
+       score.field_accuracy, score.values_right, score.values_wanted, score.values_given, score.scores
+FROM scoring
+JOIN measured_trial AS trial
+JOIN cell ON cell.id = trial.cell
+JOIN task ON task.id = trial.task
+JOIN label ON label.scoring = scoring.id AND label.task = task.id
+LEFT JOIN score ON score.scoring = scoring.id AND score.trial = trial.position;
+
+DROP VIEW trials;
+CREATE VIEW trials AS
+SELECT trial.id, scores.model, scores.condition, scores.family, scores.task, scores."group", trial.repeat, trial.status,
+       final.stop, cell.requested_model, final.returned_model, final.upstream, final.text,
+       (SELECT sum(input_tokens) FROM call WHERE call.trial = trial.position) AS input_tokens,
+       (SELECT sum(output_tokens) FROM call WHERE call.trial = trial.position) AS output_tokens,
+       -- SQL adds in floating point, so this is right to 12 places. `export` is exact.
+       (SELECT CASE WHEN count(*) > 0 AND count(cost_usd) = count(*)
+                    THEN rtrim(rtrim(printf('%.12f', sum(cost_usd)), '0'), '.') END
+        FROM call WHERE call.trial = trial.position) AS cost_usd,
+       (SELECT sum(latency_ms) FROM call WHERE call.trial = trial.position) AS latency_ms,
+       (SELECT count(*) FROM call WHERE call.trial = trial.position) AS calls,
+       scores.output, setup.schema_hash, scores.stated_decision,
+       (SELECT count(*) FROM tool_call WHERE tool_call.trial = trial.position AND executed) AS executions,
+       scores.structure, scores.semantics, scores.decision, scores.protocol, scores.success, scores.findings,
+       scores.success_repaired, cell.output_mode, adaptation.sent_hash AS adapted_schema_hash,
+       task.input, scores.expect, scores.expected_decision, task.tags, trial.reused_from, trial.position,
+       scores.field_accuracy, scores.values_right, scores.values_wanted, scores.values_given, scores.scores
+FROM scores
+JOIN trial ON trial.position = scores.position
+JOIN cell ON cell.id = trial.cell
+JOIN task ON task.id = trial.task
+JOIN prompt ON prompt.task = trial.task AND prompt.condition = cell.condition
+JOIN setup ON setup.id = prompt.setup
+LEFT JOIN adaptation ON adaptation.cell = cell.id AND adaptation.schema_hash = setup.schema_hash
+LEFT JOIN call AS final ON final.id = trial.final_call
+WHERE NOT scores.post_hoc;

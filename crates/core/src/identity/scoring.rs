@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use super::fields::{self, list};
 use crate::{
     Agreement, Bar, Basis, Calibration, CallCount, FamilyChecks, FieldCheck, Ground, Hasher, Judge,
-    JudgeBasis, Labels, ReviewBasis, Reviewer, Ruling, Task, Verifier, VerifierCommand,
+    JudgeBasis, Labels, ReviewBasis, Reviewer, Ruling, ScoreRule, Task, Verifier, VerifierCommand,
 };
 
 pub fn scoring_hash(
@@ -75,6 +75,12 @@ pub fn verifier_hash(verifier: &Verifier) -> String {
         families,
         judge: model_judge,
         apply_defaults,
+        unlabelled,
+        vote,
+        key_order,
+        scores,
+        extract,
+        decimal_comma,
     } = verifier;
     let families: Value = families
         .iter()
@@ -95,7 +101,34 @@ pub fn verifier_hash(verifier: &Verifier) -> String {
     if *apply_defaults {
         form["apply_defaults"] = true.into();
     }
+    if !unlabelled.is_ignored() {
+        form["unlabelled"] = json!(unlabelled);
+    }
+    if let Some(vote) = vote {
+        form["vote"] = json!(vote);
+    }
+    if *key_order {
+        form["key_order"] = true.into();
+    }
+    if !scores.is_empty() {
+        form["scores"] = json!(list(scores, score_rule));
+    }
+    if !extract.is_empty() {
+        form["extract"] = json!(extract);
+    }
+    if *decimal_comma {
+        form["decimal_comma"] = true.into();
+    }
     Hasher::default().json(&form).hex()
+}
+
+fn score_rule(rule: &ScoreRule) -> Value {
+    let ScoreRule {
+        name,
+        value,
+        families,
+    } = rule;
+    json!({ "name": name, "value": value, "families": families })
 }
 
 fn family_checks(checks: &FamilyChecks) -> Value {
@@ -103,12 +136,17 @@ fn family_checks(checks: &FamilyChecks) -> Value {
         fields: field_checks,
         decisions,
         calls,
+        extract,
     } = checks;
-    json!({
+    let mut form = json!({
         "fields": field_checks.as_ref().map(|own| list(own, field_check)),
         "decisions": decisions.as_ref().map(|own| list(own, fields::decision)),
         "calls": calls.as_ref().map(call_counts),
-    })
+    });
+    if let Some(extract) = extract {
+        form["extract"] = json!(extract);
+    }
+    form
 }
 
 fn field_check(check: &FieldCheck) -> Value {
@@ -118,14 +156,23 @@ fn field_check(check: &FieldCheck) -> Value {
         tolerance,
         grounded,
         cites_documents,
+        key,
+        similarity,
     } = check;
-    json!({
+    let mut form = json!({
         "pattern": pattern,
         "compare": compare,
         "tolerance": tolerance,
         "grounded": list(grounded, ground),
         "cites_documents": cites_documents,
-    })
+    });
+    if let Some(key) = key {
+        form["key"] = json!(key);
+    }
+    if let Some(similarity) = similarity {
+        form["similarity"] = json!(similarity);
+    }
+    form
 }
 
 fn ground(ground: &Ground) -> Value {

@@ -37,6 +37,10 @@ fn advice(cause: Cause) -> &'static str {
         NotJson => {
             "use the provider's json_schema mode, or show one example of the output in the prompt."
         }
+        NoAnswer => "say in the prompt how to mark the answer, or widen the verifier's `extract`.",
+        KeyOrder => {
+            "use json_schema mode, or show the keys of {field} in their order in the prompt."
+        }
         CodeFence => {
             "use json_schema mode, say \"no code fence\" in the prompt, \
              or strip the fence and tolerate it."

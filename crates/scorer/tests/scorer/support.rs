@@ -53,10 +53,7 @@ impl Setting {
     pub(crate) fn field(mut self, pattern: &str, configure: impl FnOnce(&mut FieldCheck)) -> Self {
         let mut check = FieldCheck {
             pattern: pattern.into(),
-            compare: None,
-            tolerance: None,
-            grounded: Vec::new(),
-            cites_documents: false,
+            ..FieldCheck::default()
         };
         configure(&mut check);
         self.verifier.fields.push(check);

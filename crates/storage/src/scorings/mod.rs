@@ -1,14 +1,17 @@
 //! Scorings: a verifier, the labels, and a score for each finished trial.
 
 mod draft;
+mod grades;
 mod labels;
 
 use std::sync::Arc;
 
-use repeval_core::{Basis, FrozenFile, Score, Verdict, Verifier, Word};
+use repeval_core::{Basis, FrozenFile, Grades, Score, Verdict, Verifier, Word};
 use rusqlite::{Connection, named_params, params};
 
 pub use self::draft::ScoringDraft;
+pub use self::grades::OwnScore;
+pub(crate) use self::grades::{GRADE_COLUMNS, read_grades};
 use self::labels::Identity;
 pub(crate) use self::labels::{LabelWriter, layer_bit};
 use crate::columns::{Columns, Json, Statements};
@@ -32,6 +35,11 @@ pub struct Scoring {
 impl Scoring {
     pub fn is_post_hoc(&self) -> bool {
         self.id != ScoringId::FROZEN
+    }
+
+    /// If not, it is of an older scorer, and a rescore adds a scoring that has them.
+    pub fn has_grades(&self) -> bool {
+        self.scorer_version >= Grades::FIRST_SCORER_VERSION
     }
 }
 
@@ -143,13 +151,25 @@ pub(crate) fn insert_score(
         Some(_) if score.output_is_reply => Some(""),
         output => output,
     };
+    let Grades {
+        values,
+        fields,
+        classes,
+        scores,
+        vote,
+    } = &score.grades;
+    let field_grades = fields.exceptions.as_ref().filter(|some| !some.is_empty());
     connection.change(
         "INSERT OR REPLACE INTO score (
            scoring, trial, structure, semantics, decision, protocol, success,
-           success_repaired, stated_decision, confidence, judged, findings, fields, output
+           success_repaired, stated_decision, confidence, judged, findings, fields, output,
+           field_accuracy, values_right, values_wanted, values_given,
+           field_grades, classes, scores, vote, vote_right
          ) VALUES (
            :scoring, :trial, :structure, :semantics, :decision, :protocol, :success,
-           :success_repaired, :stated_decision, :confidence, :judged, :findings, :fields, :output
+           :success_repaired, :stated_decision, :confidence, :judged, :findings, :fields, :output,
+           :field_accuracy, :values_right, :values_wanted, :values_given,
+           :field_grades, :classes, :scores, :vote, :vote_right
          )",
         named_params! {
             ":scoring": scoring,
@@ -166,6 +186,15 @@ pub(crate) fn insert_score(
             ":findings": Json(&score.findings),
             ":fields": Json(&score.fields),
             ":output": output,
+            ":field_accuracy": values.map(|values| values.field_accuracy),
+            ":values_right": values.map(|values| values.right),
+            ":values_wanted": values.map(|values| values.wanted),
+            ":values_given": values.map(|values| values.given),
+            ":field_grades": field_grades.map(Json),
+            ":classes": (!classes.is_empty()).then_some(Json(classes)),
+            ":scores": (!scores.is_empty()).then_some(Json(scores)),
+            ":vote": vote.and_then(|vote| vote.value),
+            ":vote_right": vote.map(|vote| vote.is_right),
         },
     )
 }

@@ -1,16 +1,16 @@
 //! Reads how each trial came out under a scoring.
 
-use repeval_core::{FieldTally, Finding, Layer, Status, Verdict, Verdicts};
+use repeval_core::{FieldTally, Finding, Grades, Layer, Status, Verdict, Verdicts};
 use rusqlite::named_params;
 
 use crate::columns::Columns;
-use crate::scorings::layer_bit;
+use crate::scorings::{GRADE_COLUMNS, layer_bit, read_grades};
 use crate::{Error, Position, Result, RunFile, ScoringId};
 
 /// How much of an [`Outcome`] is read.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Detail {
-    /// Findings and fields are left empty, which halves the time.
+    /// Findings, fields, and the grades' fields and classes are left empty, which halves the time.
     Verdicts,
     Findings,
 }
@@ -36,6 +36,9 @@ pub struct Outcome {
     pub stated_decision: Option<String>,
     pub findings: Vec<Finding>,
     pub fields: FieldTally,
+    /// Empty while the trial is pending, and unless the scoring [has
+    /// grades](crate::Scoring::has_grades).
+    pub grades: Grades,
 }
 
 impl RunFile {
@@ -59,8 +62,12 @@ impl RunFile {
             ":scoring": scoring,
             ":with_findings": detail == Detail::Findings,
         };
-        self.database
-            .each(&sql, parameters, |row| self.read_outcome(row), visit)
+        self.database.each(
+            &sql,
+            parameters,
+            |row| self.read_outcome(row, detail),
+            visit,
+        )
     }
 
     pub fn outcome(&self, scoring: ScoringId, position: Position) -> Result<Outcome> {
@@ -70,8 +77,9 @@ impl RunFile {
             ":with_findings": true,
             ":position": position,
         };
-        self.database
-            .one(&sql, parameters, |row| self.read_outcome(row))
+        self.database.one(&sql, parameters, |row| {
+            self.read_outcome(row, Detail::Findings)
+        })
     }
 
     /// Whether the verifier itself failed on some trial.
@@ -94,7 +102,7 @@ impl RunFile {
         self.database.all(sql, [old, new], |row| row.get())
     }
 
-    fn read_outcome(&self, row: &mut Columns<'_>) -> rusqlite::Result<Outcome> {
+    fn read_outcome(&self, row: &mut Columns<'_>, detail: Detail) -> rusqlite::Result<Outcome> {
         Ok(Outcome {
             position: row.get()?,
             id: row.get()?,
@@ -110,6 +118,7 @@ impl RunFile {
             stated_decision: row.get()?,
             findings: row.maybe_json()?.unwrap_or_default(),
             fields: row.maybe_json()?.unwrap_or_default(),
+            grades: read_grades(row, detail == Detail::Findings)?,
         })
     }
 }
@@ -124,7 +133,7 @@ fn outcomes_query(trials: &str) -> String {
                 structure, semantics, decision, protocol,
                 success_repaired, confidence, answer_hash, judged, stated_decision,
                 CASE WHEN :with_findings THEN nullif(findings, '[]') END,
-                CASE WHEN :with_findings THEN fields END
+                CASE WHEN :with_findings THEN fields END, {GRADE_COLUMNS}
          FROM {trials} AS trial
          LEFT JOIN score ON score.scoring = :scoring AND score.trial = position"
     )

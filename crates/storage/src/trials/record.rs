@@ -37,6 +37,7 @@ impl RunFile {
             stated_decision: outcome.stated_decision,
             findings: outcome.findings,
             fields: outcome.fields,
+            grades: outcome.grades,
         };
         let totals = self
             .database

@@ -1,14 +1,23 @@
-//! `fields`, `decisions` and `protocol`: the checks that a family may have its own of.
+//! `fields`, `decisions`, `protocol` and `extract`: the checks that a family may have its own of.
 
 use indexmap::IndexMap;
-use repeval_core::{CallCount, Decision, FamilyChecks, FieldCheck, Ground, pointer};
+use repeval_core::{
+    CallCount, Compare, Decision, FamilyChecks, FieldCheck, Ground, Pattern, pointer,
+};
 
 use super::names::{SuiteNames, check_unique};
 use super::read_expression;
 use crate::toml_items::{Item, Table};
 
-pub(super) const KEYS: &[&str] = &["fields", "decisions", "protocol"];
-const FIELD_KEYS: &[&str] = &["compare", "tolerance", "grounded", "cites"];
+pub(super) const KEYS: &[&str] = &["fields", "decisions", "protocol", "extract"];
+const FIELD_KEYS: &[&str] = &[
+    "compare",
+    "tolerance",
+    "grounded",
+    "cites",
+    "key",
+    "similarity",
+];
 const DECISION_KEYS: &[&str] = &["name", "refusal", "when", "null", "empty", "placeholders"];
 
 const MAX_CALLS: u32 = 1_000_000;
@@ -22,7 +31,24 @@ pub(super) fn read(table: &Table<'_>, names: SuiteNames<'_>) -> FamilyChecks {
         calls: table
             .table("protocol", &["calls"])
             .map(|protocol| read_calls(&protocol, names)),
+        extract: table.get("extract").map(read_patterns),
     }
+}
+
+/// One pattern, or a list of them.
+fn read_patterns(item: Item<'_>) -> Vec<String> {
+    let items = if item.is_list() {
+        item.list()
+    } else {
+        vec![item]
+    };
+    items.into_iter().filter_map(read_pattern).collect()
+}
+
+fn read_pattern(item: Item<'_>) -> Option<String> {
+    let source = item.text()?;
+    item.check(Pattern::with_group(&source))?;
+    Some(source)
 }
 
 fn read_fields(item: Item<'_>) -> Vec<FieldCheck> {
@@ -43,13 +69,40 @@ fn read_field(item: Item<'_>) -> Option<FieldCheck> {
     let cites = table
         .get("cites")
         .and_then(|cites| cites.one_of("source of citations", &["documents"]));
+    let key = table.get("key").and_then(read_key);
+    let similarity = table.get("similarity").and_then(read_similarity);
+    if compare == Some(Compare::Ignore) && (key.is_some() || similarity.is_some()) {
+        item.error("a field that is ignored has no use for `key` or `similarity`; take one out");
+    }
     Some(FieldCheck {
         pattern: item.name.to_owned(),
         compare,
         tolerance,
         grounded: grounded.unwrap_or_default(),
         cites_documents: cites.is_some(),
+        key,
+        similarity,
     })
+}
+
+fn read_key(item: Item<'_>) -> Option<String> {
+    let key = item.text()?;
+    if let Some(name) = key.strip_prefix('/') {
+        item.error(format!(
+            "`key` is the name of a field of the list's items, not a pointer: write \"{name}\""
+        ));
+        return None;
+    }
+    Some(key)
+}
+
+fn read_similarity(item: Item<'_>) -> Option<f64> {
+    let number = item.json().as_f64();
+    let similarity = number.filter(|&number| number > 0.0 && number <= 1.0);
+    if similarity.is_none() {
+        item.error("`similarity` must be a fraction above 0 and up to 1, such as 0.9");
+    }
+    similarity
 }
 
 /// A list of sources, or `true` for all of them.

@@ -4,6 +4,7 @@ mod checks;
 mod judge;
 mod names;
 mod places;
+mod scores;
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -32,6 +33,12 @@ const KEYS: &[&str] = &[
     "protocol",
     "commands",
     "families",
+    "unlabelled",
+    "vote",
+    "key_order",
+    "scores",
+    "extract",
+    "decimal_comma",
 ];
 const RULE_KEYS: &[&str] = &["name", "layer", "when", "assert", "path", "families"];
 const COMMAND_KEYS: &[&str] = &["layer", "run", "files", "timeout_s", "families"];
@@ -115,6 +122,12 @@ fn read(
             .get("judge")
             .and_then(|item| judge::read(item, names, origin, files)),
         apply_defaults: root.flag("apply_defaults").unwrap_or(false),
+        unlabelled: root.word("unlabelled").unwrap_or_default(),
+        vote: root.pointer("vote"),
+        key_order: root.flag("key_order").unwrap_or(false),
+        scores: scores::read(&root, names),
+        extract: checks.extract.unwrap_or_default(),
+        decimal_comma: root.flag("decimal_comma").unwrap_or(false),
     };
     let places = VerifierPlaces::read(root.item, source.place.clone());
     Some(PlacedVerifier { verifier, places })
