@@ -24,13 +24,16 @@ mod error;
 mod export;
 mod figures;
 mod gate;
+// Its users are on their way.
+#[allow(dead_code)]
+mod measure;
 mod page;
 mod render;
 mod review;
 mod sections;
 mod sent;
 mod show;
-mod statistics;
+pub mod statistics;
 mod wording;
 
 pub use cell_filter::{CellFilter, FilterError, SideFilter, UnknownName};
@@ -40,9 +43,10 @@ pub use compare::{Comparison, Side};
 pub use document::{Block, Cell, Document, Table};
 pub use error::Error;
 pub use export::{ExportFormat, ExportTable, export};
-pub use figures::{Dimension, Report, UnknownDimension};
+pub use figures::{Dimension, Metric, Report, UnknownDimension};
 pub use gate::{Gate, GateError, GateResult, ROUNDING};
+pub use measure::{Measure, UnknownMeasure};
 pub use render::Format;
 pub use review::{Draw, Notes, Reviewed, Reviews, describe_calibration, sheet_id, write_sheet};
 pub use show::{Bodies, list_trials, show_trial};
-pub use statistics::{Counted, Estimate, Interval, Rated, agreement, difference, estimate};
+pub use statistics::{Interval, Rated, agreement};

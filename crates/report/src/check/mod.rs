@@ -11,7 +11,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use self::fixes::fix;
-use crate::statistics::{Interval, wilson};
+use crate::statistics::{Interval, of_independent};
 
 #[derive(Default)]
 pub struct CheckReport {
@@ -122,7 +122,7 @@ impl CheckReport {
     }
 
     fn failure_interval(&self) -> Interval {
-        wilson(self.failure_rate(), self.total as f64)
+        of_independent(self.failure_rate(), self.total as f64)
     }
 
     fn commonest_faults_first(&self) -> Vec<FaultSummary<'_>> {

@@ -106,6 +106,7 @@ fn differences(tasks: &[SharedTask<'_>], cluster_by: &Cluster) -> Vec<Difference
             let Some(diff) = difference(&counts.new, &counts.base) else {
                 continue;
             };
+            let diff = diff.interval;
             rows.push(Difference {
                 group: group.map(str::to_owned),
                 metric,

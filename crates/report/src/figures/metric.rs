@@ -6,7 +6,7 @@ use repeval_core::{Experiment, Layer, Verdict, Verdicts, Word, word};
 use repeval_storage::Outcome;
 
 word! {
-    pub(crate) enum Metric {
+    pub enum Metric {
         Success,
         SuccessRepaired,
         Structure,

@@ -26,7 +26,7 @@ pub(crate) use causes::{CauseCount, FindingKind};
 pub(crate) use cut_prompts::CutPrompts;
 pub(crate) use decisions::Decided;
 pub use dimension::{Dimension, UnknownDimension};
-pub(crate) use metric::Metric;
+pub use metric::Metric;
 pub(crate) use rates::Rate;
 pub use report::Report;
 pub(crate) use retried::RetriedError;

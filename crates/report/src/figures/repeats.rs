@@ -41,7 +41,7 @@ impl Repeats {
         for task in tasks {
             let Counted { cluster, passed, n } = task.successes;
             pass_all.push(Passes::of_one(passed == n).in_cluster(cluster));
-            if passed == 0 {
+            if passed == 0.0 {
                 pass_none += 1;
             } else if passed < n {
                 pass_some += 1;
@@ -69,9 +69,9 @@ fn pass_k(tasks: &[RepeatedTask], k: u32) -> f64 {
 fn chance_all_pass(task: Counted, k: u32) -> f64 {
     let mut chance = 1.0;
     for drawn in 0..k {
-        let passes_left = task.passed.saturating_sub(drawn);
-        let repeats_left = task.n - drawn;
-        chance *= f64::from(passes_left) / f64::from(repeats_left);
+        let passes_left = (task.passed - f64::from(drawn)).max(0.0);
+        let repeats_left = task.n - f64::from(drawn);
+        chance *= passes_left / repeats_left;
     }
     chance
 }

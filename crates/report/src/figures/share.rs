@@ -52,8 +52,8 @@ impl Passes {
     pub(crate) fn in_cluster(self, cluster: Option<u32>) -> Counted {
         Counted {
             cluster,
-            passed: self.passed,
-            n: self.n,
+            passed: self.passed.into(),
+            n: self.n.into(),
         }
     }
 }
@@ -82,8 +82,8 @@ impl Share {
     pub(crate) fn of(tasks: &[Counted]) -> Self {
         let estimate = estimate(tasks);
         Self {
-            passed: tasks.iter().map(|task| u64::from(task.passed)).sum(),
-            n: tasks.iter().map(|task| u64::from(task.n)).sum(),
+            passed: tasks.iter().map(|task| task.passed as u64).sum(),
+            n: tasks.iter().map(|task| task.n as u64).sum(),
             interval: estimate.map(|estimate| estimate.interval),
             clusters: estimate.map_or(0, |estimate| estimate.clusters),
         }

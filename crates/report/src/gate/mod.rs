@@ -25,6 +25,7 @@ pub struct Gate {
     threshold: f64,
 }
 
+#[derive(Clone, serde::Serialize)]
 pub struct GateResult {
     pub gate: String,
     /// Empty when the gate holds.
@@ -109,5 +110,26 @@ impl Gate {
             Operator::Below => !is_above && !is_equal,
             Operator::AtMost => !is_above,
         }
+    }
+}
+
+impl GateResult {
+    pub fn holds(&self) -> bool {
+        self.failures.is_empty()
+    }
+
+    /// The verdict, and then what it rests on.
+    pub fn lines(&self) -> Vec<String> {
+        let verdict = if self.holds() { "holds" } else { "fails" };
+        let mut lines = vec![format!("Gate {} {verdict}.", self.gate)];
+        lines.extend(self.failures.iter().cloned());
+        lines
+    }
+}
+
+#[allow(dead_code)]
+pub(crate) fn write(gates: &[GateResult], document: &mut crate::Document) {
+    for gate in gates {
+        document.paragraph(gate.lines().join(" "));
     }
 }

@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use repeval_core::Agreement;
 
-use super::interval::{Counted, estimate};
+use super::counted::Counted;
+use super::interval::estimate;
 
 /// Two verdicts on one output.
 #[derive(Clone, Copy)]
@@ -49,14 +50,10 @@ pub fn agreement(outputs: &[Rated]) -> Option<Agreement> {
 fn agreements_by_task(outputs: &[Rated]) -> Vec<Counted> {
     let mut tasks = BTreeMap::new();
     for output in outputs {
-        let counted = tasks.entry(output.task).or_insert(Counted {
-            cluster: None,
-            passed: 0,
-            n: 0,
-        });
-        counted.n += 1;
+        let counted = tasks.entry(output.task).or_insert(Counted::default());
+        counted.n += 1.0;
         if output.second == Some(output.first) {
-            counted.passed += 1;
+            counted.passed += 1.0;
         }
     }
     tasks.into_values().collect()

@@ -1,55 +1,158 @@
-//! The 95% interval of a difference between two rates on the same tasks.
+//! The 95% interval and the p-value of a difference between two figures on the same tasks.
 
-use super::interval::{Counted, Interval, Sum, estimate, sums_by_cluster};
+use std::f64::consts::SQRT_2;
+use std::ops::AddAssign;
 
-/// A sum of squared residuals below this is only rounding.
-const LEAST_SPREAD: f64 = 1e-12;
+use serde::Serialize;
+use statrs::function::erf::erfc;
 
-/// The interval of `first − second`, where both list the same tasks in the same order. `None`
-/// without trials.
-pub fn difference(first: &[Counted], second: &[Counted]) -> Option<Interval> {
-    let a = estimate(first)?.interval;
-    let b = estimate(second)?.interval;
-    let correlation = correlation(&residuals(first, a.rate), &residuals(second, b.rate));
+use super::counted::{Counted, Spread, Sum, Unit, by_cluster};
+use super::interval::Interval;
+use super::student::{self, Z};
 
-    let rate = a.rate - b.rate;
-    let below = combined_margin(a.rate - a.low, b.high - b.rate, correlation);
-    let above = combined_margin(a.high - a.rate, b.rate - b.low, correlation);
-    Some(Interval {
-        rate,
-        low: (rate - below).max(-1.0),
-        high: (rate + above).min(1.0),
+/// The variance allows for so many unseen flips, half of them each way. These constants were chosen
+/// by simulation.
+const UNSEEN_FLIPS_OF_TASKS: f64 = 2.0;
+const UNSEEN_FLIPS_OF_CLUSTERS: f64 = 0.5;
+
+/// New less base.
+#[derive(Clone, Copy, Debug, Serialize)]
+pub struct Difference {
+    #[serde(flatten)]
+    pub interval: Interval,
+    /// Two-sided, and not adjusted for other comparisons.
+    pub p: f64,
+    /// How many tasks the interval rests on, or clusters where those are the unit.
+    pub clusters: usize,
+    #[serde(skip)]
+    pub unit: Unit,
+}
+
+/// How the tasks, or the clusters, differ in their differences.
+#[derive(Clone, Copy)]
+pub(super) struct Level {
+    pub(super) unit: Unit,
+    pub(super) spread: Spread,
+    pub(super) unseen_flips: f64,
+}
+
+/// One task, one cluster or all, on both sides.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Paired {
+    new: Sum,
+    base: Sum,
+}
+
+/// Both list the same tasks in the same order. `None` where a side has nothing to count.
+pub fn difference(new: &[Counted], base: &[Counted]) -> Option<Difference> {
+    let total = Paired::of_all(new, base)?;
+    let rate = total.difference();
+    let levels = levels(new, base, total);
+
+    // One task has no level, and says nothing of other tasks.
+    let variances = levels.iter().map(|level| level.variance(rate));
+    let error = variances.reduce(f64::max).unwrap_or(f64::INFINITY).sqrt();
+    let coarsest = levels.last();
+    Some(Difference {
+        interval: Interval {
+            rate,
+            low: (rate - Z * error).max(-1.0),
+            high: (rate + Z * error).min(1.0),
+        },
+        p: erfc(rate.abs() / error / SQRT_2),
+        clusters: coarsest.map_or(1, |level| level.spread.clusters),
+        unit: coarsest.map_or(Unit::Task, |level| level.unit),
     })
 }
 
-/// One for each cluster, or for each task where there are not several clusters.
-fn residuals(tasks: &[Counted], rate: f64) -> Vec<f64> {
-    let mut sums = sums_by_cluster(tasks);
-    if sums.len() <= 1 {
-        sums = tasks.iter().map(Sum::of_task).collect();
-    }
-    sums.iter().map(|sum| sum.residual(rate)).collect()
+/// With fewer tasks or clusters, even two sides that are the same cannot rule out a loss of
+/// `margin`.
+pub fn least_clusters(unit: Unit, margin: f64) -> u64 {
+    let unseen_flips = match unit {
+        Unit::Trial | Unit::Task => UNSEEN_FLIPS_OF_TASKS,
+        Unit::Cluster => UNSEEN_FLIPS_OF_CLUSTERS,
+    };
+    (Z * unseen_flips.sqrt() / margin).ceil() as u64
 }
 
-fn correlation(first: &[f64], second: &[f64]) -> f64 {
-    let first_spread = dot_product(first, first);
-    let second_spread = dot_product(second, second);
-    if first_spread <= LEAST_SPREAD || second_spread <= LEAST_SPREAD {
-        return 0.0;
+/// By task, and then by cluster if there are several. There is none with fewer than two tasks.
+pub(super) fn levels(new: &[Counted], base: &[Counted], total: Paired) -> Vec<Level> {
+    let tasks = || {
+        let pairs = new.iter().zip(base);
+        pairs
+            .filter(|(new, base)| new.n + base.n > 0.0)
+            .map(|(new, base)| (new.cluster, Paired::of_task(new, base)))
+    };
+    let by_task = spread(tasks().map(|(_, task)| task), total);
+    if by_task.clusters < 2 {
+        return Vec::new();
     }
-    let observed = dot_product(first, second) / (first_spread * second_spread).sqrt();
-    if observed <= 0.0 {
-        return observed;
+    let mut levels = vec![Level {
+        unit: Unit::Task,
+        spread: by_task,
+        unseen_flips: UNSEEN_FLIPS_OF_TASKS,
+    }];
+
+    let sums = by_cluster(tasks());
+    if sums.len() > 1 {
+        let mut spread = spread(sums.into_iter(), total);
+        spread.variance *= student::widening(spread.clusters);
+        levels.push(Level {
+            unit: Unit::Cluster,
+            spread,
+            unseen_flips: UNSEEN_FLIPS_OF_CLUSTERS,
+        });
     }
-    // With few clusters a high correlation is partly luck, and it narrows the interval.
-    observed * (1.0 - 1.0 / first.len() as f64)
+    levels
 }
 
-fn dot_product(first: &[f64], second: &[f64]) -> f64 {
-    first.iter().zip(second).map(|(a, b)| a * b).sum()
+fn spread(clusters: impl Iterator<Item = Paired>, total: Paired) -> Spread {
+    let mut spread = Spread::default();
+    for Paired { new, base } in clusters {
+        let pull = new.pull_on(total.new) - base.pull_on(total.base);
+        let weight = (new.weight_in(total.new) + base.weight_in(total.base)) / 2.0;
+        spread.add(pull, weight);
+    }
+    spread
 }
 
-/// The margin of a difference, from those of its two terms.
-fn combined_margin(a: f64, b: f64, correlation: f64) -> f64 {
-    (a * a + b * b - 2.0 * correlation * a * b).max(0.0).sqrt()
+impl Level {
+    fn variance(self, difference: f64) -> f64 {
+        let clusters = self.spread.effective_clusters();
+        self.spread.variance + self.unseen(difference) / (clusters * clusters)
+    }
+
+    /// An unseen flip against a large difference lies far from it, and so weighs more.
+    pub(super) fn unseen(self, difference: f64) -> f64 {
+        self.unseen_flips * (1.0 + 3.0 * difference * difference)
+    }
+}
+
+impl Paired {
+    fn of_task(new: &Counted, base: &Counted) -> Self {
+        Self {
+            new: Sum::of_task(new),
+            base: Sum::of_task(base),
+        }
+    }
+
+    /// `None` where a side has nothing to count.
+    pub(super) fn of_all(new: &[Counted], base: &[Counted]) -> Option<Self> {
+        let total = Self {
+            new: Sum::of_all(new),
+            base: Sum::of_all(base),
+        };
+        (total.new.n > 0.0 && total.base.n > 0.0).then_some(total)
+    }
+
+    pub(super) fn difference(self) -> f64 {
+        self.new.rate() - self.base.rate()
+    }
+}
+
+impl AddAssign for Paired {
+    fn add_assign(&mut self, other: Self) {
+        self.new += other.new;
+        self.base += other.base;
+    }
 }

@@ -19,8 +19,13 @@ thread_local! {
     static KNOWN: RefCell<HashMap<u64, f64>> = RefCell::default();
 }
 
+/// How many times a variance must grow, to allow for being estimated from so few clusters.
+pub(super) fn widening(clusters: usize) -> f64 {
+    (quantile(clusters as f64 - 1.0) / Z).powi(2)
+}
+
 /// Student's 97.5% quantile, for a whole number of degrees of freedom.
-pub(super) fn quantile(freedom: f64) -> f64 {
+fn quantile(freedom: f64) -> f64 {
     if freedom > MANY_DEGREES {
         return by_expansion(freedom);
     }
