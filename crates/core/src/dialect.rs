@@ -27,6 +27,12 @@ word! {
     pub enum Api { Chat, Responses, Anthropic, Gemini }
 }
 
+impl Api {
+    pub fn takes_a_seed(self) -> bool {
+        matches!(self, Self::Chat | Self::Gemini)
+    }
+}
+
 word! {
     /// Whose rules say which parts of JSON Schema a strict mode takes.
     pub enum Platform { Openai, Azure, Anthropic, Gemini, Groq }

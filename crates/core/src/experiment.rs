@@ -1,12 +1,13 @@
 //! The settings that a run freezes. Run files store them as JSON, so a new field needs a default.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::{Limits, Model, Platform, Tool};
+use crate::{Limits, Model, Platform, Sampling, SamplingChanges, Tool};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Experiment {
@@ -90,6 +91,27 @@ impl Experiment {
     pub fn condition_of(&self, cell: usize) -> &Condition {
         &self.conditions[self.cells[cell].condition]
     }
+
+    /// The model's settings, as the cell's condition changes them.
+    pub fn sampling_of(&self, cell: usize) -> Sampling {
+        let changes = &self.condition_of(cell).sampling;
+        self.model_of(cell).sampling().changed_by(changes)
+    }
+
+    /// The tag of the cell's model or condition. No name is both's, nor also a task's.
+    pub fn cell_tag(&self, cell: usize, name: &str) -> Option<&str> {
+        let of_model = self.model_of(cell).tags.get(name);
+        let tag = of_model.or(self.condition_of(cell).tags.get(name));
+        tag.map(String::as_str)
+    }
+
+    /// The names of the tags that any model or condition has, sorted.
+    pub fn cell_tag_names(&self) -> Vec<&str> {
+        let of_models = self.models.iter().map(|model| &model.tags);
+        let of_conditions = self.conditions.iter().map(|condition| &condition.tags);
+        let names = of_models.chain(of_conditions).flat_map(BTreeMap::keys);
+        Vec::from_iter(BTreeSet::from_iter(names.map(String::as_str)))
+    }
 }
 
 word! {
@@ -115,6 +137,11 @@ pub struct Condition {
     pub repair_prompt: String,
     pub variant: Option<String>,
     pub vars: Map<String, Value>,
+    /// Over the model's.
+    #[serde(default, skip_serializing_if = "SamplingChanges::is_empty")]
+    pub sampling: SamplingChanges,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub tags: BTreeMap<String, String>,
 }
 
 /// Model × condition, as indexes into the experiment.

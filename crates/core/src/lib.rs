@@ -23,6 +23,7 @@ mod money;
 mod opinion;
 mod pattern;
 pub mod pointer;
+mod sampling;
 mod score;
 mod task;
 pub mod text;
@@ -54,6 +55,7 @@ pub use opinion::{
     Ruling,
 };
 pub use pattern::{Pattern, PatternError};
+pub use sampling::{Sampling, SamplingChanges, Setting};
 pub use score::{FieldCount, FieldTally, Score, Status, Verdict, Verdicts};
 pub use task::{Extras, Labels, PlannedTrial, Prompt, Schema, Setup, Split, Task};
 pub use tool::{

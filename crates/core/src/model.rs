@@ -1,13 +1,16 @@
 //! A route to a model, and its settings. Run files store it as JSON, so a new field needs a
 //! default.
 
+use std::collections::BTreeMap;
+
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Number, Value};
 
-use crate::{Platform, Price, Provider};
+use crate::{Platform, Price, Provider, Sampling};
 
-/// A named route to a model.
+/// A named route to a model. A condition may change how it is sampled, so what a cell sends is
+/// told by [`Experiment::sampling_of`](crate::Experiment::sampling_of).
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Model {
     pub name: String,
@@ -32,17 +35,20 @@ pub struct Model {
     pub tokens_per_minute: Option<u32>,
     /// The exact weights of an embedded model, known once they are on disk.
     pub revision: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub sample_seed: Option<u32>,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub tags: BTreeMap<String, String>,
 }
 
 impl Model {
-    const DEFAULT_MAX_OUTPUT_TOKENS: u32 = 2048;
-
     /// A model with every setting at its default.
     pub fn new(name: &str, provider: Provider, model: &str) -> Self {
         let price = match provider {
             Provider::Local => Some(Price::default()),
             _ => None,
         };
+        let sampling = Sampling::default();
         Self {
             name: name.to_owned(),
             provider,
@@ -54,19 +60,41 @@ impl Model {
             upstream: None,
             platform: provider.dialect().platform,
             price,
-            params: Map::new(),
-            temperature: Some(0.into()),
-            max_output_tokens: Self::DEFAULT_MAX_OUTPUT_TOKENS,
+            params: sampling.params,
+            temperature: sampling.temperature,
+            max_output_tokens: sampling.max_output_tokens,
             force_tool: true,
             concurrency: None,
             requests_per_minute: None,
             tokens_per_minute: None,
             revision: None,
+            sample_seed: sampling.seed,
+            tags: BTreeMap::new(),
+        }
+    }
+
+    /// Its own, before any condition changes it.
+    pub fn sampling(&self) -> Sampling {
+        Sampling {
+            temperature: self.temperature.clone(),
+            max_output_tokens: self.max_output_tokens,
+            params: self.params.clone(),
+            seed: self.sample_seed,
+        }
+    }
+
+    pub fn with_sampling(self, sampling: Sampling) -> Self {
+        Self {
+            temperature: sampling.temperature,
+            max_output_tokens: sampling.max_output_tokens,
+            params: sampling.params,
+            sample_seed: sampling.seed,
+            ..self
         }
     }
 
     pub fn has_zero_temperature(&self) -> bool {
-        self.temperature.as_ref().and_then(Number::as_f64) == Some(0.0)
+        self.sampling().has_zero_temperature()
     }
 }
 

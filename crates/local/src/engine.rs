@@ -13,8 +13,12 @@ use crate::files::{CONFIG, TENSORS};
 use crate::generation::{Completion, Ending, Job, generate};
 use crate::llama::Llama;
 use crate::prefix_cache::PrefixCache;
+use crate::sampler::Sampler;
 use crate::vocabulary::{Turn, Vocabulary};
 use crate::{FileError, LoadError, Weights};
+
+/// That of a request without one, as in Chat Completions.
+const DEFAULT_TEMPERATURE: f64 = 1.0;
 
 pub(crate) struct Engine {
     llama: Llama,
@@ -30,6 +34,8 @@ struct Request {
     model: String,
     messages: Vec<Turn>,
     max_tokens: usize,
+    temperature: Option<f64>,
+    seed: Option<u64>,
     #[serde(default)]
     response_format: Value,
 }
@@ -55,11 +61,13 @@ impl Engine {
         let grammar = self.grammar(&request.response_format)?;
         let prompt = self.vocabulary.prompt(&request.messages);
         let max_tokens = request.max_tokens.min(self.room_after(&prompt)?);
+        let temperature = request.temperature.unwrap_or(DEFAULT_TEMPERATURE);
 
         let mut cache = self.cache.lock().unwrap_or_else(PoisonError::into_inner);
         let job = Job {
             prompt: &prompt,
             grammar,
+            sampler: Sampler::new(temperature, request.seed),
             end_token: self.vocabulary.turn_end,
             max_tokens,
             // The wait for other calls does not count.

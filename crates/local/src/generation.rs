@@ -1,4 +1,4 @@
-//! Greedy decoding: reads a prompt, then takes the likeliest allowed token until the reply ends.
+//! Decoding: reads a prompt, then takes one allowed token after another until the reply ends.
 
 use std::time::Instant;
 
@@ -8,11 +8,13 @@ use llguidance::Matcher;
 use crate::error::CallError;
 use crate::llama::{Llama, Memory};
 use crate::prefix_cache::{CHUNK_TOKENS, Prefix, PrefixCache};
+use crate::sampler::Sampler;
 
 pub(crate) struct Job<'a> {
     pub(crate) prompt: &'a [u32],
     /// `None` allows any text.
     pub(crate) grammar: Option<Matcher>,
+    pub(crate) sampler: Sampler,
     /// The token by which the model ends its turn.
     pub(crate) end_token: u32,
     pub(crate) max_tokens: usize,
@@ -127,21 +129,23 @@ impl Generation<'_> {
         Ok(())
     }
 
-    /// The likeliest token of those that the grammar allows.
+    /// One of the tokens that the grammar allows.
     fn choose_token(&mut self) -> Result<u32, CallError> {
         let unread = std::mem::take(&mut self.unread);
         let state = self.read(&unread)?;
         let logits = self.llama.logits(&state)?;
-        let best = match &mut self.job.grammar {
+        let chosen = match &mut self.job.grammar {
             Some(grammar) => {
                 let mask = grammar
                     .compute_mask_or_eos()
                     .map_err(|error| CallError::GrammarFailed(error.into()))?;
-                likeliest(&logits, |token| mask.is_allowed(token))
+                self.job
+                    .sampler
+                    .choose(&logits, |token| mask.is_allowed(token))
             }
-            None => likeliest(&logits, |_| true),
+            None => self.job.sampler.choose(&logits, |_| true),
         };
-        Ok(best.unwrap_or(self.job.end_token))
+        Ok(chosen.unwrap_or(self.job.end_token))
     }
 
     fn read(&mut self, tokens: &[u32]) -> Result<Tensor, CallError> {
@@ -150,13 +154,4 @@ impl Generation<'_> {
         }
         Ok(self.llama.read(tokens, &mut self.memory)?)
     }
-}
-
-/// Of equally likely tokens, the last wins.
-fn likeliest(logits: &[f32], is_allowed: impl Fn(u32) -> bool) -> Option<u32> {
-    let (token, _) = (0_u32..)
-        .zip(logits)
-        .filter(|(token, _)| is_allowed(*token))
-        .max_by(|(_, left), (_, right)| left.total_cmp(right))?;
-    Some(token)
 }

@@ -1,5 +1,4 @@
-//! A real model inside the binary: SmolLM2 on candle, greedy, with llguidance holding it to a
-//! schema.
+//! A real model inside the binary: SmolLM2 on candle, with llguidance holding it to a schema.
 //!
 //! It takes and returns Chat Completions bodies, so a run records it like any other provider.
 //! [`Weights`] finds or downloads the files, and [`EmbeddedModel`] loads them and answers calls.
@@ -14,6 +13,7 @@ mod generation;
 mod hub;
 mod llama;
 mod prefix_cache;
+mod sampler;
 mod target;
 mod vocabulary;
 mod weights;

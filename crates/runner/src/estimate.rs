@@ -16,15 +16,17 @@ pub fn worst_case(
     let model = experiment.model_of(cell);
     let price = model.price?;
     let setup = &prompt.setup;
+    // The last repeat has the longest seed.
+    let sampling = experiment.sampling_of(cell).for_repeat(experiment.repeats);
     let request = Request {
         model,
         mode: experiment.cells[cell].output,
         schema: &setup.schema.value,
         tools: &setup.tools,
         messages: prompt.messages().collect(),
-        max_output_tokens: model.max_output_tokens,
+        sampling: &sampling,
     };
-    let cap = u64::from(model.max_output_tokens);
+    let cap = u64::from(sampling.max_output_tokens);
     let growth_a_turn = cap + most_result_bytes(experiment, task, &setup.tools);
     let executes_tools = !setup.tools.is_empty() && task.extras.functions.is_empty();
     let turns = if executes_tools {

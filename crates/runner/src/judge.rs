@@ -167,7 +167,7 @@ async fn ask_one(
         schema: &judge_prompt.schema.value,
         tools: &[],
         messages: vec![judge_prompt.system(), &question.message],
-        max_output_tokens: caller.model.max_output_tokens,
+        sampling: &caller.model.sampling(),
     };
     let subject = Subject::Question {
         judge: judge_prompt.hash.clone(),

@@ -34,8 +34,10 @@ pub(super) fn model(model: &Model) -> Value {
         requests_per_minute,
         tokens_per_minute,
         revision,
+        sample_seed,
+        tags,
     } = model;
-    json!({
+    let mut form = json!({
         "name": name,
         "provider": provider,
         "model": id,
@@ -54,7 +56,14 @@ pub(super) fn model(model: &Model) -> Value {
         "requests_per_minute": requests_per_minute,
         "tokens_per_minute": tokens_per_minute,
         "revision": revision,
-    })
+    });
+    if let Some(seed) = sample_seed {
+        form["sample_seed"] = json!(seed);
+    }
+    if !tags.is_empty() {
+        form["tags"] = json!(tags);
+    }
+    form
 }
 
 pub(super) fn headers(model: &Model) -> Value {

@@ -10,7 +10,8 @@ use crate::{Hasher, Judge, Message, Schema};
 /// fields, and `schema` is what the judge's own reply must follow.
 pub fn judge_hash(judge: &Judge, system: &Message, schema: &Schema) -> String {
     let request = json!([judge.output, fields::message(system), schema.hash]);
-    hash_settings(&judge.model).json(&request).hex()
+    let settings = hash_settings(&judge.model, judge.model.sampling());
+    settings.json(&request).hex()
 }
 
 pub fn question_hash(judge_hash: &str, question: &Message) -> String {

@@ -4,8 +4,8 @@ use serde_json::{Value, json};
 
 use super::fields::{self, list};
 use crate::{
-    Cell, Condition, Exclusion, Experiment, Family, FrozenFile, Hasher, Model, SkippedTask, Tool,
-    sha256,
+    Cell, Condition, Exclusion, Experiment, Family, FrozenFile, Hasher, Model, SamplingChanges,
+    SkippedTask, Tool, sha256,
 };
 
 pub fn suite_hash<'a>(
@@ -87,8 +87,10 @@ fn condition(condition: &Condition) -> Value {
         repair_prompt,
         variant,
         vars,
+        sampling,
+        tags,
     } = condition;
-    json!({
+    let mut form = json!({
         "name": name,
         "output": output,
         "adapt_schema": adapt_schema,
@@ -96,6 +98,28 @@ fn condition(condition: &Condition) -> Value {
         "repair_prompt": repair_prompt,
         "variant": variant,
         "vars": vars,
+    });
+    if !sampling.is_empty() {
+        form["sampling"] = sampling_changes(sampling);
+    }
+    if !tags.is_empty() {
+        form["tags"] = json!(tags);
+    }
+    form
+}
+
+fn sampling_changes(changes: &SamplingChanges) -> Value {
+    let SamplingChanges {
+        temperature,
+        max_output_tokens,
+        params,
+        seed,
+    } = changes;
+    json!({
+        "temperature": temperature.as_ref().map(|setting| [setting.sent()]),
+        "max_output_tokens": max_output_tokens,
+        "params": params,
+        "seed": seed.as_ref().map(|setting| [setting.sent()]),
     })
 }
 

@@ -4,8 +4,8 @@ use serde_json::{Value, json};
 
 use super::fields::{self, list};
 use crate::{
-    Condition, Experiment, Family, Hasher, Layer, Model, Platform, Prompt, Setup, Task, Verifier,
-    hex,
+    Condition, Experiment, Family, Hasher, Layer, Model, Platform, Prompt, Sampling, Setup, Task,
+    Verifier, hex,
 };
 
 const ID_BYTES: usize = 8;
@@ -102,6 +102,9 @@ fn hash_cell(experiment: &Experiment, cell: usize, structure: &Value) -> Hasher 
         repair_prompt,
         variant,
         vars,
+        // It counts as it would on the model, so moving a setting between the two keeps the id.
+        sampling: _,
+        tags: _,
     } = experiment.condition_of(cell);
     let repairing = match repairs {
         0 => Value::Null,
@@ -110,7 +113,7 @@ fn hash_cell(experiment: &Experiment, cell: usize, structure: &Value) -> Hasher 
     let adaptation = experiment
         .adapts_to(cell)
         .map(|platform| json!([platform, adaptation_revision(platform)]));
-    hash_settings(experiment.model_of(cell))
+    hash_settings(experiment.model_of(cell), experiment.sampling_of(cell))
         .json(&json!([experiment.cells[cell].output, variant, vars]))
         .json(&repairing)
         .json(&adaptation)
@@ -144,13 +147,13 @@ fn adaptation_revision(platform: Platform) -> &'static str {
     }
 }
 
-/// Equal for two models that are sent the same for any prompt.
-pub fn settings_hash(model: &Model) -> String {
-    hash_settings(model).hex()
+/// Equal for two cells that call the same model with the same settings.
+pub fn settings_hash(experiment: &Experiment, cell: usize) -> String {
+    hash_settings(experiment.model_of(cell), experiment.sampling_of(cell)).hex()
 }
 
 /// The settings that bear on a reply. Names, prices and rate limits do not.
-pub(super) fn hash_settings(model: &Model) -> Hasher {
+pub(super) fn hash_settings(model: &Model, sampling: Sampling) -> Hasher {
     let Model {
         provider,
         model: id,
@@ -158,12 +161,16 @@ pub(super) fn hash_settings(model: &Model) -> Hasher {
         api_version,
         upstream,
         revision,
-        params,
         headers: _,
-        temperature,
-        max_output_tokens,
         force_tool,
 
+        // These are in `sampling`.
+        params: _,
+        temperature: _,
+        max_output_tokens: _,
+        sample_seed: _,
+
+        tags: _,
         name: _,
         api_key_env: _,
         platform: _,
@@ -172,10 +179,20 @@ pub(super) fn hash_settings(model: &Model) -> Hasher {
         requests_per_minute: _,
         tokens_per_minute: _,
     } = model;
-    let mut params = Value::Object(params.clone());
+    let Sampling {
+        temperature,
+        max_output_tokens,
+        params,
+        seed,
+    } = sampling;
+    let mut params = Value::Object(params);
     params.sort_all_objects();
     let headers = fields::headers(model);
     let route = json!([provider, id, base_url, api_version, upstream, revision]);
     let request = json!([params, headers, temperature, max_output_tokens, force_tool]);
-    Hasher::default().json(&route).json(&request)
+    let hasher = Hasher::default().json(&route).json(&request);
+    match seed {
+        Some(seed) => hasher.json(&json!({ "sample_seed": seed })),
+        None => hasher,
+    }
 }

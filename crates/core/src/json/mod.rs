@@ -6,7 +6,7 @@ mod parse;
 mod scan;
 
 use serde::Serialize;
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 pub use compare::{decimal, equal, within};
 pub use parse::{MAX_DEPTH, ParseError, Parsed, parse};
@@ -42,5 +42,15 @@ pub fn kind(value: &Value) -> &'static str {
         Value::String(_) => "a string",
         Value::Array(_) => "a list",
         Value::Object(_) => "an object",
+    }
+}
+
+/// Objects are merged field by field. Any other value of `extra` replaces what is there.
+pub fn merge(object: &mut Map<String, Value>, extra: &Map<String, Value>) {
+    for (key, value) in extra {
+        match (object.entry(key).or_insert(Value::Null), value) {
+            (Value::Object(present), Value::Object(fields)) => merge(present, fields),
+            (present, _) => *present = value.clone(),
+        }
     }
 }

@@ -1,7 +1,7 @@
 //! A call in terms that no provider owns, and what the encoders share.
 
 use repeval_core::{
-    ANSWER_TOOL, Api, Attachment, Message, Model, OutputMode, Role, ToolSpec, json,
+    ANSWER_TOOL, Api, Attachment, Message, Model, OutputMode, Role, Sampling, ToolSpec, json,
 };
 use serde_json::{Map, Value, json};
 
@@ -14,7 +14,8 @@ pub struct Request<'a> {
     pub schema: &'a Value,
     pub tools: &'a [ToolSpec],
     pub messages: Vec<&'a Message>,
-    pub max_output_tokens: u32,
+    /// In place of the model's own.
+    pub sampling: &'a Sampling,
 }
 
 /// One of the suite's tools, or the tool that takes the answer.
@@ -65,7 +66,7 @@ impl Request<'_> {
             body["provider"] = gateway_routing(self.model);
         }
         // The user's own parameters come last, so that they win.
-        merge(&mut body, &self.model.params);
+        merge(&mut body, &self.sampling.params);
         json::to_text(&body)
     }
 
@@ -123,13 +124,16 @@ impl Request<'_> {
             .filter(|message| message.role != Role::System)
     }
 
-    /// Puts the temperature and the cap on the output into `settings`.
+    /// Puts the temperature, the cap on the output and the seed into `settings`.
     pub(super) fn set_sampling(&self, settings: &mut Value) {
-        if let Some(temperature) = &self.model.temperature {
+        if let Some(temperature) = &self.sampling.temperature {
             settings["temperature"] = temperature.clone().into();
         }
         let cap_field = self.model.provider.dialect().cap_field;
-        settings[cap_field] = self.max_output_tokens.into();
+        settings[cap_field] = self.sampling.max_output_tokens.into();
+        if let Some(seed) = self.sampling.seed {
+            settings["seed"] = seed.into();
+        }
     }
 }
 
@@ -155,13 +159,8 @@ fn gateway_routing(model: &Model) -> Value {
     routing
 }
 
-/// Objects are merged field by field. Any other value replaces what is there.
 fn merge(body: &mut Value, extra: &Map<String, Value>) {
-    for (key, value) in extra {
-        let present = &mut body[key];
-        match value {
-            Value::Object(fields) if present.is_object() => merge(present, fields),
-            _ => *present = value.clone(),
-        }
+    if let Value::Object(fields) = body {
+        json::merge(fields, extra);
     }
 }

@@ -167,7 +167,7 @@ impl Caller {
         purpose: Purpose,
     ) -> PreparedCall {
         let body = self.target.encode(request);
-        let cap = u64::from(request.max_output_tokens);
+        let cap = u64::from(request.sampling.max_output_tokens);
         let allowance = self
             .model
             .price

@@ -153,7 +153,7 @@ impl Prober<'_> {
             schema: &challenge.schema,
             tools: challenge.tool.as_slice(),
             messages: messages.iter().collect(),
-            max_output_tokens: self.model.max_output_tokens,
+            sampling: &self.model.sampling(),
         });
         let mut backoff = Backoff::new(self.settings.retries, Duration::ZERO);
         loop {

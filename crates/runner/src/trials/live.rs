@@ -2,7 +2,9 @@
 
 use std::collections::VecDeque;
 
-use repeval_core::{Ending, Message, Purpose, Reply, Split, Tool, ToolRecord, Transcript, Tries};
+use repeval_core::{
+    Ending, Message, Purpose, Reply, Sampling, Split, Tool, ToolRecord, Transcript, Tries,
+};
 use repeval_provider::{Fault, Request};
 use repeval_storage::{CallId, Conclusion, StoredReply, StoredTrial, Subject};
 
@@ -53,7 +55,7 @@ struct Live<'a> {
     stored: VecDeque<StoredReply>,
     failed_attempts: u32,
     purpose: Purpose,
-    max_output_tokens: u32,
+    sampling: Sampling,
     last_call: Option<CallId>,
     tries: Vec<Try>,
 }
@@ -81,7 +83,10 @@ pub(crate) async fn advance(
             Split::Dev => Purpose::Preflight,
             Split::Test => Purpose::Trial,
         },
-        max_output_tokens: caller.model.max_output_tokens,
+        sampling: trials
+            .experiment
+            .sampling_of(trial.cell)
+            .for_repeat(trial.repeat),
         last_call: None,
         tries: Vec::new(),
     };
@@ -166,7 +171,8 @@ impl Live<'_> {
             match again {
                 None => return Ok(()),
                 Some(Again::WithMoreTokens) => {
-                    self.max_output_tokens = self.max_output_tokens.saturating_mul(2);
+                    let cap = &mut self.sampling.max_output_tokens;
+                    *cap = cap.saturating_mul(2);
                 }
                 Some(Again::WithMessage(message)) => conversation.object_to(reply, message),
             }
@@ -201,7 +207,7 @@ impl Live<'_> {
             schema: &schema.value,
             tools: &setup.tools,
             messages: trial.prompt.messages().chain(later).collect(),
-            max_output_tokens: self.max_output_tokens,
+            sampling: &self.sampling,
         };
         let subject = Subject::Trial {
             position: trial.position,

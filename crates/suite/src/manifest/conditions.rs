@@ -1,7 +1,11 @@
 //! `[conditions]`: how output is asked for.
 
-use repeval_core::{Condition, OutputMode, Word};
+use std::collections::BTreeMap;
 
+use repeval_core::{Condition, OutputMode, SamplingChanges, Word, json};
+
+use super::factors::{self, Recipe};
+use super::{sampling, tags};
 use crate::files::Files;
 use crate::toml_items::{Item, Table};
 
@@ -12,6 +16,11 @@ const KEYS: &[&str] = &[
     "adapt_schema",
     "repairs",
     "repair_prompt",
+    "temperature",
+    "max_output_tokens",
+    "params",
+    "sample_seed",
+    "tags",
 ];
 const MAX_REPAIRS: u32 = 10;
 
@@ -26,15 +35,18 @@ pub(crate) fn answers_by_calls(condition: &Condition) -> bool {
     condition.output == Some(OutputMode::ToolCalls)
 }
 
-/// One for each entry, in order, even if it has a mistake. Without any, a suite has the default.
-pub(super) fn read(root: &Table<'_>, files: &Files) -> Vec<Condition> {
-    let items = root.entries("conditions");
-    if items.is_empty() {
+pub(super) fn recipes<'a>(root: &Table<'a>) -> Vec<Recipe<'a>> {
+    factors::cross(root, KEYS)
+}
+
+/// One for each recipe, in order, even if it has a mistake. Without any, a suite has the default.
+pub(super) fn read(recipes: &[Recipe<'_>], files: &Files) -> Vec<Condition> {
+    if recipes.is_empty() {
         return vec![default_condition(OutputMode::PromptOnly.as_str())];
     }
-    items
-        .into_iter()
-        .map(|item| read_condition(item, files))
+    recipes
+        .iter()
+        .map(|recipe| read_condition(recipe, files))
         .collect()
 }
 
@@ -47,34 +59,55 @@ fn default_condition(name: &str) -> Condition {
         repair_prompt: DEFAULT_REPAIR_PROMPT.to_owned(),
         variant: None,
         vars: serde_json::Map::new(),
+        sampling: SamplingChanges::default(),
+        tags: BTreeMap::new(),
     }
 }
 
-fn read_condition(item: Item<'_>, files: &Files) -> Condition {
-    let defaults = default_condition(item.name);
-    let Some(table) = item.table(KEYS) else {
-        return defaults;
-    };
-    let output = match table.require("output") {
-        // The mode is chosen later, for each model.
-        Some(output) if output.as_str() == Some("auto") => None,
-        Some(output) => output.word().or(defaults.output),
-        None => defaults.output,
-    };
-    let adapt_schema = table.flag("adapt_schema");
-    let repairs = table.integer("repairs", 0..=MAX_REPAIRS);
-    let repair_prompt = table
-        .get("repair_prompt")
-        .and_then(|file| read_repair_prompt(file, files));
-    Condition {
-        name: defaults.name,
-        output,
-        adapt_schema: adapt_schema.unwrap_or(defaults.adapt_schema),
-        repairs: repairs.unwrap_or(defaults.repairs),
-        repair_prompt: repair_prompt.unwrap_or(defaults.repair_prompt),
-        variant: table.text("variant"),
-        vars: table.object("vars"),
+fn read_condition(recipe: &Recipe<'_>, files: &Files) -> Condition {
+    // A level need not say how output is asked for, but a condition that stands alone must.
+    if let [table] = recipe.parts.as_slice()
+        && recipe.levels.is_empty()
+    {
+        table.require("output");
     }
+    let mut condition = default_condition(&recipe.name);
+    condition.tags = recipe.levels.clone();
+    for part in &recipe.parts {
+        add_part(&mut condition, part, files);
+    }
+    condition
+}
+
+fn add_part(condition: &mut Condition, table: &Table<'_>, files: &Files) {
+    if let Some(output) = table.get("output") {
+        condition.output = read_output(output);
+    }
+    if let Some(adapt_schema) = table.flag("adapt_schema") {
+        condition.adapt_schema = adapt_schema;
+    }
+    if let Some(repairs) = table.integer("repairs", 0..=MAX_REPAIRS) {
+        condition.repairs = repairs;
+    }
+    if let Some(file) = table.get("repair_prompt")
+        && let Some(prompt) = read_repair_prompt(file, files)
+    {
+        condition.repair_prompt = prompt;
+    }
+    if let Some(variant) = table.text("variant") {
+        condition.variant = Some(variant);
+    }
+    json::merge(&mut condition.vars, &table.object("vars"));
+    condition.sampling.add(sampling::read(table));
+    condition.tags.extend(tags::read(table));
+}
+
+/// `None` for `auto`, where the mode is chosen later, for each model.
+fn read_output(item: Item<'_>) -> Option<OutputMode> {
+    if item.as_str() == Some("auto") {
+        return None;
+    }
+    item.word().or(Some(OutputMode::PromptOnly))
 }
 
 /// It sees only the errors, so that it can never quote a label.

@@ -8,6 +8,7 @@ use repeval_core::text::choose_from;
 use repeval_core::{Condition, Family, Tool, ToolKind, ToolSpec};
 use repeval_scorer::Contract;
 
+use super::factors::Recipe;
 use super::forms::{Form, Forms};
 use super::layers::Layers;
 use crate::files::Files;
@@ -74,6 +75,7 @@ pub(super) fn read(
     root: &Table<'_>,
     files: &Files,
     tools: &[Tool],
+    recipes: &[Recipe<'_>],
     conditions: &[Condition],
 ) -> Vec<FamilySource> {
     let defaults = root.table("defaults", KEYS);
@@ -88,7 +90,7 @@ pub(super) fn read(
         .filter_map(|item| item.table(KEYS))
         .map(|family| Layers::new(family, defaults.clone()))
         .collect();
-    check_variants_exist(root, &families, conditions);
+    check_variants_exist(recipes, &families, conditions);
     warn_of_unused_variants(&families, conditions);
     families
         .iter()
@@ -97,17 +99,18 @@ pub(super) fn read(
 }
 
 /// Some family must have the variant that a condition names.
-fn check_variants_exist(root: &Table<'_>, families: &[Layers<'_>], conditions: &[Condition]) {
+fn check_variants_exist(recipes: &[Recipe<'_>], families: &[Layers<'_>], conditions: &[Condition]) {
     let known: Vec<_> = families
         .iter()
         .flat_map(Layers::variants)
         .map(|item| item.name)
         .collect();
-    for (item, condition) in root.entries("conditions").into_iter().zip(conditions) {
+    for (recipe, condition) in recipes.iter().zip(conditions) {
         if let Some(variant) = condition.variant.as_deref()
             && !known.contains(&variant)
         {
             let hint = choose_from(variant, known.iter().copied());
+            let item = recipe.entry_with("variant");
             item.error(format!("no family has the variant `{variant}`: {hint}"));
         }
     }

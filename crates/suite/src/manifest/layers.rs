@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::records::scalar_text;
+use super::tags;
 use crate::toml_items::{Item, Table};
 
 /// The tables that are searched for a key of one family.
@@ -63,15 +63,6 @@ impl<'a> Layers<'a> {
 
     /// Those of every layer. Of two with one name, the family's own wins.
     pub(super) fn tags(&self) -> BTreeMap<String, String> {
-        let mut tags = BTreeMap::new();
-        for table in self.tables.iter().rev() {
-            for item in table.entries("tags") {
-                // What is no scalar is no text either, and `text` logs that.
-                if let Some(value) = scalar_text(&item.json()).or_else(|| item.text()) {
-                    tags.insert(item.name.to_owned(), value);
-                }
-            }
-        }
-        tags
+        self.tables.iter().rev().flat_map(tags::read).collect()
     }
 }

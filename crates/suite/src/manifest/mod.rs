@@ -2,14 +2,18 @@
 //!
 //! Each section has a module. A list of keys is in the order in which messages offer them.
 
+mod cell_checks;
 mod cells;
 pub(crate) mod command;
 pub(crate) mod conditions;
+mod factors;
 pub(crate) mod families;
 pub(crate) mod forms;
 mod layers;
 pub(crate) mod model_choice;
 pub(crate) mod models;
+mod sampling;
+mod tags;
 mod tools;
 mod unused;
 
@@ -30,12 +34,14 @@ pub(crate) const KEYS: &[&str] = &[
     "seed",
     "temperature",
     "max_output_tokens",
+    "sample_seed",
     "cluster",
     "verifier",
     "max_turns",
     "limits",
     "models",
     "conditions",
+    "factors",
     "exclude",
     "defaults",
     "families",
@@ -62,9 +68,10 @@ pub(crate) struct Manifest {
 
 pub(crate) fn read(root: &Table<'_>, files: &Files, options: &Options) -> Manifest {
     let models = chosen_models(root, files, &options.models);
-    let conditions = conditions::read(root, files);
+    let recipes = conditions::recipes(root);
+    let conditions = conditions::read(&recipes, files);
     let tools = tools::read(root, files);
-    let families = families::read(root, files, &tools, &conditions);
+    let families = families::read(root, files, &tools, &recipes, &conditions);
     let exclusions = cells::read_exclusions(root, &models, &conditions);
 
     let name = root.require("name").and_then(Item::text);
@@ -93,8 +100,8 @@ pub(crate) fn read(root: &Table<'_>, files: &Files, options: &Options) -> Manife
         tools,
         skipped_tasks: Vec::new(),
     };
-    cells::check(root, &experiment);
-    unused::warn(root, &experiment, &families);
+    cell_checks::check(root, &recipes, &experiment);
+    unused::warn(root, &recipes, &experiment, &families);
     Manifest {
         experiment,
         families,

@@ -1,9 +1,9 @@
 //! `--model`: which models are run.
 
 use repeval_core::text::choose_from;
-use repeval_core::{Model, Provider, Word};
+use repeval_core::{Model, Provider, Sampling, Word};
 
-use super::models::{self, Sampling};
+use super::{models, sampling};
 use crate::files::Files;
 use crate::problems::{Log, Place};
 use crate::toml_items::{Item, Table};
@@ -37,20 +37,10 @@ pub fn parse_model_flag(text: &str) -> Result<Model, ModelNameError> {
 /// The models that `--model` gave `names` for, or else all that the manifest has.
 pub(crate) fn chosen_models(root: &Table<'_>, files: &Files, names: &[String]) -> Vec<Model> {
     let declared = Declared::read(root, files);
-    let chosen = if names.is_empty() {
-        declared.models
-    } else {
-        declared.choose(names, root.item.log)
-    };
-    for model in &chosen {
-        if model.provider == Provider::Local && !model.has_zero_temperature() {
-            root.item.error(format!(
-                "the embedded model `{}` decodes greedily, so its temperature must be 0",
-                model.name
-            ));
-        }
+    if names.is_empty() {
+        return declared.models;
     }
-    chosen
+    declared.choose(names, root.item.log)
 }
 
 /// What the manifest says of models.
@@ -64,7 +54,7 @@ struct Declared<'a> {
 
 impl<'a> Declared<'a> {
     fn read(root: &Table<'a>, files: &Files) -> Self {
-        let sampling = Sampling::default().overridden_by(root);
+        let sampling = Sampling::default().changed_by(&sampling::read(root));
         let items = root.entries("models");
         let models = items
             .iter()
@@ -106,8 +96,6 @@ impl<'a> Declared<'a> {
                 hint: choose_from(name, self.items.iter().map(|item| item.name)),
             });
         }
-        let mut model = parse_model_flag(name)?;
-        self.sampling.apply_to(&mut model);
-        Ok(model)
+        Ok(parse_model_flag(name)?.with_sampling(self.sampling.clone()))
     }
 }

@@ -1,9 +1,9 @@
 //! The table of one model, in `[models]` or under a verifier's `[judge]`.
 
 use indexmap::IndexMap;
-use repeval_core::{HeaderValue, Limits, Model, Price, Provider};
-use serde_json::{Number, Value};
+use repeval_core::{HeaderValue, Limits, Model, Price, Provider, Sampling};
 
+use super::{sampling, tags};
 use crate::files::Files;
 use crate::toml_items::{Item, Table};
 
@@ -25,43 +25,8 @@ const KEYS: &[&str] = &[
     "requests_per_minute",
     "tokens_per_minute",
 ];
-
-/// Request fields that the harness controls, as pointers into `params`.
-const RESERVED_PARAMS: &[&str] = &[
-    "/model",
-    "/messages",
-    "/input",
-    "/instructions",
-    "/system",
-    "/contents",
-    "/systemInstruction",
-    "/temperature",
-    "/max_tokens",
-    "/max_completion_tokens",
-    "/max_output_tokens",
-    "/n",
-    "/stream",
-    "/tools",
-    "/tool_choice",
-    "/toolConfig",
-    "/functions",
-    "/response_format",
-    "/output_format",
-    "/text/format",
-    "/output_config/format",
-    "/generation_config",
-    "/generationConfig/temperature",
-    "/generationConfig/maxOutputTokens",
-    "/generationConfig/candidateCount",
-    "/generationConfig/responseMimeType",
-    "/generationConfig/responseSchema",
-    "/generationConfig/responseJsonSchema",
-    "/generationConfig/responseFormat",
-    "/provider/only",
-    "/models",
-    "/background",
-    "/previous_response_id",
-];
+/// What only the suite's own models take, since a judge has neither repeats nor rows.
+const CELL_KEYS: &[&str] = &["sample_seed", "tags"];
 
 /// A header whose name ends in one of these is taken to hold a secret.
 const SECRET_HEADER_ENDINGS: &[&str] = &[
@@ -74,78 +39,43 @@ const SECRET_HEADER_ENDINGS: &[&str] = &[
     "cookie",
 ];
 
-const MAX_OUTPUT_TOKENS: u32 = 10_000_000;
-const MAX_TEMPERATURE: f64 = 2.0;
-
-/// The settings that the top of the manifest may give for all models.
-#[derive(Clone)]
-pub(crate) struct Sampling {
-    /// `None` leaves it out of the request.
-    temperature: Option<Number>,
-    max_output_tokens: u32,
+/// `inherited` is what the top of the manifest gives.
+pub(super) fn read(item: Item<'_>, files: &Files, inherited: &Sampling) -> Option<Model> {
+    let table = item.table(&[KEYS, CELL_KEYS].concat())?;
+    read_table(&table, files, inherited)
 }
 
-impl Default for Sampling {
-    fn default() -> Self {
-        let model = Model::new("", Provider::OpenaiCompatible, "");
-        Self {
-            temperature: model.temperature,
-            max_output_tokens: model.max_output_tokens,
-        }
-    }
+pub(crate) fn read_for_judge(item: Item<'_>, files: &Files) -> Option<Model> {
+    read_table(&item.table(KEYS)?, files, &Sampling::default())
 }
 
-impl Sampling {
-    pub(super) fn overridden_by(&self, table: &Table<'_>) -> Self {
-        let mut sampling = self.clone();
-        if let Some(item) = table.get("temperature") {
-            if item.as_str() == Some("omit") {
-                sampling.temperature = None;
-            } else if let Some(temperature) = read_temperature(item) {
-                sampling.temperature = Some(temperature);
-            }
-        }
-        if let Some(tokens) = table.integer("max_output_tokens", 1..=MAX_OUTPUT_TOKENS) {
-            sampling.max_output_tokens = tokens;
-        }
-        sampling
-    }
-
-    pub(super) fn apply_to(&self, model: &mut Model) {
-        model.temperature = self.temperature.clone();
-        model.max_output_tokens = self.max_output_tokens;
-    }
-}
-
-pub(crate) fn read(item: Item<'_>, files: &Files, inherited: &Sampling) -> Option<Model> {
-    let table = item.table(KEYS)?;
+fn read_table(table: &Table<'_>, files: &Files, inherited: &Sampling) -> Option<Model> {
     let provider = table.require("provider").and_then(Item::word);
     let id = table.require("model").and_then(Item::text);
 
     // Stand-ins let the other keys be checked too. A gateway refuses few of them.
     let defaults = Model::new(
-        item.name,
+        table.item.name,
         provider.unwrap_or(Provider::Openrouter),
         id.as_deref().unwrap_or_default(),
-    );
+    )
+    .with_sampling(inherited.clone().changed_by(&sampling::read(table)));
     let mut model = Model {
         base_url: table.get("base_url").and_then(read_base_url),
         api_key_env: table.get("api_key_env").and_then(read_variable_name),
         api_version: table.text("api_version").or(defaults.api_version),
-        headers: read_headers(&table),
+        headers: read_headers(table),
         upstream: table.text("upstream"),
         platform: table.word("platform").or(defaults.platform),
         price: table.get("price").and_then(read_price).or(defaults.price),
-        params: table.object("params"),
         force_tool: table.flag("force_tool").unwrap_or(defaults.force_tool),
         concurrency: table.integer("concurrency", 1..=Limits::MAX_CONCURRENCY),
         requests_per_minute: table.integer("requests_per_minute", 1..=u32::MAX),
         tokens_per_minute: table.integer("tokens_per_minute", 1..=u32::MAX),
+        tags: tags::read(table),
         ..defaults
     };
-    inherited.overridden_by(&table).apply_to(&mut model);
-    refuse_idle_keys(&table, model.provider);
-    refuse_reserved_params(&table, &model);
+    refuse_idle_keys(table, model.provider);
     if provider.is_none() || id.is_none() {
         return None;
     }
@@ -176,45 +106,6 @@ fn refuse_idle_keys(table: &Table<'_>, provider: Provider) {
             ));
         }
     }
-}
-
-fn refuse_reserved_params(table: &Table<'_>, model: &Model) {
-    let Some(item) = table.get("params") else {
-        return;
-    };
-    let params = Value::Object(model.params.clone());
-    for reserved in RESERVED_PARAMS {
-        if overwrites(&params, reserved) {
-            let field = reserved.trim_start_matches('/').replace('/', ".");
-            item.error(format!(
-                "`params` may not set `{field}`, which the harness controls; use the suite's own \
-                 key for it"
-            ));
-        }
-    }
-}
-
-/// Whether `params` sets the field at `pointer`, or replaces the object that holds it.
-fn overwrites(params: &Value, pointer: &str) -> bool {
-    let parent = pointer.rsplit_once('/').map_or("", |(parent, _)| parent);
-    let replaces_parent = params
-        .pointer(parent)
-        .is_some_and(|parent| !parent.is_object());
-    replaces_parent || params.pointer(pointer).is_some()
-}
-
-fn read_temperature(item: Item<'_>) -> Option<Number> {
-    let value = item.json();
-    let float = value.as_f64();
-    if !float.is_some_and(|float| (0.0..=MAX_TEMPERATURE).contains(&float)) {
-        item.error("`temperature` must be a number from 0 to 2, or \"omit\"");
-        return None;
-    }
-    // `0.0` and `0` are one setting, and must give trials one identity.
-    if float == Some(0.0) {
-        return Some(0.into());
-    }
-    value.as_number().cloned()
 }
 
 fn read_base_url(item: Item<'_>) -> Option<String> {

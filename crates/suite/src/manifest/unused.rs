@@ -2,15 +2,21 @@
 
 use repeval_core::{Condition, Experiment, Tool};
 
+use super::factors::Recipe;
 use super::families::FamilySource;
 use crate::lint::shape_at;
 use crate::toml_items::{Item, Table};
 
-pub(super) fn warn(root: &Table<'_>, experiment: &Experiment, families: &[FamilySource]) {
-    for (index, item) in root.entries("conditions").into_iter().enumerate() {
+pub(super) fn warn(
+    root: &Table<'_>,
+    recipes: &[Recipe<'_>],
+    experiment: &Experiment,
+    families: &[FamilySource],
+) {
+    for (index, recipe) in recipes.iter().enumerate() {
         let condition = &experiment.conditions[index];
-        warn_of_vars(item, index, condition, families);
-        warn_of_settings(item, condition);
+        warn_of_vars(recipe.entry_with("vars"), index, condition, families);
+        warn_of_settings(recipe, condition);
     }
     for item in root.entries("tools") {
         let mut tools = experiment.tools.iter();
@@ -35,10 +41,10 @@ fn warn_of_vars(item: Item<'_>, index: usize, condition: &Condition, families: &
     }
 }
 
-fn warn_of_settings(item: Item<'_>, condition: &Condition) {
+fn warn_of_settings(recipe: &Recipe<'_>, condition: &Condition) {
     let name = &condition.name;
-    if condition.repairs == 0 && item.json().get("repair_prompt").is_some() {
-        item.warn(format!(
+    if condition.repairs == 0 && recipe.get("repair_prompt").is_some() {
+        recipe.entry_with("repair_prompt").warn(format!(
             "`{name}` makes no repairs, so its `repair_prompt` is never sent; set `repairs`"
         ));
     }
@@ -46,7 +52,7 @@ fn warn_of_settings(item: Item<'_>, condition: &Condition) {
         && condition.adapt_schema
         && !output.sends_schema()
     {
-        item.warn(format!(
+        recipe.entry_with("adapt_schema").warn(format!(
             "`adapt_schema` does nothing under output = \"{output}\"; take it out of `{name}`"
         ));
     }

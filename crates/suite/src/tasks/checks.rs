@@ -22,6 +22,7 @@ pub(super) fn check(
     checks.models_take_the_attachments();
     checks.input_is_not_empty();
     checks.has_the_cluster_tag();
+    checks.tags_are_not_those_of_cells();
     checks.documents_are_served();
     if let Some(prompts) = &loaded.prompts {
         checks.fields_can_be_absent(prompts);
@@ -73,12 +74,30 @@ impl Checks<'_> {
         if let Cluster::Tag(tag) = &self.experiment.cluster
             && self.task.split == Split::Test
             && !self.task.tags.contains_key(tag)
+            && !self.is_a_cell_tag(tag)
         {
             let message = format!(
                 "the suite clusters by the tag `{tag}`, which this task lacks; add it under `tags`"
             );
             self.log.error(self.place, message);
         }
+    }
+
+    fn tags_are_not_those_of_cells(&self) {
+        for name in self.task.tags.keys() {
+            if self.is_a_cell_tag(name) {
+                let message = format!(
+                    "this task has the tag `{name}`, and so has a model or a condition, so \
+                     `tags.{name}` could mean either; rename one"
+                );
+                self.log.error(self.place, message);
+            }
+        }
+    }
+
+    fn is_a_cell_tag(&self, name: &str) -> bool {
+        let mut cells = 0..self.experiment.cells.len();
+        cells.any(|cell| self.experiment.cell_tag(cell, name).is_some())
     }
 
     fn documents_are_served(&self) {

@@ -6,7 +6,7 @@ use super::names::SuiteNames;
 use crate::files::Files;
 use crate::files::paths::relative_to;
 use crate::manifest::model_choice::parse_model_flag;
-use crate::manifest::models::{self, Sampling};
+use crate::manifest::models;
 use crate::toml_items::{Item, Table};
 
 const KEYS: &[&str] = &[
@@ -66,7 +66,7 @@ pub(super) fn read(
 fn read_model(item: Item<'_>, files: &Files) -> Option<Model> {
     match item.as_str() {
         Some(name) => item.check(parse_model_flag(name)),
-        None => models::read(item, files, &Sampling::default()),
+        None => models::read_for_judge(item, files),
     }
 }
 

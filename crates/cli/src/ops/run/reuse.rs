@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
+use repeval_core::Experiment;
 use repeval_core::identity::settings_hash;
-use repeval_core::{Experiment, Model};
 use repeval_provider::Endpoint;
 use repeval_runner::Route;
 use repeval_storage::RunFile;
@@ -28,7 +28,8 @@ pub(super) struct EarlierRun {
 }
 
 struct CalledModel {
-    model: Model,
+    /// The hash of its settings under each condition.
+    settings: Vec<String>,
     /// Where it was last called.
     base_url: String,
 }
@@ -46,10 +47,10 @@ impl EarlierRun {
         let launch = run.last_launch()?;
         let base_urls = launch.map(|launch| launch.base_urls).unwrap_or_default();
         let mut called = Vec::new();
-        for model in &run.experiment.models {
+        for (index, model) in run.experiment.models.iter().enumerate() {
             if let Some(base_url) = base_urls.get(&model.name) {
                 called.push(CalledModel {
-                    model: model.clone(),
+                    settings: settings_of(&run.experiment, index),
                     base_url: base_url.clone(),
                 });
             }
@@ -70,7 +71,7 @@ impl EarlierRun {
             let Some(endpoint) = route.target.endpoint() else {
                 continue;
             };
-            for moved in self.moves(&experiment.models[route.model], endpoint.base_url()) {
+            for moved in self.moves(experiment, route.model, endpoint.base_url()) {
                 if host(&moved.then) != host(&moved.now) {
                     return Err(RunError::ReuseFromOtherHost(moved));
                 }
@@ -81,19 +82,25 @@ impl EarlierRun {
     }
 
     /// Where this run called the same model, other than at `base_url`.
-    fn moves(&self, model: &Model, base_url: &str) -> Vec<MovedModel> {
+    fn moves(&self, experiment: &Experiment, model: usize, base_url: &str) -> Vec<MovedModel> {
+        let settings = settings_of(experiment, model);
         self.called
             .iter()
             .filter(|called| called.base_url != base_url)
-            .filter(|called| settings_hash(&called.model) == settings_hash(model))
+            .filter(|called| called.settings.iter().any(|hash| settings.contains(hash)))
             .map(|called| MovedModel {
                 run: self.path.clone(),
-                model: model.name.clone(),
+                model: experiment.models[model].name.clone(),
                 then: called.base_url.clone(),
                 now: base_url.to_owned(),
             })
             .collect()
     }
+}
+
+fn settings_of(experiment: &Experiment, model: usize) -> Vec<String> {
+    let cells = experiment.cells_of(model).into_iter();
+    cells.map(|cell| settings_hash(experiment, cell)).collect()
 }
 
 /// Tells what a new run has taken over.

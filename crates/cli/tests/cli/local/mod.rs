@@ -60,6 +60,23 @@ fn the_schema_is_enforced_the_prefix_is_reused_and_repeats_agree() {
 }
 
 #[test]
+fn at_a_temperature_repeats_differ_and_a_seed_gives_them_again() {
+    let project = project_with_model(1);
+    let settings = "max_output_tokens = 8\ntemperature = 2\nsample_seed = 7\nrepeats = 3";
+    project.manifest(settings, "");
+    let replies = |run: &str| {
+        project.ok(&format!("run suite --out {run} --model local/tiny"));
+        let trials = project
+            .ok(&format!("export {run} --table trials --format jsonl"))
+            .lines();
+        fields_of_each(&trials, "text")
+    };
+    let first = replies("first.db");
+    assert_eq!(BTreeSet::from_iter(&first).len(), 3);
+    assert_eq!(replies("second.db"), first);
+}
+
+#[test]
 fn what_the_engine_cannot_serve_fails_only_its_trial() {
     let tasks = [
         json!({ "id": "short", "input": { "text": "x" } }),

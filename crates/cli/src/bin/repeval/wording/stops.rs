@@ -109,7 +109,7 @@ fn remedy(fault: FaultKind, model: usize, workload: &Workload) -> String {
         }
         FaultKind::TemperatureRefused => String::from(
             "The temperature is never dropped silently: give this model temperature = \"omit\", \
-             in a new run.",
+             and its conditions none, in a new run.",
         ),
         FaultKind::SettingRefused => {
             String::from("Mend the model's `params` or its provider, in a new run.")
