@@ -1,6 +1,6 @@
 //! Why a report, a comparison or an export could not be made.
 
-use crate::{Dimension, Format, UnknownName};
+use crate::{Dimension, Format, Measure, UnknownName};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -12,6 +12,15 @@ pub enum Error {
 
     #[error("--by: no task has the tag `{name}`: {hint}")]
     UnknownTag { name: String, hint: String },
+
+    #[error("`{name}` is neither a metric nor a score of this run: {hint}")]
+    UnknownMeasure { name: String, hint: String },
+
+    #[error(
+        "the run {run} was scored before repeval had {measure}; add it with `repeval rescore`, \
+         and use the scoring `latest`"
+    )]
+    NoGrades { run: String, measure: Measure },
 
     #[error("--gate {gate}: the run has {unknown}")]
     GateOnUnknownName { gate: String, unknown: UnknownName },

@@ -25,7 +25,7 @@ mod export;
 mod figures;
 mod gate;
 // Its users are on their way.
-#[allow(dead_code)]
+#[allow(dead_code, unused_imports)]
 mod measure;
 mod page;
 mod render;
@@ -45,7 +45,7 @@ pub use error::Error;
 pub use export::{ExportFormat, ExportTable, export};
 pub use figures::{Dimension, Metric, Report, UnknownDimension};
 pub use gate::{Gate, GateError, GateResult, ROUNDING};
-pub use measure::{Measure, UnknownMeasure};
+pub use measure::{Graded, Measure, UnknownMeasure};
 pub use render::Format;
 pub use review::{Draw, Notes, Reviewed, Reviews, describe_calibration, sheet_id, write_sheet};
 pub use show::{Bodies, list_trials, show_trial};

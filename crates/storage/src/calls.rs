@@ -29,6 +29,9 @@ pub struct CallSummary {
     pub latency_ms: Option<u64>,
     pub returned_model: Option<String>,
     pub upstream: Option<String>,
+    pub fingerprint: Option<String>,
+    /// Counted from 1, within its trial.
+    pub turn: u32,
 }
 
 /// A call that failed or was lost.
@@ -89,7 +92,8 @@ impl RunFile {
             "SELECT {USAGE_COLUMNS}, cell, task, purpose, state = 'replied', reused, started_at,
                     cost_usd, allowance_usd, latency_ms, returned_model, upstream,
                     call.id, {FIRST_FAILURE_OF}, request_base,
-                    max(0, request_head + octet_length(request_middle) + request_tail)
+                    max(0, request_head + octet_length(request_middle) + request_tail),
+                    fingerprint, turn
              FROM call CROSS JOIN trial ON position = call.trial"
         );
         self.database
@@ -176,6 +180,8 @@ impl RunFile {
             first_failure_of: row.get()?,
             request_base: row.get()?,
             request_bytes: row.get()?,
+            fingerprint: row.get()?,
+            turn: row.get()?,
         })
     }
 }
