@@ -4,8 +4,8 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use repeval_core::text::numbered;
-use repeval_core::{Basis, FrozenFile, Labels, Task, Verifier};
-use repeval_report::{Document, Reviews};
+use repeval_core::{Basis, FrozenFile, JudgeBasis, Labels, Task, Verifier};
+use repeval_report::{Document, Reviews, meets_bar};
 use repeval_runner::{JudgeAnswers, Rescored, Verifying, rescore};
 use repeval_storage::{Lock, NewScoring, RunFile, Scoring, ScoringId};
 use repeval_suite::{Contents, Coverage, VerifierPlaces};
@@ -142,6 +142,9 @@ impl Addition<'_> {
         events: &Events,
     ) -> Result<Scored, Error> {
         let basis = self.basis(run)?;
+        if has_lost_standing(&self.base.basis, &basis) {
+            events.warn(Warning::JudgeNotValidated);
+        }
         let mut verifying = self.verifier.prepare(run, self.allow_commands)?;
         if let Some(reviews) = self.reviews {
             verifying = verifying.with_rulings(reviews.rulings());
@@ -182,12 +185,35 @@ impl Addition<'_> {
 
     fn basis(&self, run: &RunFile) -> Result<Basis, Error> {
         let judge = match &self.judge_answers {
-            Some(judge_answers) => Some(judge_answers.basis(run)?),
+            Some(judge_answers) => Some(judge_basis(judge_answers, run)?),
             None => None,
         };
         let review = self.reviews.map(Reviews::basis);
         Ok(Basis { judge, review })
     }
+}
+
+/// The judge's standing at this moment, for a new scoring.
+pub(crate) fn judge_basis(answers: &JudgeAnswers, run: &RunFile) -> Result<JudgeBasis, Error> {
+    let hash = answers.judge_prompt.hash.clone();
+    let bar = answers.judge_prompt.judge().bar;
+    let calibration = run.latest_calibration(&hash)?;
+    let validated = calibration
+        .as_ref()
+        .is_some_and(|calibration| meets_bar(calibration, bar));
+    Ok(JudgeBasis {
+        hash,
+        replies: answers.replies(),
+        calibration,
+        validated,
+    })
+}
+
+fn has_lost_standing(before: &Basis, after: &Basis) -> bool {
+    let (Some(before), Some(after)) = (&before.judge, &after.judge) else {
+        return false;
+    };
+    before.hash == after.hash && before.validated && !after.validated
 }
 
 /// Asking for what `twin` already is makes it the latest again. It keeps its name.

@@ -51,8 +51,8 @@ pub use limits::{InvalidShard, Limits, Shard};
 pub use model::{HeaderValue, Model};
 pub use money::{InvalidAmount, Price, Spending, Usage, Usd};
 pub use opinion::{
-    Agreement, Bar, Basis, Calibration, Judge, JudgeBasis, ReviewBasis, Reviewer, ReviewerKind,
-    Ruling,
+    Agreement, Bar, Basis, ByLabel, Calibration, Confirmed, Judge, JudgeBasis, LabelUse,
+    ReviewBasis, ReviewSample, Reviewer, ReviewerKind, Ruling,
 };
 pub use pattern::{Pattern, PatternError};
 pub use sampling::{Sampling, SamplingChanges, Setting};

@@ -1,5 +1,7 @@
 //! Verdicts that no rule gives: a model judge's, and reviewers'.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
 use crate::{Model, OutputMode};
@@ -24,12 +26,20 @@ impl Judge {
     }
 }
 
-/// What a calibration must reach before the judge's findings count.
+/// How far the bar for each kind of label lies below that for all of them, unless it is set. Each
+/// kind has only a part of the labels, and so a wider interval.
+const ALLOWANCE_FOR_ONE_KIND: f64 = 0.1;
+
+/// What a calibration must reach before the judge's findings count. Rates are held against it at
+/// the lower end of their intervals, so that a handful of labels cannot pass.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Bar {
-    /// For the lower end of its interval, so that a handful of labels cannot pass.
     pub agreement: f64,
     pub kappa: f64,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub wrong_caught: Option<f64>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub right_passed: Option<f64>,
 }
 
 impl Default for Bar {
@@ -37,13 +47,25 @@ impl Default for Bar {
         Self {
             agreement: 0.8,
             kappa: 0.6,
+            wrong_caught: None,
+            right_passed: None,
         }
     }
 }
 
 impl Bar {
-    pub fn is_met_by(self, found: &Agreement) -> bool {
-        found.low >= self.agreement && found.kappa.is_some_and(|kappa| kappa >= self.kappa)
+    pub fn least_wrong_caught(self) -> f64 {
+        self.wrong_caught.unwrap_or(self.for_one_kind())
+    }
+
+    pub fn least_right_passed(self) -> f64 {
+        self.right_passed.unwrap_or(self.for_one_kind())
+    }
+
+    fn for_one_kind(self) -> f64 {
+        let lowered = (self.agreement - ALLOWANCE_FOR_ONE_KIND).max(0.0);
+        // Unrounded, 0.8 would give 0.7000000000000001.
+        (lowered * 1e9).round() / 1e9
     }
 }
 
@@ -69,6 +91,39 @@ pub struct Calibration {
     /// The day, in UTC.
     pub date: String,
     pub agreement: Agreement,
+    /// Calibrations of format 1 lack this and the next.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub by_label: Option<ByLabel>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub label_use: Option<LabelUse>,
+}
+
+/// How a judge did on each kind of label. `None` where there was none of that kind.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ByLabel {
+    pub wrong_caught: Option<Confirmed>,
+    pub right_passed: Option<Confirmed>,
+}
+
+/// The labels that a judge confirmed, with the interval of their share.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Confirmed {
+    pub agreed: u64,
+    pub n: u64,
+    pub rate: f64,
+    pub low: f64,
+    pub high: f64,
+}
+
+/// How often a set of labels has been used. The best of many tries on it flatters the judge.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct LabelUse {
+    /// Of the labelled outputs, whichever judge is asked about them.
+    pub hash: String,
+    /// With this one.
+    pub calibrations: u64,
+    /// How many different judges those measured.
+    pub judges: u64,
 }
 
 word! {
@@ -120,4 +175,16 @@ pub struct ReviewBasis {
     pub by_people: u64,
     pub by_models_only: u64,
     pub disputed: u64,
+    /// `None` unless some sheet is known to have been drawn at random.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub sample: Option<ReviewSample>,
+}
+
+/// The trials that were drawn at random for review.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ReviewSample {
+    /// Whether each passed its review, by the trial's id. `None` if it is disputed or left open.
+    pub passes: BTreeMap<String, Option<bool>>,
+    /// How many of the settled ones no person has reviewed.
+    pub by_models_only: u64,
 }

@@ -47,6 +47,9 @@ pub use figures::{Dimension, Metric, Report, UnknownDimension};
 pub use gate::{Gate, GateError, GateResult, ROUNDING};
 pub use measure::{Graded, Measure, UnknownMeasure};
 pub use render::Format;
-pub use review::{Draw, Notes, Reviewed, Reviews, describe_calibration, sheet_id, write_sheet};
+pub use review::{
+    Draw, DrawMark, Drawn, Notes, Origin, Returned, Reviewed, Reviews, describe_calibration,
+    meets_bar, sheet_id, write_sheet,
+};
 pub use show::{Bodies, list_trials, show_trial};
-pub use statistics::{Interval, Rated, agreement};
+pub use statistics::Interval;

@@ -4,7 +4,7 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use repeval_core::{Finding, Judge, JudgeBasis, Purpose, Status, Transcript};
+use repeval_core::{Finding, Judge, Purpose, Status, Transcript};
 use repeval_provider::Request;
 use repeval_scorer::{Case, Contracts, JudgePrompt, JudgeReplyError, Question, Scorer};
 use repeval_storage::{JudgeReply, Lock, RunFile, ScoringId, StoredReply, Subject};
@@ -39,26 +39,14 @@ impl JudgeAnswers {
         !self.answers.is_empty()
     }
 
+    pub fn replies(&self) -> usize {
+        self.answers.len()
+    }
+
     /// `None` for a question that has had no reply.
     pub fn answer(&self, question: &Question) -> Option<Result<&[Finding], &JudgeReplyError>> {
         let answer = self.answers.get(&question.hash)?;
         Some(answer.as_deref())
-    }
-
-    /// The judge's standing now, for a new scoring.
-    pub fn basis(&self, run: &RunFile) -> Result<JudgeBasis, Error> {
-        let hash = self.judge_prompt.hash.clone();
-        let bar = self.judge_prompt.judge().bar;
-        let calibration = run.latest_calibration(&hash)?;
-        let validated = calibration
-            .as_ref()
-            .is_some_and(|calibration| bar.is_met_by(&calibration.agreement));
-        Ok(JudgeBasis {
-            hash,
-            replies: self.answers.len(),
-            calibration,
-            validated,
-        })
     }
 
     /// `None` where the judge does not cover the family, or the reply holds no output.

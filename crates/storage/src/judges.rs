@@ -15,6 +15,12 @@ pub struct JudgeReply {
     pub reply: Reply,
 }
 
+pub struct StoredCalibration {
+    /// The judge's hash.
+    pub judge: String,
+    pub calibration: Calibration,
+}
+
 impl RunFile {
     /// Puts a judge on record, before its first call.
     pub fn add_judge(&self, lock: &Lock, hash: &str, requested_model: &str) -> Result<()> {
@@ -52,6 +58,11 @@ impl RunFile {
         self.spending_where("trial IS NULL AND NOT reused")
     }
 
+    /// What other runs paid for the replies that this one took over.
+    pub fn reused_judge_spending(&self) -> Result<Spending> {
+        self.spending_where("trial IS NULL AND reused")
+    }
+
     pub fn add_calibration(
         &self,
         lock: &Lock,
@@ -61,6 +72,17 @@ impl RunFile {
         let sql = "INSERT INTO calibration (judge, result) VALUES (?, ?)";
         self.database.write(lock, |connection| {
             connection.change(sql, params![judge, Json(calibration)])
+        })
+    }
+
+    /// Those of every judge. One that was taken over twice is listed once.
+    pub fn calibrations(&self) -> Result<Vec<StoredCalibration>> {
+        let sql = "SELECT DISTINCT judge, result FROM calibration";
+        self.database.all(sql, [], |row| {
+            Ok(StoredCalibration {
+                judge: row.get()?,
+                calibration: row.json()?,
+            })
         })
     }
 

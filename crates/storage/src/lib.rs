@@ -33,7 +33,7 @@ pub use calls::{CallRecord, CallSummary, Reuse};
 pub use create::{Adaptation, Frozen, FrozenTask, ReuseSource, ShardSources};
 pub use error::{Error, Result};
 pub use ids::{CallId, Position, ScoringId};
-pub use judges::JudgeReply;
+pub use judges::{JudgeReply, StoredCalibration};
 pub use launches::Launch;
 pub use lock::Lock;
 pub use progress::{Counts, LeftOutCell};

@@ -5,8 +5,9 @@ use serde_json::{Value, json};
 
 use super::fields::{self, list};
 use crate::{
-    Agreement, Bar, Basis, Calibration, CallCount, FamilyChecks, FieldCheck, Ground, Hasher, Judge,
-    JudgeBasis, Labels, ReviewBasis, Reviewer, Ruling, ScoreRule, Task, Verifier, VerifierCommand,
+    Agreement, Bar, Basis, ByLabel, Calibration, CallCount, Confirmed, FamilyChecks, FieldCheck,
+    Ground, Hasher, Judge, JudgeBasis, LabelUse, Labels, ReviewBasis, ReviewSample, Reviewer,
+    Ruling, ScoreRule, Task, Verifier, VerifierCommand,
 };
 
 pub fn scoring_hash(
@@ -206,7 +207,7 @@ fn judge(judge: &Judge) -> Value {
         extracted,
         inferred,
         families,
-        bar: Bar { agreement, kappa },
+        bar: least,
     } = judge;
     json!({
         "model": fields::model(model),
@@ -215,8 +216,25 @@ fn judge(judge: &Judge) -> Value {
         "extracted": extracted,
         "inferred": inferred,
         "families": families,
-        "bar": { "agreement": agreement, "kappa": kappa },
+        "bar": bar(least),
     })
+}
+
+fn bar(bar: &Bar) -> Value {
+    let Bar {
+        agreement,
+        kappa,
+        wrong_caught,
+        right_passed,
+    } = bar;
+    let mut form = json!({ "agreement": agreement, "kappa": kappa });
+    if let Some(least) = wrong_caught {
+        form["wrong_caught"] = json!(least);
+    }
+    if let Some(least) = right_passed {
+        form["right_passed"] = json!(least);
+    }
+    form
 }
 
 fn judge_basis(basis: &JudgeBasis) -> Value {
@@ -239,6 +257,8 @@ fn calibration(calibration: &Calibration) -> Value {
         labels,
         date,
         agreement,
+        by_label,
+        label_use,
     } = calibration;
     let Agreement {
         agreed,
@@ -249,7 +269,7 @@ fn calibration(calibration: &Calibration) -> Value {
         kappa,
         confusion,
     } = agreement;
-    json!({
+    let mut form = json!({
         "labels": labels,
         "date": date,
         "agreement": {
@@ -261,7 +281,35 @@ fn calibration(calibration: &Calibration) -> Value {
             "kappa": kappa,
             "confusion": confusion,
         },
-    })
+    });
+    if let Some(ByLabel {
+        wrong_caught,
+        right_passed,
+    }) = by_label
+    {
+        form["wrong_caught"] = json!(wrong_caught.map(confirmed));
+        form["right_passed"] = json!(right_passed.map(confirmed));
+    }
+    if let Some(LabelUse {
+        hash,
+        calibrations,
+        judges,
+    }) = label_use
+    {
+        form["label_use"] = json!([hash, calibrations, judges]);
+    }
+    form
+}
+
+fn confirmed(confirmed: Confirmed) -> Value {
+    let Confirmed {
+        agreed,
+        n,
+        rate,
+        low,
+        high,
+    } = confirmed;
+    json!([agreed, n, rate, low, high])
 }
 
 fn review_basis(basis: &ReviewBasis) -> Value {
@@ -271,14 +319,23 @@ fn review_basis(basis: &ReviewBasis) -> Value {
         by_people,
         by_models_only,
         disputed,
+        sample,
     } = basis;
-    json!({
+    let mut form = json!({
         "hash": hash,
         "reviewers": list(reviewers, reviewer),
         "by_people": by_people,
         "by_models_only": by_models_only,
         "disputed": disputed,
-    })
+    });
+    if let Some(ReviewSample {
+        passes,
+        by_models_only,
+    }) = sample
+    {
+        form["sample"] = json!([passes, by_models_only]);
+    }
+    form
 }
 
 fn reviewer(reviewer: &Reviewer) -> Value {

@@ -54,6 +54,9 @@ const RATES: &[Column] = &[
     Column::new("judge_validated", Kind::Boolean),
     Column::new("judge_agreement", Kind::Fraction),
     Column::new("judge_kappa", Kind::Fraction),
+    Column::new("corrected", Kind::Fraction),
+    Column::new("corrected_low", Kind::Fraction),
+    Column::new("corrected_high", Kind::Fraction),
 ];
 
 const CAUSES: &[Column] = &[

@@ -4,7 +4,7 @@ use repeval_core::{Spending, Usd};
 use serde_json::{Value, json};
 
 use super::ExportTable;
-use crate::figures::{Report, Row};
+use crate::figures::{Metric, Report, Row};
 
 /// What `table` has of one row of the report.
 pub(super) fn rows(table: ExportTable, row: &Row) -> Vec<Value> {
@@ -21,6 +21,11 @@ pub(super) fn rows(table: ExportTable, row: &Row) -> Vec<Value> {
 pub(super) fn judge_cost(report: &Report) -> Value {
     let mut exported = json!(report.judge_spending);
     exported["purpose"] = json!("judge");
+    let reused = &report.reused_judge_spending;
+    if reused.calls > 0 {
+        exported["reused_calls"] = json!(reused.calls);
+        exported["reused_usd"] = json!(whole_cost(reused));
+    }
     exported
 }
 
@@ -29,6 +34,13 @@ fn rates(row: &Row) -> Vec<Value> {
     for (metric, rate) in &row.rates {
         let mut exported = json!(rate);
         exported["metric"] = json!(metric);
+        if *metric == Metric::Success
+            && let Some(corrected) = row.corrected.and_then(|corrected| corrected.interval)
+        {
+            exported["corrected"] = json!(corrected.rate);
+            exported["corrected_low"] = json!(corrected.low);
+            exported["corrected_high"] = json!(corrected.high);
+        }
         rows.push(exported);
     }
     rows

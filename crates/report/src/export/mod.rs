@@ -86,7 +86,8 @@ impl RowWriter<'_> {
                 self.write(exported)?;
             }
         }
-        if table == ExportTable::Cost && report.judge_spending.calls > 0 {
+        let judge_calls = report.judge_spending.calls + report.reused_judge_spending.calls;
+        if table == ExportTable::Cost && judge_calls > 0 {
             self.write(figures::judge_cost(report))?;
         }
         Ok(())

@@ -7,6 +7,7 @@ mod breakdown;
 mod calls;
 mod causes;
 mod confidence;
+mod corrected;
 mod cut_prompts;
 mod decisions;
 mod dimension;
@@ -23,6 +24,7 @@ mod tally;
 
 pub(crate) use calls::Served;
 pub(crate) use causes::{CauseCount, FindingKind};
+pub(crate) use corrected::{Checked, Corrected};
 pub(crate) use cut_prompts::CutPrompts;
 pub(crate) use decisions::Decided;
 pub use dimension::{Dimension, UnknownDimension};

@@ -26,6 +26,7 @@ pub struct Report {
     pub(crate) calls: RunCalls,
     pub(crate) cut_prompts: Vec<CutPrompts>,
     pub(crate) judge_spending: Spending,
+    pub(crate) reused_judge_spending: Spending,
     pub(crate) left_out: Vec<LeftOut>,
     pub(crate) unanswered_repairs: u64,
     pub(crate) reuses: Vec<Reuse>,
@@ -48,6 +49,7 @@ impl Report {
         let mut tallies = report.count_trials(run, Detail::Findings)?;
         report.count_calls(run, &mut tallies)?;
         report.sum_up(tallies);
+        report.correct_by_reviews(run)?;
         report.reuses = run.reuses()?;
         report.unanswered_repairs = run.unanswered_repairs()?;
         Ok(report)
@@ -83,6 +85,7 @@ impl Report {
             calls: RunCalls::new(&run.experiment),
             cut_prompts: Vec::new(),
             judge_spending: run.judge_spending()?,
+            reused_judge_spending: run.reused_judge_spending()?,
             left_out,
             unanswered_repairs: 0,
             reuses: Vec::new(),

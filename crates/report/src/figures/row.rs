@@ -13,7 +13,7 @@ use super::confidence::Confidence;
 use super::failures::Failures;
 use super::repeats::Repeats;
 use super::retried::Retried;
-use super::{CauseCount, Decided, Metric, Rate, Share};
+use super::{CauseCount, Corrected, Decided, Metric, Rate, Share};
 
 /// Stands in a table for a group, tag or decision that is absent.
 pub(crate) const NO_VALUE: &str = "(none)";
@@ -48,6 +48,9 @@ pub(crate) struct Row {
     #[serde(rename = "reused_cost")]
     pub(crate) reused: Spending,
     pub(crate) retried: Retried,
+    /// `None` unless the scoring rests on a random sample of reviews.
+    #[serde(rename = "success_corrected", skip_serializing_if = "Option::is_none")]
+    pub(crate) corrected: Option<Corrected>,
 }
 
 impl Row {

@@ -77,6 +77,7 @@ impl Tally {
             repairs: self.calls.repairs,
             reused: self.calls.reused,
             retried: self.retried.sum_up(&self.rates, breakdown),
+            corrected: None,
         }
     }
 }

@@ -39,6 +39,7 @@ pub(super) fn render(report: &Report) -> String {
         "by": report.breakdown.by,
         "rows": rows,
         "methods": methods::lines(report),
+        "judge_reused_cost": report.reused_judge_spending,
     });
     format!("{whole:#}\n")
 }

@@ -8,7 +8,7 @@ use repeval_storage::{Outcome, RunFile};
 
 use super::printable_in_markup;
 use crate::figures::Row;
-use crate::sections::retried;
+use crate::sections::{corrected, retried};
 use crate::wording::caveats;
 use crate::{Error, Report};
 
@@ -66,8 +66,11 @@ fn title(report: &Report) -> String {
 /// What a row's test cases do not show, though it bears on their results.
 fn properties(report: &Report, row: &Row) -> Vec<Property> {
     let mut properties = Vec::new();
-    for warning in caveats::cut_prompts(report) {
+    for warning in [corrected::warnings(report), caveats::cut_prompts(report)].concat() {
         properties.push(Property::new("warning", xml_text(&warning)));
+    }
+    if let Some(text) = corrected::of_row(row) {
+        properties.push(Property::new("success_corrected", xml_text(&text)));
     }
     if let Some(mut text) = retried::sentences(row) {
         for error in retried::errors(row) {

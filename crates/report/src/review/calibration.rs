@@ -1,7 +1,10 @@
 //! Words how far a judge agreed with its labels.
 
+use repeval_core::text::count;
 use repeval_core::{Agreement, Bar, Calibration};
 
+use super::bar::{Part, Requirement, meets_kappa, requirements};
+use crate::wording::numbers::{kappa, percent};
 use crate::wording::standing;
 use crate::{Block, Cell, Document, Table};
 
@@ -17,11 +20,10 @@ pub fn describe_calibration(
     let mut document = Document::default();
     document.heading(format!("Calibration of the judge {model}"));
     document.paragraph(standing::of_calibration(calibration, bar));
-    if has_one_kind_of_label(&calibration.agreement) {
-        document.warning(
-            "Every label is the same, so nothing shows that the judge tells right from wrong. \
-             Add labels of the other kind.",
-        );
+    document.push(Block::Table(bar_table(calibration, bar)));
+    let remedies = remedies(calibration, bar);
+    if !remedies.is_empty() {
+        document.list(remedies);
     }
     document.push(Block::Table(confusion_table(&calibration.agreement)));
     if !disagreements.is_empty() {
@@ -30,9 +32,69 @@ pub fn describe_calibration(
     document
 }
 
-fn has_one_kind_of_label(agreement: &Agreement) -> bool {
-    let mut by_label = agreement.confusion.iter();
-    by_label.any(|outputs| outputs.iter().sum::<u64>() == 0)
+fn bar_table(calibration: &Calibration, bar: Bar) -> Table {
+    let mut table = Table::new(["the bar"])
+        .figures(["found", "needed"])
+        .texts(["met"]);
+    for requirement in requirements(calibration, bar) {
+        let cells = [
+            standing::confirmed_cell(requirement.found),
+            format!("lower end ≥ {}%", percent(requirement.least)).into(),
+            yes_or_no(requirement.is_met()),
+        ];
+        table.row([title(requirement.part)], cells);
+    }
+    let cells = [
+        kappa(&calibration.agreement).into(),
+        format!("≥ {}", bar.kappa).into(),
+        yes_or_no(meets_kappa(calibration, bar)),
+    ];
+    table.row(["Cohen's kappa"], cells);
+    table
+}
+
+fn yes_or_no(is_met: bool) -> Cell {
+    Cell::from(if is_met { "yes" } else { "no" })
+}
+
+fn title(part: Part) -> &'static str {
+    match part {
+        Part::WrongCaught => "wrong outputs caught",
+        Part::RightPassed => "right outputs passed",
+        Part::Agreement => "agreement",
+    }
+}
+
+fn remedies(calibration: &Calibration, bar: Bar) -> Vec<String> {
+    let requirements = requirements(calibration, bar);
+    let missed = requirements.iter().filter(|one| !one.is_met());
+    missed.map(remedy).collect()
+}
+
+fn remedy(requirement: &Requirement) -> String {
+    let title = title(requirement.part);
+    let Some(lacking) = requirement.labels_lacking() else {
+        return format!(
+            "For {title}, more labels would not help at this rate. Improve the rubric or the \
+             model, and measure it on fresh labels."
+        );
+    };
+    let kind = match requirement.part {
+        Part::WrongCaught => "labelled fail",
+        Part::RightPassed => "labelled pass",
+        Part::Agreement => "of either kind",
+    };
+    let outputs = count(lacking, "more output");
+    if requirement.found.is_none() {
+        return format!(
+            "Every label is the same, so nothing shows that the judge tells right from wrong. \
+             Add at least {outputs} {kind}, each for another input."
+        );
+    }
+    format!(
+        "For {title}, about {outputs} {kind}, each for a new input, would meet the bar if the \
+         judge keeps its rate."
+    )
 }
 
 fn confusion_table(agreement: &Agreement) -> Table {

@@ -1,13 +1,20 @@
-//! Second opinions on verdicts: the reviewers' sheet, what their reviews come to, and how far a
-//! judge agrees with its labels.
+//! Second opinions on verdicts: the reviewers' sheet and how it was drawn, what their reviews come
+//! to, and whether a judge meets its bar.
 
+mod bar;
 mod calibration;
 mod draw;
+mod origin;
 mod rulings;
 mod sheet;
+mod strata;
 mod summary;
 
+pub(crate) use bar::by_label_of;
+pub use bar::meets_bar;
 pub use calibration::describe_calibration;
-pub use draw::Draw;
+pub use draw::{Draw, Drawn};
+pub use origin::{DrawMark, Origin, Returned};
 pub use rulings::{Reviewed, Reviews};
 pub use sheet::{Notes, sheet_id, write_sheet};
+pub(crate) use strata::{Strata, Stratum};

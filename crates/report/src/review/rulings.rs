@@ -1,11 +1,11 @@
 //! What a run's reviews come to: a ruling on each reviewed trial.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::slice;
 
 use repeval_core::identity::RulingsHasher;
 use repeval_core::text::excerpt;
-use repeval_core::{ReviewBasis, Reviewer, ReviewerKind, Ruling};
+use repeval_core::{ReviewBasis, ReviewSample, Reviewer, ReviewerKind, Ruling};
 use repeval_storage::{Position, Review, RunFile};
 
 use crate::Error;
@@ -15,6 +15,8 @@ const MAX_NOTE_CHARS: usize = 200;
 pub struct Reviews {
     /// Those of one trial stand together, the latest last.
     all: Vec<Review>,
+    /// The ids of the trials that were drawn at random, whether or not they got a verdict.
+    drawn: BTreeSet<String>,
 }
 
 /// One trial's reviews, and what they come to.
@@ -29,9 +31,25 @@ pub struct Reviewed<'a> {
 
 impl Reviews {
     pub fn load(run: &RunFile) -> Result<Self, Error> {
+        let mut drawn = BTreeSet::new();
+        for scoring in run.scorings()? {
+            if let Some(sample) = scoring.basis.review.and_then(|review| review.sample) {
+                drawn.extend(sample.passes.into_keys());
+            }
+        }
         Ok(Self {
             all: run.reviews()?,
+            drawn,
         })
+    }
+
+    /// The run keeps them with the next scoring that is made by these reviews.
+    pub fn add_to_sample(&mut self, trials: &[String]) {
+        self.drawn.extend(trials.iter().cloned());
+    }
+
+    pub(super) fn was_drawn(&self, trial: &str) -> bool {
+        self.drawn.contains(trial)
     }
 
     pub fn trials(&self) -> impl Iterator<Item = Reviewed<'_>> {
@@ -75,7 +93,29 @@ impl Reviews {
             by_people,
             by_models_only,
             disputed,
+            sample: self.sample(),
         }
+    }
+
+    fn sample(&self) -> Option<ReviewSample> {
+        if self.drawn.is_empty() {
+            return None;
+        }
+        let open = self.drawn.iter().map(|trial| (trial.clone(), None));
+        let mut passes: BTreeMap<_, _> = open.collect();
+        let mut by_models_only = 0;
+        for reviewed in self.trials() {
+            if reviewed.ruling != Ruling::Disputed
+                && let Some(verdict) = passes.get_mut(reviewed.trial)
+            {
+                *verdict = Some(reviewed.ruling == Ruling::Pass);
+                by_models_only += u64::from(!reviewed.by_person);
+            }
+        }
+        Some(ReviewSample {
+            passes,
+            by_models_only,
+        })
     }
 }
 

@@ -8,8 +8,8 @@ use repeval_core::{Ending, Hasher, Task, json};
 use repeval_storage::{Position, Review, RunFile, Scoring, TrialReader, TrialRecord};
 use serde_json::Value;
 
-use super::Reviews;
 use super::rulings::verdict;
+use super::{DrawMark, Reviews};
 use crate::Error;
 use crate::export::spreadsheet::{inert, into_io_error};
 use crate::show::parsed_output;
@@ -43,6 +43,7 @@ pub fn write_sheet(
     scoring: &Scoring,
     trials: &[Position],
     notes: Notes,
+    mark: Option<DrawMark>,
     output: &mut dyn Write,
 ) -> Result<(), Error> {
     let reviews = Reviews::load(run)?;
@@ -53,6 +54,9 @@ pub fn write_sheet(
         for reviewed in reviews.trials() {
             shown_reviews.insert(reviewed.position, reviewed.reviews);
         }
+    }
+    if mark.is_some() {
+        titles.push("draw");
     }
 
     output.write_all(BYTE_ORDER_MARK.as_bytes())?;
@@ -67,6 +71,7 @@ pub fn write_sheet(
         if let Some(reviews) = shown_reviews.get(position) {
             cells.push(without_names(reviews));
         }
+        cells.extend(mark.map(|mark| mark.to_string()));
         let cells = cells.iter().map(|text| fit_for_cell(text));
         writer.write_record(cells).map_err(into_io_error)?;
     }

@@ -6,6 +6,7 @@
 
 mod causes;
 mod confidence;
+pub(crate) mod corrected;
 mod cost_and_speed;
 mod decisions;
 mod failure_kinds;
@@ -24,6 +25,7 @@ use crate::{Document, Report, Table};
 
 const SECTIONS: &[Section] = &[
     Section::Overview(head::write),
+    Section::Everywhere(corrected::write),
     Section::Overview(rates::write),
     Section::Everywhere(retried::write),
     Section::Everywhere(judge::write),

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use repeval_core::Agreement;
+use repeval_core::{Agreement, ByLabel, Confirmed};
 
 use super::counted::Counted;
-use super::interval::estimate;
+use super::interval::{Interval, estimate, of_independent};
 
 /// Two verdicts on one output.
 #[derive(Clone, Copy)]
@@ -45,6 +45,39 @@ pub fn agreement(outputs: &[Rated]) -> Option<Agreement> {
         kappa: confusion.kappa(),
         confusion: [confusion.first_pass.row(), confusion.first_fail.row()],
     })
+}
+
+/// The second rater's agreement on the first one's failures, and on their passes.
+pub fn agreement_by_label(outputs: &[Rated]) -> ByLabel {
+    ByLabel {
+        wrong_caught: confirmed(outputs, false),
+        right_passed: confirmed(outputs, true),
+    }
+}
+
+fn confirmed(outputs: &[Rated], label: bool) -> Option<Confirmed> {
+    let mut labelled = outputs.to_vec();
+    labelled.retain(|output| output.first == label);
+    let found = estimate(&agreements_by_task(&labelled))?;
+    let mut interval = found.interval;
+    // However many outputs one input has, they say little of the judge on other inputs.
+    if found.clusters == 1 {
+        interval = of_independent(interval.rate, 1.0);
+    }
+    let confusion = Confusion::of(&labelled);
+    Some(interval.of_labels(confusion.agreed(), confusion.total()))
+}
+
+impl Interval {
+    pub(crate) fn of_labels(self, agreed: u64, n: u64) -> Confirmed {
+        Confirmed {
+            agreed,
+            n,
+            rate: self.rate,
+            low: self.low,
+            high: self.high,
+        }
+    }
 }
 
 fn agreements_by_task(outputs: &[Rated]) -> Vec<Counted> {

@@ -13,8 +13,8 @@ mod multiple;
 mod pilot;
 mod student;
 
-pub use agreement::{Rated, agreement};
-pub use corrected::corrected;
+pub use agreement::{Rated, agreement, agreement_by_label};
+pub use corrected::{corrected, corrected_paired, product};
 pub use counted::{Counted, FEW_CLUSTERS, Unit};
 pub use difference::{Difference, difference, least_clusters};
 pub(crate) use interval::of_independent;

@@ -5,6 +5,7 @@ use repeval_core::text::count;
 
 use super::{first_names, standing};
 use crate::figures::{CutPrompts, Dimension, Metric, Report, Served};
+use crate::sections::corrected;
 
 /// `None` for a finished run.
 pub(crate) fn unfinished(report: &Report) -> Option<String> {
@@ -20,6 +21,7 @@ pub(crate) fn unfinished(report: &Report) -> Option<String> {
 
 pub(crate) fn warnings(report: &Report) -> Vec<String> {
     let mut warnings = gaps(report);
+    warnings.extend(corrected::warnings(report));
     warnings.extend(cut_prompts(report));
     for (model, served) in report.experiment.models.iter().zip(&report.calls.served) {
         warnings.extend(model_warnings(model, served));

@@ -46,6 +46,10 @@ pub(crate) fn total_cost(report: &Report) -> String {
         ("Repairs added", repairs),
         ("Apart from these, earlier runs paid for", reused),
         ("Apart from these, judging took", report.judge_spending),
+        (
+            "Apart from these, earlier runs paid the judge for",
+            report.reused_judge_spending,
+        ),
     ];
     for (opening, spending) in further {
         if spending.calls > 0 {

@@ -1,11 +1,13 @@
 //! Words what a scoring's verdicts rest on: labels that nobody has checked, reviews, and a judge.
 
 use repeval_core::text::count;
-use repeval_core::{Agreement, Bar, Calibration, Reviewer};
+use repeval_core::{Agreement, Bar, Calibration, Confirmed, LabelUse, Reviewer};
 use repeval_storage::Scoring;
 
 use super::numbers::{agreement_cell, kappa, percent};
 use super::short_hash;
+use crate::Cell;
+use crate::review::{by_label_of, meets_bar};
 
 /// The judge's calibration, where the scoring has heard a judge that has one.
 pub(crate) fn judge_agreement(scoring: &Scoring) -> Option<&Agreement> {
@@ -42,24 +44,79 @@ pub(crate) fn of_judge(scoring: &Scoring) -> Option<String> {
     Some(format!("The judge {model} ({hash}) {role}. {measured}"))
 }
 
+/// For a scoring whose judge was let in by a bar on agreement and kappa alone.
+pub(crate) fn judge_below_bar(scoring: &Scoring) -> Option<String> {
+    let bar = scoring.verifier.judge.as_ref()?.bar;
+    let basis = scoring.basis.judge.as_ref()?;
+    let calibration = basis.calibration.as_ref()?;
+    if !basis.validated || meets_bar(calibration, bar) {
+        return None;
+    }
+    Some(format!(
+        "This scoring counts a judge that would miss today's bar: it {}. Calibrate it again, or \
+         correct its rate by `repeval review export --sample N`.",
+        on_each_kind(calibration)
+    ))
+}
+
 /// A judge's figures, and whether they meet the bar.
 pub(crate) fn of_calibration(calibration: &Calibration, bar: Bar) -> String {
     let agreement = &calibration.agreement;
-    let verdict = if bar.is_met_by(agreement) {
+    let verdict = if meets_bar(calibration, bar) {
         "meets"
     } else {
         "misses"
     };
-    format!(
-        "On {date} it agreed with {labels} on {agreed}, with Cohen's kappa {kappa}. \
-         That {verdict} the bar: at least {least_agreement}% at the interval's lower end, \
-         and kappa {least_kappa}.",
+    let mut text = format!(
+        "On {date} it {each_kind}. It agreed with {labels} on {agreed}, with Cohen's kappa \
+         {kappa}. That {verdict} the bar: at the intervals' lower ends, {caught}% caught, \
+         {passed}% passed and {least_agreement}% agreement, and kappa {least_kappa}.",
         date = calibration.date,
+        each_kind = on_each_kind(calibration),
         labels = calibration.labels,
         agreed = agreement_cell(agreement).joined(),
         kappa = kappa(agreement),
+        caught = percent(bar.least_wrong_caught()),
+        passed = percent(bar.least_right_passed()),
         least_agreement = percent(bar.agreement),
         least_kappa = bar.kappa,
+    );
+    if let Some(label_use) = &calibration.label_use {
+        text += &format!(" {}", of_label_use(label_use));
+    }
+    text
+}
+
+fn on_each_kind(calibration: &Calibration) -> String {
+    let by_label = by_label_of(calibration);
+    format!(
+        "caught {} of the wrong outputs, and passed {} of the right ones",
+        confirmed_cell(by_label.wrong_caught).joined(),
+        confirmed_cell(by_label.right_passed).joined(),
+    )
+}
+
+pub(crate) fn confirmed_cell(confirmed: Option<Confirmed>) -> Cell {
+    let Some(found) = confirmed else {
+        return "0/0".into();
+    };
+    let pieces = vec![
+        format!("{}%", percent(found.rate)),
+        format!("{}/{}", found.agreed, found.n),
+        format!("({}–{})", percent(found.low), percent(found.high)),
+    ];
+    Cell { pieces }
+}
+
+fn of_label_use(label_use: &LabelUse) -> String {
+    let calibrations = count(label_use.calibrations, "calibration");
+    if label_use.judges <= 1 {
+        return format!("These labels have had {calibrations}, of this judge alone.");
+    }
+    format!(
+        "These labels have had {calibrations}, of {} different judges. The best of several tries \
+         flatters a judge, so confirm it on fresh labels.",
+        label_use.judges
     )
 }
 

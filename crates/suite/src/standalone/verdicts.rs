@@ -34,6 +34,8 @@ pub struct SheetRow {
     /// `None` where the reviewer left it open.
     pub passes: Option<bool>,
     pub note: Option<String>,
+    /// The mark of how its sheet was drawn, if it has one.
+    pub draw: Option<String>,
 }
 
 pub struct LabelledOutput {
@@ -50,7 +52,7 @@ pub struct LabelledOutput {
 
 /// A review sheet that a reviewer has filled in.
 pub fn load_review_sheet(path: &Path) -> Result<Loaded<Vec<SheetRow>>, Problems> {
-    let layout = Layout::plain("id", &["id", "verdict", "note"]);
+    let layout = Layout::plain("id", &["id", "verdict", "note", "draw"]);
     load_rows(path, &layout, read_sheet_row)
 }
 
@@ -76,6 +78,7 @@ fn load_rows<T>(
 
 fn read_sheet_row(mut row: Record<'_>) -> Option<SheetRow> {
     let note = row.take("note").as_ref().and_then(scalar_text);
+    let draw = row.take("draw").as_ref().and_then(scalar_text);
     let id = row.require("id").name("id");
     let mark = read_mark(&mut row)?;
     Some(SheetRow {
@@ -83,6 +86,7 @@ fn read_sheet_row(mut row: Record<'_>) -> Option<SheetRow> {
         id: id?,
         passes: mark.passes(),
         note,
+        draw,
     })
 }
 

@@ -19,6 +19,8 @@ const KEYS: &[&str] = &[
     "families",
 ];
 
+const BAR_KEYS: &[&str] = &["agreement", "kappa", "wrong_caught", "right_passed"];
+
 /// `origin` is the verifier's file, which the rubric lies beside.
 pub(super) fn read(
     item: Item<'_>,
@@ -89,7 +91,7 @@ fn check_fields(judge: Item<'_>, extracted: &[String], inferred: &[String]) {
 
 fn read_bar(judge: &Table<'_>) -> Bar {
     let defaults = Bar::default();
-    let Some(table) = judge.table("bar", &["agreement", "kappa"]) else {
+    let Some(table) = judge.table("bar", BAR_KEYS) else {
         return defaults;
     };
     let agreement = table.get("agreement").and_then(read_fraction);
@@ -97,6 +99,8 @@ fn read_bar(judge: &Table<'_>) -> Bar {
     Bar {
         agreement: agreement.unwrap_or(defaults.agreement),
         kappa: kappa.unwrap_or(defaults.kappa),
+        wrong_caught: table.get("wrong_caught").and_then(read_fraction),
+        right_passed: table.get("right_passed").and_then(read_fraction),
     }
 }
 

@@ -4,13 +4,14 @@ use std::collections::HashSet;
 use std::path::PathBuf;
 
 use repeval_core::{Bar, Calibration, Finding};
-use repeval_report::{Rated, agreement};
+use repeval_report::meets_bar;
+use repeval_report::statistics::{Rated, agreement, agreement_by_label};
 use repeval_runner::JudgeAnswers;
 use repeval_scorer::Question;
 
-use super::JudgeError;
 use super::judging::{Judging, JudgingOptions};
 use super::labelled::{self, Labelled};
+use super::{JudgeError, label_use};
 use crate::calls::EarlyStop;
 use crate::{CancellationToken, Error, Events};
 
@@ -72,6 +73,7 @@ pub async fn calibrate_judge(
         None => labelled::from_reviews(&judging, &answers)?,
     };
     let outputs = without_repeats(labels.outputs);
+    let labels_hash = label_use::hash(&outputs);
 
     let questions = open_questions(&outputs, &answers);
     if let Some(stop) = judging.ask(&answers, questions, events, interrupt).await? {
@@ -82,19 +84,22 @@ pub async fn calibrate_judge(
         return Ok(Calibrated::Unanswered);
     };
 
+    let Judging { run, lock, .. } = &judging;
+    let judge_hash = answers.judge_prompt.hash.clone();
+    let label_use = label_use::count(run, labels_hash, &labels.source, &judge_hash)?;
     let calibration = Calibration {
         labels: labels.source,
         date: jiff::Timestamp::now().strftime("%Y-%m-%d").to_string(),
         agreement: agreement(&ratings.rated).ok_or(JudgeError::NoLabels)?,
+        by_label: Some(agreement_by_label(&ratings.rated)),
+        label_use: Some(label_use),
     };
-    let Judging { run, lock, .. } = &judging;
-    let judge_hash = answers.judge_prompt.hash.clone();
     run.add_calibration(lock, &judge_hash, &calibration)?;
     let bar = judging.judge.bar;
     let measurement = Measurement {
         judge_hash,
         model: judging.judge.model.model.clone(),
-        meets_bar: bar.is_met_by(&calibration.agreement),
+        meets_bar: meets_bar(&calibration, bar),
         calibration,
         bar,
         disagreements: ratings.disagreements,

@@ -17,6 +17,9 @@ use super::judging::Judging;
 use crate::event::Warning;
 use crate::{Error, Events};
 
+/// How the source of labels begins where they are a run's reviews.
+pub(super) const FROM_REVIEWS: &str = "the reviews of";
+
 pub(super) struct LabelledSet {
     pub(super) outputs: Vec<Labelled>,
     /// Where they come from, in the words that are stored with the calibration.
@@ -144,7 +147,7 @@ pub(super) fn from_reviews(
     let trials = count(outputs.len(), "trial");
     let by_models = outputs.len() - by_people;
     let source =
-        format!("the reviews of {trials} ({by_people} by people, {by_models} by models only)");
+        format!("{FROM_REVIEWS} {trials} ({by_people} by people, {by_models} by models only)");
     Ok(LabelledSet { outputs, source })
 }
 

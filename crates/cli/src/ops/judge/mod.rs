@@ -2,6 +2,7 @@
 
 mod calibrate;
 mod judging;
+mod label_use;
 mod labelled;
 
 use std::path::PathBuf;
@@ -75,7 +76,7 @@ pub async fn judge(
     if let Some(other) = &options.calibration {
         copy_calibration(other, &answers.judge_prompt.hash, &judging, events)?;
     }
-    if !answers.basis(run)?.validated {
+    if !scorings::judge_basis(&answers, run)?.validated {
         events.warn(Warning::JudgeNotValidated);
     }
 

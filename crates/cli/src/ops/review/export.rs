@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use repeval_core::Cause;
-use repeval_report::{Draw, Notes, write_sheet};
+use repeval_report::{Draw, Drawn, Notes, write_sheet};
 
 use crate::event::Warning;
 use crate::output::{self, Writer};
@@ -11,12 +11,15 @@ use crate::{Error, Events, runs};
 
 pub struct ReviewExportOptions {
     pub run: String,
-    /// The scoring whose findings `causes` looks at: the frozen one, unless another is named.
+    /// The scoring whose findings `causes` looks at, and over whose verdicts a sample is spread:
+    /// the frozen one, unless another is named.
     pub scoring: Option<String>,
     /// With any, only trials that have one of them.
     pub causes: Vec<Cause>,
     /// Only trials on which reviewers differ, with their notes.
     pub only_disputes: bool,
+    /// Without the trials that the random sample already has.
+    pub only_new: bool,
     /// Only so many trials, drawn at random.
     pub sample: Option<usize>,
     /// In place of the suite's.
@@ -26,6 +29,8 @@ pub struct ReviewExportOptions {
 
 pub struct SheetSummary {
     pub outputs: usize,
+    /// The size that a random sample needs for each verdict to get a review, if this is smaller.
+    pub size_needed: Option<usize>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -53,16 +58,20 @@ pub fn export_review(
     let scoring = runs::find_scoring(&run, options.scoring.as_deref())?;
     if !options.causes.is_empty() {
         runs::mention_later_scoring(&run, &scoring, events)?;
-    } else if options.scoring.is_some() {
+    } else if options.scoring.is_some() && options.sample.is_none() {
         events.warn(Warning::ScoringWithoutCause);
     }
     let draw = Draw {
         causes: options.causes,
         only_disputes: options.only_disputes,
+        only_new: options.only_new,
         sample: options.sample,
         seed: options.seed.unwrap_or(run.experiment.seed),
     };
-    let trials = draw.trials(&run, &scoring)?;
+    let Drawn {
+        trials,
+        size_needed,
+    } = draw.trials(&run, &scoring)?;
     if trials.is_empty() {
         return Err(ReviewExportError::NoTrials.into());
     }
@@ -72,10 +81,12 @@ pub fn export_review(
         } else {
             Notes::Hidden
         };
-        Ok(write_sheet(&run, &scoring, &trials, notes, output)?)
+        let mark = draw.mark(&run);
+        Ok(write_sheet(&run, &scoring, &trials, notes, mark, output)?)
     })?;
     Ok(SheetSummary {
         outputs: trials.len(),
+        size_needed,
     })
 }
 

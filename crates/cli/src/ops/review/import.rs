@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use repeval_core::{Reviewer, ReviewerKind, Status};
-use repeval_report::{Reviews, sheet_id};
+use repeval_report::{Document, DrawMark, Origin, Report, Returned, Reviews, sheet_id};
 use repeval_runner::JudgeAnswers;
 use repeval_storage::{Outcome, Review, RunFile, Scoring, ScoringId};
 use repeval_suite::SheetRow;
@@ -31,6 +31,15 @@ pub struct ImportSummary {
     pub scored: Scored,
     /// Whether reviewers differ on trials that nobody has adjudicated.
     pub has_disputes: bool,
+    /// Whether the sheet counts as a random sample.
+    pub origin: Origin,
+    /// Success, as corrected by the random sample so far.
+    pub correction: Document,
+}
+
+struct Sheet {
+    reviews: Vec<Review>,
+    returned: Returned,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -62,9 +71,14 @@ pub fn import_review(
     let verifier = ChosenVerifier::of(&base);
     // What would keep the scoring from being made is found before the sheet is stored.
     verifier.prepare(&run, options.allow_commands)?;
-    run.add_reviews(&lock, &read_sheet(&options.sheet, &reviewer, &run, events)?)?;
+    let sheet = read_sheet(&options.sheet, &reviewer, &run, events)?;
+    run.add_reviews(&lock, &sheet.reviews)?;
 
-    let reviews = Reviews::load(&run)?;
+    let mut reviews = Reviews::load(&run)?;
+    let origin = sheet.returned.origin(&run, &reviews)?;
+    if let Origin::Random(trials) = &origin {
+        reviews.add_to_sample(trials);
+    }
     let agreement = reviews.document(&run).to_text();
     if !agreement.is_empty() {
         output::write_verdict(None, writer, &format!("{agreement}\n"))?;
@@ -80,10 +94,13 @@ pub fn import_review(
         default_name: "reviewed",
         allow_commands: options.allow_commands,
     };
+    let scored = addition.apply(&run, &lock, events)?;
     Ok(ImportSummary {
         run: run.path().to_owned(),
-        scored: addition.apply(&run, &lock, events)?,
+        scored,
         has_disputes: reviews.basis().disputed > 0,
+        origin,
+        correction: Report::compute(&run, &run.latest_scoring()?, &[])?.correction(),
     })
 }
 
@@ -118,11 +135,16 @@ fn read_sheet(
     reviewer: &Reviewer,
     run: &RunFile,
     events: &Events,
-) -> Result<Vec<Review>, Error> {
+) -> Result<Sheet, Error> {
     let loaded = repeval_suite::load_review_sheet(path)?;
     events.warn_of(&loaded.warnings);
     let rows = loaded.value;
     let outcomes = outcomes_by_sheet_id(&rows, run)?;
+    let mut marks = rows.iter().filter_map(|row| row.draw.as_deref());
+    let returned = Returned {
+        mark: marks.find_map(DrawMark::parse),
+        trials: outcomes.values().map(|trial| trial.id.clone()).collect(),
+    };
 
     let mut reviews = Vec::new();
     let mut left_open = 0;
@@ -164,7 +186,7 @@ fn read_sheet(
         verdicts: reviews.len(),
         left_open,
     });
-    Ok(reviews)
+    Ok(Sheet { reviews, returned })
 }
 
 /// The trials that `rows` name, of those that got a reply.

@@ -7,6 +7,7 @@ use repeval::ops::{
     self, CalibrateOptions, Calibrated, Disagreement, Dissent, JudgeOptions, Judged,
     JudgingOptions, Measurement,
 };
+use repeval_core::Bar;
 use repeval_report::describe_calibration;
 use serde_json::json;
 
@@ -139,10 +140,15 @@ async fn calibrate(flags: CalibrateFlags) -> CommandResult {
 }
 
 fn as_json(measurement: &Measurement) -> String {
+    let bar = Bar {
+        wrong_caught: Some(measurement.bar.least_wrong_caught()),
+        right_passed: Some(measurement.bar.least_right_passed()),
+        ..measurement.bar
+    };
     let json = json!({
         "judge": measurement.judge_hash,
         "calibration": measurement.calibration,
-        "bar": measurement.bar,
+        "bar": bar,
         "validated": measurement.meets_bar,
         "disagreements": disagreements(measurement),
     });

@@ -7,6 +7,7 @@ use repeval::ops::{self, ReviewExportOptions, ReviewImportOptions};
 use repeval::shell;
 use repeval_core::text::count;
 use repeval_core::{Cause, Reviewer, ReviewerKind};
+use repeval_report::Origin;
 
 use crate::exit::{CommandResult, Exit};
 use crate::flags::{RunName, word};
@@ -34,9 +35,13 @@ enum Action {
 struct ExportFlags {
     #[command(flatten)]
     run: RunName,
-    /// Draw so many trials at random [default: all]
+    /// Draw so many trials at random, with some of each verdict. Their reviews correct the rate of
+    /// success [default: all]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     sample: Option<u32>,
+    /// Add to the random sample: leave out the trials that it already has
+    #[arg(long, conflicts_with_all = ["causes", "disputes"])]
+    more: bool,
     /// Only trials with this cause. May be repeated
     #[arg(long = "cause", value_name = "CAUSE")]
     #[arg(value_parser = word::<Cause>(), hide_possible_values = true)]
@@ -47,7 +52,7 @@ struct ExportFlags {
     /// [default: the suite's]
     #[arg(long)]
     seed: Option<u64>,
-    /// The scoring whose findings --cause looks at, or `latest` [default: the frozen one]
+    /// The scoring whose verdicts --sample and --cause go by, or `latest` [default: the frozen one]
     #[arg(long, value_name = "NAME")]
     scoring: Option<String>,
     /// Write to this CSV file instead of stdout. It must not exist
@@ -101,6 +106,7 @@ fn export(flags: ExportFlags) -> CommandResult {
         scoring: flags.scoring,
         causes: flags.causes,
         only_disputes: flags.disputes,
+        only_new: flags.more,
         sample: flags.sample.map(|sample| sample as usize),
         seed: flags.seed,
         output: flags.output,
@@ -111,6 +117,12 @@ fn export(flags: ExportFlags) -> CommandResult {
          whatever its form, or else fail.",
         count(sheet.outputs, "output")
     ));
+    if let Some(needed) = sheet.size_needed {
+        console::say(format!(
+            "To correct the success of every row, each of its verdicts needs a review. That takes \
+             --sample {needed} at the least."
+        ));
+    }
     Ok(Exit::Done)
 }
 
@@ -128,7 +140,18 @@ fn import(flags: ImportFlags) -> CommandResult {
         allow_commands: flags.allow_commands,
     };
     let summary = ops::import_review(options, &mut console::stdout(), &live::events())?;
+    let correction = summary.correction.to_text();
+    if !correction.is_empty() {
+        console::print(&format!("{correction}\n"))?;
+    }
     results::scored(&summary.scored)?;
+    if !flags.adjudicate
+        && let Some(reason) = why_no_sample(&summary.origin)
+    {
+        console::say(format!(
+            "These verdicts change their own trials, but correct no rate: {reason}."
+        ));
+    }
     if summary.has_disputes {
         let run = shell::quote_path(&summary.run);
         console::say(format!(
@@ -137,4 +160,19 @@ fn import(flags: ImportFlags) -> CommandResult {
         ));
     }
     Ok(Exit::Done)
+}
+
+fn why_no_sample(origin: &Origin) -> Option<&'static str> {
+    match origin {
+        Origin::Random(_) => None,
+        Origin::Filtered => Some("the sheet was drawn by cause or by dispute, and not at random"),
+        Origin::Unknown => Some(
+            "the sheet's rows are not those of a random draw from this run. Draw it with --sample \
+             once the run is finished, and keep its rows and any column `draw`",
+        ),
+        Origin::MostlyOpen => Some(
+            "most rows before the last verdict were left open. Fill the sheet in from the top, as \
+             it was exported, and import it again",
+        ),
+    }
 }

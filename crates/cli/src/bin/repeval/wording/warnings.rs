@@ -123,7 +123,7 @@ pub(crate) fn warning(warning: Warning) -> String {
             shell::quote(&latest)
         ),
         Warning::ScoringWithoutCause => {
-            String::from("--scoring has no effect without --cause, since a sheet shows no verdict")
+            String::from("--scoring has no effect without --cause or --sample")
         }
         Warning::LabelsNameNoTask(file) => format!(
             "{} names no task that this run has in that family, so it changes no label",

@@ -1,5 +1,7 @@
 //! Blinded review.
 
+mod sample;
+
 use std::cell::Cell;
 
 use repeval_simulator::Simulator;
@@ -93,7 +95,12 @@ fn a_sheet_is_drawn_by_its_seed_and_may_be_narrowed() {
         rows(&sheet).into_iter().map(|row| row.input).collect()
     };
     let all = drawn("");
-    assert_eq!(drawn("--sample 4"), all[..4]);
+    assert_eq!(drawn("--sample 9"), all[..9]);
+    let smallest = drawn("--sample 2");
+    let is_wrong = |input: &&String| ["text: t0", "text: t1"].contains(&input.as_str());
+    assert_eq!(smallest.iter().filter(is_wrong).count(), 1);
+    let larger = drawn("--sample 4");
+    assert!(smallest.iter().all(|input| larger.contains(input)));
     assert_ne!(drawn("--seed 1"), all);
     assert_eq!(drawn("--cause code_fence"), ["text: t2"]);
 }

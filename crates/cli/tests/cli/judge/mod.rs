@@ -1,5 +1,7 @@
 //! A model judge, and its calibration.
 
+mod bar;
+
 use repeval_simulator::{Request, Response, Simulator};
 use serde_json::{Value, json};
 
@@ -226,8 +228,10 @@ fn a_calibration_can_come_from_reviews_or_from_another_run() {
     project.write("s.csv", filled(&sheet, verdict));
     project.ok("review import run.db s.csv --reviewer scripted --kind model");
     project
-        .ok(calibrate_by_reviews)
-        .prints("(0 by people, 40 by models only) on 100% 20/20");
+        .exits(1, calibrate_by_reviews)
+        .prints("(0 by people, 40 by models only) on 100% 20/20")
+        .prints("about 7 more outputs labelled fail");
+    project.ok(CALIBRATE);
 
     let other = judged_by(&judge);
     let borrowing = format!("{JUDGE} --calibration {}", project.path("run.db").display());
@@ -310,7 +314,10 @@ fn reuse_brings_the_judges_replies_and_calibration_at_no_cost() {
     );
     project
         .ok("report run.db --scoring judged")
-        .never_prints("judging took");
+        .never_prints("judging took")
+        .prints("earlier runs paid the judge for 60 calls (cost: $0.60)");
+    let costs = fields_of_each(&project.rows("cost"), "purpose calls reused_calls");
+    assert_eq!(costs[1], "judge 0 60");
 }
 
 #[test]
