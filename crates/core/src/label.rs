@@ -4,9 +4,17 @@ use std::fmt::Display;
 
 use serde_json::{Map, Value};
 
-use crate::{pointer, text};
+use crate::{Pattern, PatternError, pointer, text};
 
-const OPERATORS: [&str; 4] = ["$any", "$absent", "$contains", "$literal"];
+const OPERATORS: [&str; 7] = [
+    "$any",
+    "$absent",
+    "$contains",
+    "$literal",
+    "$regex",
+    "$includes",
+    "$not",
+];
 
 /// An `expect` with its operators resolved.
 #[derive(Clone, Debug, PartialEq)]
@@ -18,6 +26,12 @@ pub enum Label<'a> {
     Any(Vec<Label<'a>>),
     Contains(Vec<Label<'a>>),
     Absent,
+    /// It must match somewhere in the text.
+    Regex(Pattern),
+    /// The text must have each of these in it.
+    Includes(Vec<&'a str>),
+    /// There must be a value, and it must not match this.
+    Not(Box<Label<'a>>),
 }
 
 /// It names the place in `expect`, and the remedy.
@@ -41,6 +55,12 @@ enum Mistake {
     AbsentWithoutTrue,
     #[error("`{0}` takes a list of at least one value")]
     NoValues(String),
+    #[error("`$regex` takes a pattern, in quotes")]
+    NoPattern,
+    #[error(transparent)]
+    Pattern(#[from] PatternError),
+    #[error("`$includes` takes a text or a list of texts, none of them empty")]
+    NoTexts,
 }
 
 /// What a key that starts with `$` means.
@@ -54,6 +74,15 @@ enum Dollar {
 impl<'a> Label<'a> {
     pub fn parse(expect: &'a Value) -> Result<Self, LabelError> {
         read(expect, Dollar::Operator)
+    }
+
+    /// The label of one key, if this is an object that has it.
+    pub fn field(&self, key: &str) -> Option<&Self> {
+        let Self::Object(fields) = self else {
+            return None;
+        };
+        let (_, label) = fields.iter().find(|(name, _)| *name == key)?;
+        Some(label)
     }
 }
 
@@ -119,6 +148,27 @@ fn read_operator<'a>(operator: &str, operand: &'a Value) -> Result<Label<'a>, La
         ("$contains", Value::Array(items)) if !items.is_empty() => {
             read_items(items, Dollar::Operator).map(Label::Contains)
         }
+        ("$regex", Value::String(source)) => {
+            let pattern = Pattern::new(source).map_err(Mistake::from)?;
+            Ok(Label::Regex(pattern))
+        }
+        ("$regex", _) => Err(Mistake::NoPattern.into()),
+        ("$includes", _) => {
+            let texts = read_texts(operand).ok_or(Mistake::NoTexts)?;
+            Ok(Label::Includes(texts))
+        }
+        ("$not", _) => Ok(Label::Not(read(operand, Dollar::Operator)?.into())),
         _ => Err(Mistake::NoValues(operator.to_owned()).into()),
     }
+}
+
+fn read_texts(operand: &Value) -> Option<Vec<&str>> {
+    let values = match operand {
+        Value::Array(items) if !items.is_empty() => items.as_slice(),
+        one => std::slice::from_ref(one),
+    };
+    let texts = values.iter().map(Value::as_str);
+    texts
+        .map(|text| text.filter(|text| !text.is_empty()))
+        .collect()
 }

@@ -72,6 +72,11 @@ impl Pattern {
         Ok(pattern)
     }
 
+    /// `None` if that takes it over a limit.
+    pub fn ignoring_case(&self) -> Option<Self> {
+        Self::new(&format!("(?i){}", self.0.as_str())).ok()
+    }
+
     pub fn regex(&self) -> &Regex {
         &self.0
     }

@@ -2,11 +2,12 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use repeval_core::{Cause, FieldTally, Finding, Grades, Layer, Ruling, Score, Verdict, Verdicts};
+use repeval_core::{Cause, Finding, Layer, Ruling, Score, Verdict, Verdicts};
 use serde_json::Value;
 
 use crate::Contract;
 use crate::contract::{Defaulted, Parameters};
+use crate::grading::{Grading, Standing};
 
 /// A reply of a million wrong items would otherwise store a million findings.
 const MAX_FINDINGS_OF_A_CAUSE: usize = 100;
@@ -29,7 +30,7 @@ pub struct Judgement<'a> {
     pub(crate) breaks_schema: bool,
     pub(crate) defaulted: Defaulted,
     pub(crate) parameters: Parameters,
-    pub(crate) fields: FieldTally,
+    pub(crate) grading: Grading,
     pub(crate) rules_applied: Vec<&'a str>,
     pub(crate) has_given_up: bool,
     tolerate: &'a [Cause],
@@ -38,6 +39,8 @@ pub struct Judgement<'a> {
     judged: Verdict,
     /// A reviewer has overruled the findings of substance.
     is_overruled: bool,
+    /// Fixed when a judge or a reviewer is first heard, since they leave grades as they are.
+    standing: Option<Standing>,
 }
 
 impl<'a> Judgement<'a> {
@@ -53,13 +56,14 @@ impl<'a> Judgement<'a> {
             breaks_schema: false,
             defaulted: Defaulted::default(),
             parameters: Parameters::new(),
-            fields: FieldTally::new(),
+            grading: Grading::default(),
             rules_applied: Vec::new(),
             has_given_up: false,
             tolerate,
             applies,
             judged: Verdict::NotApplicable,
             is_overruled: false,
+            standing: None,
         }
     }
 
@@ -109,6 +113,7 @@ impl<'a> Judgement<'a> {
     /// Takes in a model judge's `findings`, which are `None` if it gave no usable reply. Unless the
     /// judge `counts`, they are recorded and fail nothing.
     pub fn hear_judge(&mut self, findings: Option<&[Finding]>, counts: bool) {
+        self.fix_standing();
         self.judged = match findings {
             None => Verdict::Unscored,
             Some([]) => Verdict::Pass,
@@ -130,6 +135,7 @@ impl<'a> Judgement<'a> {
 
     /// The ruling replaces the automatic verdicts of substance, whose findings stay on record.
     pub fn hear_review(&mut self, ruling: &Ruling) {
+        self.fix_standing();
         self.applies.insert(Layer::Semantics);
         self.is_overruled = !matches!(ruling, Ruling::Fail(_));
         match ruling {
@@ -140,6 +146,8 @@ impl<'a> Judgement<'a> {
     }
 
     pub fn finish(mut self) -> Score {
+        let standing = self.fix_standing();
+        let (fields, grades) = std::mem::take(&mut self.grading).finish(standing);
         self.drop_findings_of_idle_layers();
         self.mark_tolerated_findings();
         self.findings = capped(self.findings);
@@ -152,9 +160,24 @@ impl<'a> Judgement<'a> {
             output: self.output_text,
             output_is_reply: self.output_is_reply,
             findings: self.findings,
-            fields: self.fields,
-            grades: Grades::default(),
+            fields,
+            grades,
         }
+    }
+
+    fn fix_standing(&mut self) -> Standing {
+        if let Some(standing) = self.standing {
+            return standing;
+        }
+        self.mark_tolerated_findings();
+        let passes = |layer| self.verdict(layer) == Verdict::Pass;
+        // A call that was not wanted is a fault of protocol.
+        let has_right_calls = !self.grading.calls_are_the_answer || passes(Layer::Protocol);
+        let standing = Standing {
+            is_valid: passes(Layer::Structure),
+            is_right: passes(Layer::Semantics) && has_right_calls,
+        };
+        *self.standing.insert(standing)
     }
 
     /// A judge's findings stay even so, since a judge that does not count brings no layer with it.

@@ -7,7 +7,8 @@
 //! - `contract`, which holds it against the schema, and fills in defaults;
 //! - `labels`, which compares it with the task's `expect`, by what `meaning` and `text` read in it;
 //! - `evidence`, which checks where its values come from;
-//! - `expression`, which evaluates the verifier's rules.
+//! - `expression`, which evaluates the verifier's rules and scores;
+//! - `grading`, which turns what `labels` counted into partial credit.
 //!
 //! [`Toolbox`] decides which tool calls may run, and [`JudgePrompt`] words a model judge's work.
 //!
@@ -19,6 +20,7 @@ mod expression;
 mod extract;
 mod fingerprint;
 mod gate;
+mod grading;
 mod judge_prompt;
 mod judgement;
 mod labels;

@@ -32,7 +32,7 @@ static DURATION: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 /// What a formatted text says, however it is spelled.
-#[derive(Clone, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Meaning {
     Instant(Moment),
     TimeOfDay(Moment),
@@ -46,7 +46,7 @@ pub(crate) enum Meaning {
 }
 
 /// Offsets are whole minutes, so the seconds stay as written: a leap second, and any precision.
-#[derive(Clone, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Moment {
     utc_minute: i64,
     second: i64,

@@ -85,6 +85,12 @@ impl Scorer {
             }
             Ending::Reply(reply) => self.judge_answer(case, transcript, reply, &mut judgement),
         }
+        self.count_unmet_labels(case, &mut judgement);
+        for score in self.verifier.scores_of(&case.family.name) {
+            if !judgement.grading.scores.contains_key(&score.name) {
+                judgement.grading.scores.insert(score.name.clone(), None);
+            }
+        }
         judgement
     }
 
@@ -167,7 +173,7 @@ impl Scorer {
     }
 }
 
-/// Every expression in the verifier: those of its decisions, then those of its rules.
+/// Every expression in the verifier: those of its decisions, of its rules, and of its scores.
 fn expression_sources(verifier: &Verifier) -> Vec<&str> {
     let family_decisions = verifier
         .families
@@ -184,6 +190,7 @@ fn expression_sources(verifier: &Verifier) -> Vec<&str> {
         }
         sources.push(&rule.assert);
     }
+    sources.extend(verifier.scores.iter().map(|score| score.value.as_str()));
     sources
 }
 

@@ -5,7 +5,7 @@
 use std::mem::discriminant;
 
 use repeval_core::pointer;
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 /// Stops a cycle of references, and bounds the work on a schema of many unions.
 const MAX_BRANCHES: usize = 256;
@@ -95,12 +95,14 @@ impl<'a> Shape<'a> {
 
     /// The keys of `properties`, in every branch.
     pub fn property_names(&self) -> Vec<&'a str> {
-        self.branches
-            .iter()
-            .filter_map(|branch| branch["properties"].as_object())
-            .flat_map(|properties| properties.keys())
-            .map(String::as_str)
-            .collect()
+        let names = self.properties().flat_map(Map::keys);
+        names.map(String::as_str).collect()
+    }
+
+    /// The `properties` of each branch that has them.
+    pub(crate) fn properties(&self) -> impl Iterator<Item = &'a Map<String, Value>> {
+        let branches = self.branches.iter();
+        branches.filter_map(|branch| branch["properties"].as_object())
     }
 
     /// Whether the schema lists its fields here, `key` is not among them, and it invites no others.

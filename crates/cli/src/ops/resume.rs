@@ -107,7 +107,7 @@ fn warn_of_second_payments(run: &RunFile, limits: Limits, events: &Events) -> Re
 fn prepare_runner(run: &RunFile, allow_commands: bool) -> Result<Runner, Error> {
     let mut scorings = Vec::new();
     for scoring in run.scorings()? {
-        let verifying = Verifying::of_scoring(run, &scoring, allow_commands)?;
+        let verifying = Verifying::of_scoring(run, &scoring, allow_commands)?.adding_to(&scoring);
         scorings.push(ActiveScoring {
             id: scoring.id,
             verifying,

@@ -18,6 +18,7 @@ const TAKEN_NAMES: &[&str] = &[
     "semantics",
     "decision",
     "protocol",
+    "judge",
     "field_accuracy",
     "precision",
     "recall",

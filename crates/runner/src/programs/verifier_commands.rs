@@ -17,6 +17,8 @@ use super::program::Program;
 /// A command that hangs on every trial would otherwise cost its timeout for each.
 const TIMEOUTS_BEFORE_GIVING_UP: u32 = 3;
 const QUOTED_OF_AN_ANSWER: usize = 120;
+/// Commands that are older than these causes may use their names for causes of their own.
+const OPEN_TO_COMMANDS: [Cause; 2] = [Cause::NoAnswer, Cause::KeyOrder];
 
 pub(crate) struct VerifierProcess {
     program: Program,
@@ -56,9 +58,16 @@ struct State {
 }
 
 #[derive(Deserialize)]
-struct Answer {
+struct Printed {
     trial: Value,
-    findings: Vec<Reported>,
+    findings: Option<Vec<Reported>>,
+    scores: Option<Value>,
+}
+
+/// What the command says of one trial.
+pub(crate) struct Answer {
+    pub(crate) findings: Vec<Finding>,
+    pub(crate) scores: Option<Value>,
 }
 
 #[derive(Deserialize)]
@@ -68,6 +77,17 @@ struct Reported {
     rule: Option<String>,
     path: Option<String>,
     message: Option<String>,
+}
+
+impl Printed {
+    /// A command that gives scores need not give findings.
+    fn parse(line: &str) -> Result<Self, serde_json::Error> {
+        let printed: Self = serde_json::from_str(line)?;
+        if printed.findings.is_none() && printed.scores.is_none() {
+            return Err(serde::de::Error::missing_field("findings"));
+        }
+        Ok(printed)
+    }
 }
 
 impl VerifierProcess {
@@ -84,16 +104,16 @@ impl VerifierProcess {
     }
 
     /// Blocks until the command has answered `question`, which is about `trial`.
-    pub(crate) fn ask(&self, trial: &str, question: &Value) -> Result<Vec<Finding>, CommandError> {
+    pub(crate) fn ask(&self, trial: &str, question: &Value) -> Result<Answer, CommandError> {
         let mut state = self.state.lock().unwrap_or_else(PoisonError::into_inner);
-        let findings = self
+        let answer = self
             .exchange(&mut state, &question.to_string())
             .and_then(|line| self.read_answer(trial, &line));
-        if findings.is_err() {
+        if answer.is_err() {
             // It may be a line ahead or behind now.
             state.running = None;
         }
-        findings
+        answer
     }
 
     fn exchange(&self, state: &mut State, question: &str) -> Result<String, CommandError> {
@@ -130,8 +150,8 @@ impl VerifierProcess {
         }
     }
 
-    fn read_answer(&self, trial: &str, line: &str) -> Result<Vec<Finding>, CommandError> {
-        let answer: Answer = serde_json::from_str(line).map_err(|error| {
+    fn read_answer(&self, trial: &str, line: &str) -> Result<Answer, CommandError> {
+        let answer = Printed::parse(line).map_err(|error| {
             let printed = excerpt(line, QUOTED_OF_AN_ANSWER).into_owned();
             CommandError::Misshapen { printed, error }
         })?;
@@ -141,11 +161,12 @@ impl VerifierProcess {
                 asked: trial.to_owned(),
             });
         }
-        answer
-            .findings
-            .into_iter()
-            .map(|reported| self.finding(reported))
-            .collect()
+        let reported = answer.findings.into_iter().flatten();
+        let findings = reported.map(|reported| self.finding(reported));
+        Ok(Answer {
+            findings: findings.collect::<Result<_, _>>()?,
+            scores: answer.scores,
+        })
     }
 
     fn finding(&self, reported: Reported) -> Result<Finding, CommandError> {
@@ -156,6 +177,7 @@ impl VerifierProcess {
         let message = reported.message.unwrap_or_default();
         if let Some(cause) = reported.cause.as_deref().and_then(Cause::parse)
             && cause.layer().is_some()
+            && !OPEN_TO_COMMANDS.contains(&cause)
         {
             return Ok(Finding::new(cause, path, message).in_layer(self.layer));
         }

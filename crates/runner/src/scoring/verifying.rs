@@ -21,6 +21,7 @@ pub struct Verifying {
     judge: Option<HeardJudge>,
     /// By the trial's id.
     rulings: HashMap<String, Ruling>,
+    keeps_grades: bool,
 }
 
 struct HeardJudge {
@@ -49,6 +50,7 @@ impl Verifying {
             commands,
             judge: None,
             rulings: HashMap::new(),
+            keeps_grades: true,
         })
     }
 
@@ -75,6 +77,16 @@ impl Verifying {
 
     pub fn with_rulings(self, rulings: HashMap<String, Ruling>) -> Self {
         Self { rulings, ..self }
+    }
+
+    /// For later replies to `scoring`. One of an older scorer has no grades, and gains none for
+    /// some of its trials alone.
+    pub fn adding_to(self, scoring: &Scoring) -> Self {
+        let keeps_grades = scoring.has_grades();
+        Self {
+            keeps_grades,
+            ..self
+        }
     }
 
     /// See [`Scorer::without_tasks`].
@@ -113,6 +125,9 @@ impl Verifying {
             judgement.hear_review(ruling);
         }
         let mut score = judgement.finish();
+        if !self.keeps_grades {
+            score.grades = Default::default();
+        }
         if condition.repairs > 0 {
             let succeeds = match &tries.repaired {
                 Some(last) => succeeds_once_mended(&self.score(trial, case, last)),
@@ -167,7 +182,12 @@ impl Verifying {
             });
             let command = &self.commands[index];
             match tokio::task::block_in_place(|| command.ask(trial, &question)) {
-                Ok(findings) => judgement.add(findings),
+                Ok(answer) => {
+                    judgement.add(answer.findings);
+                    if let Some(scores) = &answer.scores {
+                        judgement.hear_scores(&command.name(), scores);
+                    }
+                }
                 Err(error) => {
                     judgement.could_not_check(entry.layer, &command.name(), &error.to_string());
                 }

@@ -1,13 +1,14 @@
 //! A compiled JSON Schema, which decides whether an output is valid and says why not.
 
 mod cache;
+mod classes;
 mod defaults;
 mod part;
 mod readings;
 mod violations;
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, RwLock};
 
 use jsonschema::error::ValidationErrorKind;
 use jsonschema::{ValidationError, Validator};
@@ -54,6 +55,8 @@ pub struct Contract {
     has_defaults: bool,
     /// The branches of its unions that have been needed by themselves, by their addresses.
     branches: Mutex<HashMap<usize, Result<Arc<Contract>, ContractError>>>,
+    /// Whether each field that was asked about holds classes. `None` if no field can.
+    class_fields: Option<RwLock<HashMap<String, bool>>>,
 }
 
 /// Why a schema does not compile. Each `reason` is in the validator's own words.
@@ -90,7 +93,10 @@ impl Contract {
         let has_references = schema.text.contains("$ref");
         let has_unions = schema.text.contains("anyOf") || schema.text.contains("oneOf");
         let has_keyword = |keyword: &str| schema.text.contains(&format!(r#""{keyword}":"#));
+        let may_have_classes =
+            has_keyword("enum") || has_keyword("const") || schema.text.contains(r#""boolean""#);
         Ok(Self {
+            class_fields: may_have_classes.then(RwLock::default),
             describes_text: has_keyword("format") || has_keyword("pattern"),
             has_defaults: has_keyword("default"),
             branches: Mutex::default(),

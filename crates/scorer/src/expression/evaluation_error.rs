@@ -1,4 +1,4 @@
-//! Why an expression came to neither true nor false, in words for the verifier's author.
+//! Why an expression came to no result, in words for the verifier's author.
 
 use cel::{ExecutionError, Value as CelValue};
 use repeval_core::text::excerpt;
@@ -9,6 +9,10 @@ use super::MAX_MESSAGE_CHARS;
 pub(crate) enum EvaluationError {
     #[error("the result is of type {}, not true or false", .0.type_of())]
     NotBoolean(CelValue),
+    #[error("the result is of type {}, not a number", .0.type_of())]
+    NotNumber(CelValue),
+    #[error("the result is {0}, not a finite number; guard against dividing by zero")]
+    NotFinite(f64),
     /// Such as a missing key, or a null in arithmetic.
     #[error("{}", explain(.0))]
     Failed(#[from] ExecutionError),

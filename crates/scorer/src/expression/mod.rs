@@ -1,4 +1,4 @@
-//! CEL, wrapped so that the rest of the crate sees only JSON in and a boolean or an error out.
+//! CEL, wrapped so that the rest of the crate sees only JSON in and a verdict or a number out.
 
 mod bindings;
 mod environment;
@@ -23,7 +23,7 @@ const MAX_MESSAGE_CHARS: usize = 200;
 /// Where an expression stands, which decides the names that it sees.
 #[derive(Clone, Copy, Debug)]
 pub enum Scope {
-    /// In a rule or a decision.
+    /// In a rule, a decision or a score.
     Verifier,
     /// In a tool's `authorize`.
     Authorize,
@@ -77,6 +77,19 @@ impl Expression {
         match context.resolve(&self.tree)? {
             CelValue::Bool(result) => Ok(result),
             other => Err(EvaluationError::NotBoolean(other)),
+        }
+    }
+
+    /// True counts as 1, and false as 0.
+    pub(crate) fn measure(&self, bindings: &mut Bindings<'_>) -> Result<f64, EvaluationError> {
+        let context = bindings.context_with(&self.variables);
+        match context.resolve(&self.tree)? {
+            CelValue::Float(number) if number.is_finite() => Ok(number),
+            CelValue::Float(number) => Err(EvaluationError::NotFinite(number)),
+            CelValue::Int(number) => Ok(number as f64),
+            CelValue::UInt(number) => Ok(number as f64),
+            CelValue::Bool(result) => Ok(result.into()),
+            other => Err(EvaluationError::NotNumber(other)),
         }
     }
 }

@@ -14,16 +14,13 @@ use crate::contract::Parameters;
 use crate::fingerprint::Fingerprint;
 
 /// Pairs each wanted call with a call to the same function, in any order.
-pub(crate) fn compare_calls(
-    wanted: &[Label<'_>],
-    calls: &[Value],
-    terms: Terms<'_>,
-    parameters: &Parameters,
-) -> Result<Compared, TooManySteps> {
-    let list_of = |function: Option<&str>| {
-        let contract = function.and_then(|name| parameters.get(name));
-        Place::of_calls(terms, contract.map(AsRef::as_ref))
-    };
+pub(super) fn compare_calls<'a>(
+    wanted: &[Label<'a>],
+    calls: &'a [Value],
+    terms: Terms<'a>,
+    parameters: &'a Parameters,
+) -> Result<Compared<'a>, TooManySteps> {
+    let list_of = |function: Option<&str>| list_of_calls(function, terms, parameters);
     let mut pairs = Vec::new();
     for (function, unpaired) in by_function(wanted, calls) {
         let list = list_of(Some(function));
@@ -33,7 +30,33 @@ pub(crate) fn compare_calls(
     let place_of = |label: &Label<'_>, index| list_of(wanted_function(label)).item(index);
     let mut compared = pairing.compare(place_of, missing_call)?;
     compared.findings.extend(unwanted_calls(&pairing, calls));
+    for index in pairing.left_over() {
+        let call = &calls[index];
+        let place = list_of(call["name"].as_str()).item(index);
+        place.mark_invented(call, &mut compared);
+    }
     Ok(compared)
+}
+
+pub(super) fn mark_calls_missed<'a>(
+    wanted: &[Label<'a>],
+    terms: Terms<'a>,
+    parameters: &'a Parameters,
+    compared: &mut Compared<'a>,
+) {
+    for (index, call) in wanted.iter().enumerate() {
+        let list = list_of_calls(wanted_function(call), terms, parameters);
+        list.item(index).mark_missed(call, compared);
+    }
+}
+
+fn list_of_calls<'a>(
+    function: Option<&str>,
+    terms: Terms<'a>,
+    parameters: &'a Parameters,
+) -> Place<'a> {
+    let contract = function.and_then(|name| parameters.get(name));
+    Place::of_calls(terms, contract.map(AsRef::as_ref))
 }
 
 fn by_function<'a>(wanted: &[Label<'a>], calls: &'a [Value]) -> BTreeMap<&'a str, Unpaired> {
@@ -51,12 +74,9 @@ fn by_function<'a>(wanted: &[Label<'a>], calls: &'a [Value]) -> BTreeMap<&'a str
     functions
 }
 
-fn wanted_function<'a>(wanted: &Label<'a>) -> Option<&'a str> {
-    let Label::Object(fields) = wanted else {
-        return None;
-    };
-    match fields.iter().find(|(key, _)| *key == "name")? {
-        (_, Label::Scalar(name)) => name.as_str(),
+pub(crate) fn wanted_function<'a>(wanted: &Label<'a>) -> Option<&'a str> {
+    match wanted.field("name")? {
+        Label::Scalar(name) => name.as_str(),
         _ => None,
     }
 }
@@ -66,7 +86,7 @@ fn missing_call(wanted: &Label<'_>) -> Finding {
     Finding::new(Cause::MissingCall, "", message)
 }
 
-fn unwanted_calls(pairing: &Pairing<'_>, calls: &[Value]) -> Vec<Finding> {
+fn unwanted_calls(pairing: &Pairing<'_, '_>, calls: &[Value]) -> Vec<Finding> {
     let left_over: Vec<_> = pairing.left_over().collect();
     if left_over.is_empty() {
         return Vec::new();

@@ -6,9 +6,9 @@ use bigdecimal::{BigDecimal, RoundingMode, Signed, ToPrimitive};
 use repeval_core::{Compare, FieldCheck, json, pointer};
 use serde_json::{Number, Value};
 
+use super::texts;
 use crate::Shape;
 use crate::meaning::{self, Meaning};
-use crate::text::words;
 
 /// How values at one place are compared with their labels.
 #[derive(Clone)]
@@ -16,10 +16,14 @@ pub(super) struct Comparison<'a> {
     pub(super) compare: Compare,
     /// `None` where the schema has no bearing.
     pub(super) shape: Option<Shape<'a>>,
+    /// In a list here, the field by which items are paired with labels.
+    pub(super) pairing_key: Option<&'a str>,
     tolerance: Option<&'a Number>,
+    similarity: Option<f64>,
 }
 
-/// What counts of a value. Without a tolerance, two scalars match exactly if their keys are equal.
+/// What counts of a value. Without a tolerance or a similarity, two scalars match exactly if
+/// their keys are equal.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(super) enum Key<'a> {
     Absent,
@@ -35,7 +39,9 @@ impl<'a> Comparison<'a> {
     pub(super) const EXACT: Self = Self {
         compare: Compare::Exact,
         shape: None,
+        pairing_key: None,
         tolerance: None,
+        similarity: None,
     };
 
     /// The comparison at `path`, given this one at its parent.
@@ -45,17 +51,40 @@ impl<'a> Comparison<'a> {
         checks: &'a [FieldCheck],
         shape: Option<Shape<'a>>,
     ) -> Self {
-        // All but `set` reach down to what a field holds.
+        // All but `set` and `key` reach down to what a field holds.
         let inherited = match self.compare {
             Compare::Set => Compare::Exact,
             other => other,
         };
         let compare = most_specific(path, checks, |check| check.compare);
         let tolerance = most_specific(path, checks, |check| check.tolerance.as_ref());
+        let similarity = most_specific(path, checks, |check| check.similarity);
         Self {
             compare: compare.unwrap_or(inherited),
             shape,
+            pairing_key: most_specific(path, checks, |check| check.key.as_deref()),
             tolerance: tolerance.or(self.tolerance),
+            similarity: similarity.or(self.similarity),
+        }
+    }
+
+    /// Whether the items of a list here may come in any order.
+    pub(super) fn is_unordered(&self) -> bool {
+        self.compare == Compare::Set || self.pairing_key.is_some()
+    }
+
+    /// Whether `wanted` accepts texts that no key leads to.
+    pub(super) fn is_loose_about(&self, wanted: &Value) -> bool {
+        self.similarity.is_some() && wanted.is_string()
+    }
+
+    /// The same for two scalars exactly if their keys are equal.
+    pub(super) fn spelling(&self, value: &Value) -> String {
+        match self.key(value) {
+            Key::Text(text) => format!("text {text}"),
+            Key::Number(number) => number.to_scientific_notation(),
+            Key::Meaning(meaning) => format!("{meaning:?}"),
+            Key::Literal(_) | Key::Absent | Key::ListOrObject => value.to_string(),
         }
     }
 
@@ -66,6 +95,9 @@ impl<'a> Comparison<'a> {
         match (self.key(wanted), self.key(actual)) {
             (Key::Number(wanted), Key::Number(actual)) => {
                 (wanted - actual).abs() <= self.tolerance().unwrap_or_default()
+            }
+            (Key::Text(wanted), Key::Text(actual)) if let Some(least) = self.similarity => {
+                texts::are_similar(&wanted, &actual, least)
             }
             (wanted, actual) => wanted == actual,
         }
@@ -128,11 +160,10 @@ impl<'a> Comparison<'a> {
     }
 
     fn text<'v>(&self, text: &'v str) -> Key<'v> {
-        Key::Text(match self.compare {
-            Compare::IgnoreCase => words::fold_case(text).into(),
-            Compare::Normalized => words::normalize(text).into(),
-            _ => text.into(),
-        })
+        let compare = self
+            .similarity
+            .map_or(self.compare, |_| Compare::Normalized);
+        Key::Text(texts::as_compared(text, compare))
     }
 }
 

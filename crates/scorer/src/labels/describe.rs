@@ -17,6 +17,12 @@ pub(super) fn describe(label: &Label<'_>) -> String {
         Label::Any(options) => describe_each(options, " or "),
         Label::List(items) => format!("[{}]", describe_each(items, ", ")),
         Label::Contains(items) => format!("a list that holds {}", describe_each(items, " and ")),
+        Label::Regex(pattern) => format!("text that matches /{}/", pattern.regex()),
+        Label::Includes(parts) => {
+            let quoted: Vec<_> = parts.iter().map(|part| format!("{part:?}")).collect();
+            format!("text that includes {}", quoted.join(" and "))
+        }
+        Label::Not(unwanted) => format!("a value other than {}", describe(unwanted)),
         Label::Object(fields) => {
             let fields: Vec<_> = fields
                 .iter()

@@ -15,6 +15,7 @@ pub fn known_part<'a>(label: Label<'a>, shape: &Shape<'_>) -> Option<Label<'a>> 
             let known = options.into_iter().map(|option| known_part(option, shape));
             Some(Label::Any(known.collect::<Option<_>>()?))
         }
+        Label::Not(unwanted) => Some(Label::Not(known_part(*unwanted, shape)?.into())),
         whole => Some(whole),
     }
 }

@@ -1,6 +1,6 @@
 //! Holds the labels of a list against its items, and finds what is missing or left over.
 
-use repeval_core::{Cause, Compare, Finding, Label, json, pointer};
+use repeval_core::{Cause, Finding, Label, json, pointer};
 use serde_json::Value;
 
 use super::Compared;
@@ -9,30 +9,30 @@ use super::pairing::{Pair, TooManySteps, Unpaired, best_pairs};
 use super::place::Place;
 
 /// Which item each label of a list is held against.
-pub(super) struct Pairing<'a> {
-    labels: &'a [Label<'a>],
+pub(super) struct Pairing<'a, 'l> {
+    labels: &'l [Label<'a>],
     items: &'a [Value],
     /// For each label, the index of its item, if it has one.
     partners: Vec<Option<usize>>,
 }
 
-impl Place<'_> {
+impl<'a> Place<'a> {
     /// A list that must hold the labelled items and no others.
     pub(super) fn compare_list(
         &self,
-        labels: &[Label<'_>],
-        items: &[Value],
-    ) -> Result<Compared, TooManySteps> {
-        let pairing = if self.comparison.compare == Compare::Set {
+        labels: &[Label<'a>],
+        items: &'a [Value],
+    ) -> Result<Compared<'a>, TooManySteps> {
+        let pairing = if self.comparison.is_unordered() {
             Pairing::best(self, labels, items)?
         } else {
             Pairing::by_position(labels, items)
         };
         let mut compared = self.compare_pairs(&pairing)?;
         for index in pairing.left_over() {
-            compared
-                .findings
-                .push(self.extra_item(index, &items[index]));
+            let item = &items[index];
+            compared.findings.push(self.extra_item(index, item));
+            self.item(index).mark_invented(item, &mut compared);
         }
         self.mark_whole(&mut compared);
         Ok(compared)
@@ -41,16 +41,16 @@ impl Place<'_> {
     /// A list that must hold the labelled items, in any order and among any others.
     pub(super) fn compare_contains(
         &self,
-        labels: &[Label<'_>],
-        items: &[Value],
-    ) -> Result<Compared, TooManySteps> {
+        labels: &[Label<'a>],
+        items: &'a [Value],
+    ) -> Result<Compared<'a>, TooManySteps> {
         let pairing = Pairing::best(self, labels, items)?;
         let mut compared = self.compare_pairs(&pairing)?;
         self.mark_whole(&mut compared);
         Ok(compared)
     }
 
-    fn compare_pairs(&self, pairing: &Pairing<'_>) -> Result<Compared, TooManySteps> {
+    fn compare_pairs(&self, pairing: &Pairing<'a, '_>) -> Result<Compared<'a>, TooManySteps> {
         pairing.compare(
             |_, index| self.item(index),
             |label| self.missing_item(label),
@@ -68,9 +68,9 @@ impl Place<'_> {
     }
 }
 
-impl<'a> Pairing<'a> {
+impl<'a, 'l> Pairing<'a, 'l> {
     pub(super) fn new(
-        labels: &'a [Label<'a>],
+        labels: &'l [Label<'a>],
         items: &'a [Value],
         pairs: impl IntoIterator<Item = Pair>,
     ) -> Self {
@@ -85,7 +85,7 @@ impl<'a> Pairing<'a> {
         }
     }
 
-    fn by_position(labels: &'a [Label<'a>], items: &'a [Value]) -> Self {
+    fn by_position(labels: &'l [Label<'a>], items: &'a [Value]) -> Self {
         let positions = 0..labels.len().min(items.len());
         Self::new(
             labels,
@@ -96,7 +96,7 @@ impl<'a> Pairing<'a> {
 
     fn best(
         list: &Place<'_>,
-        labels: &'a [Label<'a>],
+        labels: &'l [Label<'a>],
         items: &'a [Value],
     ) -> Result<Self, TooManySteps> {
         let pairs = best_pairs(list, labels, items, Unpaired::all(labels, items))?;
@@ -104,11 +104,11 @@ impl<'a> Pairing<'a> {
     }
 
     /// Compares each label with its item. `missing` words the finding for one that has none.
-    pub(super) fn compare<'p>(
+    pub(super) fn compare(
         &self,
-        place_of: impl Fn(&Label<'_>, usize) -> Place<'p>,
+        place_of: impl Fn(&Label<'_>, usize) -> Place<'a>,
         missing: impl Fn(&Label<'_>) -> Finding,
-    ) -> Result<Compared, TooManySteps> {
+    ) -> Result<Compared<'a>, TooManySteps> {
         let mut compared = Compared::default();
         for (position, label) in self.labels.iter().enumerate() {
             if let Some(index) = self.partners[position] {
@@ -116,7 +116,7 @@ impl<'a> Pairing<'a> {
                 compared.absorb(place_of(label, index).compare(label, Some(item))?);
             } else {
                 compared.findings.push(missing(label));
-                place_of(label, position).mark_all_wrong(label, &mut compared);
+                place_of(label, position).mark_missed(label, &mut compared);
             }
         }
         Ok(compared)

@@ -1,13 +1,15 @@
 //! Walks a label and an output together, one place at a time.
 
-use repeval_core::{Cause, Compare, FieldCheck, Finding, Label, json, pointer};
-use serde_json::Value;
+use repeval_core::{Cause, Compare, FieldCheck, Finding, Label, Unlabelled, json, pointer};
+use serde_json::{Map, Value};
 use unicode_normalization::UnicodeNormalization;
 
 use super::comparison::Comparison;
 use super::describe::describe_briefly;
+use super::marking::Fate;
+use super::marks::Described;
 use super::pairing::TooManySteps;
-use super::{Compared, Mark, Terms};
+use super::{Compared, Terms, texts};
 use crate::{Contract, Shape};
 
 /// A place in the output, and how the verifier wants it compared.
@@ -17,15 +19,20 @@ pub(super) struct Place<'a> {
     pub(super) path: String,
     pub(super) comparison: Comparison<'a>,
     /// The pointer with `*` for indexes, which values are tallied under.
-    field: String,
-    terms: Terms<'a>,
+    pub(super) field: String,
+    pub(super) terms: Terms<'a>,
+    /// `None` in a call, but for its arguments.
+    pub(super) described_by: Option<Described<'a>>,
     /// In a list of calls to one function, and in each call, the schema of the arguments.
     parameters: Option<&'a Contract>,
 }
 
 impl<'a> Place<'a> {
     pub(super) fn of_output(terms: Terms<'a>, contract: &'a Contract) -> Self {
-        Self::root(terms, terms.shape_of(contract))
+        Self {
+            described_by: Some(Described { contract, start: 0 }),
+            ..Self::root(terms, terms.shape_of(contract))
+        }
     }
 
     pub(super) fn of_calls(terms: Terms<'a>, parameters: Option<&'a Contract>) -> Self {
@@ -41,6 +48,7 @@ impl<'a> Place<'a> {
             comparison: Comparison::EXACT.at("", terms.checks, shape),
             field: String::new(),
             terms,
+            described_by: None,
             parameters: None,
         }
     }
@@ -54,11 +62,13 @@ impl<'a> Place<'a> {
     }
 
     pub(super) fn property(&self, key: &str) -> Self {
-        let shape = match self.parameters {
-            Some(contract) if key == "arguments" => self.terms.shape_of(contract),
-            _ => self.shape().map(|shape| shape.property(key)),
+        let Some(contract) = self.parameters.filter(|_| key == "arguments") else {
+            return self.child(key, key, self.shape().map(|shape| shape.property(key)));
         };
-        self.child(key, key, shape)
+        let mut arguments = self.child(key, key, self.terms.shape_of(contract));
+        let start = arguments.field.len();
+        arguments.described_by = Some(Described { contract, start });
+        arguments
     }
 
     fn child(&self, path_key: &str, field_key: &str, shape: Option<Shape<'a>>) -> Self {
@@ -68,6 +78,7 @@ impl<'a> Place<'a> {
             path,
             field: pointer::child(&self.field, field_key),
             terms: self.terms,
+            described_by: self.described_by,
             parameters: None,
         }
     }
@@ -93,78 +104,68 @@ impl<'a> Place<'a> {
     /// `actual` is `None` where the output has no such field.
     pub(super) fn compare(
         &self,
-        label: &Label<'_>,
-        actual: Option<&Value>,
-    ) -> Result<Compared, TooManySteps> {
+        label: &Label<'a>,
+        actual: Option<&'a Value>,
+    ) -> Result<Compared<'a>, TooManySteps> {
         if self.is_ignored() {
             return Ok(Compared::default());
         }
         Ok(match (label, actual) {
-            (Label::Absent, None) => self.right(),
-            // It asks what was written, and a default was not.
-            (Label::Absent, Some(_)) if self.terms.defaulted.covers(&self.path) => self.right(),
-            (Label::Scalar(wanted), Some(actual)) if self.comparison.accepts(wanted, actual) => {
-                self.right()
+            (Label::Any(options), _)
+                if let Some(mut best) = self.best_option(options, actual)? =>
+            {
+                self.count_as_one(label, actual, &mut best);
+                best
             }
-            (Label::Any(options), _) => match self.best_option(options, actual)? {
-                Some(best) => best,
-                None => self.wrong(label, actual),
-            },
             (Label::Object(labels), Some(Value::Object(fields))) => {
-                let mut compared = Compared::default();
-                for (key, label) in labels {
-                    compared.absorb(self.property(key).compare(label, fields.get(*key))?);
-                }
-                compared
+                self.compare_object(labels, fields)?
             }
             (Label::List(labels), Some(Value::Array(items))) => self.compare_list(labels, items)?,
             (Label::Contains(labels), Some(Value::Array(items))) => {
-                self.compare_contains(labels, items)?
+                let mut compared = self.compare_contains(labels, items)?;
+                self.count_as_one(label, actual, &mut compared);
+                compared
             }
+            _ if self.accepts(label, actual)? => self.right(label),
             _ => self.wrong(label, actual),
         })
     }
 
-    /// Counts every labelled value from here down as wrong, so that the number of values that a
-    /// field is judged on does not depend on the reply.
-    pub(super) fn mark_all_wrong(&self, label: &Label<'_>, compared: &mut Compared) {
-        if self.is_ignored() {
-            return;
-        }
-        match label {
-            Label::Scalar(_) | Label::Absent => compared.marks.push(self.wrong_mark()),
-            Label::Any(options) => {
-                if let Some(first) = options.first() {
-                    self.mark_all_wrong(first, compared);
-                }
+    /// For the labels that have no parts.
+    fn accepts(&self, label: &Label<'a>, actual: Option<&'a Value>) -> Result<bool, TooManySteps> {
+        let Some(actual) = actual else {
+            return Ok(*label == Label::Absent);
+        };
+        let compare = self.comparison.compare;
+        Ok(match label {
+            Label::Scalar(wanted) => self.comparison.accepts(wanted, actual),
+            // It asks what was written, and a default was not.
+            Label::Absent => self.terms.defaulted.covers(&self.path),
+            Label::Regex(pattern) => texts::matches(pattern, actual, compare),
+            Label::Includes(parts) => texts::includes(parts, actual, compare),
+            Label::Not(unwanted) => {
+                // What is ruled out stays so, whatever further keys it comes with.
+                let mut lenient = self.clone();
+                lenient.terms.unlabelled = Unlabelled::Ignored;
+                !lenient.compare(unwanted, Some(actual))?.findings.is_empty()
             }
-            Label::Object(labels) => {
-                for (key, label) in labels {
-                    self.property(key).mark_all_wrong(label, compared);
-                }
-            }
-            Label::List(labels) | Label::Contains(labels) => {
-                for (index, label) in labels.iter().enumerate() {
-                    self.item(index).mark_all_wrong(label, compared);
-                }
-                compared.marks.push(self.wrong_mark());
-            }
-        }
+            Label::Object(_) | Label::List(_) | Label::Any(_) | Label::Contains(_) => false,
+        })
     }
 
-    /// Counts the value here as a whole: it is right if nothing in it was found wrong.
-    pub(super) fn mark_whole(&self, compared: &mut Compared) {
-        compared.marks.push(Mark {
-            field: self.field.clone(),
-            is_right: compared.findings.is_empty(),
-        });
-    }
-
-    fn wrong_mark(&self) -> Mark {
-        Mark {
-            field: self.field.clone(),
-            is_right: false,
+    fn compare_object(
+        &self,
+        labels: &[(&str, Label<'a>)],
+        fields: &'a Map<String, Value>,
+    ) -> Result<Compared<'a>, TooManySteps> {
+        let mut compared = Compared::default();
+        for (key, label) in labels {
+            compared.absorb(self.property(key).compare(label, fields.get(*key))?);
         }
+        if self.terms.unlabelled == Unlabelled::Wrong {
+            self.find_unlabelled(labels, fields, &mut compared);
+        }
+        Ok(compared)
     }
 
     pub(super) fn is_ignored(&self) -> bool {
@@ -174,9 +175,9 @@ impl<'a> Place<'a> {
     /// Of equals, the first. `None` if no option matches even in part.
     fn best_option(
         &self,
-        options: &[Label<'_>],
-        actual: Option<&Value>,
-    ) -> Result<Option<Compared>, TooManySteps> {
+        options: &[Label<'a>],
+        actual: Option<&'a Value>,
+    ) -> Result<Option<Compared<'a>>, TooManySteps> {
         let mut best = None;
         for option in options {
             let compared = self.compare(option, actual)?;
@@ -187,18 +188,14 @@ impl<'a> Place<'a> {
         Ok(best)
     }
 
-    fn right(&self) -> Compared {
-        let mark = Mark {
-            field: self.field.clone(),
-            is_right: true,
-        };
+    fn right(&self, label: &Label<'a>) -> Compared<'a> {
         Compared {
             findings: Vec::new(),
-            marks: vec![mark],
+            marks: vec![self.mark(label, Fate::Right, None)],
         }
     }
 
-    fn wrong(&self, label: &Label<'_>, actual: Option<&Value>) -> Compared {
+    fn wrong(&self, label: &Label<'a>, actual: Option<&'a Value>) -> Compared<'a> {
         let expected = describe_briefly(label);
         let got = actual.map_or_else(|| "no such field".to_owned(), json::brief);
         let mut message = format!("expected {expected}, got {got}");
@@ -211,7 +208,7 @@ impl<'a> Place<'a> {
             findings: vec![Finding::new(Cause::WrongValue, &self.path, message)],
             marks: Vec::new(),
         };
-        self.mark_all_wrong(label, &mut compared);
+        self.mark_mismatch(label, actual, &mut compared);
         compared
     }
 }

@@ -1,12 +1,11 @@
-//! Judges what an output says: against its labels, its sources and the verifier's rules.
+//! Judges what an output says: against its labels, its sources, and the verifier's rules.
 
 use repeval_core::text::excerpt;
-use repeval_core::{Cause, FieldCheck, Finding, Label, Layer, Rule, ToolRecord};
-use serde_json::Value;
+use repeval_core::{Cause, Finding, Layer, Rule, ScoreRule, ToolRecord};
 
+use super::key_order::judge_key_order;
 use crate::expression::{Bindings, EvaluationError};
-use crate::labels::Terms;
-use crate::{Case, Judgement, Scorer, evidence, labels};
+use crate::{Case, Judgement, Scorer, evidence};
 
 /// How much of a rule's source a finding quotes.
 const MAX_RULE_CHARS: usize = 200;
@@ -30,9 +29,11 @@ impl Scorer {
             return;
         };
 
-        let checks = self.verifier.fields_of(family);
-        judge_labels(case, &output, checks, judgement);
-        for check in checks {
+        if self.verifier.key_order {
+            judge_key_order(case, &output, judgement);
+        }
+        self.judge_labels(case, &output, judgement);
+        for check in self.verifier.fields_of(family) {
             let mut findings = evidence::ungrounded(check, &output, case, tool_calls);
             findings.extend(evidence::invented(check, &output, case.task, tool_calls));
             // A default comes from the schema, so the model owes no source for it.
@@ -45,7 +46,28 @@ impl Scorer {
                 self.judge_rule(rule, &mut bindings, judgement);
             }
         }
+        for score in self.verifier.scores_of(family) {
+            self.measure(score, &mut bindings, judgement);
+        }
         judgement.output = Some(output);
+    }
+
+    fn measure(
+        &self,
+        score: &ScoreRule,
+        bindings: &mut Bindings<'_>,
+        judgement: &mut Judgement<'_>,
+    ) {
+        match self.expressions[&score.value].measure(bindings) {
+            Ok(number) => {
+                let name = score.name.clone();
+                judgement.grading.scores.insert(name, Some(number));
+            }
+            Err(error) => {
+                let message = format!("the score could not be evaluated: {error}");
+                judgement.could_not_score(&score.name, &message);
+            }
+        }
     }
 
     fn judge_rule<'a>(
@@ -69,48 +91,6 @@ impl Scorer {
             Ok(false) => judgement.add([broken(rule)]),
             Err(error) => could_not_evaluate(rule, &error, judgement),
         }
-    }
-}
-
-fn judge_labels(
-    case: Case<'_>,
-    output: &Value,
-    checks: &[FieldCheck],
-    judgement: &mut Judgement<'_>,
-) {
-    let Some(expect) = &case.task.labels.expect else {
-        return;
-    };
-    let mut label = match Label::parse(expect) {
-        Ok(label) => label,
-        Err(error) => {
-            return judgement.could_not_check(Layer::Semantics, "expect", &error.to_string());
-        }
-    };
-    if case.family.skip_unknown_labels {
-        let Some(known) = labels::known_part(label, &case.contract.shape()) else {
-            return;
-        };
-        label = known;
-    }
-
-    let calls_are_the_answer = !case.task.extras.functions.is_empty();
-    let terms = Terms {
-        checks,
-        defaulted: &judgement.defaulted,
-    };
-    let compared = match (&label, output) {
-        (Label::List(wanted), Value::Array(calls)) if calls_are_the_answer => {
-            labels::compare_calls(wanted, calls, terms, &judgement.parameters)
-        }
-        _ => labels::compare(&label, output, terms, case.contract),
-    };
-    match compared {
-        Ok(compared) => {
-            judgement.fields = compared.tally();
-            judgement.add(compared.findings);
-        }
-        Err(error) => judgement.give_up("expect", &error.to_string()),
     }
 }
 

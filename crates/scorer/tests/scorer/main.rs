@@ -4,6 +4,8 @@ mod calls;
 mod decisions;
 mod defaults;
 mod extraction;
+mod grade_properties;
+mod grades;
 mod grounding;
 mod labels;
 mod long_lists;

@@ -4,7 +4,7 @@ use repeval_core::{
     Compare, Family, FieldCheck, Function, Layer, OutputMode, Reply, Rule, Schema, Score, Task,
     ToolCall, ToolSpec, Transcript, Verifier,
 };
-use repeval_scorer::{Case, Contract, Scorer};
+use repeval_scorer::{Case, Contract, Judgement, Scorer};
 use serde_json::{Value, json};
 
 pub(crate) struct Setting {
@@ -77,6 +77,11 @@ impl Setting {
     }
 
     pub(crate) fn judge(&self, reply: Reply) -> Score {
+        self.judge_then(reply, |_| {})
+    }
+
+    /// `hear` adds what the caller of the scorer would.
+    pub(crate) fn judge_then(&self, reply: Reply, hear: impl FnOnce(&mut Judgement<'_>)) -> Score {
         let scorer = Scorer::new(self.verifier.clone()).unwrap();
         let contract = Contract::compile(Schema::new(self.schema.clone()).into()).unwrap();
         let case = Case {
@@ -88,7 +93,9 @@ impl Setting {
             mode: self.mode,
             ..Transcript::of(reply)
         };
-        scorer.judge(case, &transcript).finish()
+        let mut judgement = scorer.judge(case, &transcript);
+        hear(&mut judgement);
+        judgement.finish()
     }
 
     pub(crate) fn score(&self, text: impl ToString) -> Score {

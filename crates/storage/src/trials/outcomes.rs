@@ -82,12 +82,16 @@ impl RunFile {
         })
     }
 
-    /// Whether the verifier itself failed on some trial.
+    /// Whether the verifier itself failed on some trial. Where it failed only on a score, the
+    /// finding is tolerated, and the trial may be a success.
     pub fn has_verifier_errors(&self, scoring: ScoringId) -> Result<bool> {
         let sql = r#"
             SELECT EXISTS (
                 SELECT 1 FROM score
-                WHERE scoring = ? AND NOT success AND instr(findings, '"cause":"verifier_error"')
+                WHERE scoring = ? AND instr(findings, '"cause":"verifier_error"')
+                  AND (NOT success OR EXISTS (
+                    SELECT 1 FROM json_each(findings)
+                    WHERE value ->> 'cause' = 'verifier_error' AND value ->> 'tolerated'))
             )"#;
         self.database.one(sql, [scoring], |row| row.get())
     }

@@ -7,8 +7,8 @@ use repeval_core::{Family, FieldCheck, Function, Label, Layer, Schema, Task, Ver
 use serde_json::{Value, json};
 
 use super::defaults::NeededDefaults;
-use super::fields::{self, LabelSetting};
-use super::idle;
+use super::settings::{LabelSetting, Needed};
+use super::{fields, idle};
 use crate::problems::Log;
 use crate::{Problem, VerifierPlaces};
 
@@ -18,6 +18,7 @@ pub struct Coverage<'a> {
     pub(super) verifier: &'a Verifier,
     pub(super) subject: Subject,
     pub(super) families: IndexMap<String, FamilyCoverage<'a>>,
+    pub(super) has_label_to_vote_on: bool,
     defaults: NeededDefaults,
 }
 
@@ -57,6 +58,7 @@ impl<'a> Coverage<'a> {
             verifier,
             subject: Subject::Tasks,
             families: IndexMap::new(),
+            has_label_to_vote_on: false,
             defaults: NeededDefaults::default(),
         }
     }
@@ -87,13 +89,21 @@ impl<'a> Coverage<'a> {
         };
 
         let may_need_defaults = has_defaults && !self.verifier.apply_defaults;
-        if seen.unneeded.is_empty() && !may_need_defaults {
+        let vote = self
+            .verifier
+            .vote
+            .as_ref()
+            .filter(|_| !self.has_label_to_vote_on);
+        if seen.unneeded.is_empty() && !may_need_defaults && vote.is_none() {
             return;
         }
         let Some(Ok(label)) = task.labels.expect.as_ref().map(Label::parse) else {
             return;
         };
         seen.unneeded.retain(|setting| !setting.bears_on(&label));
+        if let Some(vote) = vote {
+            self.has_label_to_vote_on = Needed::Anything.is_met_under(&label, vote);
+        }
         if may_need_defaults {
             self.defaults.add(&label, &schema.value, functions);
         }

@@ -73,7 +73,7 @@ impl NeededDefaults {
                     self.add_below(option, shape, path);
                 }
             }
-            Label::Scalar(_) | Label::Absent => {}
+            _ => {}
         }
     }
 

@@ -1,11 +1,12 @@
 //! Finds the verifier's pointers that lead nowhere, or to values that their check cannot bear on.
 
 use indexmap::IndexMap;
-use repeval_core::{Compare, FieldCheck, Ground, Label, Verifier, json, pointer};
+use repeval_core::{Compare, FieldCheck, Ground, Unlabelled, Verifier, pointer};
 use repeval_scorer::Shape;
 use serde_json::{Value, json};
 
 use super::coverage::{Coverage, FamilyCoverage, Section, Subject, part_of};
+use super::settings::{LabelSetting, names_items};
 use crate::VerifierPlaces;
 use crate::problems::{Log, Place};
 
@@ -25,6 +26,7 @@ pub(super) fn warn(coverage: &Coverage<'_>, places: &VerifierPlaces, log: &Log) 
     }
     warn_of_idle_pointers(coverage.verifier, &schemas, places, log);
     warn_of_confidence(coverage, places.of("/confidence"), log);
+    warn_of_vote(coverage, places.of("/vote"), log);
 
     let mut checks_by_part = IndexMap::new();
     for (family, seen) in &coverage.families {
@@ -42,7 +44,7 @@ pub(super) fn warn(coverage: &Coverage<'_>, places: &VerifierPlaces, log: &Log) 
         }
     }
     for lint in checks_by_part.values() {
-        lint.warn(coverage.subject);
+        lint.warn(coverage.subject, coverage.verifier);
     }
 }
 
@@ -119,10 +121,6 @@ pub(crate) fn shape_at<'a>(schema: &'a Value, pattern: &str) -> Option<Shape<'a>
     Some(shape)
 }
 
-fn names_items(key: &str) -> bool {
-    key == "*" || key.parse::<usize>().is_ok()
-}
-
 /// What each schema of `families` that has the field says of it.
 fn shapes_at<'a>(families: &[&'a FamilyCoverage<'_>], pattern: &str) -> Vec<Shape<'a>> {
     families
@@ -152,6 +150,23 @@ fn warn_of_confidence(coverage: &Coverage<'_>, place: &Place, log: &Log) {
     log.warn(place, message);
 }
 
+fn warn_of_vote(coverage: &Coverage<'_>, place: &Place, log: &Log) {
+    let Some(field) = &coverage.verifier.vote else {
+        return;
+    };
+    let reason = if pointer::keys(field).any(|key| key == "*") {
+        "it must name one value; write it without *"
+    } else if !coverage.has_label_to_vote_on {
+        "no label has a value there; label one, or mend the pointer"
+    } else {
+        return;
+    };
+    log.warn(
+        place,
+        format!("there is no `vote` on {field}, since {reason}"),
+    );
+}
+
 /// Holds one entry of `[fields]` against the families that it is for.
 struct FieldLint<'a> {
     check: &'a FieldCheck,
@@ -161,19 +176,27 @@ struct FieldLint<'a> {
 }
 
 impl FieldLint<'_> {
-    fn warn(&self, subject: Subject) {
+    fn warn(&self, subject: Subject, verifier: &Verifier) {
         let check = self.check;
         let shapes = shapes_at(&self.families, &check.pattern);
         // A pointer that leads nowhere has a warning of its own.
         if shapes.is_empty() {
             return;
         }
-        let compares = check.compare.is_some() || check.tolerance.is_some();
+        let compares = check.compare.is_some()
+            || check.tolerance.is_some()
+            || check.key.is_some()
+            || check.similarity.is_some();
         if !compares && check.grounded.is_empty() && !check.cites_documents {
             self.warn_that("has no setting, so it does nothing; give it one, or take it out");
         }
-        for setting in LabelSetting::all_of(check) {
-            self.warn_if_unneeded(&setting);
+        // There, `ignore` is how a field without a label is let through.
+        let excuses_unlabelled =
+            verifier.unlabelled == Unlabelled::Wrong && check.compare == Some(Compare::Ignore);
+        if !excuses_unlabelled {
+            for setting in LabelSetting::all_of(check) {
+                self.warn_if_unneeded(&setting);
+            }
         }
         if !check.grounded.is_empty() && !shapes.iter().any(may_be_spelled_out) {
             self.warn_that(
@@ -256,94 +279,4 @@ impl FieldLint<'_> {
 fn may_be_spelled_out(shape: &Shape<'_>) -> bool {
     let kinds = [json!(""), json!(1), json!([]), json!({})];
     kinds.iter().any(|kind| shape.allows_kind_of(kind))
-}
-
-/// A setting of a field that bears only on labels.
-#[derive(PartialEq)]
-pub(super) struct LabelSetting<'a> {
-    name: &'static str,
-    pattern: &'a str,
-    needs: Needed,
-}
-
-/// What a label must have at a field, for a setting to bear on it.
-#[derive(Clone, Copy, PartialEq)]
-enum Needed {
-    Anything,
-    List,
-    Text,
-    Number,
-}
-
-impl<'a> LabelSetting<'a> {
-    pub(super) fn all_of(check: &'a FieldCheck) -> Vec<Self> {
-        let setting = |name, needs| Self {
-            name,
-            pattern: &check.pattern,
-            needs,
-        };
-        let mut settings = Vec::new();
-        if let Some(compare) = check.compare {
-            let needs = match compare {
-                Compare::Exact | Compare::Ignore => Needed::Anything,
-                Compare::IgnoreCase | Compare::Normalized => Needed::Text,
-                Compare::Set => Needed::List,
-            };
-            settings.push(setting("compare", needs));
-        }
-        if check.tolerance.is_some() {
-            settings.push(setting("tolerance", Needed::Number));
-        }
-        settings
-    }
-
-    pub(super) fn bears_on(&self, label: &Label<'_>) -> bool {
-        let keys: Vec<_> = pointer::keys(self.pattern).collect();
-        self.needs.is_met_at(label, &keys)
-    }
-}
-
-impl Needed {
-    fn words(self) -> &'static str {
-        match self {
-            Self::Anything => "a value",
-            Self::List => "a list",
-            Self::Text => "text",
-            Self::Number => "a number",
-        }
-    }
-
-    /// `keys` lead from `label` to the field.
-    fn is_met_at(self, label: &Label<'_>, keys: &[String]) -> bool {
-        let Some((wanted, rest)) = keys.split_first() else {
-            return self.is_met_by(label);
-        };
-        match label {
-            Label::Any(options) => options.iter().any(|option| self.is_met_at(option, keys)),
-            Label::Object(fields) => fields.iter().any(|(key, field)| {
-                (wanted == "*" || wanted == key) && self.is_met_at(field, rest)
-            }),
-            // In a set, any label may come to stand at any index.
-            Label::List(items) | Label::Contains(items) => {
-                names_items(wanted) && items.iter().any(|item| self.is_met_at(item, rest))
-            }
-            Label::Scalar(_) | Label::Absent => false,
-        }
-    }
-
-    /// All settings but `set` reach down to what a field holds.
-    fn is_met_by(self, label: &Label<'_>) -> bool {
-        match (self, label) {
-            (Self::Anything, _) | (Self::List, Label::List(_) | Label::Contains(_)) => true,
-            (_, Label::Any(members) | Label::List(members) | Label::Contains(members)) => {
-                members.iter().any(|member| self.is_met_by(member))
-            }
-            (Self::List, _) | (_, Label::Absent) => false,
-            (_, Label::Object(fields)) => fields.iter().any(|(_, field)| self.is_met_by(field)),
-            (Self::Text, Label::Scalar(value)) => value.is_string(),
-            // A schema may let a number be sent as text.
-            (Self::Number, Label::Scalar(Value::String(text))) => json::decimal(text).is_some(),
-            (Self::Number, Label::Scalar(value)) => value.is_number(),
-        }
-    }
 }

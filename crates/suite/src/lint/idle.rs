@@ -20,6 +20,7 @@ pub(super) fn warn(coverage: &Coverage<'_>, places: &VerifierPlaces, log: &Log) 
     lint.warn_of_calls();
     lint.warn_of_tolerated();
     lint.warn_of_unused_defaults();
+    lint.warn_of_unlabelled();
     if coverage.subject == Subject::Tasks {
         lint.warn_of_replaced_sections();
     }
@@ -148,6 +149,7 @@ impl IdleLint<'_> {
             Cause::WrongValue | Cause::MissingItem | Cause::ExtraItem => {
                 unless(self.any_family(|seen| seen.has_labels), "labels")
             }
+            Cause::KeyOrder => unless(verifier.key_order, "`key_order = true`"),
             Cause::Ungrounded => unless(
                 self.any_field(|check| !check.grounded.is_empty()),
                 "a field that is `grounded`",
@@ -189,6 +191,14 @@ impl IdleLint<'_> {
             let message =
                 "no schema has a `default`, so `apply_defaults` does nothing; take it out";
             self.warn("/apply_defaults", message.to_owned());
+        }
+    }
+
+    fn warn_of_unlabelled(&self) {
+        let is_set = !self.coverage.verifier.unlabelled.is_ignored();
+        if is_set && !self.any_family(|seen| seen.has_labels) {
+            let message = "`unlabelled` does nothing, since no task has an `expect`; take it out";
+            self.warn("/unlabelled", message.to_owned());
         }
     }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use repeval_core::text::choose_from;
 use repeval_core::{Cause, Family, Function, Label, Labels, Schema, Task, Verifier, pointer};
 use repeval_scorer::{Contract, Shape, known_part};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::problems::{Log, Place};
 
@@ -142,8 +142,25 @@ impl LabelLint<'_> {
                     self.check_fields_exist(option, shape, path);
                 }
             }
+            Label::Not(unwanted) => self.check_fields_exist(unwanted, shape, path),
+            Label::Regex(_) => self.check_may_be_text("$regex", shape, path),
+            Label::Includes(_) => self.check_may_be_text("$includes", shape, path),
             Label::Scalar(_) | Label::Absent => {}
         }
+    }
+
+    /// A number or a boolean is read as its text.
+    fn check_may_be_text(&self, operator: &str, shape: &Shape<'_>, path: &str) {
+        let kinds = [json!(""), json!(1), json!(true)];
+        if kinds.iter().any(|kind| shape.allows_kind_of(kind)) {
+            return;
+        }
+        let field = if path.is_empty() { "the output" } else { path };
+        let message = format!(
+            "`{operator}` is for text, which the schema does not allow for {field}; for the items \
+             of a list, put it inside `$contains`"
+        );
+        self.log.error(self.place, message);
     }
 
     fn check_field_exists(&self, key: &str, label: &Label<'_>, parent: &Shape<'_>, path: &str) {
@@ -279,15 +296,15 @@ fn most_options(label: &Label<'_>) -> usize {
             .iter()
             .map(|(_, label)| most_options(label))
             .fold(1, usize::max),
-        Label::Scalar(_) | Label::Absent => 1,
+        _ => 1,
     }
 }
 
-/// An output that the label accepts. Of each `$any` it takes that `option`, or else the first.
+/// The values that the label names. Of each `$any` it takes that `option`, or else the first.
 fn example_output(label: &Label<'_>, option: usize) -> Option<Value> {
     match label {
         Label::Scalar(value) => Some((*value).clone()),
-        Label::Absent => None,
+        Label::Absent | Label::Regex(_) | Label::Includes(_) | Label::Not(_) => None,
         Label::Any(options) => {
             let chosen = options.get(option).or(options.first())?;
             example_output(chosen, option)

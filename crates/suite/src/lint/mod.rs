@@ -9,6 +9,7 @@ mod defaults;
 mod fields;
 mod idle;
 mod labels;
+mod settings;
 
 pub(crate) use self::branches::BranchLint;
 pub use self::coverage::Coverage;

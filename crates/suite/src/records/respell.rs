@@ -60,7 +60,7 @@ fn respell_field(key: &str, field: &mut Value, shapes: &[Shape<'_>]) -> Result<(
         ("$any", Value::Array(options)) => options
             .iter_mut()
             .try_for_each(|option| respell_label(option, shapes)),
-        ("$contains", items) => respell_label(items, shapes),
+        ("$contains" | "$not", inner) => respell_label(inner, shapes),
         _ => Ok(()),
     }
 }

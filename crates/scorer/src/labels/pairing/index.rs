@@ -6,7 +6,7 @@
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 
-use repeval_core::{Compare, Label};
+use repeval_core::Label;
 use serde_json::Value;
 
 use super::{Search, TooManySteps};
@@ -37,7 +37,7 @@ enum Step<'a> {
 
 /// What a label asks of the item that it matches.
 pub(super) enum Demand<'a> {
-    OneOf(Probe<'a>),
+    OneOf(Box<Probe<'a>>),
     /// Without any, it is met by every item.
     All(Vec<Demand<'a>>),
     Any(Vec<Demand<'a>>),
@@ -57,6 +57,17 @@ impl<'a> Demand<'a> {
 
     pub(super) fn of_item(label: &'a Label<'a>, list: &Place<'a>) -> Self {
         Self::of_any_item(label, list, Vec::new())
+    }
+
+    /// In a list that has a `key`, only an item that meets the label's can be paired with it.
+    pub(super) fn of_key_or_item(label: &'a Label<'a>, list: &Place<'a>) -> Self {
+        if let Some(key) = list.comparison.pairing_key
+            && let Some(wanted) = label.field(key)
+            && !list.tells_positions_apart()
+        {
+            return Self::of(wanted, list.item(0).property(key), vec![Step::Field(key)]);
+        }
+        Self::of_item(label, list)
     }
 
     /// The first labelled number that has a tolerance.
@@ -81,20 +92,22 @@ impl<'a> Demand<'a> {
         }
         let on = |step| [route.as_slice(), &[step]].concat();
         match label {
-            Label::Scalar(wanted) => Self::OneOf(Probe {
+            Label::Regex(_) | Label::Includes(_) | Label::Not(_) => Self::NOTHING,
+            Label::Scalar(wanted) if place.comparison.is_loose_about(wanted) => Self::NOTHING,
+            Label::Scalar(wanted) => Self::OneOf(Box::new(Probe {
                 keys: place.comparison.keys_near(wanted),
                 approximate: place.comparison.approximate(wanted),
                 route,
                 place,
-            }),
+            })),
             // A key that was left out may hold its default.
             Label::Absent if place.has_defaults() => Self::NOTHING,
-            Label::Absent => Self::OneOf(Probe {
+            Label::Absent => Self::OneOf(Box::new(Probe {
                 keys: vec![Key::Absent],
                 approximate: None,
                 route,
                 place,
-            }),
+            })),
             Label::Any(options) => {
                 let of_option = |option| Self::of(option, place.clone(), route.clone());
                 Self::Any(options.iter().map(of_option).collect())
@@ -105,7 +118,7 @@ impl<'a> Demand<'a> {
                     .map(|(key, field)| Self::of(field, place.property(key), on(Step::Field(key))));
                 Self::All(demands.collect())
             }
-            Label::List(items) if place.comparison.compare != Compare::Set => {
+            Label::List(items) if !place.comparison.is_unordered() => {
                 let demands = items
                     .iter()
                     .enumerate()

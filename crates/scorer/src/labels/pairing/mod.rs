@@ -8,13 +8,14 @@ mod partial;
 mod pool;
 mod whole;
 
-use std::cell::Cell;
+use std::cell::{Cell, OnceCell};
 use std::collections::HashSet;
 
 use repeval_core::Label;
 use serde_json::Value;
 
 use super::Compared;
+use super::marks::total_of;
 use super::place::Place;
 
 /// Up to this many pairs, weighing them all is no slower than building an index.
@@ -22,6 +23,8 @@ const FEW_PAIRS: usize = 400;
 /// The steps that one list may take, and how many more for each of its labels and items.
 const MAX_STEPS: usize = 1_000_000;
 const MAX_STEPS_EACH: usize = 100;
+/// The room for each part of a weight, which holds the values of the largest reply.
+const RANK_BITS: u32 = 24;
 
 #[derive(Debug, thiserror::Error)]
 #[error(
@@ -52,6 +55,8 @@ struct Search<'a> {
     list: &'a Place<'a>,
     labels: &'a [Label<'a>],
     items: &'a [Value],
+    /// By item, once it is known.
+    leaves: Vec<OnceCell<u32>>,
     steps: Cell<usize>,
     max_steps: usize,
 }
@@ -61,18 +66,23 @@ pub(super) fn best_pairs(
     list: &Place<'_>,
     labels: &[Label<'_>],
     items: &[Value],
-    unpaired: Unpaired,
+    mut unpaired: Unpaired,
 ) -> Result<Vec<Pair>, TooManySteps> {
     let search = Search {
         list,
         labels,
         items,
+        leaves: vec![OnceCell::new(); items.len()],
         steps: Cell::new(0),
         max_steps: MAX_STEPS + MAX_STEPS_EACH * (unpaired.labels.len() + unpaired.items.len()),
     };
     if unpaired.count_pairs() <= FEW_PAIRS {
         return partial::pairs(&search, &unpaired);
     }
+    // What follows takes the first of equals, which must not depend on the output's order.
+    unpaired
+        .items
+        .sort_by_cached_key(|&item| items[item].to_string());
     let mut pairs = whole::pairs(&search, &unpaired)?;
     pairs.extend(partial::pairs(&search, &unpaired.without(&pairs))?);
     Ok(pairs)
@@ -99,11 +109,50 @@ impl Unpaired {
     }
 }
 
-impl Search<'_> {
-    fn compare(&self, pair: Pair) -> Result<Compared, TooManySteps> {
+impl<'a> Search<'a> {
+    /// `None` if the list has a `key`, and the two differ in it.
+    fn compare(&self, pair: Pair) -> Result<Option<Compared<'a>>, TooManySteps> {
         self.take_steps(1)?;
         let place = self.list.item(pair.item);
-        place.compare(&self.labels[pair.label], Some(&self.items[pair.item]))
+        let label = &self.labels[pair.label];
+        let item = &self.items[pair.item];
+        if let Some(key) = self.list.comparison.pairing_key
+            && let Some(wanted) = label.field(key)
+        {
+            let of_key = place.property(key).compare(wanted, item.get(key))?;
+            if !of_key.findings.is_empty() {
+                return Ok(None);
+            }
+        }
+        place.compare(label, Some(item)).map(Some)
+    }
+
+    /// Zero when nothing matches. Among equal matches it prefers the better grades, so that those
+    /// do not depend on the order of the items.
+    fn weigh(&self, pair: Pair) -> Result<i128, TooManySteps> {
+        let Some(compared) = self.compare(pair)?.filter(|compared| compared.weight() > 0) else {
+            return Ok(0);
+        };
+        let counts = total_of(&compared.marks);
+        let spared = i64::from(self.count_leaves(pair.item)) - i64::from(counts.given);
+        let ranks = [
+            compared.weight(),
+            counts.matched().into(),
+            counts.right.into(),
+            spared,
+        ];
+        let shifted_in = |weight: i128, rank: i64| (weight << RANK_BITS) + i128::from(rank);
+        Ok(ranks.into_iter().fold(0, shifted_in))
+    }
+
+    /// How many values the item would count as given, if it were left over.
+    fn count_leaves(&self, item: usize) -> u32 {
+        *self.leaves[item].get_or_init(|| {
+            let mut compared = Compared::default();
+            let place = self.list.item(item);
+            place.mark_invented(&self.items[item], &mut compared);
+            total_of(&compared.marks).given
+        })
     }
 
     fn take_steps(&self, steps: usize) -> Result<(), TooManySteps> {

@@ -22,7 +22,10 @@ pub(super) fn pairs(search: &Search<'_>, unpaired: &Unpaired) -> Result<Vec<Pair
 
 /// The pairs with the most weight in all.
 fn heaviest(search: &Search<'_>, unpaired: &Unpaired) -> Result<Vec<Pair>, TooManySteps> {
-    let Unpaired { labels, items } = unpaired;
+    let labels = &unpaired.labels;
+    // Pairings of equal weight have equal grades, so the earlier item may as well be taken.
+    let mut items = unpaired.items.clone();
+    items.sort_unstable();
     // The algorithm needs at least as many columns as rows.
     let is_row_a_label = labels.len() <= items.len();
     let pair_at = |row: usize, column: usize| {
@@ -36,7 +39,7 @@ fn heaviest(search: &Search<'_>, unpaired: &Unpaired) -> Result<Vec<Pair>, TooMa
     let rows = labels.len().min(items.len());
     let mut weights = Matrix::new(rows, labels.len().max(items.len()), 0);
     for (row, column) in weights.keys() {
-        weights[(row, column)] = search.compare(pair_at(row, column))?.weight();
+        weights[(row, column)] = search.weigh(pair_at(row, column))?;
     }
 
     let (_total, columns) = kuhn_munkres(&weights);
@@ -51,7 +54,7 @@ fn likeliest(search: &Search<'_>, unpaired: &Unpaired) -> Result<Vec<Pair>, TooM
     let mut index = Index::new(search, &unpaired.items);
     let mut candidates = Vec::new();
     for &label in &unpaired.labels {
-        let demand = Demand::of_item(&search.labels[label], search.list);
+        let demand = Demand::of_key_or_item(&search.labels[label], search.list);
         candidates.push((label, index.meeting_a_part(&demand)?));
     }
     // The surest go first, so that a label whose item is missing does not take another's.
@@ -84,7 +87,7 @@ fn best_item(
     let mut best = None;
     let mut best_weight = 0;
     for item in items {
-        let weight = search.compare(Pair { label, item })?.weight();
+        let weight = search.weigh(Pair { label, item })?;
         if weight > best_weight {
             best = Some(item);
             best_weight = weight;

@@ -107,5 +107,6 @@ impl Matching<'_, '_> {
 }
 
 fn matches(search: &Search<'_>, label: usize, item: usize) -> Result<bool, TooManySteps> {
-    Ok(search.compare(Pair { label, item })?.findings.is_empty())
+    let compared = search.compare(Pair { label, item })?;
+    Ok(compared.is_some_and(|compared| compared.findings.is_empty()))
 }
