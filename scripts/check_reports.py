@@ -5,9 +5,11 @@ HTML report there.
 """
 
 import json
+import math
 import shutil
 import subprocess
 import sys
+from datetime import datetime, timedelta
 from http import HTTPStatus
 from pathlib import Path
 from typing import Any
@@ -49,6 +51,30 @@ REJECTED_TRIALS = REPEATS
 
 SCAN_WIDTH = 560
 
+# 9 input tokens at $1 a million, and 3 output tokens at $2.
+USD_A_REPLY = 0.000015
+
+TABLES = [
+    "rates",
+    "causes",
+    "fields",
+    "cost",
+    "trials",
+    "calls",
+    "metrics",
+    "repeats",
+    "ranks",
+    "confusion",
+    "classes",
+]
+
+PAPER = r"""\documentclass{article}
+\usepackage{booktabs}
+\begin{document}
+\input{table}
+\end{document}
+"""
+
 
 def answer(_path: str, body: Any) -> Answer:
     task = int(body["messages"][0]["content"])
@@ -64,7 +90,7 @@ def answer(_path: str, body: Any) -> Answer:
 def make_run(folder: Path) -> None:
     schema = {
         "type": "object",
-        "properties": {"team": {"type": "string"}},
+        "properties": {"team": {"enum": ["billing", "sales"]}},
         "additionalProperties": False,
     }
     tasks = [
@@ -90,11 +116,26 @@ def read_parquet(path: Path) -> list[dict[str, Any]]:
     return records
 
 
+def take_typed_twins(record: dict[str, Any]) -> None:
+    """Checks the columns that only Parquet has against their texts, and removes them."""
+    for name in [name for name in record if name.endswith(("_number", "_utc"))]:
+        text = record[name.rsplit("_", 1)[0]]
+        exact: float | datetime | None = None
+        if text is not None and name.endswith("_number"):
+            exact = float(text)
+        elif text is not None:
+            exact = datetime.fromisoformat(text).replace(tzinfo=None)
+        typed = record.pop(name)
+        require(typed == exact, f"{name} is {typed!r}, beside {text!r}")
+
+
 def check_parquet(folder: Path) -> None:
-    for table in ["rates", "causes", "fields", "cost", "trials", "calls"]:
+    for table in TABLES:
         file = f"{table}.parquet"
         repeval(folder, "export", "run.db", "--table", table, "-o", file)
         records = read_parquet(folder / file)
+        for record in records:
+            take_typed_twins(record)
         require(
             records and records == rows(folder, "run.db", table),
             f"DuckDB reads {table} differently from its JSONL",
@@ -102,11 +143,25 @@ def check_parquet(folder: Path) -> None:
     print("DuckDB reads each Parquet table as its JSONL")
 
 
+def check_parquet_sums(folder: Path) -> None:
+    calls = duckdb.read_parquet(str(folder / "calls.parquet"))
+    sums = "sum(cost_usd_number), max(started_at_utc) - min(started_at_utc)"
+    [(dollars, period)] = calls.aggregate(sums).fetchall()
+    expected = (TRIALS - REJECTED_TRIALS) * USD_A_REPLY
+    require(math.isclose(dollars, expected), f"the calls sum to ${dollars}")
+    require(period > timedelta(0), f"the calls span {period}")
+    print("DuckDB sums money and subtracts times")
+
+
 def check_latex(folder: Path) -> None:
     sides = ["example.db:condition=prompt", "example.db:condition=schema"]
     repeval(folder, "report", "run.db", "-o", "report.tex")
+    repeval(folder, "report", "example.db", "--gate", "success>=0", "-o", "ranks.tex")
     repeval(folder, "compare", *sides, "-o", "compare.tex")
-    for name in ["report.tex", "compare.tex"]:
+    pivot = ["--pivot", "condition", "--metric", "structure", "--gate", "success>=0"]
+    repeval(folder, "report", "example.db", *pivot, "-o", "table.tex")
+    (folder / "paper.tex").write_text(PAPER)
+    for name in ["report.tex", "ranks.tex", "compare.tex", "paper.tex"]:
         done = subprocess.run(
             ["pdflatex", "-halt-on-error", "-interaction=nonstopmode", name],
             cwd=folder,
@@ -117,7 +172,7 @@ def check_latex(folder: Path) -> None:
         )
         last_words = done.stdout[-2000:]
         require(done.returncode == 0, f"{name} does not compile:\n{last_words}")
-    print("The LaTeX compiles")
+    print("The LaTeX compiles, and a pivoted table does so within a paper")
 
 
 def check_junit(folder: Path) -> None:
@@ -220,6 +275,7 @@ def main() -> None:
         shutil.copy(ROOT / "runs" / "example.db", folder)
         make_run(folder)
         check_parquet(folder)
+        check_parquet_sums(folder)
         check_latex(folder)
         check_junit(folder)
         check_in_browser(folder, screenshots)

@@ -16,17 +16,23 @@ pub enum Block {
     Table(Table),
 }
 
+#[derive(Clone)]
 pub struct Table {
     pub(crate) columns: Vec<Column>,
     pub(crate) rows: Vec<Vec<Cell>>,
+    /// The indexes of the rows that start a new part of the table, in order.
+    pub(crate) breaks: Vec<usize>,
+    /// The titles of the columns that plain text may leave out to fit, the least needed first.
+    pub(crate) spare: Vec<String>,
 }
 
 #[derive(Clone, Default, PartialEq, Eq)]
 pub struct Cell {
-    /// They stand on one line where there is room, and otherwise one under another.
+    /// Such as a rate, its counts and its interval. The HTML page sets them apart.
     pub(crate) pieces: Vec<String>,
 }
 
+#[derive(Clone)]
 pub(crate) struct Column {
     pub(crate) title: String,
     pub(crate) kind: ColumnKind,
@@ -34,11 +40,13 @@ pub(crate) struct Column {
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum ColumnKind {
-    /// Says which row this is. These come first.
+    /// Says which row this is.
     Label,
     /// Aligned to the right, and never wrapped.
     Figure,
     Text,
+    /// Text whose end may be cut off where a line is too short for it.
+    Excerpt,
 }
 
 impl Document {
@@ -77,6 +85,8 @@ impl Table {
         let empty = Self {
             columns: Vec::new(),
             rows: Vec::new(),
+            breaks: Vec::new(),
+            spare: Vec::new(),
         };
         empty.with_columns(labels, ColumnKind::Label)
     }
@@ -87,6 +97,10 @@ impl Table {
 
     pub fn texts<T: ToString>(self, titles: impl IntoIterator<Item = T>) -> Self {
         self.with_columns(titles, ColumnKind::Text)
+    }
+
+    pub(crate) fn excerpts<T: ToString>(self, titles: impl IntoIterator<Item = T>) -> Self {
+        self.with_columns(titles, ColumnKind::Excerpt)
     }
 
     fn with_columns<T: ToString>(
@@ -110,23 +124,65 @@ impl Table {
         self.rows.push(labels.chain(rest).collect());
     }
 
+    /// Adds a column after the others, with a cell for each row that the table has.
+    pub(crate) fn push_figures(&mut self, title: &str, cells: impl IntoIterator<Item = Cell>) {
+        self.insert_figures(self.columns.len(), title, cells);
+    }
+
+    pub(crate) fn insert_figures(
+        &mut self,
+        index: usize,
+        title: &str,
+        cells: impl IntoIterator<Item = Cell>,
+    ) {
+        let column = Column {
+            title: title.to_owned(),
+            kind: ColumnKind::Figure,
+        };
+        self.columns.insert(index, column);
+        for (row, cell) in self.rows.iter_mut().zip(cells) {
+            row.insert(index, cell);
+        }
+    }
+
+    /// The next row starts a new part.
+    pub(crate) fn start_part(&mut self) {
+        let next = self.rows.len();
+        if next > 0 && self.breaks.last() != Some(&next) {
+            self.breaks.push(next);
+        }
+    }
+
+    pub(crate) fn has_break_before(&self, row: usize) -> bool {
+        self.breaks.binary_search(&row).is_ok()
+    }
+
+    /// Lets plain text leave a column out to fit, after those that were named before it.
+    pub(crate) fn may_leave_out(&mut self, title: &str) {
+        self.spare.push(title.to_owned());
+    }
+
+    /// Whether the row above has the same labels, so that they need not be shown again.
+    pub(crate) fn repeats_labels(&self, row: usize) -> bool {
+        let is_as_above = |column: usize| self.rows[row - 1][column] == self.rows[row][column];
+        row > 0 && self.label_indexes().all(is_as_above)
+    }
+
     /// The rows, with their labels blank where the row above has the same.
     pub(crate) fn rows_without_repeated_labels(&self) -> impl Iterator<Item = Vec<Cell>> {
-        let labels = self.label_count();
-        self.rows.iter().enumerate().map(move |(index, row)| {
+        self.rows.iter().enumerate().map(|(index, row)| {
             let mut shown = row.clone();
-            if index > 0 && self.rows[index - 1][..labels] == row[..labels] {
-                shown[..labels].fill(Cell::default());
+            if self.repeats_labels(index) {
+                for label in self.label_indexes() {
+                    shown[label] = Cell::default();
+                }
             }
             shown
         })
     }
 
-    pub(crate) fn label_count(&self) -> usize {
-        self.columns
-            .iter()
-            .filter(|column| column.kind == ColumnKind::Label)
-            .count()
+    fn label_indexes(&self) -> impl Iterator<Item = usize> {
+        (0..self.columns.len()).filter(|index| self.columns[*index].kind == ColumnKind::Label)
     }
 }
 
@@ -139,6 +195,12 @@ impl<T: ToString> From<T> for Cell {
 }
 
 impl Cell {
+    /// Such as a rate without its counts and its interval.
+    pub(crate) fn first_piece(mut self) -> Self {
+        self.pieces.truncate(1);
+        self
+    }
+
     pub(crate) fn joined(&self) -> String {
         self.pieces.join(" ")
     }

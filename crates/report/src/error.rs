@@ -10,6 +10,9 @@ pub enum Error {
     #[error(transparent)]
     Output(#[from] std::io::Error),
 
+    #[error(transparent)]
+    View(#[from] crate::ViewError),
+
     #[error("--by: no task has the tag `{name}`: {hint}")]
     UnknownTag { name: String, hint: String },
 

@@ -43,7 +43,7 @@ pub use compare::{Comparison, Side};
 pub use document::{Block, Cell, Document, Table};
 pub use error::Error;
 pub use export::{ExportFormat, ExportTable, export};
-pub use figures::{Dimension, Metric, Report, UnknownDimension};
+pub use figures::{Dimension, Metric, Report, UnknownDimension, View, ViewError};
 pub use gate::{Gate, GateError, GateResult, ROUNDING};
 pub use measure::{Graded, Measure, UnknownMeasure};
 pub use render::Format;

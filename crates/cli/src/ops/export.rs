@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use repeval_core::Word;
-use repeval_report::{Dimension, ExportFormat, ExportTable};
+use repeval_report::{Dimension, ExportFormat, ExportTable, Measure, View};
 
 use crate::event::Warning;
 use crate::output::{self, Writer};
@@ -15,6 +15,8 @@ pub struct ExportOptions {
     pub scoring: Option<String>,
     pub table: ExportTable,
     pub by: Vec<Dimension>,
+    /// What the table `ranks` ranks by; success, unless another is named.
+    pub metric: Option<Measure>,
     /// By the ending of `output`, unless one is named.
     pub format: Option<ExportFormat>,
     pub output: Option<PathBuf>,
@@ -26,6 +28,8 @@ pub struct ExportOptions {
 pub enum ExportError {
     #[error("the table `{0}` is not summed up, so --by does not apply to it")]
     NotSummedUp(ExportTable),
+    #[error("--metric chooses what `--table ranks` ranks by, and does not apply to `{0}`")]
+    NotRanked(ExportTable),
     #[error(
         "no table ends in .{0}: use .csv, which Excel opens, .jsonl or .parquet, or name the \
          --format"
@@ -43,12 +47,16 @@ pub fn export(
     if !options.by.is_empty() && !options.table.takes_by() {
         return Err(ExportError::NotSummedUp(options.table).into());
     }
+    if options.metric.is_some() && options.table != ExportTable::Ranks {
+        return Err(ExportError::NotRanked(options.table).into());
+    }
     let path = options.output.as_deref();
     let format = match options.format {
         Some(format) => format,
         None => format_by_ending(path)?,
     };
-    if format == ExportFormat::Parquet && path.is_none() && options.writer_needs_text {
+    let goes_to_writer = path.is_none_or(|path| path == "-");
+    if format == ExportFormat::Parquet && goes_to_writer && options.writer_needs_text {
         return Err(ExportError::NotText.into());
     }
 
@@ -58,8 +66,13 @@ pub fn export(
     if pending > 0 {
         events.warn(Warning::UnfinishedRun { pending });
     }
+    let view = View {
+        by: options.by,
+        metric: options.metric,
+        pivot: None,
+    };
     output::write_with(path, writer, |output| {
-        repeval_report::export(&run, &scoring, options.table, &options.by, format, output)?;
+        repeval_report::export(&run, &scoring, options.table, &view, format, output)?;
         Ok(())
     })
 }

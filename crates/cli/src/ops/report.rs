@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use repeval_report::{Dimension, Format, Gate, GateResult, Report};
+use repeval_report::{Dimension, Format, Gate, GateResult, Measure, Report, View};
 use repeval_storage::RunFile;
 
 use crate::output::{self, Writer};
@@ -13,6 +13,9 @@ pub struct ReportOptions {
     /// The frozen one, unless another is named.
     pub scoring: Option<String>,
     pub by: Vec<Dimension>,
+    /// What the leaderboard ranks by; success, unless another is named.
+    pub metric: Option<Measure>,
+    pub pivot: Option<Dimension>,
     /// By the ending of `output`, unless one is named.
     pub format: Option<Format>,
     pub output: Option<PathBuf>,
@@ -26,13 +29,20 @@ pub fn report(
 ) -> Result<Vec<GateResult>, Error> {
     let run = runs::snapshot(&runs::locate(&options.run, events)?, events)?;
     let scoring = runs::find_scoring(&run, options.scoring.as_deref())?;
-    let report = Report::compute(&run, &scoring, &options.by)?;
+    let view = View {
+        by: options.by,
+        metric: options.metric,
+        pivot: options.pivot,
+    };
+    let report = Report::of_view(&run, &scoring, &view)?;
+    let gates = check_gates(&options.gates, &report, &run)?;
+    let report = report.with_gates(gates.clone());
 
     let path = options.output.as_deref();
     let format = output::report_format(options.format, path)?;
     output::write_verdict(path, writer, &report.render(format, &run)?)?;
     runs::mention_later_scoring(&run, &scoring, events)?;
-    check_gates(&options.gates, &report, &run)
+    Ok(gates)
 }
 
 pub(super) fn check_gates(

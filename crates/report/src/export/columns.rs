@@ -22,6 +22,10 @@ pub(super) enum Kind {
     Boolean,
     /// Any JSON, so a string keeps its quotes.
     Json,
+    /// Only in Parquet: `NAME_number` is the money of the column `NAME`, as a number.
+    Dollars,
+    /// Only in Parquet: `NAME_utc` is the time of the column `NAME`, as a timestamp.
+    Time,
 }
 
 impl ExportTable {
@@ -34,6 +38,11 @@ impl ExportTable {
             Self::Cost => COST,
             Self::Trials => TRIALS,
             Self::Calls => CALLS,
+            Self::Metrics => METRICS,
+            Self::Confusion => CONFUSION,
+            Self::Classes => CLASSES,
+            Self::Repeats => REPEATS,
+            Self::Ranks => RANKS,
         }
     }
 }
@@ -54,6 +63,7 @@ const RATES: &[Column] = &[
     Column::new("judge_validated", Kind::Boolean),
     Column::new("judge_agreement", Kind::Fraction),
     Column::new("judge_kappa", Kind::Fraction),
+    Column::new("unit", Kind::Text),
     Column::new("corrected", Kind::Fraction),
     Column::new("corrected_low", Kind::Fraction),
     Column::new("corrected_high", Kind::Fraction),
@@ -80,6 +90,87 @@ const FIELDS: &[Column] = &[
     Column::new("clusters", Kind::Integer),
     Column::new("scoring", Kind::Text),
     Column::new("post_hoc", Kind::Boolean),
+    Column::new("unit", Kind::Text),
+    Column::new("precision", Kind::Fraction),
+    Column::new("precision_low", Kind::Fraction),
+    Column::new("precision_high", Kind::Fraction),
+    Column::new("recall", Kind::Fraction),
+    Column::new("recall_low", Kind::Fraction),
+    Column::new("recall_high", Kind::Fraction),
+    Column::new("f1", Kind::Fraction),
+    Column::new("f1_low", Kind::Fraction),
+    Column::new("f1_high", Kind::Fraction),
+    Column::new("values_right", Kind::Integer),
+    Column::new("values_wanted", Kind::Integer),
+    Column::new("values_given", Kind::Integer),
+    Column::new("missed", Kind::Integer),
+    Column::new("wrong", Kind::Integer),
+    Column::new("invented", Kind::Integer),
+];
+
+const METRICS: &[Column] = &[
+    Column::new("metric", Kind::Text),
+    Column::new("value", Kind::Fraction),
+    Column::new("low", Kind::Fraction),
+    Column::new("high", Kind::Fraction),
+    Column::new("clusters", Kind::Integer),
+    Column::new("unit", Kind::Text),
+    Column::new("scoring", Kind::Text),
+    Column::new("post_hoc", Kind::Boolean),
+];
+
+const CONFUSION: &[Column] = &[
+    Column::new("field", Kind::Text),
+    Column::new("expected", Kind::Text),
+    Column::new("given", Kind::Text),
+    Column::new("count", Kind::Integer),
+    Column::new("scoring", Kind::Text),
+    Column::new("post_hoc", Kind::Boolean),
+];
+
+const CLASSES: &[Column] = &[
+    Column::new("field", Kind::Text),
+    Column::new("class", Kind::Text),
+    Column::new("right", Kind::Integer),
+    Column::new("expected", Kind::Integer),
+    Column::new("given", Kind::Integer),
+    Column::new("precision", Kind::Fraction),
+    Column::new("precision_low", Kind::Fraction),
+    Column::new("precision_high", Kind::Fraction),
+    Column::new("recall", Kind::Fraction),
+    Column::new("recall_low", Kind::Fraction),
+    Column::new("recall_high", Kind::Fraction),
+    Column::new("scoring", Kind::Text),
+    Column::new("post_hoc", Kind::Boolean),
+];
+
+const REPEATS: &[Column] = &[
+    Column::new("metric", Kind::Text),
+    Column::new("k", Kind::Integer),
+    Column::new("value", Kind::Fraction),
+    Column::new("low", Kind::Fraction),
+    Column::new("high", Kind::Fraction),
+    Column::new("clusters", Kind::Integer),
+    Column::new("unit", Kind::Text),
+    Column::new("scoring", Kind::Text),
+    Column::new("post_hoc", Kind::Boolean),
+];
+
+const RANKS: &[Column] = &[
+    Column::new("metric", Kind::Text),
+    Column::new("value", Kind::Fraction),
+    Column::new("low", Kind::Fraction),
+    Column::new("high", Kind::Fraction),
+    Column::new("rank_low", Kind::Integer),
+    Column::new("rank_high", Kind::Integer),
+    Column::new("clusters", Kind::Integer),
+    Column::new("unit", Kind::Text),
+    Column::new("trials", Kind::Integer),
+    Column::new("tasks_left_out", Kind::Integer),
+    Column::new("winner", Kind::Boolean),
+    Column::new("scoring", Kind::Text),
+    Column::new("post_hoc", Kind::Boolean),
+    Column::new("judge_validated", Kind::Boolean),
 ];
 
 const COST: &[Column] = &[
@@ -94,6 +185,10 @@ const COST: &[Column] = &[
     Column::new("purpose", Kind::Text),
     Column::new("reused_calls", Kind::Integer),
     Column::new("reused_usd", Kind::Text),
+    Column::new("known_usd_number", Kind::Dollars),
+    Column::new("allowance_usd_number", Kind::Dollars),
+    Column::new("repair_usd_number", Kind::Dollars),
+    Column::new("reused_usd_number", Kind::Dollars),
 ];
 
 const TRIALS: &[Column] = &[
@@ -140,6 +235,14 @@ const TRIALS: &[Column] = &[
     Column::new("started_at", Kind::Text),
     Column::new("reused_from", Kind::Text),
     Column::new("renamed_tools", Kind::Json),
+    Column::new("field_accuracy", Kind::Fraction),
+    Column::new("values_right", Kind::Integer),
+    Column::new("values_wanted", Kind::Integer),
+    Column::new("values_given", Kind::Integer),
+    Column::new("scores", Kind::Json),
+    Column::new("cost_usd_number", Kind::Dollars),
+    Column::new("known_usd_number", Kind::Dollars),
+    Column::new("started_at_utc", Kind::Time),
 ];
 
 const CALLS: &[Column] = &[
@@ -167,6 +270,9 @@ const CALLS: &[Column] = &[
     Column::new("fingerprint", Kind::Text),
     Column::new("request_id", Kind::Text),
     Column::new("reused_from", Kind::Text),
+    Column::new("cost_usd_number", Kind::Dollars),
+    Column::new("allowance_usd_number", Kind::Dollars),
+    Column::new("started_at_utc", Kind::Time),
 ];
 
 impl Column {
@@ -186,6 +292,15 @@ impl Column {
 
     /// Null if the row lacks it.
     pub(super) fn value_in<'a>(&self, row: &'a Value) -> &'a Value {
-        &row[self.name.as_ref()]
+        &row[self.exact_twin().unwrap_or(&self.name)]
+    }
+
+    /// The column of text that this one repeats in a type of Parquet's.
+    pub(super) fn exact_twin(&self) -> Option<&str> {
+        match self.kind {
+            Kind::Dollars => self.name.strip_suffix("_number"),
+            Kind::Time => self.name.strip_suffix("_utc"),
+            _ => None,
+        }
     }
 }

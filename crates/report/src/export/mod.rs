@@ -18,12 +18,12 @@ use serde_json::{Value, json};
 
 use self::columns::Column;
 use self::sink::Sink;
-use crate::figures::Row;
+use crate::figures::{Contest, Leaderboard, ViewError};
 use crate::wording::standing;
-use crate::{Dimension, Error, Report};
+use crate::{Dimension, Error, Measure, Report, View};
 
 word! {
-    pub enum ExportTable { Rates, Causes, Fields, Cost, Trials, Calls }
+    pub enum ExportTable { Rates, Causes, Fields, Cost, Trials, Calls, Metrics, Repeats, Ranks, Confusion, Classes }
 }
 
 word! {
@@ -40,17 +40,16 @@ pub fn export(
     run: &RunFile,
     scoring: &Scoring,
     table: ExportTable,
-    by: &[Dimension],
+    view: &View,
     format: ExportFormat,
     output: &mut (dyn Write + Send),
 ) -> Result<(), Error> {
-    // This comes before the header is written, so that a mistake in `by` leaves no output.
-    let mut report = None;
+    // This comes before the header is written, so that a mistake in `view` leaves no output.
+    let report = report_for(table, run, scoring, view)?;
     let mut columns = Vec::new();
-    if table.takes_by() {
-        let computed = Report::compute(run, scoring, by)?;
-        columns.extend(computed.breakdown.by.iter().map(Column::of_dimension));
-        report = Some(computed);
+    if let Some(report) = &report {
+        let by = ranks_of(report, table).map_or(&report.breakdown.by, |board| &board.by);
+        columns.extend(by.iter().map(Column::of_dimension));
     }
     columns.extend_from_slice(table.columns());
 
@@ -66,6 +65,42 @@ pub fn export(
     Ok(writer.sink.finish()?)
 }
 
+/// `None` for the tables that are not summed up.
+fn report_for(
+    table: ExportTable,
+    run: &RunFile,
+    scoring: &Scoring,
+    view: &View,
+) -> Result<Option<Report>, Error> {
+    if !table.takes_by() {
+        return Ok(None);
+    }
+    let is_graded = matches!(
+        table,
+        ExportTable::Metrics | ExportTable::Confusion | ExportTable::Classes
+    );
+    if is_graded && !scoring.has_grades() {
+        return Err(ViewError::NoGradesFor {
+            table,
+            run: run.name(),
+        }
+        .into());
+    }
+    let mut view = view.clone();
+    if table == ExportTable::Ranks {
+        if view.by.contains(&Dimension::Task) {
+            return Err(ViewError::RanksByTask("the table `ranks`").into());
+        }
+        view.metric.get_or_insert(Measure::SUCCESS);
+    }
+    Ok(Some(Report::of_view(run, scoring, &view)?))
+}
+
+fn ranks_of(report: &Report, table: ExportTable) -> Option<&Leaderboard> {
+    let board = report.leaderboard.as_ref();
+    board.filter(|_| table == ExportTable::Ranks)
+}
+
 /// Adds to each row the scoring that it was made under.
 struct RowWriter<'a> {
     sink: Sink<'a>,
@@ -74,21 +109,26 @@ struct RowWriter<'a> {
 
 impl RowWriter<'_> {
     fn write_figures(&mut self, report: &Report, table: ExportTable) -> Result<(), Error> {
-        let by: Vec<String> = report
-            .breakdown
-            .by
-            .iter()
-            .map(Dimension::to_string)
-            .collect();
+        if let Some(board) = ranks_of(report, table) {
+            return self.write_ranks(report, board);
+        }
         for row in &report.rows {
-            for mut exported in figures::rows(table, row) {
-                add_key(&mut exported, &by, row);
-                self.write(exported)?;
+            for figures in figures::rows(table, row) {
+                self.write(report.keyed(&report.breakdown.by, &row.key, figures))?;
             }
         }
         let judge_calls = report.judge_spending.calls + report.reused_judge_spending.calls;
         if table == ExportTable::Cost && judge_calls > 0 {
             self.write(figures::judge_cost(report))?;
+        }
+        Ok(())
+    }
+
+    fn write_ranks(&mut self, report: &Report, board: &Leaderboard) -> Result<(), Error> {
+        for (entry, mut figures) in board.contests.iter().flat_map(Contest::as_json) {
+            figures["metric"] = json!(board.metric);
+            figures["tasks_left_out"] = json!(board.tasks_left_out);
+            self.write(report.keyed(&board.by, &entry.key, figures))?;
         }
         Ok(())
     }
@@ -112,11 +152,5 @@ impl RowWriter<'_> {
             row["judge_kappa"] = json!(agreement.and_then(|agreement| agreement.kappa));
         }
         Ok(self.sink.write(&row)?)
-    }
-}
-
-fn add_key(exported: &mut Value, dimensions: &[String], row: &Row) {
-    for (dimension, value) in dimensions.iter().zip(&row.key) {
-        exported[dimension] = json!(value);
     }
 }

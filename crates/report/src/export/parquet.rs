@@ -1,9 +1,11 @@
 //! Writes rows as Parquet, a row group at a time.
 
 use std::io;
+use std::str::FromStr;
 use std::sync::Arc;
 
-use parquet::basic::{Compression, LogicalType, Repetition, Type as PhysicalType};
+use jiff::Timestamp;
+use parquet::basic::{Compression, LogicalType, Repetition, TimeUnit, Type as PhysicalType};
 use parquet::data_type::{BoolType, ByteArray, ByteArrayType, DataType, DoubleType, Int64Type};
 use parquet::errors::ParquetError;
 use parquet::file::properties::WriterProperties;
@@ -37,6 +39,9 @@ enum Values {
     Booleans(Vec<bool>),
     Texts(Vec<ByteArray>),
     Json(Vec<ByteArray>),
+    Dollars(Vec<f64>),
+    /// Microseconds since 1970.
+    Times(Vec<i64>),
 }
 
 impl<'a> ParquetWriter<'a> {
@@ -95,6 +100,8 @@ impl Buffer {
             Kind::Boolean => Values::Booleans(Vec::new()),
             Kind::Text => Values::Texts(Vec::new()),
             Kind::Json => Values::Json(Vec::new()),
+            Kind::Dollars => Values::Dollars(Vec::new()),
+            Kind::Time => Values::Times(Vec::new()),
         };
         Self {
             values,
@@ -110,6 +117,11 @@ impl Buffer {
             Values::Integers(values) => push_optional(values, present, value.as_i64()),
             Values::Fractions(values) => push_optional(values, present, value.as_f64()),
             Values::Booleans(values) => push_optional(values, present, value.as_bool()),
+            Values::Dollars(values) => push_optional(values, present, parsed(value)),
+            Values::Times(values) => {
+                let time = parsed(value).map(Timestamp::as_microsecond);
+                push_optional(values, present, time);
+            }
             Values::Texts(values) => {
                 let text = value.as_str();
                 bytes += text.map_or(0, str::len);
@@ -127,8 +139,12 @@ impl Buffer {
     fn empty_into(&mut self, writer: SerializedColumnWriter<'_>) -> Result<(), ParquetError> {
         let present = &mut self.present;
         match &mut self.values {
-            Values::Integers(values) => write_column::<Int64Type>(values, present, writer),
-            Values::Fractions(values) => write_column::<DoubleType>(values, present, writer),
+            Values::Integers(values) | Values::Times(values) => {
+                write_column::<Int64Type>(values, present, writer)
+            }
+            Values::Fractions(values) | Values::Dollars(values) => {
+                write_column::<DoubleType>(values, present, writer)
+            }
             Values::Booleans(values) => write_column::<BoolType>(values, present, writer),
             Values::Texts(values) | Values::Json(values) => {
                 write_column::<ByteArrayType>(values, present, writer)
@@ -142,6 +158,10 @@ fn push_optional<T>(values: &mut Vec<T>, present: &mut Vec<i16>, value: Option<T
     if let Some(value) = value {
         values.push(value);
     }
+}
+
+fn parsed<T: FromStr>(value: &Value) -> Option<T> {
+    value.as_str()?.parse().ok()
 }
 
 fn json_text(value: &Value) -> Option<ByteArray> {
@@ -181,8 +201,8 @@ fn schema(columns: &[Column]) -> Result<Type, ParquetError> {
 
 fn physical_type(kind: Kind) -> PhysicalType {
     match kind {
-        Kind::Integer => PhysicalType::INT64,
-        Kind::Fraction => PhysicalType::DOUBLE,
+        Kind::Integer | Kind::Time => PhysicalType::INT64,
+        Kind::Fraction | Kind::Dollars => PhysicalType::DOUBLE,
         Kind::Boolean => PhysicalType::BOOLEAN,
         Kind::Text | Kind::Json => PhysicalType::BYTE_ARRAY,
     }
@@ -192,7 +212,9 @@ fn logical_type(kind: Kind) -> Option<LogicalType> {
     match kind {
         Kind::Text => Some(LogicalType::String),
         Kind::Json => Some(LogicalType::Json),
-        Kind::Integer | Kind::Fraction | Kind::Boolean => None,
+        // With a zone, DuckDB's Python client could not fetch a row unless pytz is installed.
+        Kind::Time => Some(LogicalType::timestamp(false, TimeUnit::MICROS)),
+        Kind::Integer | Kind::Fraction | Kind::Boolean | Kind::Dollars => None,
     }
 }
 

@@ -27,9 +27,10 @@ enum Writer<'a> {
 impl<'a> Sink<'a> {
     pub(super) fn new(
         format: ExportFormat,
-        columns: Vec<Column>,
+        mut columns: Vec<Column>,
         output: Output<'a>,
     ) -> io::Result<Self> {
+        columns.retain(|column| format == ExportFormat::Parquet || column.exact_twin().is_none());
         let writer = match format {
             ExportFormat::Csv => {
                 let mut writer = csv::Writer::from_writer(output);

@@ -89,6 +89,15 @@ fn add_score(row: &mut Value, record: &TrialRecord) {
     }
     row["success_repaired"] = json!(score.success_repaired);
     row["findings"] = json!(score.findings);
+    if let Some(values) = score.grades.values {
+        row["field_accuracy"] = json!(values.field_accuracy);
+        row["values_right"] = json!(values.right);
+        row["values_wanted"] = json!(values.wanted);
+        row["values_given"] = json!(values.given);
+    }
+    if !score.grades.scores.is_empty() {
+        row["scores"] = json!(score.grades.scores);
+    }
 }
 
 /// The row must have its `output`, since under `tool_calls` that is the list of calls.

@@ -1,9 +1,10 @@
 //! `--by`: which row of a table a trial belongs to, and which cluster.
 //!
-//! A row's key has two parts. The trial's cell gives the model and the condition, and its task
-//! gives the rest. Each distinct part is stored once, so a row is known by two small numbers.
+//! A row's key has two parts. The trial's cell gives the model, the condition and their tags,
+//! and its task gives the rest. Each distinct part is stored once, so a row is known by two small
+//! numbers.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 use std::hash::Hash;
 
 use indexmap::IndexSet;
@@ -11,9 +12,10 @@ use repeval_core::text::choose_from;
 use repeval_core::{Cluster, Experiment, Split};
 use repeval_storage::{RunFile, ScoringId, TaskFacets};
 
-use super::Dimension;
 use super::share::{Passes, Share, TaskPasses};
+use super::{Dimension, View};
 use crate::Error;
+use crate::measure::Amount;
 use crate::statistics::Counted;
 
 /// No suite has so many tasks, so a higher index is damage, and must not be allocated for.
@@ -25,8 +27,8 @@ pub(crate) type Key = Vec<Option<String>>;
 /// Rows sort by cell, then in the suite's order of tasks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct RowId {
-    cell_part: u32,
-    task_part: u32,
+    pub(super) cell_part: u32,
+    pub(super) task_part: u32,
 }
 
 #[derive(Default)]
@@ -40,6 +42,8 @@ pub(crate) struct Breakdown {
     cell_parts: IndexSet<Key>,
     task_parts: IndexSet<Key>,
     decisions: IndexSet<String>,
+    /// The ids that the column `task` writes as `FAMILY/ID`.
+    shared_ids: HashSet<String>,
 }
 
 /// What the tables need of a task, in a few bytes.
@@ -53,28 +57,38 @@ struct TaskInfo {
 }
 
 impl Breakdown {
-    /// Without `by`: model, condition, and group where tasks have one.
-    pub(super) fn new(run: &RunFile, scoring: ScoringId, by: &[Dimension]) -> Result<Self, Error> {
+    pub(super) fn new(run: &RunFile, scoring: ScoringId, view: &View) -> Result<Self, Error> {
+        let experiment = &run.experiment;
         let mut breakdown = Self {
-            by: dimensions(by),
+            by: view.dimensions(experiment),
             ..Self::default()
         };
+        if breakdown.has_ambiguous_task_column(experiment) {
+            breakdown.shared_ids = ids_in_several_families(run, scoring)?;
+        }
         let mut clusters = IndexSet::new();
-        let mut tags = BTreeSet::new();
+        let mut tags = BTreeSet::from_iter(experiment.cell_tag_names().into_iter().map(Into::into));
         run.each_task_facets(scoring, |task| {
             tags.extend(task.tags.keys().cloned());
-            breakdown.add_task(task, &run.experiment.cluster, &mut clusters);
+            breakdown.add_task(task, &experiment.cluster, &mut clusters);
             Ok::<_, Error>(())
         })?;
-        check_tags_exist(by, &tags)?;
+        check_tags_exist(&breakdown.by, &tags)?;
 
-        if by.is_empty() && !breakdown.has_groups {
+        if !view.asks_for_group() && !breakdown.has_groups {
             breakdown.by.retain(|by| *by != Dimension::Group);
         }
-        for cell in 0..run.experiment.cells.len() {
-            breakdown.add_cell(&run.experiment, cell);
+        for cell in 0..experiment.cells.len() {
+            breakdown.add_cell(experiment, cell);
         }
         Ok(breakdown)
+    }
+
+    /// An id names a task only within its family.
+    fn has_ambiguous_task_column(&self, experiment: &Experiment) -> bool {
+        experiment.families.len() > 1
+            && self.by.contains(&Dimension::Task)
+            && !self.by.contains(&Dimension::Family)
     }
 
     fn add_task(
@@ -88,7 +102,11 @@ impl Breakdown {
             self.test_tasks += 1;
         }
 
-        let key = self.by.iter().map(|by| task_value(&task, by)).collect();
+        let key = self
+            .by
+            .iter()
+            .map(|by| self.task_value(&task, by))
+            .collect();
         let mut info = TaskInfo {
             part: intern(&mut self.task_parts, key),
             cluster: None,
@@ -106,6 +124,19 @@ impl Breakdown {
         }
     }
 
+    fn task_value(&self, task: &TaskFacets, dimension: &Dimension) -> Option<String> {
+        match dimension {
+            Dimension::Model | Dimension::Condition => None,
+            Dimension::Family => Some(task.family.clone()),
+            Dimension::Group => task.group.clone(),
+            Dimension::Task if self.shared_ids.contains(&task.id) => {
+                Some(format!("{}/{}", task.family, task.id))
+            }
+            Dimension::Task => Some(task.id.clone()),
+            Dimension::Tag(name) => task.tags.get(name).cloned(),
+        }
+    }
+
     fn add_cell(&mut self, experiment: &Experiment, cell: usize) {
         let key = self.by.iter().map(|by| cell_value(experiment, cell, by));
         let part = intern(&mut self.cell_parts, key.collect());
@@ -119,8 +150,22 @@ impl Breakdown {
     pub(super) fn row(&self, cell: usize, task: usize) -> RowId {
         RowId {
             cell_part: self.cells[cell],
-            task_part: self.task(task).map_or(0, |task| task.part),
+            task_part: self.task_part(task),
         }
+    }
+
+    pub(super) fn task_part(&self, task: usize) -> u32 {
+        self.task(task).map_or(0, |task| task.part)
+    }
+
+    /// As many as there are cells, unless the rows pool some.
+    pub(crate) fn cell_part_count(&self) -> usize {
+        self.cell_parts.len()
+    }
+
+    /// Every task's index is below this.
+    pub(super) fn task_count(&self) -> usize {
+        self.tasks.len()
     }
 
     pub(super) fn key(&self, row: RowId) -> Key {
@@ -144,10 +189,14 @@ impl Breakdown {
         &self.decisions[decision as usize]
     }
 
+    /// `None` where each task is its own.
+    pub(super) fn cluster_of(&self, task: u32) -> Option<u32> {
+        self.task(task as usize)?.cluster
+    }
+
     /// A task's passes, with the cluster that the task is in.
     pub(super) fn counted(&self, task: u32, passes: Passes) -> Counted {
-        let cluster = self.task(task as usize).and_then(|task| task.cluster);
-        passes.in_cluster(cluster)
+        passes.in_cluster(self.cluster_of(task))
     }
 
     /// The rate over `counts`. A task that is listed several times, as when a row has it in several
@@ -155,31 +204,34 @@ impl Breakdown {
     pub(super) fn share(&self, counts: impl IntoIterator<Item = TaskPasses>) -> Share {
         let mut counts: Vec<TaskPasses> = counts.into_iter().collect();
         counts.sort_by_key(|count| count.task);
+        let amounts = counts
+            .iter()
+            .map(|count| (count.task, Amount::new(count.passes.passed, count.passes.n)));
+        Share::of(&self.by_task(amounts))
+    }
 
+    /// One count for each task, in its cluster. The amounts of a task must stand together.
+    pub(super) fn by_task(&self, amounts: impl Iterator<Item = (u32, Amount)>) -> Vec<Counted> {
+        let mut amounts = amounts.peekable();
         let mut tasks = Vec::new();
-        for same_task in counts.chunk_by(|a, b| a.task == b.task) {
-            let mut passes = Passes::default();
-            for count in same_task {
-                passes += count.passes;
+        while let Some((task, mut sum)) = amounts.next() {
+            while let Some((_, more)) = amounts.next_if(|(next, _)| *next == task) {
+                sum += more;
             }
-            tasks.push(self.counted(same_task[0].task, passes));
+            tasks.push(sum.in_cluster(self.cluster_of(task)));
         }
-        Share::of(&tasks)
+        tasks
     }
 }
 
-/// Those asked for, each once, or else the default ones.
-fn dimensions(asked: &[Dimension]) -> Vec<Dimension> {
-    if asked.is_empty() {
-        return vec![Dimension::Model, Dimension::Condition, Dimension::Group];
-    }
-    let mut distinct = Vec::new();
-    for dimension in asked {
-        if !distinct.contains(dimension) {
-            distinct.push(dimension.clone());
-        }
-    }
-    distinct
+fn ids_in_several_families(run: &RunFile, scoring: ScoringId) -> Result<HashSet<String>, Error> {
+    let mut seen = HashSet::new();
+    let mut shared = HashSet::new();
+    run.each_task_facets(scoring, |task| {
+        shared.extend(seen.replace(task.id));
+        Ok::<_, Error>(())
+    })?;
+    Ok(shared)
 }
 
 fn check_tags_exist(by: &[Dimension], tags: &BTreeSet<String>) -> Result<(), Error> {
@@ -200,17 +252,8 @@ fn cell_value(experiment: &Experiment, cell: usize, dimension: &Dimension) -> Op
     match dimension {
         Dimension::Model => Some(experiment.model_of(cell).name.clone()),
         Dimension::Condition => Some(experiment.condition_of(cell).name.clone()),
-        Dimension::Family | Dimension::Group | Dimension::Task | Dimension::Tag(_) => None,
-    }
-}
-
-fn task_value(task: &TaskFacets, dimension: &Dimension) -> Option<String> {
-    match dimension {
-        Dimension::Model | Dimension::Condition => None,
-        Dimension::Family => Some(task.family.clone()),
-        Dimension::Group => task.group.clone(),
-        Dimension::Task => Some(task.id.clone()),
-        Dimension::Tag(name) => task.tags.get(name).cloned(),
+        Dimension::Tag(name) => experiment.cell_tag(cell, name).map(str::to_owned),
+        Dimension::Family | Dimension::Group | Dimension::Task => None,
     }
 }
 

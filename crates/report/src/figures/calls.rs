@@ -6,12 +6,13 @@ use repeval_core::{Experiment, Purpose, Spending, Usd};
 use repeval_storage::CallSummary;
 use serde::Serialize;
 
-/// Nearest-rank percentiles, over the calls that brought a reply.
+/// Nearest-rank percentiles, over the calls that brought a reply. Among fewer than 20 replies, p95
+/// would only be the slowest, and so would p99 among fewer than 100. They are then `None`.
 #[derive(Clone, Copy, Serialize)]
 pub(crate) struct Latency {
     pub(crate) p50: u64,
-    pub(crate) p95: u64,
-    pub(crate) p99: u64,
+    pub(crate) p95: Option<u64>,
+    pub(crate) p99: Option<u64>,
 }
 
 /// The calls of the whole run.
@@ -122,10 +123,15 @@ impl CallsTally {
 
     /// `None` without replies.
     pub(super) fn latency(&self) -> Option<Latency> {
+        let replies: u64 = self.latencies.values().sum();
+        let tail = |percent| {
+            let has_a_slower_reply = replies * (100 - percent) >= 100;
+            self.percentile(percent).filter(|_| has_a_slower_reply)
+        };
         Some(Latency {
             p50: self.percentile(50)?,
-            p95: self.percentile(95)?,
-            p99: self.percentile(99)?,
+            p95: tail(95),
+            p99: tail(99),
         })
     }
 

@@ -14,7 +14,7 @@ use super::rates::RatesTally;
 use super::share::{Passes, Share, TaskPasses};
 
 /// One kind of finding, at one place.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 pub(crate) struct FindingKind {
     pub(crate) layer: Option<Layer>,
     pub(crate) cause: Cause,

@@ -3,12 +3,13 @@
 use std::fmt;
 use std::str::FromStr;
 
+use repeval_core::Experiment;
 use repeval_core::text::choose_from;
 
 const TAG_PREFIX: &str = "tags.";
 const CHOICES: [&str; 6] = ["model", "condition", "family", "group", "task", "tags.NAME"];
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Dimension {
     Model,
     Condition,
@@ -22,6 +23,31 @@ pub enum Dimension {
 #[error("{hint}")]
 pub struct UnknownDimension {
     hint: String,
+}
+
+impl Dimension {
+    /// Whether a trial's cell gives the value. Otherwise its task does.
+    pub(crate) fn is_of_cells(&self, experiment: &Experiment) -> bool {
+        match self {
+            Self::Model | Self::Condition => true,
+            Self::Family | Self::Group | Self::Task => false,
+            Self::Tag(name) => experiment.cell_tag_names().contains(&name.as_str()),
+        }
+    }
+
+    /// Whether this is a tag of the models, or of the conditions.
+    pub(super) fn is_tag_of(&self, owner: &Self, experiment: &Experiment) -> bool {
+        let Self::Tag(name) = self else {
+            return false;
+        };
+        let mut models = experiment.models.iter();
+        let mut conditions = experiment.conditions.iter();
+        match owner {
+            Self::Model => models.any(|model| model.tags.contains_key(name)),
+            Self::Condition => conditions.any(|condition| condition.tags.contains_key(name)),
+            _ => false,
+        }
+    }
 }
 
 impl FromStr for Dimension {

@@ -32,8 +32,8 @@ pub(super) struct RatesTally {
 }
 
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct TaskInCell {
-    task: u32,
+pub(super) struct TaskInCell {
+    pub(super) task: u32,
     cell: u32,
 }
 
@@ -65,11 +65,7 @@ impl RatesTally {
     }
 
     pub(super) fn add_finished(&mut self, outcome: &Outcome, experiment: &Experiment) {
-        let place = TaskInCell {
-            task: outcome.task as u32,
-            cell: outcome.cell as u32,
-        };
-        let task = self.tasks.entry(place).or_default();
+        let task = self.tasks.entry(TaskInCell::of(outcome)).or_default();
         for metric in Metric::all() {
             let verdict = metric.verdict(outcome, experiment);
             if verdict == Verdict::NotApplicable {
@@ -120,6 +116,14 @@ impl RatesTally {
         self.each_task(move |task| task.metrics[metric])
     }
 
+    /// For each task in each cell, its replies as passes.
+    pub(super) fn replies(&self) -> impl Iterator<Item = TaskPasses> {
+        self.each_task(|task| Passes {
+            passed: task.replied,
+            n: task.replied,
+        })
+    }
+
     pub(super) fn total_successes(&self) -> u64 {
         self.tasks
             .values()
@@ -141,23 +145,21 @@ impl RatesTally {
         }))
     }
 
-    /// `None` unless tasks are repeated, and some task has finished all its repeats.
+    /// `None` unless some task has finished all its repeats.
     pub(super) fn repeats(&self, breakdown: &Breakdown, repeats: u32) -> Option<Repeats> {
-        if repeats <= 1 {
-            return None;
-        }
         let mut finished = Vec::new();
         for (place, task) in &self.tasks {
             let successes = task.metrics[Metric::Success];
             if successes.n == repeats {
                 finished.push(RepeatedTask {
-                    successes: breakdown.counted(place.task, successes),
+                    task: place.task,
+                    successes: successes.passed,
                     always_replied: task.replied == repeats,
                     answers_differ: task.answers_differ,
                 });
             }
         }
-        Repeats::of(&finished, repeats)
+        Repeats::of(&finished, repeats, breakdown)
     }
 
     fn each_task(&self, count: impl Fn(&TaskTally) -> Passes) -> impl Iterator<Item = TaskPasses> {
@@ -165,6 +167,15 @@ impl RatesTally {
             task: place.task,
             passes: count(task),
         })
+    }
+}
+
+impl TaskInCell {
+    pub(super) fn of(outcome: &Outcome) -> Self {
+        Self {
+            task: outcome.task as u32,
+            cell: outcome.cell as u32,
+        }
     }
 }
 

@@ -1,77 +1,177 @@
 //! What the repeats of each task show.
 
 use serde::Serialize;
+use serde::ser::SerializeMap;
 
-use super::share::{Passes, Share};
-use crate::statistics::Counted;
+use super::Estimated;
+use super::breakdown::Breakdown;
+use super::share::{Passes, Share, TaskPasses};
+use crate::statistics::{Counted, estimate_mean};
 
-/// pass^k is given for no higher k.
-const MAX_K: u32 = 10;
+/// The highest k of the JSON's `pass_k`, and of its `by_k`.
+const MAX_BARE_K: usize = 10;
+const MAX_LISTED_K: usize = 100;
 
-/// Over the tasks of a row whose repeats are all finished, each task counted once for each cell.
+/// Over the tasks of a row whose repeats are all finished. Where a row pools cells, a task counts
+/// in each of them, but is one cluster.
 #[derive(Serialize)]
 pub(crate) struct Repeats {
-    /// This is also pass^k for k = repeats.
+    /// This is pass^k for k = repeats.
     pub(crate) pass_all: Share,
     pub(crate) pass_some: u64,
     pub(crate) pass_none: u64,
     /// Among the tasks that got a reply each time.
     pub(crate) same_output: Share,
-    /// For k from 1: the chance that k repeats of a task all pass, estimated without bias.
-    pass_k: Vec<f64>,
+    #[serde(flatten)]
+    pub(crate) draws: Draws,
+    /// This is pass@k for k = repeats.
+    pub(crate) pass_any: Share,
 }
 
 /// A task whose repeats in one cell are all finished.
 pub(super) struct RepeatedTask {
-    pub(super) successes: Counted,
+    pub(super) task: u32,
+    pub(super) successes: u32,
     pub(super) always_replied: bool,
     pub(super) answers_differ: bool,
 }
 
+/// What k repeats would show, drawn from a task's without replacement. There can be a million
+/// values of k, so the figures are made when they are asked for.
+pub(crate) struct Draws {
+    repeats: u32,
+    /// Those of one task stand together.
+    urns: Vec<Urn>,
+}
+
+/// The repeats of one task in one cell.
+#[derive(Clone, Copy)]
+struct Urn {
+    task: u32,
+    cluster: Option<u32>,
+    successes: u32,
+}
+
+/// An urn from which some repeats have been drawn.
+struct Drawn {
+    urn: Urn,
+    all_pass: f64,
+    all_fail: f64,
+}
+
+/// Both are means over tasks, and without bias.
+#[derive(Serialize)]
+pub(crate) struct AtK {
+    pub(crate) k: u32,
+    /// pass^k: the chance that k repeats of a task all pass.
+    pub(crate) pass_all: Estimated,
+    /// pass@k: the chance that at least one does.
+    pub(crate) pass_any: Estimated,
+}
+
 impl Repeats {
-    /// `None` without tasks.
-    pub(super) fn of(tasks: &[RepeatedTask], repeats: u32) -> Option<Self> {
+    /// `tasks` are sorted by task. `None` without any.
+    pub(super) fn of(tasks: &[RepeatedTask], repeats: u32, breakdown: &Breakdown) -> Option<Self> {
         if tasks.is_empty() {
             return None;
         }
-        let mut pass_all = Vec::new();
-        let mut pass_some = 0;
-        let mut pass_none = 0;
-        let mut same_output = Vec::new();
-        for task in tasks {
-            let Counted { cluster, passed, n } = task.successes;
-            pass_all.push(Passes::of_one(passed == n).in_cluster(cluster));
-            if passed == 0.0 {
-                pass_none += 1;
-            } else if passed < n {
-                pass_some += 1;
-            }
-            if task.always_replied {
-                same_output.push(Passes::of_one(!task.answers_differ).in_cluster(cluster));
-            }
-        }
+        let share_that = |holds: &dyn Fn(&RepeatedTask) -> bool| {
+            breakdown.share(tasks.iter().map(|task| task.as_pass(holds(task))))
+        };
+        let pass_all = share_that(&|task| task.successes == repeats);
+        let pass_any = share_that(&|task| task.successes > 0);
+        let answered = tasks.iter().filter(|task| task.always_replied);
+        let urns = tasks.iter().map(|task| Urn {
+            task: task.task,
+            cluster: breakdown.cluster_of(task.task),
+            successes: task.successes,
+        });
         Some(Self {
-            pass_all: Share::of(&pass_all),
-            pass_some,
-            pass_none,
-            same_output: Share::of(&same_output),
-            pass_k: (1..=repeats.min(MAX_K)).map(|k| pass_k(tasks, k)).collect(),
+            pass_all,
+            pass_some: pass_any.passed - pass_all.passed,
+            pass_none: pass_any.n - pass_any.passed,
+            same_output: breakdown.share(answered.map(|task| task.as_pass(!task.answers_differ))),
+            draws: Draws {
+                repeats,
+                urns: urns.collect(),
+            },
+            pass_any,
         })
     }
 }
 
-fn pass_k(tasks: &[RepeatedTask], k: u32) -> f64 {
-    let chances = tasks.iter().map(|task| chance_all_pass(task.successes, k));
-    chances.sum::<f64>() / tasks.len() as f64
+/// With one repeat they say nothing that the rate of success does not, so the JSON has null.
+pub(super) fn serialize_if_repeated<S: serde::Serializer>(
+    figures: &Option<Repeats>,
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
+    let repeated = figures.as_ref().filter(|figures| figures.draws.repeats > 1);
+    repeated.serialize(serializer)
 }
 
-/// For `k` of a task's repeats, drawn without replacement.
-fn chance_all_pass(task: Counted, k: u32) -> f64 {
-    let mut chance = 1.0;
-    for drawn in 0..k {
-        let passes_left = (task.passed - f64::from(drawn)).max(0.0);
-        let repeats_left = task.n - f64::from(drawn);
-        chance *= passes_left / repeats_left;
+impl RepeatedTask {
+    fn as_pass(&self, has_passed: bool) -> TaskPasses {
+        TaskPasses {
+            task: self.task,
+            passes: Passes::of_one(has_passed),
+        }
     }
-    chance
+}
+
+impl Draws {
+    /// For each k from 1 to the repeats.
+    pub(crate) fn each_k(&self) -> impl Iterator<Item = AtK> {
+        let mut urns: Vec<Drawn> = self.urns.iter().copied().map(Drawn::untouched).collect();
+        (1..=self.repeats).map(move |k| {
+            for urn in &mut urns {
+                urn.draw(k, self.repeats);
+            }
+            AtK {
+                k,
+                pass_all: mean_over_tasks(&urns, |urn| urn.all_pass),
+                pass_any: mean_over_tasks(&urns, |urn| 1.0 - urn.all_fail),
+            }
+        })
+    }
+}
+
+impl Serialize for Draws {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let by_k: Vec<AtK> = self.each_k().take(MAX_LISTED_K).collect();
+        let first = by_k.iter().take(MAX_BARE_K);
+        let pass_k: Vec<_> = first.map(|at_k| at_k.pass_all.value).collect();
+        let mut fields = serializer.serialize_map(None)?;
+        fields.serialize_entry("pass_k", &pass_k)?;
+        fields.serialize_entry("by_k", &by_k)?;
+        fields.end()
+    }
+}
+
+impl Drawn {
+    fn untouched(urn: Urn) -> Self {
+        Self {
+            urn,
+            all_pass: 1.0,
+            all_fail: 1.0,
+        }
+    }
+
+    /// Draws the `k`-th repeat.
+    fn draw(&mut self, k: u32, repeats: u32) {
+        let drawn = k - 1;
+        let left = f64::from(repeats - drawn);
+        let failures = repeats - self.urn.successes;
+        self.all_pass *= f64::from(self.urn.successes.saturating_sub(drawn)) / left;
+        self.all_fail *= f64::from(failures.saturating_sub(drawn)) / left;
+    }
+}
+
+fn mean_over_tasks(urns: &[Drawn], chance: fn(&Drawn) -> f64) -> Estimated {
+    let of_task = |in_cells: &[Drawn]| Counted {
+        cluster: in_cells[0].urn.cluster,
+        passed: in_cells.iter().map(chance).sum(),
+        n: in_cells.len() as f64,
+    };
+    let tasks = urns.chunk_by(|a, b| a.urn.task == b.urn.task);
+    estimate_mean(&tasks.map(of_task).collect::<Vec<_>>()).into()
 }

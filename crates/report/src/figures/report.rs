@@ -1,18 +1,26 @@
 //! The figures of one run under one scoring, from one pass over its trials and one over its calls.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use repeval_core::text::choose_from;
 use repeval_core::{Cause, Experiment, Shard, Spending};
 use repeval_storage::{CallSummary, Counts, Detail, Reuse, RunFile, Scoring};
+use serde_json::{Map, Value, json};
 
-use super::breakdown::{Breakdown, RowId};
+use super::breakdown::{Breakdown, Key, RowId};
 use super::calls::RunCalls;
 use super::cut_prompts::{CutPrompts, PromptsTally};
+use super::leaderboard::LeaderboardTally;
 use super::retried::RetriedSuccess;
 use super::tally::Tally;
-use super::{Dimension, Metric, Row};
-use crate::Error;
+use super::unit::name_units;
+use super::{Dimension, Entry, Leaderboard, Metric, Row, View, ViewError};
+use crate::measure::Meter;
+use crate::{Error, GateResult, Measure};
+
+/// Beyond so many rows, text for a terminal says less of each.
+const FEW_ROWS: usize = 6;
 
 pub struct Report {
     pub(crate) run: String,
@@ -22,6 +30,8 @@ pub struct Report {
     pub(crate) shard: Option<Shard>,
     pub(crate) scoring: Scoring,
     pub(crate) breakdown: Breakdown,
+    /// Of the graded metrics and the own scores.
+    pub(super) meters: Vec<Meter>,
     pub(crate) counts: Counts,
     pub(crate) calls: RunCalls,
     pub(crate) cut_prompts: Vec<CutPrompts>,
@@ -33,6 +43,10 @@ pub struct Report {
     pub(crate) rows: Vec<Row>,
     /// The id of each of `rows`, sorted.
     row_ids: Vec<RowId>,
+    /// `None` for one cell, unless the view asks for it.
+    pub(crate) leaderboard: Option<Leaderboard>,
+    pub(crate) pivot: Option<Dimension>,
+    pub(crate) gates: Vec<GateResult>,
 }
 
 /// A cell whose preflight brought no usable reply.
@@ -45,26 +59,45 @@ type Tallies = BTreeMap<RowId, Tally>;
 
 impl Report {
     pub fn compute(run: &RunFile, scoring: &Scoring, by: &[Dimension]) -> Result<Self, Error> {
-        let mut report = Self::without_counts(run, scoring, by)?;
-        let mut tallies = report.count_trials(run, Detail::Findings)?;
+        Self::of_view(run, scoring, &View::by(by))
+    }
+
+    pub fn of_view(run: &RunFile, scoring: &Scoring, view: &View) -> Result<Self, Error> {
+        view.check()?;
+        let mut report = Self::without_counts(run, scoring, view)?;
+        report.meters = Meter::all_graded(run, scoring)?;
+        let mut ranking = None;
+        if let Some(metric) = view.ranked_by(&run.experiment) {
+            let meter = Meter::new(&metric, run, scoring)?;
+            ranking = Some(LeaderboardTally::new(meter, &run.experiment));
+        }
+        let mut tallies = report.count_trials(run, Detail::Findings, &mut ranking)?;
         report.count_calls(run, &mut tallies)?;
         report.sum_up(tallies);
         report.correct_by_reviews(run)?;
+        if let Some(ranking) = ranking {
+            report.leaderboard = Some(report.rank(ranking, run)?);
+        }
         report.reuses = run.reuses()?;
         report.unanswered_repairs = run.unanswered_repairs()?;
         Ok(report)
     }
 
+    /// Every format then opens with their verdicts.
+    pub fn with_gates(self, gates: Vec<GateResult>) -> Self {
+        Self { gates, ..self }
+    }
+
     /// Quicker than [`Self::compute`], since it has nothing of causes, fields or calls.
     pub(crate) fn compute_only_rates(run: &RunFile, scoring: &Scoring) -> Result<Self, Error> {
-        let mut report = Self::without_counts(run, scoring, &[])?;
-        let tallies = report.count_trials(run, Detail::Verdicts)?;
+        let mut report = Self::without_counts(run, scoring, &View::default())?;
+        let tallies = report.count_trials(run, Detail::Verdicts, &mut None)?;
         report.sum_up(tallies);
         Ok(report)
     }
 
-    fn without_counts(run: &RunFile, scoring: &Scoring, by: &[Dimension]) -> Result<Self, Error> {
-        let breakdown = Breakdown::new(run, scoring.id, by)?;
+    fn without_counts(run: &RunFile, scoring: &Scoring, view: &View) -> Result<Self, Error> {
+        let breakdown = Breakdown::new(run, scoring.id, view)?;
         let left_out = run
             .left_out()?
             .into_iter()
@@ -81,6 +114,7 @@ impl Report {
             shard: run.shard,
             scoring: scoring.clone(),
             breakdown,
+            meters: Vec::new(),
             counts: Counts::default(),
             calls: RunCalls::new(&run.experiment),
             cut_prompts: Vec::new(),
@@ -91,16 +125,27 @@ impl Report {
             reuses: Vec::new(),
             rows: Vec::new(),
             row_ids: Vec::new(),
+            leaderboard: None,
+            pivot: view.pivot.clone(),
+            gates: Vec::new(),
         })
     }
 
-    fn count_trials(&mut self, run: &RunFile, detail: Detail) -> Result<Tallies, Error> {
+    fn count_trials(
+        &mut self,
+        run: &RunFile,
+        detail: Detail,
+        ranking: &mut Option<LeaderboardTally>,
+    ) -> Result<Tallies, Error> {
         let mut tallies = Tallies::new();
         run.each_outcome_in(detail, self.scoring.id, |outcome| {
             self.counts.add(outcome.status);
             let row = self.breakdown.row(outcome.cell, outcome.task);
             let tally = tallies.entry(row).or_default();
-            tally.add_trial(&outcome, &self.experiment, &self.breakdown);
+            tally.add_trial(&outcome, self);
+            if let Some(ranking) = ranking {
+                ranking.add(&outcome, &self.breakdown);
+            }
             Ok::<_, Error>(())
         })?;
         Ok(tallies)
@@ -142,9 +187,34 @@ impl Report {
         self.rows.reserve_exact(tallies.len());
         for (id, tally) in tallies {
             let key = self.breakdown.key(id);
-            let row = tally.into_row(key, &self.experiment, &self.breakdown);
+            let row = tally.into_row(key, self);
             self.rows.push(row);
             self.row_ids.push(id);
+        }
+    }
+
+    fn rank(&self, ranking: LeaderboardTally, run: &RunFile) -> Result<Leaderboard, Error> {
+        if !ranking.has_figures && self.counts.replied > 0 {
+            return Err(self.lack_of(ranking.meter.measure).into());
+        }
+        let by = Leaderboard::dimensions(&self.breakdown, &self.experiment);
+        if by == self.breakdown.by {
+            return Ok(ranking.sum_up(&self.breakdown));
+        }
+        let its_own = Breakdown::new(run, self.scoring.id, &View::by(&by))?;
+        Ok(ranking.sum_up(&its_own))
+    }
+
+    fn lack_of(&self, metric: Measure) -> ViewError {
+        let fields = self.rows.iter().flat_map(|row| row.fields.keys());
+        let fields = fields.map(|field| Measure::Field(field.clone()));
+        let graded = self.rows.iter().flat_map(|row| row.metrics.keys().cloned());
+        let rates = self.metrics().into_iter().map(Measure::Rate);
+        let known = rates.chain(graded).chain(fields);
+        let names: BTreeSet<String> = known.map(|known| known.to_string()).collect();
+        ViewError::NoSuchFigure {
+            hint: choose_from(&metric.to_string(), names.iter().map(String::as_str)),
+            metric,
         }
     }
 
@@ -168,6 +238,29 @@ impl Report {
     /// Without those that have only preflight calls.
     pub(crate) fn measured_rows(&self) -> impl Iterator<Item = &Row> {
         self.rows.iter().filter(|row| row.counts.total() > 0)
+    }
+
+    /// As programs get a row: its value for each dimension, and then its `figures`.
+    pub(crate) fn keyed(&self, by: &[Dimension], key: &Key, mut figures: Value) -> Value {
+        name_units(&mut figures, &self.experiment.cluster);
+        let mut fields = Map::new();
+        for (dimension, value) in by.iter().zip(key) {
+            fields.insert(dimension.to_string(), json!(value));
+        }
+        if let Value::Object(figures) = figures {
+            fields.extend(figures);
+        }
+        Value::Object(fields)
+    }
+
+    pub(crate) fn has_many_rows(&self) -> bool {
+        self.measured_rows().nth(FEW_ROWS).is_some()
+    }
+
+    /// Only for a leaderboard that has the rows' own columns.
+    pub(crate) fn row_of_entry(&self, entry: &Entry) -> Option<&Row> {
+        let index = self.row_ids.binary_search(&entry.id).ok()?;
+        Some(&self.rows[index])
     }
 
     /// The index in `rows` of the row that a trial counts in.

@@ -4,20 +4,17 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
-use repeval_core::text::excerpt;
 use repeval_storage::{Position, RunFile, ScoringId};
 use serde::Serialize;
 
 use super::breakdown::Breakdown;
+use super::messages::{MAX_DISTINCT_MESSAGES, evened_out};
 use super::rates::RatesTally;
 use super::{Metric, Share};
 use crate::Error;
 
-/// Keeps memory flat when every message is different. Further errors are counted, but not named.
-const MAX_DISTINCT_ERRORS: usize = 1000;
 /// Of the errors that could hide a failure, and as many of the others.
 const NAMED_ERRORS: usize = 3;
-const MAX_ERROR_CHARS: usize = 160;
 /// How the errors start of calls that never reached a model, and so have no HTTP status.
 const NEVER_SENT: [&str; 2] = ["cannot connect to ", "the batch item was "];
 
@@ -89,7 +86,7 @@ impl RetriedTally {
             *self.in_doubt_by_task.entry(success.task).or_default() += 1;
         }
         for error in success.errors {
-            if self.errors.len() < MAX_DISTINCT_ERRORS || self.errors.contains_key(&error) {
+            if self.errors.len() < MAX_DISTINCT_MESSAGES || self.errors.contains_key(&error) {
                 *self.errors.entry(error).or_default() += 1;
             }
         }
@@ -147,22 +144,4 @@ fn was_turned_away(http_status: Option<u16>, error: &str) -> bool {
         Some(300..=399 | 401 | 402 | 404 | 405 | 407 | 429) => true,
         _ => NEVER_SENT.iter().any(|start| error.starts_with(start)),
     }
-}
-
-/// The start of a message, with `#` for each word that has a digit, other than an HTTP status.
-fn evened_out(message: &str) -> String {
-    let is_in_word =
-        |character: char| character.is_ascii_alphanumeric() || "-_.".contains(character);
-    let mut even = String::new();
-    for piece in message.split_inclusive(|character| !is_in_word(character)) {
-        let word = piece.trim_end_matches(|character| !is_in_word(character) || character == '.');
-        let is_status = word.len() == 3 && even.ends_with("HTTP ");
-        if !is_status && word.contains(|character: char| character.is_ascii_digit()) {
-            even.push('#');
-            even += &piece[word.len()..];
-        } else {
-            even += piece;
-        }
-    }
-    excerpt(&even, MAX_ERROR_CHARS).into_owned()
 }

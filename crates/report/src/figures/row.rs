@@ -6,14 +6,19 @@ use repeval_core::{Spending, Usd};
 use repeval_storage::Counts;
 use serde::Serialize;
 
+use super::acceptance::Rejection;
 use super::breakdown::Key;
 use super::calls::Latency;
 use super::causes::PathCount;
 use super::confidence::Confidence;
 use super::failures::Failures;
-use super::repeats::Repeats;
+use super::repeats::{self, Repeats};
 use super::retried::Retried;
-use super::{CauseCount, Corrected, Decided, Metric, Rate, Share};
+use super::{
+    CauseCount, Confusion, Corrected, Decided, Estimated, Field, Metric, Rate, Share, unit,
+};
+use crate::Measure;
+use crate::statistics::Unit;
 
 /// Stands in a table for a group, tag or decision that is absent.
 pub(crate) const NO_VALUE: &str = "(none)";
@@ -30,8 +35,9 @@ pub(crate) struct Row {
     /// The commonest first.
     pub(crate) causes: Vec<CauseCount>,
     pub(crate) causes_by_path: Vec<PathCount>,
-    pub(crate) fields: BTreeMap<String, Share>,
+    pub(crate) fields: BTreeMap<String, Field>,
     pub(crate) decisions: Vec<Decided>,
+    #[serde(serialize_with = "repeats::serialize_if_repeated")]
     pub(crate) repeats: Option<Repeats>,
     #[serde(rename = "calibration")]
     pub(crate) confidence: Option<Confidence>,
@@ -51,15 +57,27 @@ pub(crate) struct Row {
     /// `None` unless the scoring rests on a random sample of reviews.
     #[serde(rename = "success_corrected", skip_serializing_if = "Option::is_none")]
     pub(crate) corrected: Option<Corrected>,
+    /// What the interval of success is clustered by.
+    #[serde(serialize_with = "unit::serialize")]
+    pub(crate) unit: Option<Unit>,
+    pub(crate) accepted: Share,
+    /// The commonest first.
+    pub(crate) rejections: Vec<Rejection>,
+    /// The graded metrics and own scores that apply to some trial.
+    pub(crate) metrics: BTreeMap<Measure, Estimated>,
+    /// By field.
+    pub(crate) confusion: BTreeMap<String, Confusion>,
 }
 
 impl Row {
-    /// The key as text for a table.
     pub(crate) fn labels(&self) -> Vec<&str> {
-        self.key
-            .iter()
-            .map(|value| value.as_deref().unwrap_or(NO_VALUE))
-            .collect()
+        labels(&self.key)
+    }
+
+    /// `None` without finished trials.
+    pub(crate) fn success(&self) -> Option<&Share> {
+        let share = &self.rates.get(&Metric::Success)?.share;
+        (share.n > 0).then_some(share)
     }
 
     pub(crate) fn title(&self) -> String {
@@ -69,4 +87,11 @@ impl Row {
     pub(crate) fn finished_trials(&self) -> u64 {
         self.counts.replied + self.counts.errors
     }
+}
+
+/// A key as text for a table.
+pub(crate) fn labels(key: &Key) -> Vec<&str> {
+    key.iter()
+        .map(|value| value.as_deref().unwrap_or(NO_VALUE))
+        .collect()
 }

@@ -3,9 +3,11 @@
 use std::fmt;
 use std::ops::AddAssign;
 
+use repeval_core::FieldCount;
 use serde::Serialize;
 
-use crate::statistics::{Counted, Interval, estimate};
+use super::unit;
+use crate::statistics::{Counted, Interval, Unit, estimate};
 
 /// The passes among some trials of one task. In JSON it is `[passed, n]`.
 #[derive(Clone, Copy, Debug, Default)]
@@ -30,6 +32,9 @@ pub(crate) struct Share {
     #[serde(flatten)]
     pub(crate) interval: Option<Interval>,
     pub(crate) clusters: usize,
+    /// What `clusters` counts. `None` without trials.
+    #[serde(serialize_with = "unit::serialize")]
+    pub(crate) unit: Option<Unit>,
 }
 
 impl Passes {
@@ -54,6 +59,15 @@ impl Passes {
             cluster,
             passed: self.passed.into(),
             n: self.n.into(),
+        }
+    }
+}
+
+impl From<FieldCount> for Passes {
+    fn from(count: FieldCount) -> Self {
+        Self {
+            passed: count.right,
+            n: count.judged,
         }
     }
 }
@@ -86,6 +100,7 @@ impl Share {
             n: tasks.iter().map(|task| task.n as u64).sum(),
             interval: estimate.map(|estimate| estimate.interval),
             clusters: estimate.map_or(0, |estimate| estimate.clusters),
+            unit: estimate.map(|estimate| estimate.unit),
         }
     }
 

@@ -1,18 +1,21 @@
 //! Counts one row's trials and calls as they stream by, and sums them up.
 
-use repeval_core::{Experiment, Status};
+use repeval_core::Status;
 use repeval_storage::{CallSummary, Counts, Outcome};
 
-use super::Row;
-use super::breakdown::{Breakdown, Key};
+use super::acceptance::AcceptanceTally;
+use super::breakdown::Key;
 use super::calls::CallsTally;
 use super::causes::CausesTally;
 use super::confidence::ConfidenceTally;
+use super::confusion::ConfusionTally;
 use super::decisions::DecisionsTally;
 use super::failures::Failures;
 use super::fields::FieldsTally;
+use super::graded::GradedTally;
 use super::rates::RatesTally;
 use super::retried::{RetriedSuccess, RetriedTally};
+use super::{Metric, Report, Row};
 
 #[derive(Default)]
 pub(super) struct Tally {
@@ -25,15 +28,14 @@ pub(super) struct Tally {
     confidence: ConfidenceTally,
     calls: CallsTally,
     retried: RetriedTally,
+    acceptance: AcceptanceTally,
+    graded: GradedTally,
+    confusion: ConfusionTally,
 }
 
 impl Tally {
-    pub(super) fn add_trial(
-        &mut self,
-        outcome: &Outcome,
-        experiment: &Experiment,
-        breakdown: &Breakdown,
-    ) {
+    pub(super) fn add_trial(&mut self, outcome: &Outcome, report: &Report) {
+        let experiment = &report.experiment;
         self.counts.add(outcome.status);
         if outcome.status == Status::Pending {
             self.rates.add_pending(outcome, experiment);
@@ -43,8 +45,11 @@ impl Tally {
         self.failures.add(outcome);
         self.causes.add(outcome);
         self.fields.add(outcome);
-        self.decisions.add(outcome, breakdown);
+        self.decisions.add(outcome, &report.breakdown);
         self.confidence.add(outcome);
+        self.acceptance.add(outcome);
+        self.graded.add(outcome, &report.meters);
+        self.confusion.add(outcome);
     }
 
     pub(super) fn add_call(&mut self, call: &CallSummary) {
@@ -55,19 +60,22 @@ impl Tally {
         self.retried.add(success);
     }
 
-    pub(super) fn into_row(self, key: Key, experiment: &Experiment, breakdown: &Breakdown) -> Row {
+    pub(super) fn into_row(self, key: Key, report: &Report) -> Row {
+        let breakdown = &report.breakdown;
+        let rates = self.rates.rates(breakdown);
+        let unit = rates.get(&Metric::Success).and_then(|rate| rate.share.unit);
         Row {
             key,
             counts: self.counts,
-            rates: self.rates.rates(breakdown),
+            rates,
             success_among_replies: self.rates.success_among_replies(breakdown),
             success_among_valid: self.rates.success_among_valid(breakdown),
             failures: self.failures,
             causes: self.causes.causes(&self.rates, breakdown),
             causes_by_path: self.causes.into_path_counts(),
-            fields: self.fields.into_shares(breakdown),
+            fields: self.fields.sum_up(breakdown),
             decisions: self.decisions.into_counts(breakdown),
-            repeats: self.rates.repeats(breakdown, experiment.repeats),
+            repeats: self.rates.repeats(breakdown, report.experiment.repeats),
             confidence: self.confidence.sum_up(breakdown),
             latency_ms: self.calls.latency(),
             input_tokens: self.calls.input_tokens,
@@ -78,6 +86,11 @@ impl Tally {
             reused: self.calls.reused,
             retried: self.retried.sum_up(&self.rates, breakdown),
             corrected: None,
+            unit,
+            accepted: self.acceptance.accepted(&self.rates, breakdown),
+            rejections: self.acceptance.into_rejections(),
+            metrics: self.graded.sum_up(&report.meters, breakdown),
+            confusion: self.confusion.sum_up(breakdown),
         }
     }
 }

@@ -19,8 +19,9 @@ use self::details::Details;
 use self::listing::{Listing, MAX_LISTED};
 use crate::figures::{Metric, Rate, Row};
 use crate::render::html::{self, ReportPage};
+use crate::sections::{Place, leaderboard};
 use crate::wording::numbers::share_cell;
-use crate::wording::{caveats, overview};
+use crate::wording::{caveats, legend, overview};
 use crate::{Document, Error, Report};
 
 /// The `data` of `script.js`. A trial names its row, cell, task and causes by their indexes here.
@@ -46,13 +47,13 @@ pub(crate) fn render(report: &Report, run: &RunFile) -> Result<String, Error> {
     Ok(html::render_report(ReportPage {
         run: &report.run,
         head: head(report),
-        details: report.page_details(),
+        details: report.document(Place::Page),
         data,
     }))
 }
 
 fn head(report: &Report) -> Document {
-    let mut head = Document::default();
+    let mut head = report.gate_document();
     if let Some(unfinished) = caveats::unfinished(report) {
         head.warning(unfinished);
     }
@@ -62,6 +63,7 @@ fn head(report: &Report) -> Document {
     for warning in caveats::warnings(report) {
         head.warning(warning);
     }
+    leaderboard::write(report, &mut head);
     head
 }
 
@@ -83,7 +85,7 @@ fn data<'a>(report: &'a Report, run: &RunFile) -> Result<Data<'a>, Error> {
         cells: cell_names(report),
         causes: listing.causes,
         details,
-        legend: caveats::legend(report),
+        legend: legend::of_rates(report),
         left_out,
     })
 }

@@ -1,18 +1,34 @@
 //! `report --format json`. Programs rely on its keys.
 
-use serde_json::{Map, Value, json};
+use repeval_core::Spending;
+use serde::{Serialize, Serializer};
+use serde_json::{Value, json};
 
-use crate::figures::{Report, Row};
+use crate::GateResult;
+use crate::figures::{Leaderboard, Report};
 use crate::sections::methods;
 use crate::wording::caveats;
 
 const FORMAT_VERSION: u32 = 1;
 
+#[derive(Serialize)]
+struct Whole<'a> {
+    #[serde(flatten)]
+    head: Value,
+    rows: Rows<'a>,
+    methods: Vec<String>,
+    judge_reused_cost: Spending,
+    leaderboard: Option<Value>,
+    gates: &'a [GateResult],
+}
+
+/// Written one at a time, since a tree of values takes many times the memory of its text.
+struct Rows<'a>(&'a Report);
+
 pub(super) fn render(report: &Report) -> String {
     let experiment = &report.experiment;
     let scoring = &report.scoring;
-    let rows: Vec<Value> = report.rows.iter().map(|one| row(report, one)).collect();
-    let whole = json!({
+    let head = json!({
         "format": FORMAT_VERSION,
         "run": report.run,
         "suite": experiment.name,
@@ -25,6 +41,7 @@ pub(super) fn render(report: &Report) -> String {
             "labels_hash": scoring.labels_hash,
             "judge": scoring.basis.judge,
             "review": scoring.basis.review,
+            "has_grades": scoring.has_grades(),
         },
         "finished": report.counts.pending == 0,
         "shard": report.shard,
@@ -37,28 +54,50 @@ pub(super) fn render(report: &Report) -> String {
         "reused": report.reuses,
         "not_established": cells_left_out(report),
         "by": report.breakdown.by,
-        "rows": rows,
-        "methods": methods::lines(report),
-        "judge_reused_cost": report.reused_judge_spending,
     });
-    format!("{whole:#}\n")
+    let whole = Whole {
+        head,
+        rows: Rows(report),
+        methods: methods::lines(report),
+        judge_reused_cost: report.reused_judge_spending,
+        leaderboard: report
+            .leaderboard
+            .as_ref()
+            .map(|board| leaderboard(report, board)),
+        gates: &report.gates,
+    };
+    serde_json::to_string_pretty(&whole).expect("figures are always JSON") + "\n"
 }
 
-/// The row's value for each dimension, and then its figures.
-fn row(report: &Report, row: &Row) -> Value {
-    let mut fields = Map::new();
-    for (dimension, value) in report.breakdown.by.iter().zip(&row.key) {
-        fields.insert(dimension.to_string(), json!(value));
+impl Serialize for Rows<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let Self(report) = self;
+        let by = &report.breakdown.by;
+        let rows = report.rows.iter();
+        serializer.collect_seq(rows.map(|row| report.keyed(by, &row.key, json!(row))))
     }
-    if let Value::Object(figures) = json!(row) {
-        fields.extend(figures);
+}
+
+fn leaderboard(report: &Report, board: &Leaderboard) -> Value {
+    let mut rows = Vec::new();
+    for contest in &board.contests {
+        for (entry, figures) in contest.as_json() {
+            rows.push(report.keyed(&board.by, &entry.key, figures));
+        }
     }
-    Value::Object(fields)
+    json!({
+        "metric": board.metric,
+        "by": board.by,
+        "tasks": board.tasks,
+        "tasks_left_out": board.tasks_left_out,
+        "rows": rows,
+    })
 }
 
 fn warnings(report: &Report) -> Vec<String> {
     let mut warnings = Vec::from_iter(caveats::unfinished(report));
     warnings.extend(caveats::warnings(report));
+    warnings.extend(caveats::lack_of_grades(report));
     warnings
 }
 

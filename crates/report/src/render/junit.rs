@@ -1,4 +1,4 @@
-//! JUnit XML: a test suite for each row, and a test case for each trial.
+//! JUnit XML: a test suite for each row, and a test case for each trial. Gates come first.
 
 use std::collections::HashMap;
 
@@ -10,7 +10,10 @@ use super::printable_in_markup;
 use crate::figures::Row;
 use crate::sections::{corrected, retried};
 use crate::wording::caveats;
-use crate::{Error, Report};
+use crate::{Error, GateResult, Report};
+
+/// The name of the test suite that has a case for each gate.
+const GATES: &str = "gates";
 
 /// quick-junit drops tabs, so this stands for them until the XML is written. No text holds one of
 /// its own, since [`printable_in_markup`] replaces it.
@@ -42,6 +45,11 @@ struct Names {
 pub(super) fn render(report: &Report, run: &RunFile) -> Result<String, Error> {
     let names = Names::read(report, run)?;
     let mut junit = quick_junit::Report::new(xml_text(&title(report)));
+    if !report.gates.is_empty() {
+        let mut suite = TestSuite::new(GATES);
+        suite.add_test_cases(report.gates.iter().map(gate_case));
+        junit.add_test_suite(suite);
+    }
     for (row, mut trials) in report.rows.iter().zip(trials_by_row(report, run)?) {
         if trials.is_empty() {
             continue;
@@ -61,6 +69,20 @@ fn title(report: &Report) -> String {
     } else {
         report.run.clone()
     }
+}
+
+fn gate_case(gate: &GateResult) -> TestCase {
+    let lines = gate.lines();
+    let grounds = xml_text(&lines.join("\n"));
+    let mut status = TestCaseStatus::success();
+    if !gate.holds() {
+        status = TestCaseStatus::non_success(NonSuccessKind::Failure);
+        status.set_message(xml_text(&lines.join(" ")));
+    }
+    let mut case = TestCase::new(xml_text(&gate.gate), status);
+    case.set_classname(GATES);
+    case.set_system_out(grounds);
+    case
 }
 
 /// What a row's test cases do not show, though it bears on their results.

@@ -62,19 +62,19 @@ fn tabular(columns: &[Column], rows: &[Vec<Cell>]) -> String {
     latex + "\\bottomrule\n\\end{tabular}}\n"
 }
 
-fn alignment(column: &Column) -> char {
+pub(super) fn alignment(column: &Column) -> char {
     match column.kind {
         ColumnKind::Figure => 'r',
-        ColumnKind::Label | ColumnKind::Text => 'l',
+        ColumnKind::Label | ColumnKind::Text | ColumnKind::Excerpt => 'l',
     }
 }
 
-fn line(cells: impl Iterator<Item = String>) -> String {
+pub(super) fn line(cells: impl Iterator<Item = String>) -> String {
     let cells: Vec<String> = cells.collect();
     format!("{} \\\\\n", cells.join(" & "))
 }
 
-fn escape(text: &str) -> String {
+pub(super) fn escape(text: &str) -> String {
     one_line(text).chars().map(spell).collect()
 }
 
@@ -90,6 +90,7 @@ fn spell(character: char) -> String {
         '×' => r"$\times$".to_owned(),
         '→' => r"$\rightarrow$".to_owned(),
         '–' => "--".to_owned(),
+        '−' => "$-$".to_owned(),
         '…' => r"\dots{}".to_owned(),
         ' '..='~' | 'À'..='ÿ' => character.to_string(),
         // pdfLaTeX stops at a character that its fonts lack.

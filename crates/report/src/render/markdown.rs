@@ -34,19 +34,19 @@ fn table(table: &Table) -> String {
     markdown
 }
 
-fn alignment(column: &Column) -> String {
+pub(super) fn alignment(column: &Column) -> String {
     match column.kind {
         ColumnKind::Figure => "--:".to_owned(),
-        ColumnKind::Label | ColumnKind::Text => "---".to_owned(),
+        ColumnKind::Label | ColumnKind::Text | ColumnKind::Excerpt => "---".to_owned(),
     }
 }
 
-fn line(cells: impl Iterator<Item = String>) -> String {
+pub(super) fn line(cells: impl Iterator<Item = String>) -> String {
     let cells: Vec<String> = cells.collect();
     format!("| {} |\n", cells.join(" | "))
 }
 
-fn escape(text: &str) -> String {
+pub(super) fn escape(text: &str) -> String {
     let text = one_line(text);
     let mut escaped = String::new();
     for (index, character) in text.char_indices() {

@@ -8,13 +8,16 @@ mod json;
 mod junit;
 mod latex;
 mod markdown;
+mod pivot;
 mod text;
+mod text_fit;
 mod text_table;
 
 use repeval_core::text::printable;
 use repeval_core::{Word, word};
 use repeval_storage::RunFile;
 
+use crate::sections::Place;
 use crate::{Document, Error, Report, page};
 
 word! {
@@ -34,10 +37,13 @@ impl Format {
 
 impl Report {
     pub fn render(&self, format: Format, run: &RunFile) -> Result<String, Error> {
+        if let Some(pivot) = self.pivoted() {
+            return Ok(pivot::render(&pivot, &self.gate_document(), format)?);
+        }
         match format {
-            Format::Text => Ok(text::render(&self.full_document())),
-            Format::Md => Ok(markdown::render(&self.full_document())),
-            Format::Latex => Ok(latex::render(&self.full_document())),
+            Format::Text => Ok(text::render(&self.document(Place::Terminal))),
+            Format::Md => Ok(markdown::render(&self.document(Place::Paper))),
+            Format::Latex => Ok(latex::render(&self.document(Place::Paper))),
             Format::Html => page::render(self, run),
             Format::Json => Ok(json::render(self)),
             Format::Junit => junit::render(self, run),

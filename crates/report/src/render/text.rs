@@ -6,7 +6,7 @@ use super::text_table;
 use crate::document::{Block, Document};
 
 /// The most characters on a line.
-const WIDTH: usize = 100;
+pub(super) const WIDTH: usize = 100;
 
 pub(super) fn render(document: &Document) -> String {
     let mut text = String::new();
@@ -27,12 +27,12 @@ fn render_block(block: &Block) -> String {
         Block::Warning(text) => wrapped("! ", text),
         Block::List(items) => items.iter().map(|item| wrapped("- ", item)).collect(),
         Block::Verbatim(text) => indented(text),
-        Block::Table(table) => text_table::render(table, WIDTH),
+        Block::Table(table) => text_table::render(table),
     }
 }
 
 /// The first line starts with `marker`, and the others with as many spaces.
-fn wrapped(marker: &str, text: &str) -> String {
+pub(super) fn wrapped(marker: &str, text: &str) -> String {
     let text = one_line(text);
     let mut words = text.split(' ');
     let mut full_lines = String::new();

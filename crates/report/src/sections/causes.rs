@@ -2,11 +2,11 @@
 
 use std::cmp::Reverse;
 
-use indexmap::IndexSet;
+use indexmap::IndexMap;
 use repeval_core::Cause;
 use repeval_core::text::excerpt;
 
-use crate::figures::{CauseCount, Row};
+use crate::figures::{CauseCount, FindingKind, Row, evened_out};
 use crate::wording::short_trial_id;
 use crate::{Document, Report, Table};
 
@@ -15,10 +15,69 @@ const NAMED_PATHS: usize = 3;
 const MAX_PATH_CHARS: usize = 40;
 const SHOWN_ERRORS: usize = 5;
 const MAX_ERROR_CHARS: usize = 300;
+const BRIEF_CAUSES: usize = 5;
+const HEADING: &str = "Why trials failed (a trial can have several causes)";
+
+/// One cause in one row.
+struct InRow<'a> {
+    row: &'a Row,
+    count: &'a CauseCount,
+}
 
 pub(super) fn write(report: &Report, document: &mut Document) {
-    let heading = "Why trials failed (a trial can have several causes)";
-    document.section(heading, table(report));
+    document.section(HEADING, table(report));
+    write_errors(report, document);
+}
+
+/// Where the rows are many, only the commonest causes over all of them.
+pub(super) fn write_briefly(report: &Report, document: &mut Document) {
+    if !report.has_many_rows() {
+        return write(report, document);
+    }
+    let mut causes = IndexMap::<&FindingKind, Vec<InRow<'_>>>::new();
+    for row in &report.rows {
+        for count in &row.causes {
+            causes
+                .entry(&count.kind)
+                .or_default()
+                .push(InRow { row, count });
+        }
+    }
+    causes.sort_by_cached_key(|_, rows| Reverse(trials(rows)));
+
+    let mut table = Table::new(["cause"])
+        .figures(["trials", "rows"])
+        .excerpts(["most in"])
+        .texts(["example"]);
+    for (kind, rows) in causes.iter().take(BRIEF_CAUSES) {
+        let Some(most) = rows.iter().min_by_key(|one| Reverse(one.count.trials)) else {
+            continue;
+        };
+        let cells = [
+            trials(rows).into(),
+            rows.len().into(),
+            most.row.title().into(),
+            short_trial_id(&most.count.example).into(),
+        ];
+        table.row([kind.name()], cells);
+    }
+    if causes.len() > BRIEF_CAUSES {
+        let heading = format!(
+            "{HEADING}: the {BRIEF_CAUSES} commonest of {}",
+            causes.len()
+        );
+        document.section(heading, table);
+    } else {
+        document.section(HEADING, table);
+    }
+    write_errors(report, document);
+}
+
+fn trials(rows: &[InRow<'_>]) -> u64 {
+    rows.iter().map(|one| one.count.trials).sum()
+}
+
+fn write_errors(report: &Report, document: &mut Document) {
     let errors = error_messages(report);
     if !errors.is_empty() {
         document.list(errors);
@@ -30,7 +89,9 @@ fn table(report: &Report) -> Table {
         .table()
         .texts(["cause"])
         .figures(["trials"])
-        .texts(["where", "example"]);
+        .excerpts(["where"])
+        .texts(["example"]);
+    table.may_leave_out("where");
     for row in &report.rows {
         for cause in &row.causes {
             let cells = [
@@ -66,7 +127,7 @@ fn places(row: &Row, cause: &CauseCount) -> String {
 
 /// For the causes that are not the model's, the name alone does not say what to mend.
 fn error_messages(report: &Report) -> Vec<String> {
-    let mut distinct = IndexSet::new();
+    let mut distinct = IndexMap::new();
     for cause in report.rows.iter().flat_map(|row| &row.causes) {
         let needs_message = matches!(
             cause.kind.cause,
@@ -74,8 +135,9 @@ fn error_messages(report: &Report) -> Vec<String> {
         );
         if needs_message {
             let message = excerpt(&cause.message, MAX_ERROR_CHARS);
-            distinct.insert(format!("{}: {message}", cause.kind.name()));
+            let line = format!("{}: {message}", cause.kind.name());
+            distinct.entry(evened_out(&line)).or_insert(line);
         }
     }
-    distinct.into_iter().take(SHOWN_ERRORS).collect()
+    distinct.into_values().take(SHOWN_ERRORS).collect()
 }

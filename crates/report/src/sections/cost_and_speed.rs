@@ -3,9 +3,8 @@
 use repeval_core::Spending;
 
 use crate::figures::Row;
+use crate::wording::numbers::NO_FIGURE;
 use crate::{Cell, Document, Report};
-
-const NO_FIGURE: &str = "-";
 
 pub(super) fn write(report: &Report, document: &mut Document) {
     let mut table = report
@@ -19,6 +18,7 @@ pub(super) fn write(report: &Report, document: &mut Document) {
             table.row(row.labels(), cells.into_iter().flatten());
         }
     }
+    table.may_leave_out("allowance");
     document.section("Cost and speed", table);
 }
 
@@ -44,8 +44,9 @@ fn known_cost(spending: &Spending) -> String {
 }
 
 fn latency(row: &Row) -> [Cell; 3] {
-    match row.latency_ms {
-        Some(latency) => [latency.p50, latency.p95, latency.p99].map(Cell::from),
-        None => [NO_FIGURE; 3].map(Cell::from),
-    }
+    let percentiles = match row.latency_ms {
+        Some(latency) => [Some(latency.p50), latency.p95, latency.p99],
+        None => [None; 3],
+    };
+    percentiles.map(|percentile| percentile.map_or(NO_FIGURE.into(), Cell::from))
 }

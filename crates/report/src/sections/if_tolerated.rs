@@ -12,6 +12,7 @@ pub(super) fn write(report: &Report, document: &mut Document) {
             .table()
             .texts(["cause"])
             .figures(["success", "if tolerated", "unchecked"]);
+    table.may_leave_out("success");
     let mut has_unchecked = false;
     for row in &report.rows {
         for cause in &row.causes {

@@ -1,15 +1,21 @@
 //! How the figures came about, written from the record alone.
 
+use std::collections::BTreeMap;
+
 use repeval_core::text::{count, to_the_minute};
-use repeval_core::{Cluster, Condition, Model, Word, json};
+use repeval_core::{Cluster, Condition, Experiment, Word, json};
 use repeval_storage::Scoring;
 
-use crate::figures::Served;
-use crate::wording::{caveats, first_names, short_hash, standing};
+use crate::figures::{Leaderboard, Served};
+use crate::wording::{caveats, first_names, settings, short_hash, standing};
 use crate::{Document, Report};
 
 const ON_RETURNED_IDS: &str =
     "A returned id is the provider's word, and does not prove which checkpoint answered.";
+const ON_GRADES: &str = "Field accuracy and own scores are means over trials. Precision, recall and F1 are of all \
+     values pooled. A trial without a valid output has nothing right, gave nothing, and scores 0.";
+const ON_RANKS: &str = "Ranks come from the paired differences of all pairs, on the tasks that every cell finished, \
+     with Holm's correction at 5%. A range leaves out only the ranks that those rule out.";
 
 pub(super) fn write(report: &Report, document: &mut Document) {
     document.heading("Methods");
@@ -21,8 +27,8 @@ pub(crate) fn lines(report: &Report) -> Vec<String> {
     let scoring = &report.scoring;
 
     let mut lines = vec![describe_suite(report), describe_design(report)];
-    for (model, served) in experiment.models.iter().zip(&report.calls.served) {
-        lines.push(describe_model(model, served));
+    for (model, served) in report.calls.served.iter().enumerate() {
+        lines.push(describe_model(experiment, model, served));
     }
     lines.push(ON_RETURNED_IDS.to_owned());
     lines.extend(experiment.conditions.iter().map(describe_condition));
@@ -36,6 +42,16 @@ pub(crate) fn lines(report: &Report) -> Vec<String> {
         lines.push(judge);
     }
     lines.push(describe_intervals(&experiment.cluster));
+    if report.rows.iter().any(|row| !row.metrics.is_empty()) {
+        lines.push(ON_GRADES.to_owned());
+    }
+    if report
+        .leaderboard
+        .as_ref()
+        .is_some_and(Leaderboard::has_ranks)
+    {
+        lines.push(ON_RANKS.to_owned());
+    }
     lines
 }
 
@@ -70,7 +86,8 @@ fn describe_design(report: &Report) -> String {
     )
 }
 
-fn describe_model(model: &Model, served: &Served) -> String {
+fn describe_model(experiment: &Experiment, index: usize, served: &Served) -> String {
+    let model = &experiment.models[index];
     let mut details = Vec::new();
     if served.returned_models.is_empty() {
         details.push("returned no id".to_owned());
@@ -89,14 +106,8 @@ fn describe_model(model: &Model, served: &Served) -> String {
     if let Some(version) = &model.api_version {
         details.push(format!("API version {version}"));
     }
-    match &model.temperature {
-        Some(temperature) => details.push(format!("temperature {temperature}")),
-        None => details.push("temperature omitted".to_owned()),
-    }
-    details.push(format!("at most {} output tokens", model.max_output_tokens));
-    if !model.params.is_empty() {
-        details.push(format!("params {}", json::to_text(&model.params)));
-    }
+    details.extend(settings::of_model(experiment, index));
+    details.extend(describe_tags(&model.tags));
     format!(
         "Model {}: requested {} from {}; {}.",
         model.name,
@@ -121,7 +132,15 @@ fn describe_condition(condition: &Condition) -> String {
     if condition.repairs > 0 {
         details.push(format!("up to {}", count(condition.repairs, "repair")));
     }
+    details.extend(settings::of_condition(&condition.sampling));
+    details.extend(describe_tags(&condition.tags));
     format!("Condition {}: {}.", condition.name, details.join("; "))
+}
+
+fn describe_tags(tags: &BTreeMap<String, String>) -> Option<String> {
+    let pairs = tags.iter().map(|(name, value)| format!("{name}={value}"));
+    let pairs: Vec<String> = pairs.collect();
+    (!pairs.is_empty()).then(|| format!("tags {}", pairs.join(", ")))
 }
 
 fn describe_preflight(report: &Report) -> String {
@@ -157,11 +176,14 @@ fn describe_scoring(scoring: &Scoring) -> String {
 fn describe_intervals(cluster: &Cluster) -> String {
     let units = match cluster {
         Cluster::Task => "task".to_owned(),
-        other => format!("task and by {other}, whichever gives the smaller size"),
+        other => format!(
+            "task and, where a figure spans several, by {other}, whichever gives the wider interval"
+        ),
     };
     format!(
-        "Intervals are 95% Wilson intervals on an effective sample size, clustered by {units}, \
-         with Korn and Graubard's correction for few clusters. \
-         A trial without a reply counts in n as not passed."
+        "Intervals are 95% Wilson intervals with a continuity term, on an effective sample size \
+         that allows for few clusters and for an unseen task that fails outright. They are \
+         clustered by {units}. A figure of one task rests on its trials, and describes that task \
+         alone. A trial without a reply counts in n as not passed."
     )
 }

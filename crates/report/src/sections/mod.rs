@@ -1,82 +1,110 @@
 //! The sections of a report: one module for each, and the list that orders them.
 //!
 //! To add a section, give it a module here with a `write` function, and a line in [`SECTIONS`].
-//! The text, Markdown, LaTeX and HTML reports then all have it. A section counts nothing itself:
-//! a new number belongs in `figures`, from where the JSON report gets it too.
+//! That line says where it appears. A section counts nothing itself: a new number belongs in
+//! `figures`, from where the JSON report gets it too.
 
+mod acceptance;
 mod causes;
 mod confidence;
+mod confusion;
 pub(crate) mod corrected;
 mod cost_and_speed;
 mod decisions;
 mod failure_kinds;
 mod fields;
+mod graded;
 mod head;
 mod if_tolerated;
 pub(crate) mod judge;
+pub(crate) mod leaderboard;
 pub(crate) mod methods;
+pub(crate) mod pivot;
 mod rates;
 mod repeats;
 pub(crate) mod retried;
 mod second_figures;
 mod total_cost;
 
+use self::Place::{Page, Paper, Summary, Terminal};
 use crate::{Document, Report, Table};
 
+const EVERYWHERE: &[Place] = &[Summary, Terminal, Paper, Page];
+const WHOLE_REPORT: &[Place] = &[Terminal, Paper, Page];
+/// The HTML page shows these in its own way.
+const OVERVIEW: &[Place] = &[Summary, Terminal, Paper];
+
 const SECTIONS: &[Section] = &[
-    Section::Overview(head::write),
-    Section::Everywhere(corrected::write),
-    Section::Overview(rates::write),
-    Section::Everywhere(retried::write),
-    Section::Everywhere(judge::write),
-    Section::Overview(causes::write),
-    Section::Overview(total_cost::write),
-    Section::Detail(cost_and_speed::write),
-    Section::Detail(failure_kinds::write),
-    Section::Detail(if_tolerated::write),
-    Section::Detail(second_figures::write),
-    Section::Detail(decisions::write),
-    Section::Detail(fields::write),
-    Section::Detail(repeats::write),
-    Section::Detail(confidence::write),
-    Section::Detail(methods::write),
+    // A command that ends in the summary prints its gates after it.
+    Section(gates, &[Terminal, Paper]),
+    Section(head::write, OVERVIEW),
+    Section(corrected::write, EVERYWHERE),
+    Section(leaderboard::write_if_apart, OVERVIEW),
+    Section(rates::write_briefly, &[Summary, Terminal]),
+    Section(rates::write, &[Paper]),
+    Section(graded::write_if_telling, &[Summary]),
+    Section(graded::write, WHOLE_REPORT),
+    Section(retried::write_briefly, &[Summary]),
+    Section(retried::write, WHOLE_REPORT),
+    Section(judge::write, EVERYWHERE),
+    Section(causes::write_briefly, &[Summary]),
+    Section(causes::write, &[Terminal, Paper]),
+    Section(total_cost::write, OVERVIEW),
+    Section(rates::write_layers, &[Terminal]),
+    Section(acceptance::write, WHOLE_REPORT),
+    Section(cost_and_speed::write, WHOLE_REPORT),
+    Section(failure_kinds::write, WHOLE_REPORT),
+    Section(if_tolerated::write, WHOLE_REPORT),
+    Section(second_figures::write, WHOLE_REPORT),
+    Section(decisions::write, WHOLE_REPORT),
+    Section(fields::write_briefly, &[Terminal]),
+    Section(fields::write, &[Paper, Page]),
+    Section(confusion::write_briefly, &[Terminal]),
+    Section(confusion::write, &[Paper, Page]),
+    Section(repeats::write, WHOLE_REPORT),
+    Section(repeats::write_each_k_of_few_rows, &[Terminal]),
+    Section(repeats::write_each_k, &[Paper, Page]),
+    Section(confidence::write, WHOLE_REPORT),
+    Section(methods::write, WHOLE_REPORT),
 ];
 
-/// Where a section appears, beside the full report in text, Markdown and LaTeX, which has them all.
-enum Section {
-    /// In the summary that ends a run. The HTML page shows the same in its own way.
-    Overview(Write),
-    /// On the HTML page.
-    Detail(Write),
-    /// In the summary and on the HTML page.
-    Everywhere(Write),
+/// What writes a section, and where it appears.
+struct Section(Write, &'static [Place]);
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Place {
+    /// What a run ends with.
+    Summary,
+    /// The whole report, as text.
+    Terminal,
+    /// The whole report in Markdown or LaTeX, whose lines may be of any length.
+    Paper,
+    /// The HTML page, below its plots and trials.
+    Page,
 }
 
 /// Adds a section's blocks to the document, or none if the run has nothing to show there.
 type Write = fn(&Report, &mut Document);
 
 impl Report {
-    /// What a run ends with: its state, the rates, the causes and the cost.
+    /// What a run ends with: its state, the ranks and rates, the causes and the cost.
     pub fn summary(&self) -> Document {
-        self.document_of(|section| !matches!(section, Section::Detail(_)))
+        self.document(Summary)
     }
 
-    pub(crate) fn full_document(&self) -> Document {
-        self.document_of(|_| true)
-    }
-
-    /// What the HTML page shows below its plots and trials.
-    pub(crate) fn page_details(&self) -> Document {
-        self.document_of(|section| !matches!(section, Section::Overview(_)))
-    }
-
-    fn document_of(&self, is_wanted: fn(&Section) -> bool) -> Document {
+    pub(crate) fn document(&self, place: Place) -> Document {
         let mut document = Document::default();
-        for section in SECTIONS.iter().filter(|section| is_wanted(section)) {
-            let (Section::Overview(write) | Section::Detail(write) | Section::Everywhere(write)) =
-                section;
-            write(self, &mut document);
+        for Section(write, places) in SECTIONS {
+            if places.contains(&place) {
+                write(self, &mut document);
+            }
         }
+        document
+    }
+
+    pub(crate) fn gate_document(&self) -> Document {
+        let mut document = Document::default();
+        gates(self, &mut document);
         document
     }
 
@@ -84,4 +112,8 @@ impl Report {
     pub(crate) fn table(&self) -> Table {
         Table::new(&self.breakdown.by)
     }
+}
+
+fn gates(report: &Report, document: &mut Document) {
+    crate::gate::write(&report.gates, document);
 }

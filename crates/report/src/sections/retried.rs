@@ -16,6 +16,22 @@ pub(super) fn write(report: &Report, document: &mut Document) {
     }
 }
 
+/// Where many rows have some, one sentence for all of them.
+pub(super) fn write_briefly(report: &Report, document: &mut Document) {
+    let all = report.rows.iter().map(|row| &row.retried);
+    let affected: Vec<_> = all.filter(|retried| retried.successes > 0).collect();
+    if !report.has_many_rows() || affected.len() <= 1 {
+        return write(report, document);
+    }
+    let successes: u64 = affected.iter().map(|retried| retried.successes).sum();
+    let in_doubt: u64 = affected.iter().map(|retried| retried.in_doubt).sum();
+    document.paragraph(format!(
+        "{successes} successes in {} rows followed a retry, {in_doubt} of them after an error that \
+         could hide a failure of the model. The whole report has each row's.",
+        affected.len()
+    ));
+}
+
 /// `None` if no success of the row followed a retry.
 pub(crate) fn sentences(row: &Row) -> Option<String> {
     let retried = &row.retried;

@@ -3,7 +3,7 @@
 use repeval_core::Model;
 use repeval_core::text::count;
 
-use super::{first_names, standing};
+use super::{first_names, legend, settings};
 use crate::figures::{CutPrompts, Dimension, Metric, Report, Served};
 use crate::sections::corrected;
 
@@ -26,6 +26,8 @@ pub(crate) fn warnings(report: &Report) -> Vec<String> {
     for (model, served) in report.experiment.models.iter().zip(&report.calls.served) {
         warnings.extend(model_warnings(model, served));
     }
+    warnings.extend(settings::temperature_warnings(&report.experiment));
+    warnings.extend(legend::few_clusters(report));
     if pools_groups(report) {
         let pooled = "These rows pool the suite's groups, which ask different things; \
                       add group to --by.";
@@ -98,13 +100,6 @@ fn model_warnings(model: &Model, served: &Served) -> Vec<String> {
             ));
         }
     }
-    if !model.has_zero_temperature() {
-        let setting = match &model.temperature {
-            Some(temperature) => format!("it was {temperature}"),
-            None => "the field was omitted".to_owned(),
-        };
-        warnings.push(format!("{name} ran without temperature zero: {setting}."));
-    }
     warnings
 }
 
@@ -114,31 +109,14 @@ fn pools_groups(report: &Report) -> bool {
     report.breakdown.has_groups && !keeps_groups_apart
 }
 
-/// How to read the rates.
-pub(crate) fn legend(report: &Report) -> String {
-    let mut sentences = vec![format!(
-        "Each rate has passed/n and its 95% interval, clustered by {}. n includes errors.",
-        report.experiment.cluster
-    )];
-    let has_row_of_one_task = report
-        .rows
-        .iter()
-        .filter_map(|row| row.rates.get(&Metric::Success))
-        .any(|rate| rate.share.clusters == 1);
-    if has_row_of_one_task {
-        sentences.push("A row of one task describes that task alone.".to_owned());
-    }
-    if report.metrics().contains(&Metric::SuccessRepaired) {
-        let repaired = "`repaired` is success after repair; every other rate is the first try's.";
-        sentences.push(repaired.to_owned());
-    }
-    if let Some(judge) = standing::of_judge(&report.scoring) {
-        sentences.push(judge);
-    }
-    if report.scoring.basis.review.is_some() {
-        sentences.push(standing::of_labels(&report.scoring, report.counts.total()));
-    }
-    sentences.join(" ")
+/// `None` unless the run has labels, and its scoring is of a release without partial credit.
+pub(crate) fn lack_of_grades(report: &Report) -> Option<String> {
+    let has_labels = report.metrics().contains(&Metric::Semantics);
+    (has_labels && !report.scoring.has_grades()).then(|| {
+        "This scoring is of an earlier release, and has no field_accuracy, precision, recall or \
+         f1. `repeval rescore` adds one that has them, without a call."
+            .to_owned()
+    })
 }
 
 /// What was left out or reused, and the modes that `auto` chose.

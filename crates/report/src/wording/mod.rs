@@ -1,8 +1,10 @@
 //! Sentences and figures in words that several sections, formats or commands share.
 
 pub(crate) mod caveats;
+pub(crate) mod legend;
 pub(crate) mod numbers;
 pub(crate) mod overview;
+pub(crate) mod settings;
 pub(crate) mod standing;
 
 use std::collections::BTreeSet;
@@ -28,4 +30,22 @@ pub(crate) fn first_names(names: &BTreeSet<String>) -> String {
         .map(String::as_str)
         .collect();
     first.join(", ")
+}
+
+/// `a, b, c and 4 more`, with at most `limit` names.
+pub(crate) fn some_names(names: &[impl AsRef<str>], limit: usize) -> String {
+    let first: Vec<&str> = names.iter().take(limit).map(AsRef::as_ref).collect();
+    match names.len() - first.len() {
+        0 => first.join(", "),
+        more => format!("{} and {more} more", first.join(", ")),
+    }
+}
+
+/// The empty pointer stands for the whole output.
+pub(crate) fn field_name(pointer: &str) -> &str {
+    if pointer.is_empty() {
+        "(whole)"
+    } else {
+        pointer
+    }
 }

@@ -2,9 +2,13 @@
 
 use repeval_core::Agreement;
 
+use crate::Measure;
 use crate::document::Cell;
-use crate::figures::{Metric, Row, Share};
-use crate::statistics::Interval;
+use crate::figures::{Estimated, Metric, Row, Share};
+use crate::statistics::{Interval, RankRange};
+
+/// Stands for a figure that a row lacks.
+pub(crate) const NO_FIGURE: &str = "-";
 
 /// To one decimal. Only a true 0 or 1 reads as `0` or `100`.
 pub(crate) fn percent(fraction: f64) -> String {
@@ -26,6 +30,59 @@ pub(crate) fn share_cell(share: &Share) -> Cell {
     match share.interval {
         Some(interval) => rate_cell(share.passed, share.n, interval),
         None => "0/0".into(),
+    }
+}
+
+/// `83.3% (55.2–95.3)`. An own score is a plain number, since it can be any.
+pub(crate) fn estimated_cell(figure: &Estimated, metric: &Measure) -> Cell {
+    match metric {
+        Measure::Own(_) => estimated_with(figure, plain, ""),
+        _ => fraction_cell(figure),
+    }
+}
+
+pub(crate) fn fraction_cell(figure: &Estimated) -> Cell {
+    estimated_with(figure, percent, "%")
+}
+
+/// `83.3 (55.2–95.3)`, for a table whose caption says that these are percentages.
+pub(crate) fn compact_cell(figure: &Estimated, metric: &Measure) -> Cell {
+    match metric {
+        Measure::Own(_) => estimated_with(figure, plain, ""),
+        _ => estimated_with(figure, percent, ""),
+    }
+}
+
+fn estimated_with(figure: &Estimated, write: fn(f64) -> String, sign: &str) -> Cell {
+    let (Some(value), Some(low), Some(high)) = (figure.value, figure.low, figure.high) else {
+        return "undefined".into();
+    };
+    // A dash beside a minus sign could not be read.
+    let until = if low < 0.0 { " to " } else { "–" };
+    let pieces = vec![
+        format!("{}{sign}", write(value)),
+        format!("({}{until}{})", write(low), write(high)),
+    ];
+    Cell { pieces }
+}
+
+/// With about three significant digits, or all of the whole part.
+fn plain(number: f64) -> String {
+    match number.abs() {
+        0.0 => "0".to_owned(),
+        ..0.001 | 1e9.. => format!("{number:.2e}"),
+        ..1.0 => format!("{number:.3}"),
+        ..10.0 => format!("{number:.2}"),
+        ..100.0 => format!("{number:.1}"),
+        _ => format!("{number:.0}"),
+    }
+}
+
+/// `1–3`, and also `1–1`, so that no rank reads as more than a range.
+pub(crate) fn ranks_cell(ranks: Option<RankRange>) -> Cell {
+    match ranks {
+        Some(RankRange { low, high }) => format!("{low}–{high}").into(),
+        None => NO_FIGURE.into(),
     }
 }
 

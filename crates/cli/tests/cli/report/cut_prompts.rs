@@ -38,7 +38,8 @@ fn english(bytes: usize) -> String {
 fn warnings(project: &Project) -> Vec<String> {
     let report = project.ok("report run.db --format json").json();
     let warnings = items(&report["warnings"]).iter().filter_map(Value::as_str);
-    warnings.map(str::to_owned).collect()
+    let of_servers = warnings.filter(|warning| warning.starts_with("The server"));
+    of_servers.map(str::to_owned).collect()
 }
 
 #[test]

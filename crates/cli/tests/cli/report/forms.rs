@@ -110,3 +110,16 @@ fn text_fits_a_hundred_columns_whatever_the_names() {
         assert!(line.chars().count() <= 100, "{line}");
     }
 }
+
+#[test]
+fn every_form_carries_the_verdicts_of_its_gates() {
+    let project = mixed_run();
+    let gates = "--gate success>=0.9 --gate success>=0.1";
+    let report = |form: &str| project.exits(1, &format!("report run.db {gates} --format {form}"));
+    for form in ["text", "md", "latex", "html", "latex --pivot model"] {
+        report(form).prints("=0.9 fails").prints("=0.1 holds");
+    }
+    let gates = fields_of_each(items(&report("json").json()["gates"]), "gate");
+    assert_eq!(gates, ["success>=0.9", "success>=0.1"]);
+    report("junit").prints(r#"name="gates" tests="2" skipped="0" errors="0" failures="1""#);
+}

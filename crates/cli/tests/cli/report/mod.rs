@@ -3,7 +3,11 @@
 mod cut_prompts;
 mod forms;
 mod gates;
+mod graded;
+mod leaderboard;
 mod retried;
+mod terminal;
+mod units;
 
 use std::fs;
 
@@ -56,7 +60,7 @@ fn failures_are_split_and_second_figures_are_labelled() {
     project
         .ok("report run.db")
         .prints("Diagnostic, not a result")
-        .prints("code_fence 40.0% 4/10 (16.8–68.7) 60.0% 6/10")
+        .prints("code_fence 40.0% 4/10 (14.3–71.9) 60.0% 6/10")
         .prints("requested m-id from openai-compatible; returned simulated")
         .prints("does not prove which checkpoint")
         .prints("was frozen with the run");
@@ -136,6 +140,63 @@ fn repeats_show_tasks_that_always_pass_and_outputs_that_agree() {
         .map(|chance| format!("{:.3}", chance.as_f64().unwrap()))
         .collect();
     assert_eq!(pass_k, ["0.833", "0.667", "0.500"]);
+
+    let exported = project.rows("repeats");
+    let describe = |row: &Value| {
+        let value = row["value"].as_f64().unwrap();
+        format!("{} {value:.3}", fields(row, "k metric clusters"))
+    };
+    let expected = [
+        "1 pass_all 2 0.833",
+        "1 pass_any 2 0.833",
+        "2 pass_all 2 0.667",
+        "2 pass_any 2 1.000",
+        "3 pass_all 2 0.500",
+        "3 pass_any 2 1.000",
+    ];
+    assert_eq!(exported.iter().map(describe).collect::<Vec<_>>(), expected);
+    assert_eq!(repeats["by_k"][1]["pass_all"]["low"], exported[2]["low"]);
+}
+
+#[test]
+fn rejections_are_grouped_by_message_and_an_outage_is_neither_accepted_nor_rejected() {
+    let simulator = Simulator::start(|request| match task_of(request) {
+        task @ 0..3 => Response::error(400, &format!("enum {task} is too long (req_{task}ab)")),
+        3 => Response::error(400, "oneOf is not permitted"),
+        4 => busy(500),
+        _ => request.reply(RIGHT),
+    });
+    let project = Project::new(&simulator, 12);
+    project.ok("run suite --out run.db --retries 0 --outage 0");
+
+    let row = project.report_row();
+    assert_eq!(share(&row["accepted"]), "7/11");
+    let expected = [
+        "3 HTTP 400: enum # is too long (#)",
+        "1 HTTP 400: oneOf is not permitted",
+    ];
+    assert_eq!(
+        fields_of_each(items(&row["rejections"]), "trials message"),
+        expected
+    );
+    project
+        .ok("report run.db")
+        .prints("63.6% 7/11")
+        .prints("- 3 trials of m");
+}
+
+#[test]
+fn a_tail_of_latency_needs_enough_replies() {
+    let simulator = always_right();
+    let project = Project::new(&simulator, 100);
+    for (replies, known) in [(19, 1), (20, 2), (99, 2), (100, 3)] {
+        project.ok(&format!("run suite --out {replies}.db --limit {replies}"));
+        let report = project
+            .ok(&format!("report {replies}.db --format json"))
+            .json();
+        let latency = report["rows"][0]["latency_ms"].as_object().unwrap();
+        assert_eq!(latency.values().filter(|ms| ms.is_number()).count(), known);
+    }
 }
 
 #[test]
@@ -175,7 +236,7 @@ fn the_recorded_run_gives_the_readmes_figures() {
     let report = recorded_run().ok("report run.db").stdout;
     let table: Vec<_> = report
         .lines()
-        .skip_while(|line| !line.starts_with("model"))
+        .skip_while(|line| !line.starts_with("rank"))
         .take_while(|line| !line.is_empty())
         .collect();
     assert!(table.len() > 2, "{report}");

@@ -1,7 +1,7 @@
 //! `repeval export`: its flags.
 
 use repeval::ops::{self, ExportOptions};
-use repeval_report::{ExportFormat, ExportTable};
+use repeval_report::{ExportFormat, ExportTable, Measure};
 
 use crate::exit::{CommandResult, Exit};
 use crate::flags::{RunName, ViewFlags, word};
@@ -15,6 +15,9 @@ pub(super) struct Flags {
     name: RunName,
     #[arg(long, default_value = "rates", value_parser = word::<ExportTable>())]
     table: ExportTable,
+    /// What the table `ranks` ranks by, such as structure, f1 or 'field[/total]' [default: success]
+    #[arg(long, value_name = "METRIC")]
+    metric: Option<Measure>,
     /// [default: by the ending of -o, else csv]
     #[arg(long, value_parser = word::<ExportFormat>())]
     format: Option<ExportFormat>,
@@ -28,6 +31,7 @@ pub(super) fn execute(flags: Flags) -> CommandResult {
         scoring: flags.view.scoring,
         table: flags.table,
         by: flags.view.by,
+        metric: flags.metric,
         format: flags.format,
         output: flags.view.output,
         writer_needs_text: console::stdout_is_terminal(),

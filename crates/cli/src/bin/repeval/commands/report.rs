@@ -1,7 +1,7 @@
 //! `repeval report`: its flags.
 
 use repeval::ops::{self, ReportOptions};
-use repeval_report::Format;
+use repeval_report::{Dimension, Format, Measure};
 
 use crate::exit::CommandResult;
 use crate::flags::{GateFlags, RunName, ViewFlags, word};
@@ -11,6 +11,7 @@ use crate::{console, live, results};
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  \
     repeval report latest -o report.html\n  \
+    repeval report --pivot condition --metric f1 --format latex\n  \
     repeval report --by model,family --gate 'success>=0.9'")]
 pub(super) struct Flags {
     #[command(flatten)]
@@ -20,6 +21,12 @@ pub(super) struct Flags {
     format: Option<Format>,
     #[command(flatten)]
     view: ViewFlags,
+    /// What to rank by, such as structure, f1 or 'field[/total]' [default: success]
+    #[arg(long, value_name = "METRIC")]
+    metric: Option<Measure>,
+    /// Give only one table of the metric, for a paper, with this column's values across the top
+    #[arg(long, value_name = "COLUMN")]
+    pivot: Option<Dimension>,
     #[command(flatten)]
     gates: GateFlags,
 }
@@ -29,6 +36,8 @@ pub(super) fn execute(flags: Flags) -> CommandResult {
         run: flags.name.run,
         scoring: flags.view.scoring,
         by: flags.view.by,
+        metric: flags.metric,
+        pivot: flags.pivot,
         format: flags.format,
         output: flags.view.output,
         gates: flags.gates.gates,

@@ -1,0 +1,102 @@
+//! Partial credit: field accuracy, precision, recall, F1, the majority, and the user's own scores.
+
+use std::collections::BTreeMap;
+
+use repeval_core::ValueGrades;
+use repeval_storage::Outcome;
+
+use super::Estimated;
+use super::breakdown::Breakdown;
+use super::rates::TaskInCell;
+use crate::Measure;
+use crate::measure::{Amount, Graded, Meter, Tallied};
+use crate::statistics::Counted;
+
+/// Its methods all take the same meters: those of [`Meter::all_graded`].
+#[derive(Default)]
+pub(super) struct GradedTally {
+    /// By task. Nearly every run has these four metrics, so they share a few bytes.
+    values: BTreeMap<u32, ValueSums>,
+    /// For the majority and each own score, by the index of its meter.
+    others: BTreeMap<usize, BTreeMap<TaskInCell, Tallied>>,
+}
+
+#[derive(Default)]
+struct ValueSums {
+    field_accuracy: f64,
+    trials: u32,
+    right: u32,
+    wanted: u32,
+    given: u32,
+}
+
+impl GradedTally {
+    pub(super) fn add(&mut self, outcome: &Outcome, meters: &[Meter]) {
+        if let Some(values) = outcome.grades.values {
+            self.values
+                .entry(outcome.task as u32)
+                .or_default()
+                .add(values);
+        }
+        for (index, meter) in meters.iter().enumerate() {
+            if of_values(meter).is_none() && meter.amount(outcome).is_some() {
+                let tasks = self.others.entry(index).or_default();
+                meter.add(outcome, tasks.entry(TaskInCell::of(outcome)).or_default());
+            }
+        }
+    }
+
+    /// Only of the metrics that apply to some trial.
+    pub(super) fn sum_up(
+        &self,
+        meters: &[Meter],
+        breakdown: &Breakdown,
+    ) -> BTreeMap<Measure, Estimated> {
+        let mut figures = BTreeMap::new();
+        for (index, meter) in meters.iter().enumerate() {
+            let tasks = match of_values(meter) {
+                Some(amount) => {
+                    breakdown.by_task(self.values.iter().map(|(task, sums)| (*task, amount(sums))))
+                }
+                None => self.counted(index, breakdown),
+            };
+            if !tasks.is_empty() {
+                figures.insert(meter.measure.clone(), meter.estimate(&tasks).into());
+            }
+        }
+        figures
+    }
+
+    fn counted(&self, meter: usize, breakdown: &Breakdown) -> Vec<Counted> {
+        let tasks = self.others.get(&meter).into_iter().flatten();
+        breakdown.by_task(tasks.map(|(place, tallied)| (place.task, tallied.all())))
+    }
+}
+
+/// How a task's amount follows from its sums; `None` for a metric that does not count values.
+fn of_values(meter: &Meter) -> Option<fn(&ValueSums) -> Amount> {
+    let Measure::Graded(graded) = meter.measure else {
+        return None;
+    };
+    match graded {
+        Graded::FieldAccuracy => Some(|sums| Amount::new(sums.field_accuracy, sums.trials)),
+        Graded::Precision => Some(|sums| Amount::new(sums.right, sums.given)),
+        Graded::Recall => Some(|sums| Amount::new(sums.right, sums.wanted)),
+        Graded::F1 => Some(|sums| f1_amount(sums.right, sums.wanted, sums.given)),
+        Graded::Majority => None,
+    }
+}
+
+pub(super) fn f1_amount(right: u32, wanted: u32, given: u32) -> Amount {
+    Amount::new(2.0 * f64::from(right), f64::from(wanted) + f64::from(given))
+}
+
+impl ValueSums {
+    fn add(&mut self, values: ValueGrades) {
+        self.field_accuracy += values.field_accuracy;
+        self.trials += 1;
+        self.right = self.right.saturating_add(values.right);
+        self.wanted = self.wanted.saturating_add(values.wanted);
+        self.given = self.given.saturating_add(values.given);
+    }
+}

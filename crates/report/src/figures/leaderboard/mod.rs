@@ -1,0 +1,102 @@
+//! Ranks the cells, on the tasks that every one of them finished.
+//!
+//! The columns that cells give, such as the model, say who competes. Those that tasks give, such as
+//! the group, part the tasks into contests, and ranks hold within a contest.
+
+mod tally;
+
+use repeval_core::Experiment;
+use serde_json::{Value, json};
+
+pub(super) use self::tally::LeaderboardTally;
+use super::breakdown::{Breakdown, Key, RowId};
+use super::{Dimension, Estimated};
+use crate::Measure;
+use crate::statistics::RankRange;
+
+/// Every pair is compared on every task, so more rivals than this are sorted but not ranked.
+pub(crate) const MAX_RIVALS: usize = 1000;
+
+pub(crate) struct Leaderboard {
+    pub(crate) metric: Measure,
+    pub(crate) by: Vec<Dimension>,
+    /// How many compete in each contest.
+    pub(crate) rivals: usize,
+    /// Those that every cell finished.
+    pub(crate) tasks: usize,
+    pub(crate) tasks_left_out: usize,
+    /// In the suite's order.
+    pub(crate) contests: Vec<Contest>,
+}
+
+pub(crate) struct Contest {
+    /// The highest figure first.
+    pub(crate) entries: Vec<Entry>,
+}
+
+pub(crate) struct Entry {
+    pub(super) id: RowId,
+    pub(crate) key: Key,
+    pub(crate) figure: Estimated,
+    /// The finished trials of the contest's tasks.
+    pub(crate) trials: u64,
+    /// `None` where the figure is undefined, or the rivals are too many.
+    pub(crate) ranks: Option<RankRange>,
+}
+
+impl Leaderboard {
+    /// The columns of a report's rows, changed as far as ranking needs: one task tells no cells
+    /// apart, there must be someone to rank, and groups ask different things.
+    pub(super) fn dimensions(rows: &Breakdown, experiment: &Experiment) -> Vec<Dimension> {
+        let mut by = rows.by.clone();
+        by.retain(|dimension| *dimension != Dimension::Task);
+        if !by.iter().any(|dimension| dimension.is_of_cells(experiment)) {
+            by.splice(..0, [Dimension::Model, Dimension::Condition]);
+        }
+        if rows.has_groups && !by.contains(&Dimension::Group) {
+            by.push(Dimension::Group);
+        }
+        by
+    }
+
+    pub(crate) fn entries(&self) -> impl Iterator<Item = &Entry> {
+        self.contests.iter().flat_map(|contest| &contest.entries)
+    }
+
+    pub(crate) fn has_ranks(&self) -> bool {
+        self.rivals > 1 && self.entries().any(|entry| entry.ranks.is_some())
+    }
+}
+
+impl Contest {
+    /// Only one that is shown to be better than every other.
+    pub(crate) fn winner(&self) -> Option<&Entry> {
+        let mut ranked = self.entries.iter().filter(|entry| entry.ranks.is_some());
+        let first = ranked.next()?;
+        let has_rival = ranked.next().is_some();
+        (has_rival && first.ranks?.high == 1).then_some(first)
+    }
+
+    pub(crate) fn is_won_by(&self, entry: &Entry) -> bool {
+        self.winner().is_some_and(|winner| winner.id == entry.id)
+    }
+
+    /// Each entry, with its figures as programs get them.
+    pub(crate) fn as_json(&self) -> impl Iterator<Item = (&Entry, Value)> {
+        self.entries.iter().map(|entry| {
+            let mut figures = json!(entry.figure);
+            figures["rank_low"] = json!(entry.ranks.map(|ranks| ranks.low));
+            figures["rank_high"] = json!(entry.ranks.map(|ranks| ranks.high));
+            figures["trials"] = json!(entry.trials);
+            figures["winner"] = json!(self.is_won_by(entry));
+            (entry, figures)
+        })
+    }
+}
+
+impl Entry {
+    /// Sorts the entries as the rows of a report are: by cell, and then in the order of tasks.
+    pub(crate) fn order_in_suite(&self) -> impl Ord + use<> {
+        self.id
+    }
+}
