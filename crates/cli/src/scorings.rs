@@ -247,6 +247,11 @@ pub(crate) fn inherited_reviews(run: &RunFile, base: &Scoring) -> Result<Option<
     Ok(Some(Reviews::load(run)?))
 }
 
+/// For a scoring that differs from `base` only in the scorer's version.
+pub(crate) fn name_for_this_scorer(base: &Scoring) -> String {
+    format!("{}-scorer-{}", base.name, repeval_scorer::VERSION)
+}
+
 /// `wanted`, with a number after it if a scoring has that name.
 pub(crate) fn free_name(run: &RunFile, wanted: &str) -> Result<String, Error> {
     let scorings = run.scorings()?;

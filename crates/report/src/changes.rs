@@ -1,4 +1,4 @@
-//! What a new scoring changed: the rates before and after, and the trials that flipped.
+//! What a new scoring changed: the rates and graded scores before and after, and the trials that flipped.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::{panic, thread};
@@ -6,10 +6,10 @@ use std::{panic, thread};
 use repeval_core::text::count;
 use repeval_storage::{Outcome, Position, RunFile, Scoring};
 
-use crate::figures::{FindingKind, Metric};
-use crate::wording::numbers::metric_cell;
+use crate::figures::{FindingKind, Metric, Row};
+use crate::wording::numbers::{estimated_cell, metric_cell};
 use crate::wording::{caveats, short_trial_id, standing};
-use crate::{Document, Error, Report, Table, sections};
+use crate::{Cell, Document, Error, Measure, Report, Table, sections};
 
 /// So many trials are named for each kind of flip.
 const EXAMPLES: usize = 3;
@@ -51,6 +51,7 @@ pub fn changes(run: &RunFile, before: &Scoring, after: &Scoring) -> Result<Docum
     ));
     write_caveats(run, &change.after, &mut document)?;
     document.section("Success, and the layers that moved", change.rates_table());
+    document.section("The graded scores that moved", change.grades_table());
     sections::judge::write(&change.after, &mut document);
 
     if change.flipped.is_empty() {
@@ -105,12 +106,8 @@ impl Change {
     }
 
     fn rates_table(&self) -> Table {
-        let mut table = self
-            .after
-            .table()
-            .texts(["metric"])
-            .figures(["before", "after"]);
-        for (old_row, new_row) in self.before.measured_rows().zip(self.after.measured_rows()) {
+        let mut table = self.empty_table();
+        for (old_row, new_row) in self.rows() {
             for metric in Metric::results() {
                 let before = metric_cell(old_row, metric);
                 let after = metric_cell(new_row, metric);
@@ -120,6 +117,31 @@ impl Change {
             }
         }
         table
+    }
+
+    fn grades_table(&self) -> Table {
+        let mut table = self.empty_table();
+        for (old_row, new_row) in self.rows() {
+            let of_either = old_row.metrics.keys().chain(new_row.metrics.keys());
+            for metric in of_either.collect::<BTreeSet<_>>() {
+                let before = graded_cell(old_row, metric);
+                let after = graded_cell(new_row, metric);
+                if before != after {
+                    table.row(new_row.labels(), [metric.to_string().into(), before, after]);
+                }
+            }
+        }
+        table
+    }
+
+    fn empty_table(&self) -> Table {
+        let table = self.after.table();
+        table.texts(["metric"]).figures(["before", "after"])
+    }
+
+    /// Each row before, with the same row after.
+    fn rows(&self) -> impl Iterator<Item = (&Row, &Row)> {
+        self.before.measured_rows().zip(self.after.measured_rows())
     }
 
     fn count_flips(&self, run: &RunFile) -> Result<BTreeMap<FlipKind, Flips>, Error> {
@@ -152,6 +174,13 @@ impl Flips {
         if self.examples.len() < EXAMPLES {
             self.examples.push(short_trial_id(trial));
         }
+    }
+}
+
+fn graded_cell(row: &Row, metric: &Measure) -> Cell {
+    match row.metrics.get(metric) {
+        Some(figure) => estimated_cell(figure, metric),
+        None => "n/a".into(),
     }
 }
 

@@ -64,8 +64,9 @@ pub fn rescore(options: RescoreOptions, events: &Events) -> Result<Scored, Error
     }
     let reviews = scorings::inherited_reviews(&run, &base)?;
     let default_name = match options.verifier {
-        Some(_) => &verifier.name,
-        None => "relabelled",
+        Some(_) => verifier.name.clone(),
+        None if options.labels.is_empty() => scorings::name_for_this_scorer(&base),
+        None => "relabelled".to_owned(),
     };
     let addition = Addition {
         base: &base,
@@ -74,7 +75,7 @@ pub fn rescore(options: RescoreOptions, events: &Events) -> Result<Scored, Error
         judge_answers,
         reviews: reviews.as_ref(),
         name: options.name.as_deref(),
-        default_name,
+        default_name: &default_name,
         allow_commands: options.allow_commands,
     };
     addition.apply(&run, &lock, events)

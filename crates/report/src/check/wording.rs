@@ -20,7 +20,7 @@ impl CheckReport {
         ));
         let interval = self.failure_interval();
         document.paragraph(format!(
-            "Failure rate {}% ({}% to {}%), with its 95% Wilson interval.",
+            "Failure rate {}% ({}% to {}%), with its 95% interval.",
             percent(interval.rate),
             percent(interval.low),
             percent(interval.high)

@@ -91,6 +91,7 @@ impl Report {
     /// Quicker than [`Self::compute`], since it has nothing of causes, fields or calls.
     pub(crate) fn compute_only_rates(run: &RunFile, scoring: &Scoring) -> Result<Self, Error> {
         let mut report = Self::without_counts(run, scoring, &View::default())?;
+        report.meters = Meter::all_graded(run, scoring)?;
         let tallies = report.count_trials(run, Detail::Verdicts, &mut None)?;
         report.sum_up(tallies);
         Ok(report)

@@ -2,6 +2,7 @@
 
 mod calls;
 mod conversation;
+mod grades;
 mod list;
 mod repair;
 mod trial;

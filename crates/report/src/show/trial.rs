@@ -3,7 +3,7 @@
 use repeval_core::{Finding, Labels, Layer, Score, Status, Word};
 use repeval_storage::{Position, RunFile, Scoring, TrialReader, TrialRecord};
 
-use super::{calls, conversation, renamed_tools, write_verbatim};
+use super::{calls, conversation, grades, renamed_tools, write_verbatim};
 use crate::{Document, Error};
 
 /// Whether to show the raw bodies that each call sent and received.
@@ -33,6 +33,7 @@ pub fn show_trial(
     write_labels(&trial.task.labels, score, &mut document);
     if trial.status != Status::Pending {
         write_verdicts(score, scoring, &mut document);
+        grades::write(score, &mut document);
     }
     if !score.findings.is_empty() {
         document.heading("Findings");

@@ -59,7 +59,9 @@ impl Marked {
         for same_field in marks.chunk_by_mut(|a, b| a.field == b.field) {
             let counts = total_of(same_field);
             marked.total += counts;
-            marked.add_classes(same_field);
+            marked
+                .classes
+                .extend(same_field.iter().filter_map(class_of));
 
             let tallied = tally_of(same_field);
             let is_invented = tallied.is_none() && counts.labelled() == 0;
@@ -76,6 +78,7 @@ impl Marked {
         }
         let tallied = marked.tally.get("").copied();
         marked.fields.add("", of_the_whole, tallied);
+        merge_equal(&mut marked.classes);
         marked
     }
 
@@ -98,12 +101,6 @@ impl Marked {
             class.given = None;
         }
         merge_equal(&mut self.classes);
-    }
-
-    fn add_classes(&mut self, same_field: &[Mark<'_>]) {
-        let mut classes: Vec<_> = same_field.iter().filter_map(class_of).collect();
-        merge_equal(&mut classes);
-        self.classes.append(&mut classes);
     }
 }
 

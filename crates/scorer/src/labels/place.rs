@@ -131,6 +131,18 @@ impl<'a> Place<'a> {
         })
     }
 
+    /// Where only the verdict is needed, a plain value is spared its marks and its message.
+    pub(super) fn is_met(
+        &self,
+        label: &Label<'a>,
+        actual: Option<&'a Value>,
+    ) -> Result<bool, TooManySteps> {
+        match label {
+            Label::Scalar(_) if !self.is_ignored() => self.accepts(label, actual),
+            _ => Ok(self.compare(label, actual)?.findings.is_empty()),
+        }
+    }
+
     /// For the labels that have no parts.
     fn accepts(&self, label: &Label<'a>, actual: Option<&'a Value>) -> Result<bool, TooManySteps> {
         let Some(actual) = actual else {
@@ -147,7 +159,7 @@ impl<'a> Place<'a> {
                 // What is ruled out stays so, whatever further keys it comes with.
                 let mut lenient = self.clone();
                 lenient.terms.unlabelled = Unlabelled::Ignored;
-                !lenient.compare(unwanted, Some(actual))?.findings.is_empty()
+                !lenient.is_met(unwanted, Some(actual))?
             }
             Label::Object(_) | Label::List(_) | Label::Any(_) | Label::Contains(_) => false,
         })

@@ -40,7 +40,7 @@ impl<'a, 'l> Ballot<'a, 'l> {
     pub(super) fn cast(&self) -> Result<Vote, TooManySteps> {
         let mut is_right = false;
         for label in &self.labels {
-            is_right |= self.place.compare(label, self.value)?.findings.is_empty();
+            is_right |= self.place.is_met(label, self.value)?;
         }
         let digest = self.digest();
         let identity = i64::from_le_bytes(std::array::from_fn(|index| digest[index]));

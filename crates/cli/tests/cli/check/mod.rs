@@ -47,12 +47,12 @@ fn ten_failures_in_forty_eight() -> Project {
 }
 
 #[test]
-fn ten_of_forty_eight_reads_as_its_wilson_interval_and_outputs_are_counted_not_causes() {
+fn ten_of_forty_eight_has_its_interval_and_outputs_are_counted_not_causes() {
     let project = ten_failures_in_forty_eight();
     let output = project
         .exits(1, CHECK)
         .prints("48 outputs: 38 passed, 10 failed")
-        .prints("20.8% (11.7% to 34.3%)")
+        .prints("20.8% (11.1% to 35.2%)")
         .prints(
             "enum_case at /team: 8 outputs (lines 1, 2, 3, 4, 5, 6, 7, 8). \
              Fix: give the exact spellings",

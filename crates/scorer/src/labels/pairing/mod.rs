@@ -118,11 +118,9 @@ impl<'a> Search<'a> {
         let item = &self.items[pair.item];
         if let Some(key) = self.list.comparison.pairing_key
             && let Some(wanted) = label.field(key)
+            && !place.property(key).is_met(wanted, item.get(key))?
         {
-            let of_key = place.property(key).compare(wanted, item.get(key))?;
-            if !of_key.findings.is_empty() {
-                return Ok(None);
-            }
+            return Ok(None);
         }
         place.compare(label, Some(item)).map(Some)
     }

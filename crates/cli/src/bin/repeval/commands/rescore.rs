@@ -2,7 +2,6 @@
 
 use std::path::PathBuf;
 
-use clap::ArgGroup;
 use clap::builder::NonEmptyStringValueParser;
 use repeval::ops::{self, LabelFile, RescoreOptions};
 
@@ -11,13 +10,12 @@ use crate::flags::RunName;
 use crate::{live, results};
 
 /// Judge a run's stored replies again, offline, with a new verifier or corrected labels
+///
+/// With neither, this release judges them as the run did, which gives an older run its grades.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  \
     repeval rescore latest --verifier lenient.toml\n  \
     repeval rescore latest --labels tickets=tickets.jsonl --name relabelled")]
-#[command(
-    group = ArgGroup::new("change").args(["verifier", "labels"]).required(true).multiple(true)
-)]
 pub(super) struct Flags {
     #[command(flatten)]
     run: RunName,
