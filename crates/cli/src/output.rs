@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
-use repeval_report::Format;
+use repeval_report::{AnswerFormat, Format};
 use repeval_storage::RunFile;
 use tempfile::NamedTempFile;
 
@@ -25,6 +25,11 @@ pub enum OutputError {
         "no report ends in .{0}: use .txt, .md, .html, .tex, .json or .xml, or name the --format"
     )]
     UnknownReportEnding(String),
+    #[error(
+        "no report ends in .{0}: use .txt, .md, .html, .tex, .json, .csv or .jsonl, or name the \
+         --format"
+    )]
+    UnknownAnswerEnding(String),
 }
 
 const BUFFER_BYTES: usize = 64 << 10;
@@ -91,6 +96,21 @@ pub(crate) fn report_format(
         None | Some("txt" | "log") => Ok(Format::Text),
         Some(ending) => Format::of_extension(&ending.to_lowercase())
             .ok_or_else(|| OutputError::UnknownReportEnding(ending.to_owned())),
+    }
+}
+
+/// As [`report_format`], for a comparison, a plan or a history.
+pub(crate) fn answer_format(
+    named: Option<AnswerFormat>,
+    path: Option<&Path>,
+) -> Result<AnswerFormat, OutputError> {
+    if let Some(format) = named {
+        return Ok(format);
+    }
+    match path.and_then(|path| path.extension()?.to_str()) {
+        None => Ok(AnswerFormat::Text),
+        Some(ending) => AnswerFormat::of_extension(&ending.to_lowercase())
+            .ok_or_else(|| OutputError::UnknownAnswerEnding(ending.to_owned())),
     }
 }
 

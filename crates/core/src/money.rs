@@ -24,6 +24,11 @@ impl Usd {
         self.0.checked_div(count.into()).map(Self)
     }
 
+    /// Not exact, so only for ratios and thresholds.
+    pub fn to_f64(self) -> f64 {
+        self.0.as_f64()
+    }
+
     /// For reading, with three significant digits below a dollar: `$1.20`, `$0.00219`.
     pub fn rounded(self) -> String {
         let rounded = if self.0 < Decimal::ONE {

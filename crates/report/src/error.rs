@@ -1,6 +1,6 @@
 //! Why a report, a comparison or an export could not be made.
 
-use crate::{Dimension, Format, Measure, UnknownName};
+use crate::{Measure, NoMatch};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -25,22 +25,18 @@ pub enum Error {
     )]
     NoGrades { run: String, measure: Measure },
 
-    #[error("--gate {gate}: the run has {unknown}")]
-    GateOnUnknownName { gate: String, unknown: UnknownName },
+    #[error("--gate {gate}: the run has {reason}")]
+    GatePicksNothing { gate: String, reason: NoMatch },
 
-    #[error("--gate {gate}: the run has no such cell, since the suite excludes it")]
-    GateOnExcludedCell { gate: String },
+    #[error("the run {run} has {reason}")]
+    SidePicksNothing { run: String, reason: NoMatch },
 
-    /// The gate is narrowed to a model or a condition, but the rows pool them.
-    #[error("--gate {gate}: add {dimension} to --by")]
-    GateOnPooledRows { gate: String, dimension: Dimension },
-
-    #[error("the run {run} has {unknown}")]
-    SideOnUnknownName { run: String, unknown: UnknownName },
+    #[error("{flag} {margin} is no fraction below 1; for five points, write 0.05 or 5%")]
+    MarginTooLarge { flag: &'static str, margin: f64 },
 
     #[error(
         "no cell of one side has a namesake on the other ({}); \
-         narrow each, as in RUN:model=M,condition=C",
+         narrow each, as in RUN:model=M,condition=C, or pass --pool",
         .cells.join("; ")
     )]
     NoCellsToPair { cells: Vec<String> },
@@ -48,6 +44,9 @@ pub enum Error {
     #[error("the two sides share no finished task; tasks are matched by family and id")]
     NoSharedTask,
 
-    #[error("a comparison has no {0} form")]
-    NoComparisonIn(Format),
+    #[error("no task is judged for {0} on both sides; choose another --metric")]
+    NothingJudged(Measure),
+
+    #[error("a plan needs at least two tasks that are judged for {0} on both sides")]
+    PilotTooSmall(Measure),
 }

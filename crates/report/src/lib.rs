@@ -9,25 +9,28 @@
 //!   orders them. Sentences that several outputs share are in `wording`.
 //! - `render` writes each format, and `page` adds the trials that the HTML report explores.
 //! - `sent` reads from a stored request what the model was told.
-//! - `gate` holds figures against a threshold, and `cell_filter` picks the cells that it covers.
-//! - `changes`, `check`, `compare`, `export`, `review` and `show` each make the output of one
-//!   command.
+//! - `measure` says what a ranking, a gate or a comparison is about, and `filter` which cells and
+//!   tasks it covers. `gate` holds it against a threshold.
+//! - `compare` pairs two sides by task, and `plan` and `history` build on it. Each is an `answer`.
+//! - `changes`, `check`, `export`, `review` and `show` each make the output of one command.
 //!
 //! Internal to the `repeval` binary: this API may change in any release.
 
-mod cell_filter;
+mod answer;
 mod changes;
 mod check;
+mod clusters;
 mod compare;
 mod document;
 mod error;
 mod export;
 mod figures;
+mod filter;
 mod gate;
-// Its users are on their way.
-#[allow(dead_code, unused_imports)]
+mod latency;
 mod measure;
 mod page;
+mod plan;
 mod render;
 mod review;
 mod sections;
@@ -36,16 +39,18 @@ mod show;
 pub mod statistics;
 mod wording;
 
-pub use cell_filter::{CellFilter, FilterError, SideFilter, UnknownName};
+pub use answer::{Answer, AnswerFormat, Flat};
 pub use changes::changes;
 pub use check::CheckReport;
-pub use compare::{Comparison, Side};
+pub use compare::{CompareGates, Comparison, Question, Side};
 pub use document::{Block, Cell, Document, Table};
 pub use error::Error;
 pub use export::{ExportFormat, ExportTable, export};
 pub use figures::{Dimension, Metric, Report, UnknownDimension, View, ViewError};
-pub use gate::{Gate, GateError, GateResult, ROUNDING};
+pub use filter::{Filter, FilterError, NoMatch, SideFilter};
+pub use gate::{Gate, GateError, GateResult, GateVerdict, Gates, ROUNDING, parse_margin};
 pub use measure::{Graded, Measure, UnknownMeasure};
+pub use plan::Plan;
 pub use render::Format;
 pub use review::{
     Draw, DrawMark, Drawn, Notes, Origin, Returned, Reviewed, Reviews, describe_calibration,

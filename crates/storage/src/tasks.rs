@@ -26,6 +26,18 @@ pub struct TaskFacets {
 }
 
 impl TaskFacets {
+    pub fn of(index: usize, task: Task) -> Self {
+        Self {
+            index,
+            family: task.family,
+            id: task.id,
+            group: task.group,
+            split: task.split,
+            tags: task.tags,
+            expected_decision: task.labels.decision,
+        }
+    }
+
     /// The name of the task's cluster; `None` where each task is its own.
     pub fn cluster(&self, by: &Cluster) -> Option<&str> {
         match by {
@@ -79,6 +91,16 @@ impl RunFile {
             FROM task JOIN label ON label.task = id AND label.scoring = ?
             ORDER BY id"#;
         self.database.each(sql, [scoring], read_facets, visit)
+    }
+
+    /// All at once, in order of their indexes.
+    pub fn task_facets(&self, scoring: ScoringId) -> Result<Vec<TaskFacets>> {
+        let mut tasks = Vec::new();
+        self.each_task_facets(scoring, |task| {
+            tasks.push(task);
+            Ok::<_, Error>(())
+        })?;
+        Ok(tasks)
     }
 
     /// The text of a task's contract under the suite's first condition.

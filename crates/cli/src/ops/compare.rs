@@ -1,37 +1,69 @@
-//! `compare`: two conditions, models, scorings or runs, paired by task.
+//! `compare` and `plan`: two conditions, models, scorings or runs, paired by task.
 
 use std::path::PathBuf;
 
-use repeval_report::{CellFilter, Comparison, Format, Gate, GateResult, Side};
+use repeval_report::{
+    Answer, AnswerFormat, CompareGates, Comparison, Filter, GateResult, Plan, Question, Side,
+};
 use repeval_storage::RunFile;
 
 use crate::event::Note;
 use crate::output::{self, Writer};
 use crate::{Error, Events, runs};
 
+/// Which two sides, what is asked of them, and where the answer goes.
 pub struct CompareOptions {
     pub base: Selector,
     pub new: Selector,
+    pub question: Question,
     /// By the ending of `output`, unless one is named.
-    pub format: Option<Format>,
+    pub format: Option<AnswerFormat>,
     pub output: Option<PathBuf>,
-    pub gates: Vec<Gate>,
 }
 
 /// One side of a comparison.
 #[derive(Clone)]
 pub struct Selector {
     pub run: String,
-    pub filter: CellFilter,
+    pub filter: Filter,
     /// The frozen one, unless another is named.
     pub scoring: Option<String>,
 }
 
 pub fn compare(
-    options: CompareOptions,
+    options: &CompareOptions,
+    gates: &CompareGates,
     writer: &mut Writer<'_>,
     events: &Events,
 ) -> Result<Vec<GateResult>, Error> {
+    let compute =
+        |base: &Side<'_>, new: &Side<'_>| Comparison::compute(base, new, &options.question, gates);
+    Ok(answer(options, compute, writer, events)?.gates)
+}
+
+/// `detect` is the difference that the planned study is to show.
+pub fn plan(
+    options: &CompareOptions,
+    detect: f64,
+    writer: &mut Writer<'_>,
+    events: &Events,
+) -> Result<(), Error> {
+    let compute =
+        |base: &Side<'_>, new: &Side<'_>| Plan::compute(base, new, &options.question, detect);
+    answer(options, compute, writer, events)?;
+    Ok(())
+}
+
+/// Opens the sides, and writes what `compute` makes of them.
+fn answer<A: Answer>(
+    options: &CompareOptions,
+    compute: impl FnOnce(&Side<'_>, &Side<'_>) -> Result<A, repeval_report::Error>,
+    writer: &mut Writer<'_>,
+    events: &Events,
+) -> Result<A, Error> {
+    let path = options.output.as_deref();
+    let format = output::answer_format(options.format, path)?;
+
     let base_path = runs::locate(&options.base.run, events)?;
     let new_path = runs::locate(&options.new.run, events)?;
     let base_run = runs::snapshot(&base_path, events)?;
@@ -42,26 +74,23 @@ pub fn compare(
     } else {
         &runs::snapshot(&new_path, events)?
     };
-    let base = side(options.base, &base_run)?;
-    let new = side(options.new, new_run)?;
-    let comparison = Comparison::compute(&base, &new)?;
+    let base = side(&options.base, &base_run)?;
+    let new = side(&options.new, new_run)?;
 
-    let path = options.output.as_deref();
-    let format = output::report_format(options.format, path)?;
-    output::write_verdict(path, writer, &comparison.render(format)?)?;
+    let answer = compute(&base, &new)?;
+    output::write_verdict(path, writer, &answer.render(format)?)?;
     mention_later_scoring(&base, events)?;
     if !is_one_run || new.scoring.id != base.scoring.id {
         mention_later_scoring(&new, events)?;
     }
-    let results = options.gates.iter().map(|gate| comparison.check(gate));
-    Ok(results.collect())
+    Ok(answer)
 }
 
-fn side(selector: Selector, run: &RunFile) -> Result<Side<'_>, Error> {
+fn side<'a>(selector: &Selector, run: &'a RunFile) -> Result<Side<'a>, Error> {
     Ok(Side {
         run,
         scoring: runs::find_scoring(run, selector.scoring.as_deref())?,
-        filter: selector.filter,
+        filter: selector.filter.clone(),
     })
 }
 

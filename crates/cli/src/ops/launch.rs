@@ -3,18 +3,17 @@
 use std::path::PathBuf;
 
 use repeval_core::{Experiment, Limits, Purpose, Spending};
-use repeval_report::{Document, Gate, GateResult, Report};
+use repeval_report::{Document, GateResult, Gates, Report};
 use repeval_runner::{Route, Runner};
 use repeval_storage::{Counts, RunFile};
 
-use super::report::check_gates;
 use crate::calls::{self, EarlyStop, LimitOverrides, Operation, Trust};
 use crate::runs::{self, LockedRun};
 use crate::{CancellationToken, Error, Events};
 
 #[derive(Default)]
 pub struct LaunchOptions {
-    pub gates: Vec<Gate>,
+    pub gates: Gates,
     pub limits: LimitOverrides,
     pub trust: Trust,
 }
@@ -77,7 +76,7 @@ impl LaunchOptions {
 impl Launching {
     pub(super) async fn drive(
         self,
-        gates: &[Gate],
+        gates: &Gates,
         events: &Events,
         interrupt: &CancellationToken,
     ) -> Result<RunSummary, Error> {
@@ -113,25 +112,27 @@ impl Launching {
 }
 
 /// Finds a misspelled name in a gate before anything is paid for.
-pub(super) fn check_gates_fit(gates: &[Gate], experiment: &Experiment) -> Result<(), Error> {
-    for gate in gates {
-        gate.check_fit(experiment)?;
+pub(super) fn check_gates_fit(gates: &Gates, run: &RunFile) -> Result<(), Error> {
+    if gates.all.is_empty() {
+        return Ok(());
     }
-    Ok(())
+    let frozen = runs::find_scoring(run, None)?;
+    let tasks = run.task_facets(frozen.id)?;
+    Ok(gates.check_fit(&run.experiment, &frozen.verifier, || &tasks)?)
 }
 
-pub(super) fn closing_report(run: &RunFile, gates: &[Gate]) -> Result<ClosingReport, Error> {
+pub(super) fn closing_report(run: &RunFile, gates: &Gates) -> Result<ClosingReport, Error> {
     let frozen = runs::find_scoring(run, None)?;
     let report = Report::compute(run, &frozen, &[])?;
     Ok(ClosingReport {
         run: run.path().to_owned(),
         summary: report.summary(),
-        gates: check_gates(gates, &report, run)?,
+        gates: report.check(gates, run)?,
     })
 }
 
 /// On a full disk even reading may fail, and why the run stopped is what matters.
-fn stopped(stop: EarlyStop, run: &RunFile, gates: &[Gate]) -> RunSummary {
+fn stopped(stop: EarlyStop, run: &RunFile, gates: &Gates) -> RunSummary {
     let report = if stop.is_interrupted() {
         None
     } else {

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use repeval_core::Shard;
 use repeval_core::text::{count, excerpt};
-use repeval_report::Gate;
+use repeval_report::Gates;
 use repeval_storage::{RunFile, ShardSources};
 
 use super::launch::{ClosingReport, check_gates_fit, closing_report};
@@ -18,7 +18,7 @@ pub struct MergeOptions {
     pub out: Option<PathBuf>,
     /// Whether to leave the trials of missing shards pending, and not refuse.
     pub allow_missing: bool,
-    pub gates: Vec<Gate>,
+    pub gates: Gates,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -95,7 +95,7 @@ pub fn merge(options: MergeOptions, events: &Events) -> Result<ClosingReport, Er
 
     let shards: Vec<_> = shards.into_values().collect();
     let (first, others) = shards.split_first().ok_or(MergeError::NoShards)?;
-    check_gates_fit(&options.gates, &first.experiment)?;
+    check_gates_fit(&options.gates, first)?;
     // A missing shard would have reused what the others did.
     let sources = if is_whole {
         ShardSources::default()

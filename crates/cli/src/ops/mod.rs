@@ -19,7 +19,7 @@ mod show;
 mod validate;
 
 pub use check::{CheckError, CheckOptions, CheckSummary, Doubt, RecordError, check};
-pub use compare::{CompareOptions, Selector, compare};
+pub use compare::{CompareOptions, Selector, compare, plan};
 pub use export::{ExportError, ExportOptions, export};
 pub use init::{InitError, InitOptions, InitSummary, OwnFiles, init};
 pub use judge::{

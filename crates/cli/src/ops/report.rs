@@ -2,8 +2,7 @@
 
 use std::path::PathBuf;
 
-use repeval_report::{Dimension, Format, Gate, GateResult, Measure, Report, View};
-use repeval_storage::RunFile;
+use repeval_report::{Dimension, Format, GateResult, Gates, Measure, Report, View};
 
 use crate::output::{self, Writer};
 use crate::{Error, Events, runs};
@@ -19,7 +18,7 @@ pub struct ReportOptions {
     /// By the ending of `output`, unless one is named.
     pub format: Option<Format>,
     pub output: Option<PathBuf>,
-    pub gates: Vec<Gate>,
+    pub gates: Gates,
 }
 
 pub fn report(
@@ -35,7 +34,7 @@ pub fn report(
         pivot: options.pivot,
     };
     let report = Report::of_view(&run, &scoring, &view)?;
-    let gates = check_gates(&options.gates, &report, &run)?;
+    let gates = report.check(&options.gates, &run)?;
     let report = report.with_gates(gates.clone());
 
     let path = options.output.as_deref();
@@ -43,16 +42,4 @@ pub fn report(
     output::write_verdict(path, writer, &report.render(format, &run)?)?;
     runs::mention_later_scoring(&run, &scoring, events)?;
     Ok(gates)
-}
-
-pub(super) fn check_gates(
-    gates: &[Gate],
-    report: &Report,
-    run: &RunFile,
-) -> Result<Vec<GateResult>, Error> {
-    let mut results = Vec::new();
-    for gate in gates {
-        results.push(report.check(gate, run)?);
-    }
-    Ok(results)
 }

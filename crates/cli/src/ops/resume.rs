@@ -27,7 +27,7 @@ pub async fn resume(
     let launch = &options.launch;
     let locked = runs::open_to_write(&runs::locate(&options.run, events)?, events)?;
     let run = &locked.run;
-    check_gates_fit(&launch.gates, &run.experiment)?;
+    check_gates_fit(&launch.gates, run)?;
     let changed = run.changed_suite_files()?;
     if !changed.is_empty() {
         events.warn(Warning::SuiteChanged(changed));

@@ -1,165 +1,264 @@
-//! Two cells, paired by task.
+//! All the figures of one pair of cells, or of pools of cells.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeSet, HashMap};
 
-use indexmap::{IndexMap, IndexSet};
-use repeval_core::Cluster;
 use serde::Serialize;
 
-use super::side::FinishedTask;
-use super::{Partners, setups};
-use crate::Error;
-use crate::figures::{Metric, Passes, Share};
-use crate::statistics::{Counted, Interval, difference};
+use super::flips::{self, Flip};
+use super::paired::{Counting, Paired, Part, SharedTask};
+use super::record::TaskRecord;
+use super::replies::Replies;
+use super::row::{self, Kind, Row, RowMaker};
+use super::setups;
+use super::usage::Usage;
+use crate::measure::Amount;
+use crate::statistics::Flag;
+use crate::{Dimension, Error, Measure};
+
+/// A tag with more values names tasks more than it sorts them, and would dull every other test.
+const MAX_SUBSETS: usize = 50;
 
 #[derive(Serialize)]
-pub(super) struct Pair {
-    pub(super) base: String,
-    pub(super) new: String,
-    pub(super) shared_tasks: usize,
-    pub(super) only_in_base: usize,
-    pub(super) only_in_new: usize,
+pub(crate) struct Pair {
+    pub(crate) base: String,
+    pub(crate) new: String,
+    pub(crate) shared_tasks: usize,
+    pub(crate) only_in_base: usize,
+    pub(crate) only_in_new: usize,
     /// What differs between the two set-ups.
     #[serde(rename = "differences")]
-    pub(super) setup_differences: Vec<String>,
-    pub(super) rows: Vec<Difference>,
+    pub(crate) setup_differences: Vec<String>,
+    /// Each metric, for each part of the tasks.
+    pub(crate) rows: Vec<Row>,
     /// The worst first.
     pub(super) flipped: Vec<Flip>,
+    /// The rows of every other kind.
+    pub(super) details: Vec<Row>,
+    pub(crate) usage: Usage,
+    pub(crate) replies: Replies,
+    /// The new side's cells, in words.
+    #[serde(skip)]
+    pub(super) name: String,
+    #[serde(skip)]
+    metric: String,
 }
 
-/// One metric in one group of tasks.
-#[derive(Serialize)]
-pub(super) struct Difference {
-    pub(super) group: Option<String>,
-    pub(super) metric: Metric,
-    pub(super) base: Share,
-    pub(super) new: Share,
-    /// New less base.
-    pub(super) diff: Interval,
-    /// The interval leaves out zero.
-    pub(super) distinguishable: bool,
+/// The main metric on one part of the tasks, with the rows that say how far errors explain it.
+#[derive(Clone, Copy)]
+pub(crate) struct Contrast<'a> {
+    pub(crate) all_trials: &'a Row,
+    /// `None` if no task got a reply on both sides.
+    pub(crate) among_replies: Option<&'a Row>,
+    pub(crate) errors: &'a Row,
 }
 
-/// A task whose share of successes moved.
-#[derive(Serialize)]
-pub(super) struct Flip {
-    pub(super) family: String,
-    pub(super) task: String,
-    pub(super) base: Passes,
-    pub(super) new: Passes,
+/// What a contrast shows.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Conclusion {
+    /// Among replies, as is the next.
+    Worse,
+    Better,
+    /// The sides differ in their errors, but not in their replies.
+    OnlyErrors,
+    NotShown,
 }
-
-/// A task that has finished trials on both sides.
-pub(super) struct SharedTask<'a> {
-    pub(super) base: FinishedTask<'a>,
-    pub(super) new: FinishedTask<'a>,
-}
-
-/// The same tasks on each side, in the same order.
-#[derive(Default)]
-struct PairedCounts {
-    base: Vec<Counted>,
-    new: Vec<Counted>,
-}
-
-/// By group, in the suite's order, and then by metric.
-type GroupCounts<'a> = IndexMap<Option<&'a str>, BTreeMap<Metric, PairedCounts>>;
 
 impl Pair {
-    pub(super) fn of(cells: Partners<'_>) -> Result<Self, Error> {
-        let Partners { base, new } = cells;
-        let shared = shared_tasks(cells);
-        let mut flipped: Vec<Flip> = shared.iter().filter_map(Flip::of).collect();
-        flipped.sort_by(|a, b| a.change().total_cmp(&b.change()));
+    pub(super) fn of(paired: &Paired<'_>, metric: &Measure) -> Result<Self, Error> {
+        let mut rows = Vec::new();
+        let mut details = Vec::new();
+        for part in paired.parts() {
+            rows.extend(metric_rows(paired, &part));
+            details.extend(error_rows(paired, &part, metric));
+        }
+        let replied = paired.whole().only(SharedTask::has_replies);
+        details.extend(cause_rows(paired, &replied));
+        details.extend(field_rows(paired, &replied));
+        details.extend(subset_rows(paired, &replied, metric));
         Ok(Self {
-            base: base.title(),
-            new: new.title(),
-            shared_tasks: shared.len(),
-            only_in_base: base.finished_task_count() - shared.len(),
-            only_in_new: new.finished_task_count() - shared.len(),
-            setup_differences: setups::differences(cells, &shared)?,
-            rows: differences(&shared, &base.side.run.experiment.cluster),
-            flipped,
+            base: paired.base.title(),
+            new: paired.new.title(),
+            shared_tasks: paired.tasks.len(),
+            only_in_base: paired.only_in_base,
+            only_in_new: paired.only_in_new,
+            setup_differences: setups::differences(paired)?,
+            rows,
+            flipped: flips::find(paired, &replied)?,
+            details,
+            usage: Usage::of(&paired.whole()),
+            replies: Replies::of(paired),
+            name: paired.new.name.clone(),
+            metric: metric.to_string(),
         })
     }
+
+    /// One for each part of the tasks that the main metric applies to.
+    pub(crate) fn contrasts(&self) -> Vec<Contrast<'_>> {
+        let key = |row: &Row| -> Vec<Option<String>> { row.by.values().cloned().collect() };
+        let details = self.details.iter();
+        let details: HashMap<_, _> = details.map(|row| ((row.kind, key(row)), row)).collect();
+        let contrast = |all_trials| {
+            let find = |kind| details.get(&(kind, key(all_trials))).copied();
+            Some(Contrast {
+                all_trials,
+                among_replies: find(Kind::AmongReplies),
+                errors: find(Kind::Errors)?,
+            })
+        };
+        let main_rows = self.rows.iter().filter(|row| row.metric == self.metric);
+        main_rows.filter_map(contrast).collect()
+    }
+
+    /// The causes, fields and subsets that changed beyond chance, the surest first.
+    pub(super) fn changes(&self) -> Vec<&Row> {
+        let explains = |row: &&Row| matches!(row.kind, Kind::Cause | Kind::Field | Kind::Subset);
+        let mut changes: Vec<&Row> = self.details.iter().filter(explains).collect();
+        changes.retain(|row| row.change != Flag::NotShown);
+        changes.sort_by(|a, b| a.p.total_cmp(&b.p));
+        changes
+    }
+
+    /// The other metrics that changed beyond chance.
+    pub(super) fn other_changed_metrics(&self) -> impl Iterator<Item = &Row> {
+        let others = self.rows.iter().filter(|row| row.metric != self.metric);
+        others.filter(|row| row.change != Flag::NotShown)
+    }
 }
 
-/// Tasks are matched by family and id, since their indexes may differ between runs.
-fn shared_tasks(cells: Partners<'_>) -> Vec<SharedTask<'_>> {
-    let mut new_by_name = HashMap::new();
-    for new in cells.new.finished_tasks() {
-        new_by_name.insert((&new.facets.family, &new.facets.id), new);
+impl<'a> Contrast<'a> {
+    pub(crate) fn has_errors(self) -> bool {
+        self.errors.base.passed + self.errors.new.passed > 0.0
     }
-    let mut shared = Vec::new();
-    for base in cells.base.finished_tasks() {
-        if let Some(&new) = new_by_name.get(&(&base.facets.family, &base.facets.id)) {
-            shared.push(SharedTask { base, new });
+
+    /// The row that says most of the model.
+    pub(crate) fn main_row(self) -> &'a Row {
+        self.among_replies.unwrap_or(self.all_trials)
+    }
+
+    pub(crate) fn conclusion(self) -> Conclusion {
+        let Some(among_replies) = self.among_replies else {
+            return Conclusion::OnlyErrors;
+        };
+        let errors_differ = self.errors.diff.low > 0.0 || self.errors.diff.high < 0.0;
+        let totals_differ = self.all_trials.change != Flag::NotShown;
+        match among_replies.change {
+            Flag::Lower => Conclusion::Worse,
+            Flag::Higher => Conclusion::Better,
+            Flag::NotShown if self.has_errors() && (errors_differ || totals_differ) => {
+                Conclusion::OnlyErrors
+            }
+            Flag::NotShown => Conclusion::NotShown,
         }
     }
-    shared
 }
 
-fn differences(tasks: &[SharedTask<'_>], cluster_by: &Cluster) -> Vec<Difference> {
-    let mut rows = Vec::new();
-    for (group, metrics) in counts_by_group(tasks, cluster_by) {
-        for (metric, counts) in metrics {
-            let Some(diff) = difference(&counts.new, &counts.base) else {
-                continue;
-            };
-            let diff = diff.interval;
-            rows.push(Difference {
-                group: group.map(str::to_owned),
-                metric,
-                base: Share::of(&counts.base),
-                new: Share::of(&counts.new),
-                diff,
-                distinguishable: diff.low > 0.0 || diff.high < 0.0,
-            });
-        }
-    }
-    rows
-}
-
-/// A task's group and cluster are those that it has on the base side.
-fn counts_by_group<'a>(tasks: &[SharedTask<'a>], cluster_by: &Cluster) -> GroupCounts<'a> {
-    let mut groups = GroupCounts::new();
-    let mut clusters = IndexSet::new();
-    for task in tasks {
-        let facets = task.base.facets;
-        let mut cluster = None;
-        if let Some(name) = facets.cluster(cluster_by) {
-            let (index, _) = clusters.insert_full(name);
-            cluster = Some(index as u32);
-        }
-        let metrics = groups.entry(facets.group.as_deref()).or_default();
-        for (metric, base) in task.base.results {
-            if let Some(new) = task.new.results.get(metric) {
-                let counts = metrics.entry(*metric).or_default();
-                counts.base.push(base.in_cluster(cluster));
-                counts.new.push(new.in_cluster(cluster));
+/// The main metric is adjusted apart from all that explains it. Otherwise a wide schema, with its
+/// many fields, would make a change in it harder to show.
+pub(super) fn adjust_p_values(pairs: &mut [Pair]) {
+    let mut main = Vec::new();
+    let mut among_replies = Vec::new();
+    let mut others = Vec::new();
+    for pair in pairs {
+        for row in pair.rows.iter_mut().chain(&mut pair.details) {
+            match row.kind {
+                Kind::Metric if row.metric == pair.metric => main.push(row),
+                Kind::AmongReplies => among_replies.push(row),
+                _ => others.push(row),
             }
         }
     }
-    groups
+    for rows in [main, among_replies, others] {
+        row::adjust_together(rows);
+    }
 }
 
-impl Flip {
-    /// `None` where the task succeeds as often on both sides.
-    fn of(task: &SharedTask<'_>) -> Option<Self> {
-        let base = *task.base.results.get(&Metric::Success)?;
-        let new = *task.new.results.get(&Metric::Success)?;
-        if base.has_same_rate(new) {
-            return None;
-        }
-        Some(Self {
-            family: task.base.facets.family.clone(),
-            task: task.base.facets.id.clone(),
-            base,
-            new,
-        })
+fn maker<'a>(paired: &Paired<'a>, part: &'a Part<'a>) -> RowMaker<'a> {
+    RowMaker {
+        part,
+        cluster: paired.cluster(),
     }
+}
 
-    pub(super) fn change(&self) -> f64 {
-        self.new.rate() - self.base.rate()
+fn measure_row(paired: &Paired<'_>, part: &Part<'_>, measure: &Measure, kind: Kind) -> Option<Row> {
+    let counting = match kind {
+        Kind::Metric => Counting::AllTrials,
+        _ => Counting::Replies,
+    };
+    let counts = paired.counts(part, measure, counting)?;
+    maker(paired, part).of_measure(kind, &paired.meter(measure)?, &counts)
+}
+
+fn metric_rows(paired: &Paired<'_>, part: &Part<'_>) -> Vec<Row> {
+    let meters = paired.base.results.meters.iter();
+    meters
+        .filter_map(|meter| measure_row(paired, part, &meter.measure, Kind::Metric))
+        .collect()
+}
+
+fn error_rows(paired: &Paired<'_>, part: &Part<'_>, metric: &Measure) -> Vec<Row> {
+    let among_replies = measure_row(paired, part, metric, Kind::AmongReplies);
+    let errors = maker(paired, part).of_share(Kind::Errors, "errors", &part.errors());
+    among_replies.into_iter().chain(errors).collect()
+}
+
+fn cause_rows(paired: &Paired<'_>, replied: &Part<'_>) -> Vec<Row> {
+    let base = &paired.base.results.names.causes;
+    let new = &paired.new.results.names.causes;
+    let share_with = |cause: Option<usize>| {
+        move |record: &TaskRecord| {
+            let replies = cause.and_then(|cause| record.causes.get(&cause));
+            Amount::new(replies.copied().unwrap_or(0), record.replies())
+        }
+    };
+    let mut rows = Vec::new();
+    for name in base.iter().chain(new).collect::<BTreeSet<_>>() {
+        let of_base = share_with(base.get_index_of(name));
+        let counts = replied.counts(of_base, share_with(new.get_index_of(name)));
+        rows.extend(maker(paired, replied).of_share(Kind::Cause, name, &counts));
     }
+    // A side's names are those of all its cells.
+    rows.retain(|row| row.base.passed + row.new.passed > 0.0);
+    rows
+}
+
+fn field_rows(paired: &Paired<'_>, replied: &Part<'_>) -> Vec<Row> {
+    let base = &paired.base.results.names.fields;
+    let new = &paired.new.results.names.fields;
+    let right_at = |field: usize| {
+        move |record: &TaskRecord| {
+            let passes = record.fields.get(&field).copied().unwrap_or_default();
+            Amount::new(passes.passed, passes.n)
+        }
+    };
+    let mut rows = Vec::new();
+    for (in_base, name) in base.iter().enumerate() {
+        let Some(in_new) = new.get_index_of(name) else {
+            continue;
+        };
+        let counts = replied.counts(right_at(in_base), right_at(in_new));
+        let counts = counts.where_both_count();
+        rows.extend(maker(paired, replied).of_share(Kind::Field, name, &counts));
+    }
+    // Where each task has a schema of its own, most fields are one task's, and can show nothing.
+    rows.retain(|row| row.clusters > 1);
+    rows.sort_by(|a, b| a.metric.cmp(&b.metric));
+    rows
+}
+
+fn subset_rows(paired: &Paired<'_>, replied: &Part<'_>, metric: &Measure) -> Vec<Row> {
+    let tasks = replied.tasks.iter();
+    let tags: BTreeSet<&String> = tasks.flat_map(|task| task.facets.tags.keys()).collect();
+    let mut dimensions = vec![Dimension::Group, Dimension::Family];
+    dimensions.extend(tags.into_iter().cloned().map(Dimension::Tag));
+    dimensions.retain(|dimension| !paired.by.contains(dimension));
+
+    let mut rows = Vec::new();
+    for dimension in dimensions {
+        let subsets = replied.split(&[dimension]);
+        if (2..=MAX_SUBSETS).contains(&subsets.len()) {
+            let row = |subset| measure_row(paired, subset, metric, Kind::Subset);
+            rows.extend(subsets.iter().filter_map(row));
+        }
+    }
+    rows
 }

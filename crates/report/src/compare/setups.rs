@@ -3,14 +3,14 @@
 
 use std::collections::BTreeMap;
 
+use indexmap::{IndexMap, IndexSet};
 use repeval_core::text::count;
 use repeval_core::{identity, json};
 use repeval_storage::TaskContent;
 use serde_json::{Value, json};
 
-use super::Partners;
-use super::pair::SharedTask;
-use super::side::SideCell;
+use super::Side;
+use super::paired::{Arm, Paired};
 use crate::Error;
 use crate::wording::{short_hash, standing};
 
@@ -39,34 +39,50 @@ const PARTS: [Part; 4] = [
     },
 ];
 
-pub(super) fn differences(
-    cells: Partners<'_>,
-    tasks: &[SharedTask<'_>],
-) -> Result<Vec<String>, Error> {
-    let mut lines = changed_settings(cells);
-    lines.extend(changed_task_parts(cells, tasks)?);
+pub(super) fn differences(paired: &Paired<'_>) -> Result<Vec<String>, Error> {
+    let mut lines = changed_settings(paired);
+    lines.extend(changed_task_parts(paired)?);
     Ok(lines)
 }
 
-fn changed_settings(cells: Partners<'_>) -> Vec<String> {
-    let base = settings(cells.base);
-    let new = settings(cells.new);
+fn changed_settings(paired: &Paired<'_>) -> Vec<String> {
+    let new = settings_of(&paired.new);
     let mut lines = Vec::new();
-    for (name, before) in base.as_object().into_iter().flatten() {
-        let after = &new[name];
-        if before != after {
-            lines.push(format!("{name}: {} → {}", brief(before), brief(after)));
+    for (name, before) in settings_of(&paired.base) {
+        let after = &new[&name];
+        if before != *after {
+            lines.push(format!("{name}: {} → {}", list(&before), list(after)));
         }
     }
     lines
 }
 
+/// Each setting, with the values that it has in the arm's cells.
+fn settings_of(arm: &Arm<'_>) -> IndexMap<String, IndexSet<Value>> {
+    let mut all = IndexMap::<String, IndexSet<Value>>::new();
+    for cell in &arm.cells {
+        let Value::Object(of_cell) = settings(arm.results.side, *cell) else {
+            continue;
+        };
+        for (name, value) in of_cell {
+            all.entry(name).or_default().insert(value);
+        }
+    }
+    all
+}
+
+fn list(values: &IndexSet<Value>) -> String {
+    let values: Vec<String> = values.iter().map(brief).collect();
+    values.join(" and ")
+}
+
 /// An object, whose keys are the names that the reader sees.
-fn settings(cell: SideCell<'_>) -> Value {
-    let experiment = &cell.side.run.experiment;
-    let scoring = &cell.side.scoring;
-    let model = cell.model();
-    let condition = cell.condition();
+fn settings(side: &Side<'_>, cell: usize) -> Value {
+    let experiment = &side.run.experiment;
+    let scoring = &side.scoring;
+    let model = experiment.model_of(cell);
+    let condition = experiment.condition_of(cell);
+    let sampling = experiment.sampling_of(cell);
     let tools_hash = identity::tools_hash(&experiment.tools);
     let review = scoring.basis.review.as_ref();
     json!({
@@ -77,12 +93,13 @@ fn settings(cell: SideCell<'_>) -> Value {
         "api_version": model.api_version,
         "upstream": model.upstream,
         "headers": model.headers,
-        "params": model.params,
-        "temperature": model.temperature,
-        "max_output_tokens": model.max_output_tokens,
+        "params": sampling.params,
+        "temperature": sampling.temperature,
+        "max_output_tokens": sampling.max_output_tokens,
+        "sample_seed": sampling.seed,
         "force_tool": model.force_tool,
-        "output": experiment.cells[cell.index].output,
-        "adapted to": experiment.adapts_to(cell.index),
+        "output": experiment.cells[cell].output,
+        "adapted to": experiment.adapts_to(cell),
         "variant": condition.variant,
         "vars": condition.vars,
         "repairs": condition.repairs,
@@ -96,7 +113,7 @@ fn settings(cell: SideCell<'_>) -> Value {
         "judge counts": standing::judge_counts(scoring),
         "reviews": review.map(|review| short_hash(&review.hash)),
         "scorer version": scoring.scorer_version,
-        "repeval version": cell.side.run.tool_version,
+        "repeval version": side.run.tool_version,
     })
 }
 
@@ -107,15 +124,15 @@ fn brief(value: &Value) -> String {
     }
 }
 
-fn changed_task_parts(cells: Partners<'_>, tasks: &[SharedTask<'_>]) -> Result<Vec<String>, Error> {
-    let base = task_contents(cells.base)?;
-    let new = task_contents(cells.new)?;
+fn changed_task_parts(paired: &Paired<'_>) -> Result<Vec<String>, Error> {
+    let base = task_contents(&paired.base)?;
+    let new = task_contents(&paired.new)?;
     let mut lines = Vec::new();
     for part in PARTS {
         let mut changed = 0_u64;
-        for task in tasks {
-            let before = base.get(&task.base.facets.index).map(part.hash);
-            let after = new.get(&task.new.facets.index).map(part.hash);
+        for task in &paired.tasks {
+            let before = base.get(&task.facets.index).map(part.hash);
+            let after = new.get(&task.index_in_new).map(part.hash);
             if before != after {
                 changed += 1;
             }
@@ -128,9 +145,9 @@ fn changed_task_parts(cells: Partners<'_>, tasks: &[SharedTask<'_>]) -> Result<V
     Ok(lines)
 }
 
-/// By the task's index.
-fn task_contents(cell: SideCell<'_>) -> Result<BTreeMap<usize, TaskContent>, Error> {
-    let side = cell.side;
-    let condition = &cell.condition().name;
+/// By the task's index. The first of pooled cells stands for all.
+fn task_contents(arm: &Arm<'_>) -> Result<BTreeMap<usize, TaskContent>, Error> {
+    let side = arm.results.side;
+    let condition = &side.run.experiment.condition_of(arm.cells[0]).name;
     Ok(side.run.task_contents(side.scoring.id, condition)?)
 }

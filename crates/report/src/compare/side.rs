@@ -1,198 +1,187 @@
-//! One side of a comparison: which cells it has, and each task's results there.
+//! One side of a comparison, read into a record for each task and cell.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::BTreeMap;
 
 use repeval_core::text::count;
-use repeval_core::{Cause, Condition, Model, Status, Verdict};
+use repeval_core::{Cause, Experiment, Status};
 use repeval_storage::{LeftOutCell, Outcome, RunFile, Scoring, TaskFacets};
 
-use crate::figures::{Metric, Passes};
-use crate::{CellFilter, Error};
+use super::record::{CellRecord, Names, TaskRecord};
+use crate::figures::Metric;
+use crate::filter::NoMatch;
+use crate::measure::Meter;
+use crate::{Error, Filter, Measure};
 
-/// A run under one scoring, narrowed to some of its cells.
+/// A run under one scoring, narrowed to some of its cells and tasks.
 pub struct Side<'a> {
     pub run: &'a RunFile,
     pub scoring: Scoring,
-    pub filter: CellFilter,
+    pub filter: Filter,
 }
-
-#[derive(Clone, Copy, strum::Display)]
-#[strum(serialize_all = "snake_case")]
-pub(super) enum Role {
-    Base,
-    New,
-}
-
-/// The finished trials of one task in one cell.
-pub(super) type TaskResults = BTreeMap<Metric, Passes>;
-
-/// By the task's index.
-type CellResults = BTreeMap<usize, TaskResults>;
 
 /// A side, with its results read.
-pub(super) struct LoadedSide<'a> {
-    side: &'a Side<'a>,
-    /// By index, as is `cells`.
-    tasks: HashMap<usize, TaskFacets>,
-    cells: BTreeMap<usize, CellResults>,
-    pub(super) warnings: Vec<String>,
-}
-
-/// One cell of a loaded side.
-#[derive(Clone, Copy)]
-pub(super) struct SideCell<'a> {
-    pub(super) side: &'a Side<'a>,
-    /// Among the experiment's cells.
-    pub(super) index: usize,
-    tasks: &'a HashMap<usize, TaskFacets>,
-    results: &'a CellResults,
-}
-
-/// A task that has finished trials in a cell.
-#[derive(Clone, Copy)]
-pub(super) struct FinishedTask<'a> {
-    pub(super) facets: &'a TaskFacets,
-    pub(super) results: &'a TaskResults,
+pub(crate) struct SideResults<'a> {
+    pub(crate) side: &'a Side<'a>,
+    /// Each task's record has a tally for each.
+    pub(super) meters: Vec<Meter>,
+    /// The index in `meters` of the metric that the comparison is about.
+    pub(super) main_meter: usize,
+    pub(super) names: Names,
+    /// Those that the filter picks, by index, as is `cells`.
+    pub(super) tasks: BTreeMap<usize, TaskFacets>,
+    pub(super) cells: BTreeMap<usize, CellRecord>,
+    /// The runs that it has taken replies from.
+    pub(super) reused_runs: Vec<String>,
+    left_out: Vec<usize>,
+    pending: u64,
+    has_verifier_errors: bool,
 }
 
 impl Side<'_> {
-    fn title(&self, cell: usize) -> String {
-        let cell_name = self.run.experiment.cell_name(cell);
-        let mut title = format!("{}: {cell_name}", self.run.name());
+    /// `cells` says in words which of them are meant.
+    pub(super) fn title(&self, cells: &str) -> String {
+        let mut title = format!("{}: {cells}", self.run.name());
+        let of_tasks = self.filter.of_tasks(&self.run.experiment);
+        if !of_tasks.is_empty() {
+            title += &format!(", {of_tasks}");
+        }
         if self.scoring.is_post_hoc() {
             title += &format!(", scoring {} (post hoc)", self.scoring.name);
         }
         title
     }
 
-    fn chosen_cells(&self) -> Result<Vec<usize>, Error> {
-        let cells = self.filter.cells(&self.run.experiment);
-        cells.map_err(|unknown| Error::SideOnUnknownName {
+    fn picks_nothing(&self, reason: NoMatch) -> Error {
+        Error::SidePicksNothing {
             run: self.run.name(),
-            unknown,
-        })
+            reason,
+        }
+    }
+
+    /// Of all that the scoring can have, and then of the other measures `asked` for.
+    fn meters<'m>(&self, asked: impl Iterator<Item = &'m Measure>) -> Result<Vec<Meter>, Error> {
+        let mut meters = Vec::new();
+        for metric in Metric::results() {
+            meters.push(Meter::new(&Measure::Rate(metric), self.run, &self.scoring)?);
+        }
+        meters.extend(Meter::all_graded(self.run, &self.scoring)?);
+        for measure in asked {
+            if meters.iter().all(|meter| meter.measure != *measure) {
+                meters.push(Meter::new(measure, self.run, &self.scoring)?);
+            }
+        }
+        Ok(meters)
+    }
+
+    fn chosen_tasks(&self) -> Result<BTreeMap<usize, TaskFacets>, Error> {
+        let all = self.run.task_facets(self.scoring.id)?;
+        let of_tasks = self.filter.of_tasks(&self.run.experiment);
+        let found = of_tasks.check_tasks(&all);
+        found.map_err(|reason| self.picks_nothing(reason))?;
+        let chosen = all.into_iter().filter(|task| of_tasks.admits(task));
+        Ok(chosen.map(|task| (task.index, task)).collect())
     }
 }
 
-impl<'a> LoadedSide<'a> {
-    pub(super) fn read(side: &'a Side<'a>, role: Role) -> Result<Self, Error> {
-        let mut loaded = Self {
+impl<'a> SideResults<'a> {
+    /// `metric` is what the comparison is about. `others` are counted too.
+    pub(crate) fn read(
+        side: &'a Side<'a>,
+        metric: &Measure,
+        others: &[Measure],
+    ) -> Result<Self, Error> {
+        let reuses = side.run.reuses()?;
+        let mut results = Self {
             side,
-            tasks: HashMap::new(),
+            meters: side.meters(others.iter().chain([metric]))?,
+            main_meter: 0,
+            names: Names::default(),
+            tasks: side.chosen_tasks()?,
             cells: BTreeMap::new(),
-            warnings: Vec::new(),
+            reused_runs: reuses.into_iter().map(|reuse| reuse.run).collect(),
+            left_out: Vec::new(),
+            pending: 0,
+            has_verifier_errors: false,
         };
-        loaded.read_cells()?;
-        side.run.each_task_facets(side.scoring.id, |task| {
-            loaded.tasks.insert(task.index, task);
+        results.main_meter = results.meter_index(metric).unwrap_or_default();
+        results.choose_cells()?;
+        side.run.each_outcome(side.scoring.id, |outcome| {
+            results.add_trial(&outcome);
             Ok::<_, Error>(())
         })?;
-        loaded.read_results(role)?;
-        Ok(loaded)
+        side.run.each_call_summary(|call| {
+            if let Some(cell) = results.cells.get_mut(&call.cell) {
+                cell.add_call(call);
+            }
+            Ok::<_, Error>(())
+        })?;
+        Ok(results)
     }
 
     /// Those that the filter picks, but for any that the preflight left out.
-    fn read_cells(&mut self) -> Result<(), Error> {
-        for cell in self.side.chosen_cells()? {
-            self.cells.insert(cell, CellResults::new());
+    fn choose_cells(&mut self) -> Result<(), Error> {
+        let chosen = self.side.filter.cells(self.experiment());
+        for cell in chosen.map_err(|reason| self.side.picks_nothing(reason))? {
+            self.cells.insert(cell, CellRecord::default());
         }
         for LeftOutCell { cell, .. } in self.side.run.left_out()? {
-            let was_chosen = self.cells.remove(&cell).is_some();
-            if was_chosen {
-                let title = self.side.title(cell);
-                let warning = format!("compatibility was not established for {title}");
-                self.warnings.push(warning);
+            if self.cells.remove(&cell).is_some() {
+                self.left_out.push(cell);
             }
         }
         Ok(())
     }
 
-    fn read_results(&mut self, role: Role) -> Result<(), Error> {
-        let run = self.side.run;
-        let mut pending = 0_u64;
-        let mut has_verifier_errors = false;
-        run.each_outcome(self.side.scoring.id, |outcome| {
-            let Some(results) = self.cells.get_mut(&outcome.cell) else {
-                return Ok(());
-            };
-            has_verifier_errors |= outcome
-                .findings
-                .iter()
-                .any(|finding| finding.cause == Cause::VerifierError);
-            if outcome.status == Status::Pending {
-                pending += 1;
-            } else {
-                add_finished(results, &outcome, run);
-            }
-            Ok::<_, Error>(())
-        })?;
-
-        let side = format!("the {role} side");
-        let warnings = &mut self.warnings;
-        if pending > 0 {
-            let trials = count(pending, "trial");
-            warnings.push(format!("{side} is unfinished, with {trials} pending"));
+    fn add_trial(&mut self, outcome: &Outcome) {
+        let Some(cell) = self.cells.get_mut(&outcome.cell) else {
+            return;
+        };
+        if !self.tasks.contains_key(&outcome.task) {
+            return;
         }
-        if let Some(shard) = run.shard {
-            warnings.push(format!("{side} is only shard {shard}"));
+        if outcome.status == Status::Pending {
+            self.pending += 1;
+            return;
         }
-        if has_verifier_errors {
-            warnings.push(format!("the verifier of {side} failed on some trials"));
+        let mut findings = outcome.findings.iter();
+        self.has_verifier_errors |= findings.any(|finding| finding.cause == Cause::VerifierError);
+
+        let record = cell.tasks.entry(outcome.task);
+        let record = record.or_insert_with(|| TaskRecord::new(self.meters.len()));
+        record.add_trial(outcome, &self.meters, &mut self.names);
+        record.consider_as_example(outcome, &self.meters[self.main_meter]);
+    }
+
+    pub(crate) fn experiment(&self) -> &'a Experiment {
+        &self.side.run.experiment
+    }
+
+    pub(super) fn meter_index(&self, measure: &Measure) -> Option<usize> {
+        let mut meters = self.meters.iter();
+        meters.position(|meter| meter.measure == *measure)
+    }
+
+    pub(super) fn cell_title(&self, cell: usize) -> String {
+        self.side.title(&self.experiment().cell_name(cell))
+    }
+
+    /// Why its figures cannot be trusted. `name` is what to call it, such as `the new side`.
+    pub(crate) fn warnings(&self, name: &str) -> Vec<String> {
+        let mut warnings = Vec::new();
+        for cell in &self.left_out {
+            let title = self.cell_title(*cell);
+            warnings.push(format!("compatibility was not established for {title}"));
         }
-        Ok(())
-    }
-
-    pub(super) fn cells(&self) -> impl ExactSizeIterator<Item = SideCell<'_>> {
-        self.cells.iter().map(|(&index, results)| SideCell {
-            side: self.side,
-            index,
-            tasks: &self.tasks,
-            results,
-        })
-    }
-
-    /// The titles of the cells whose indexes are not among `paired`.
-    pub(super) fn titles_except(&self, paired: impl Iterator<Item = usize>) -> Vec<String> {
-        let paired: BTreeSet<usize> = paired.collect();
-        self.cells()
-            .filter(|cell| !paired.contains(&cell.index))
-            .map(SideCell::title)
-            .collect()
-    }
-}
-
-fn add_finished(results: &mut CellResults, outcome: &Outcome, run: &RunFile) {
-    let task = results.entry(outcome.task).or_default();
-    for metric in Metric::results() {
-        let verdict = metric.verdict(outcome, &run.experiment);
-        if verdict != Verdict::NotApplicable {
-            *task.entry(metric).or_default() += Passes::of_one(verdict == Verdict::Pass);
+        if self.pending > 0 {
+            let trials = count(self.pending, "trial");
+            warnings.push(format!("{name} is unfinished, with {trials} pending"));
         }
-    }
-}
-
-impl<'a> SideCell<'a> {
-    pub(super) fn title(self) -> String {
-        self.side.title(self.index)
-    }
-
-    pub(super) fn model(self) -> &'a Model {
-        self.side.run.experiment.model_of(self.index)
-    }
-
-    pub(super) fn condition(self) -> &'a Condition {
-        self.side.run.experiment.condition_of(self.index)
-    }
-
-    pub(super) fn finished_task_count(self) -> usize {
-        self.results.len()
-    }
-
-    /// In the suite's order.
-    pub(super) fn finished_tasks(self) -> impl Iterator<Item = FinishedTask<'a>> {
-        self.results.iter().filter_map(|(index, results)| {
-            let facets = self.tasks.get(index)?;
-            Some(FinishedTask { facets, results })
-        })
+        if let Some(shard) = self.side.run.shard {
+            warnings.push(format!("{name} is only shard {shard}"));
+        }
+        if self.has_verifier_errors {
+            warnings.push(format!("the verifier of {name} failed on some trials"));
+        }
+        warnings
     }
 }

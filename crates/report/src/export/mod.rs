@@ -5,6 +5,7 @@
 
 mod columns;
 mod figures;
+pub(crate) mod flat;
 mod parquet;
 mod sink;
 pub(crate) mod spreadsheet;

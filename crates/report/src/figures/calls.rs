@@ -1,10 +1,12 @@
 //! What calls cost, how long they took, when they were made, and what answered them.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use repeval_core::{Experiment, Purpose, Spending, Usd};
 use repeval_storage::CallSummary;
 use serde::Serialize;
+
+use crate::latency::Latencies;
 
 /// Nearest-rank percentiles, over the calls that brought a reply. Among fewer than 20 replies, p95
 /// would only be the slowest, and so would p99 among fewer than 100. They are then `None`.
@@ -46,8 +48,7 @@ pub(super) struct CallsTally {
     pub(super) reused: Spending,
     pub(super) input_tokens: u64,
     pub(super) output_tokens: u64,
-    /// How many replies took each number of milliseconds.
-    latencies: BTreeMap<u64, u64>,
+    latencies: Latencies,
 }
 
 impl RunCalls {
@@ -104,11 +105,7 @@ impl CallsTally {
             self.input_tokens = self.input_tokens.saturating_add(usage.input_tokens);
             self.output_tokens = self.output_tokens.saturating_add(usage.output_tokens);
         }
-        if call.replied
-            && let Some(latency) = call.latency_ms
-        {
-            *self.latencies.entry(latency).or_default() += 1;
-        }
+        self.latencies.extend(Latencies::of_call(call));
     }
 
     /// Reused calls count, since their successes do. `None` if any call's cost is unknown.
@@ -123,27 +120,10 @@ impl CallsTally {
 
     /// `None` without replies.
     pub(super) fn latency(&self) -> Option<Latency> {
-        let replies: u64 = self.latencies.values().sum();
-        let tail = |percent| {
-            let has_a_slower_reply = replies * (100 - percent) >= 100;
-            self.percentile(percent).filter(|_| has_a_slower_reply)
-        };
         Some(Latency {
-            p50: self.percentile(50)?,
-            p95: tail(95),
-            p99: tail(99),
+            p50: self.latencies.percentile(50)?,
+            p95: self.latencies.percentile(95),
+            p99: self.latencies.percentile(99),
         })
-    }
-
-    fn percentile(&self, percent: u64) -> Option<u64> {
-        let total: u64 = self.latencies.values().sum();
-        let mut seen = 0;
-        for (latency, replies) in &self.latencies {
-            seen += replies;
-            if seen * 100 >= total * percent {
-                return Some(*latency);
-            }
-        }
-        None
     }
 }

@@ -5,9 +5,9 @@ use std::str::FromStr;
 
 use repeval_core::Experiment;
 use repeval_core::text::choose_from;
+use repeval_storage::TaskFacets;
 
 const TAG_PREFIX: &str = "tags.";
-const CHOICES: [&str; 6] = ["model", "condition", "family", "group", "task", "tags.NAME"];
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Dimension {
@@ -26,12 +26,34 @@ pub struct UnknownDimension {
 }
 
 impl Dimension {
+    pub(crate) const CHOICES: [&str; 6] =
+        ["model", "condition", "family", "group", "task", "tags.NAME"];
+
     /// Whether a trial's cell gives the value. Otherwise its task does.
     pub(crate) fn is_of_cells(&self, experiment: &Experiment) -> bool {
         match self {
             Self::Model | Self::Condition => true,
             Self::Family | Self::Group | Self::Task => false,
             Self::Tag(name) => experiment.cell_tag_names().contains(&name.as_str()),
+        }
+    }
+
+    pub(crate) fn of_cell<'a>(&self, experiment: &'a Experiment, cell: usize) -> Option<&'a str> {
+        match self {
+            Self::Model => Some(&experiment.model_of(cell).name),
+            Self::Condition => Some(&experiment.condition_of(cell).name),
+            Self::Tag(name) => experiment.cell_tag(cell, name),
+            Self::Family | Self::Group | Self::Task => None,
+        }
+    }
+
+    pub(crate) fn of_task<'a>(&self, task: &'a TaskFacets) -> Option<&'a str> {
+        match self {
+            Self::Model | Self::Condition => None,
+            Self::Family => Some(&task.family),
+            Self::Group => task.group.as_deref(),
+            Self::Task => Some(&task.id),
+            Self::Tag(name) => task.tags.get(name).map(String::as_str),
         }
     }
 
@@ -63,7 +85,7 @@ impl FromStr for Dimension {
             other => match other.strip_prefix(TAG_PREFIX) {
                 Some(name) if !name.is_empty() => Ok(Self::Tag(name.to_owned())),
                 _ => Err(UnknownDimension {
-                    hint: choose_from(text, CHOICES),
+                    hint: choose_from(text, Self::CHOICES),
                 }),
             },
         }

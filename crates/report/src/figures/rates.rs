@@ -20,9 +20,6 @@ pub(crate) struct Rate {
     /// Errors included.
     pub(crate) unscored: u64,
     pub(crate) pending: u64,
-    /// The task with the lowest rate.
-    #[serde(skip)]
-    pub(crate) worst_task: Option<TaskPasses>,
 }
 
 #[derive(Default)]
@@ -98,16 +95,11 @@ impl RatesTally {
 
     fn rate(&self, metric: Metric, breakdown: &Breakdown) -> Rate {
         let unjudged = &self.unjudged[metric];
-        let worst_task = self
-            .passes(metric)
-            .filter(|task| task.passes.n > 0)
-            .min_by(|a, b| a.passes.rate().total_cmp(&b.passes.rate()));
         Rate {
             share: breakdown.share(self.passes(metric)),
             errors: unjudged.errors,
             unscored: unjudged.unscored,
             pending: unjudged.pending,
-            worst_task,
         }
     }
 

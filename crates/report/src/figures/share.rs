@@ -45,15 +45,6 @@ impl Passes {
         }
     }
 
-    pub(crate) fn rate(self) -> f64 {
-        f64::from(self.passed) / f64::from(self.n)
-    }
-
-    /// Compared in whole numbers, so that rounding makes no difference.
-    pub(crate) fn has_same_rate(self, other: Self) -> bool {
-        u64::from(self.passed) * u64::from(other.n) == u64::from(other.passed) * u64::from(self.n)
-    }
-
     pub(crate) fn in_cluster(self, cluster: Option<u32>) -> Counted {
         Counted {
             cluster,

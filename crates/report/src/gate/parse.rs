@@ -1,15 +1,14 @@
-//! Reads a gate: `[FILTER:]METRIC[.FIGURE] OPERATOR THRESHOLD`.
+//! Reads a gate: `[FILTER:]SUBJECT[.FIGURE] OPERATOR THRESHOLD`.
 
+use std::ops::RangeInclusive;
 use std::str::FromStr;
 
-use repeval_core::Word;
+use super::{Figure, Gate, Operator, Subject};
+use crate::filter::{Filter, FilterError};
+use crate::{Measure, UnknownMeasure};
 
-use super::{Figure, Gate, Operator};
-use crate::cell_filter::{CellFilter, FilterError};
-use crate::figures::Metric;
-
-const FORMS: &str =
-    "write METRIC>=0.9, METRIC.low>=0.9 or METRIC.each_task>=0.9; to compare, METRIC.diff.high>=0";
+const FORMS: &str = "write METRIC>=0.9, METRIC.low>=0.9 or METRIC.each_task>=0.9; to compare, METRIC.diff.low>=-0.05";
+const PERCENTILES: [u64; 3] = [50, 95, 99];
 
 /// Why a text is not a gate.
 #[derive(Debug, thiserror::Error)]
@@ -20,21 +19,27 @@ pub enum GateError {
     Filter(#[from] FilterError),
     #[error("{FORMS}")]
     UnknownFigure,
-    #[error("each_task takes a lower limit, as in success.each_task>=0.8")]
-    UpperLimitOnEachTask,
-    #[error("narrow the sides instead, as in latest:condition=schema")]
-    FilterOnDifference,
-    #[error(transparent)]
-    UnknownMetric(#[from] repeval_core::UnknownWord),
+    #[error("each_task takes a metric and a lower limit, as in success.each_task>=0.8")]
+    UnfitForEachTask,
+    #[error("a latency or a cost has no interval; write latency_p95_ms<=2000 or cost_usd<=1")]
+    NoInterval,
+    #[error("gate on latency_p50_ms, latency_p95_ms or latency_p99_ms")]
+    UnknownPercentile,
+    #[error("{0}; a gate also takes errors, latency_p95_ms and cost_usd")]
+    UnknownMetric(#[from] UnknownMeasure),
     #[error("the threshold must be a fraction such as 0.9, or a percentage such as 90%")]
-    BadThreshold,
+    NoFraction,
+    #[error("the threshold must be a plain number, without a unit")]
+    NoNumber,
+    #[error("give a difference above 0, such as 0.05 or 5% for five points")]
+    NoMargin,
 }
 
 /// A gate's text, cut into its parts.
 struct Parts<'a> {
     filter: Option<&'a str>,
-    metric: &'a str,
-    /// What follows the metric and its dot, such as `diff.low`.
+    subject: &'a str,
+    /// What follows the subject and its dot, such as `diff.low`.
     figure: &'a str,
     operator: Operator,
     threshold: &'a str,
@@ -47,41 +52,35 @@ impl FromStr for Gate {
         let parts = Parts::of(text)?;
         let filter = match parts.filter {
             Some(pairs) => pairs.parse()?,
-            None => CellFilter::default(),
+            None => Filter::default(),
         };
-        let figure = parse_figure(parts.figure)?;
+        let subject = parse_subject(parts.subject)?;
         let is_difference = parts.figure.starts_with("diff");
-
-        let is_upper_limit = matches!(parts.operator, Operator::Below | Operator::AtMost);
-        if figure == Figure::EachTask && is_upper_limit {
-            return Err(GateError::UpperLimitOnEachTask);
-        }
-        if is_difference && parts.filter.is_some() {
-            return Err(GateError::FilterOnDifference);
-        }
-        let metric = Metric::parse_or_hint(parts.metric)?;
-
-        let threshold = parse_fraction(parts.threshold).ok_or(GateError::BadThreshold)?;
-        let lowest = if is_difference { -1.0 } else { 0.0 };
-        if !(lowest..=1.0).contains(&threshold) {
-            return Err(GateError::BadThreshold);
-        }
-        Ok(Self {
+        let gate = Self {
             text: text.to_owned(),
             filter,
-            metric,
-            is_difference,
-            figure,
+            figure: parse_figure(parts.figure)?,
             operator: parts.operator,
-            threshold,
-        })
+            threshold: parse_threshold(parts.threshold, &subject, is_difference)?,
+            subject,
+            is_difference,
+        };
+        check_figure(&gate)?;
+        Ok(gate)
     }
 }
 
+/// A difference that matters, for `--no-worse` and `--detect`.
+pub fn parse_margin(text: &str) -> Result<f64, GateError> {
+    let margin = parse_number(text).filter(|margin| *margin > 0.0);
+    margin.ok_or(GateError::NoMargin)
+}
+
 impl<'a> Parts<'a> {
+    /// From the right, since a filter's values and a field's pointer may hold any sign.
     fn of(text: &'a str) -> Result<Self, GateError> {
-        let operator_start = text.find(['<', '>']).ok_or(GateError::NoOperator)?;
-        let (subject, comparison) = text.split_at(operator_start);
+        let operator_start = text.rfind(['<', '>']).ok_or(GateError::NoOperator)?;
+        let (before, comparison) = text.split_at(operator_start);
         let operator = match comparison.as_bytes() {
             [b'>', b'=', ..] => Operator::AtLeast,
             [b'>', ..] => Operator::Above,
@@ -91,27 +90,37 @@ impl<'a> Parts<'a> {
         let after_sign = &comparison[1..];
         let threshold = after_sign.strip_prefix('=').unwrap_or(after_sign).trim();
 
-        let mut filter = None;
-        let mut name = subject.trim();
-        // A model's name may hold a colon, and a metric's may not.
-        if let Some((before, after)) = name.rsplit_once(':') {
-            filter = Some(before);
-            name = after.trim();
-        }
-        let (metric, figure) = name.split_once('.').unwrap_or((name, ""));
+        let pointer_start = before.find("field[").unwrap_or(before.len());
+        let colon = before[..pointer_start].rfind(':');
+        let name = before[colon.map_or(0, |colon| colon + 1)..].trim();
+        let pointer_end = name.rfind(']').unwrap_or(0);
+        let dot = name[pointer_end..].find('.').map(|dot| pointer_end + dot);
         Ok(Self {
-            filter,
-            metric,
-            figure,
+            filter: colon.map(|colon| &before[..colon]),
+            subject: dot.map_or(name, |dot| &name[..dot]),
+            figure: dot.map_or("", |dot| &name[dot + 1..]),
             operator,
             threshold,
         })
     }
 }
 
+fn parse_subject(text: &str) -> Result<Subject, GateError> {
+    let mut latencies = PERCENTILES.into_iter().map(Subject::Latency);
+    if let Some(latency) = latencies.find(|latency| latency.to_string() == text) {
+        return Ok(latency);
+    }
+    match text {
+        "errors" => Ok(Subject::Errors),
+        "cost_usd" => Ok(Subject::Cost),
+        _ if text.starts_with("latency_p") => Err(GateError::UnknownPercentile),
+        _ => Ok(Subject::Measure(text.parse()?)),
+    }
+}
+
 fn parse_figure(text: &str) -> Result<Figure, GateError> {
     match text {
-        "" | "rate" | "diff" => Ok(Figure::Rate),
+        "" | "rate" | "diff" => Ok(Figure::Value),
         "low" | "diff.low" => Ok(Figure::Low),
         "high" | "diff.high" => Ok(Figure::High),
         "each_task" => Ok(Figure::EachTask),
@@ -119,11 +128,36 @@ fn parse_figure(text: &str) -> Result<Figure, GateError> {
     }
 }
 
+fn check_figure(gate: &Gate) -> Result<(), GateError> {
+    match (&gate.subject, gate.figure) {
+        (_, Figure::Value) => Ok(()),
+        (Subject::Measure(_), Figure::EachTask) if gate.is_lower_limit() => Ok(()),
+        (_, Figure::EachTask) => Err(GateError::UnfitForEachTask),
+        (Subject::Measure(_) | Subject::Errors, _) => Ok(()),
+        (Subject::Latency(_) | Subject::Cost, _) => Err(GateError::NoInterval),
+    }
+}
+
+fn parse_threshold(text: &str, subject: &Subject, is_difference: bool) -> Result<f64, GateError> {
+    match subject {
+        Subject::Measure(Measure::Own(_)) => parse_number(text).ok_or(GateError::NoNumber),
+        Subject::Latency(_) | Subject::Cost if text.ends_with('%') => Err(GateError::NoNumber),
+        Subject::Latency(_) | Subject::Cost => parse_number(text).ok_or(GateError::NoNumber),
+        Subject::Measure(_) | Subject::Errors => parse_number(text)
+            .filter(|threshold| fractions(is_difference).contains(threshold))
+            .ok_or(GateError::NoFraction),
+    }
+}
+
+fn fractions(is_difference: bool) -> RangeInclusive<f64> {
+    if is_difference { -1.0..=1.0 } else { 0.0..=1.0 }
+}
+
 /// `0.9` or `90%`.
-fn parse_fraction(text: &str) -> Option<f64> {
-    let Some(percent) = text.strip_suffix('%') else {
-        return text.parse().ok();
+fn parse_number(text: &str) -> Option<f64> {
+    let number: f64 = match text.strip_suffix('%') {
+        Some(percent) => percent.trim().parse::<f64>().ok()? / 100.0,
+        None => text.parse().ok()?,
     };
-    let percent: f64 = percent.trim().parse().ok()?;
-    Some(percent / 100.0)
+    number.is_finite().then_some(number)
 }

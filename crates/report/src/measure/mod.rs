@@ -15,6 +15,7 @@ use repeval_core::{Word, check_score_name, word};
 pub(crate) use self::meter::Meter;
 pub(crate) use self::scale::Scale;
 pub(crate) use self::tallied::{Amount, Tallied};
+use crate::Error;
 use crate::figures::Metric;
 
 const FIELD_OPENING: &str = "field[";
@@ -48,6 +49,14 @@ impl Measure {
     pub(crate) fn built_in_names() -> impl Iterator<Item = &'static str> {
         let rates = Metric::all().map(Metric::as_str);
         rates.chain(Graded::all().map(Graded::as_str))
+    }
+
+    /// On a rate, `5` would be five hundred points, and any loss would pass.
+    pub(crate) fn check_margin(&self, margin: f64, flag: &'static str) -> Result<(), Error> {
+        if margin >= 1.0 && !matches!(self, Self::Own(_)) {
+            return Err(Error::MarginTooLarge { flag, margin });
+        }
+        Ok(())
     }
 
     /// Whether `passed` and `n` count trials or values, and so are worth showing.

@@ -15,6 +15,8 @@ pub(crate) enum Exit {
     Stopped = 3,
     /// A fault of the tool.
     Fault = 4,
+    /// `--no-worse` neither rules a loss out nor shows one.
+    Undecided = 5,
     Interrupted = 130,
 }
 

@@ -9,7 +9,7 @@ use repeval::ops::LaunchOptions;
 use repeval::runs::LATEST;
 use repeval::suite::SuiteOptions;
 use repeval_core::{Limits, Usd, Word};
-use repeval_report::{Dimension, Gate};
+use repeval_report::{Dimension, Gate, Gates};
 
 /// Why a flag's value is refused, as clap takes it.
 pub(crate) type BadValue = Box<dyn std::error::Error + Send + Sync>;
@@ -66,11 +66,14 @@ pub(crate) struct ViewFlags {
 /// Thresholds that decide the exit code.
 #[derive(Args)]
 pub(crate) struct GateFlags {
-    /// Exit with 1 unless every row meets this: 'success>=0.9', 'structure.low>=0.8' or
-    /// 'success.each_task>=0.8'. 'condition=schema:success>=0.9' gates only those rows; so does
-    /// model=M. May be repeated
+    /// Exit with 1 unless every row meets this: 'success>=0.9', 'f1.low>=0.8',
+    /// 'field[/total]>=0.95', 'errors<=0.01', 'latency_p95_ms<=2000' or 'cost_usd<=1'.
+    /// 'group=control:success>=0.9' gates only those trials. May be repeated
     #[arg(long = "gate", value_name = "GATE", value_parser = gate_on_rate)]
-    pub(crate) gates: Vec<Gate>,
+    gates: Vec<Gate>,
+    /// Gate only the trials that got a reply, though the others could hide a loss
+    #[arg(long, requires = "gates")]
+    allow_errors: bool,
 }
 
 /// What `run` and `resume` share.
@@ -156,6 +159,15 @@ impl From<SuiteFlags> for SuiteOptions {
     }
 }
 
+impl From<GateFlags> for Gates {
+    fn from(flags: GateFlags) -> Self {
+        Self {
+            all: flags.gates,
+            allow_errors: flags.allow_errors,
+        }
+    }
+}
+
 impl From<LaunchFlags> for LaunchOptions {
     fn from(flags: LaunchFlags) -> Self {
         let mut limits = LimitOverrides::from(flags.limits);
@@ -168,7 +180,7 @@ impl From<LaunchFlags> for LaunchOptions {
         limits.count_rejections = flags.count_rejections;
         limits.batch_size = flags.batches.batch_size;
         Self {
-            gates: flags.gates.gates,
+            gates: flags.gates.into(),
             limits,
             trust: flags.trust.into(),
         }

@@ -9,6 +9,7 @@ mod exit;
 mod flags;
 mod live;
 mod results;
+mod sides;
 mod wording;
 
 use std::process::ExitCode;

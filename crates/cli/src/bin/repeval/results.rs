@@ -4,8 +4,8 @@ use repeval::calls::EarlyStop;
 use repeval::ops::{ClosingReport, RunSummary};
 use repeval::scorings::Scored;
 use repeval::{Error, shell};
-use repeval_core::text::count;
-use repeval_report::GateResult;
+use repeval_core::text::{count, one_line};
+use repeval_report::{GateResult, GateVerdict};
 
 use crate::console;
 use crate::exit::{CommandResult, Exit};
@@ -68,16 +68,15 @@ pub(crate) fn early_stop(stop: &EarlyStop, pending_trials: Option<u64>, go_on: &
 }
 
 pub(crate) fn gates(results: &[GateResult]) -> Exit {
-    let mut exit = Exit::Done;
-    for GateResult { gate, failures } in results {
-        if failures.is_empty() {
-            console::say(format!("Gate {gate} holds."));
-        } else {
-            console::say(format!("Gate {gate} fails:\n  {}", failures.join("\n  ")));
-            exit = Exit::Failed;
-        }
+    for result in results {
+        let lines: Vec<String> = result.lines().iter().map(|line| one_line(line)).collect();
+        console::say(lines.join("\n  "));
     }
-    exit
+    match results.iter().map(|result| result.verdict).max() {
+        None | Some(GateVerdict::Holds) => Exit::Done,
+        Some(GateVerdict::Undecided) => Exit::Undecided,
+        Some(GateVerdict::Fails) => Exit::Failed,
+    }
 }
 
 pub(crate) fn scored(scored: &Scored) -> Result<(), Error> {

@@ -8,10 +8,10 @@ use std::path::PathBuf;
 
 use repeval_core::{Experiment, Shard};
 use repeval_runner::{ActiveScoring, Runner, Verifying};
-use repeval_storage::ScoringId;
+use repeval_storage::{ScoringId, TaskFacets};
 use repeval_suite::Suite;
 
-use super::launch::{LaunchOptions, Launching, RunSummary, check_gates_fit};
+use super::launch::{LaunchOptions, Launching, RunSummary};
 use crate::error::one_a_line;
 use crate::event::Note;
 use crate::runs::{self, LockedRun};
@@ -49,7 +49,7 @@ pub async fn run(
 ) -> Result<RunSummary, Error> {
     let launch = &options.launch;
     let mut suite = suite::load(&options.suite, Advice::Unwanted, events)?;
-    check_options(&options, &suite.experiment)?;
+    check_options(&options, &suite)?;
     let earlier_runs = EarlierRun::open_all(&options.reuse, events)?;
     let models = models_with_cells(&suite.experiment);
     let limits =
@@ -95,11 +95,17 @@ pub async fn run(
     launching.drive(&launch.gates, events, interrupt).await
 }
 
-fn check_options(options: &RunOptions, experiment: &Experiment) -> Result<(), Error> {
+fn check_options(options: &RunOptions, suite: &Suite) -> Result<(), Error> {
+    let experiment = &suite.experiment;
     if experiment.cells.is_empty() {
         return Err(RunError::NoModel.into());
     }
-    check_gates_fit(&options.launch.gates, experiment)?;
+    let facets = |&index: &usize| TaskFacets::of(index, suite.task(index).task);
+    let tasks = || suite.planned_tasks().iter().map(facets);
+    options
+        .launch
+        .gates
+        .check_fit(experiment, &suite.verifier, tasks)?;
     // Unlike `exists`, this also sees a link that leads nowhere.
     if let Some(path) = &options.out
         && path.symlink_metadata().is_ok()

@@ -1,6 +1,9 @@
 //! Gates, which turn a report into an exit code.
 
-use repeval_simulator::Simulator;
+use std::time::Duration;
+
+use repeval_simulator::{Response, Simulator};
+use serde_json::json;
 
 use crate::support::*;
 
@@ -105,6 +108,10 @@ fn a_mistake_in_a_gates_filter_is_named_before_any_call() {
     refused("modle=bad").says("did you mean `model`?");
     refused("model=bad,model=good:8b").says("`model` is given twice");
     refused("schema").says("is not KEY=VALUE");
+    refused("family=ticket").says("no family `ticket`: did you mean `tickets`?");
+    refused("tags.lang=de").says("no tags.lang `de`");
+    let misspelt = format!("{RUN} --gate sucess>=0");
+    project.exits(2, &misspelt).says("did you mean `success`?");
     assert_eq!(simulator.count(), 0);
     assert!(!project.path("run.db").exists());
 }
@@ -126,7 +133,123 @@ fn a_gate_may_be_narrowed_to_a_model_or_a_condition() {
         .never_says("bad ×");
 
     let pooled = "report run.db --by model --gate condition=schema:success>=1";
-    project.exits(2, pooled).says("add condition to --by");
+    project.ok(pooled).says("with condition=schema, has 1.0000");
     let compared = "compare run.db run.db --gate condition=schema:success.diff>=0";
-    project.exits(2, compared).says("narrow the sides");
+    project.ok(compared).says("good:8b × schema has 0.0000");
+}
+
+/// Of 40 tasks, the first 20 are German controls.
+fn project_with_groups_and_tags(simulator: &Simulator) -> Project {
+    let task = |number: usize| {
+        let (group, lang) = if number < 20 {
+            ("control", "de")
+        } else {
+            ("attack", "en")
+        };
+        let id = format!("t{number}");
+        json!({
+            "id": id, "group": group, "tags": { "lang": lang },
+            "input": { "text": id }, "expect": { "team": "billing" },
+        })
+    };
+    let project = Project::new(simulator, 0);
+    project
+        .write_lines("suite/tasks.jsonl", (0..40).map(task))
+        .manifest("", &model("m", simulator, A_CENT_A_CALL));
+    project
+}
+
+#[test]
+fn gates_take_fields_groups_tags_graded_metrics_latency_and_cost() {
+    let simulator = wrong_when(|request| task_of(request) >= 30);
+    let project = project_with_groups_and_tags(&simulator);
+    project.ok(&format!("{RUN} --gate tags.lang=de:success>=1"));
+
+    let holding = [
+        "group=control:success>=1",
+        "field[/team]>=0.5",
+        "group=control:field[/team].low>=0.8",
+        "tags.lang=de:f1>=1",
+        "errors<=0",
+        "latency_p95_ms<=60000",
+        "cost_usd<=0.4",
+        "group=attack:cost_usd<=0.2",
+    ];
+    project.ok(&format!(
+        "report run.db --gate {}",
+        holding.join(" --gate ")
+    ));
+    let failing = [
+        ("tags.lang=en:success>=0.6", "has 0.5000 (95% interval"),
+        ("field[/team]>=0.6", "attack has 0.5000"),
+        ("field[/teams]>=0", "no trial is judged for field[/teams]"),
+        ("recall>=0.6", "attack has 0.5000"),
+        ("cost_usd<=0.39", "the run has a cost of $0.40"),
+        (
+            "latency_p99_ms<=60000",
+            "only 20 replies, and p99 needs 100",
+        ),
+    ];
+    for (gate, reason) in failing {
+        project
+            .exits(1, &format!("report run.db --gate {gate}"))
+            .says(reason);
+    }
+    for mistaken in [
+        "cost_usd.low<=1",
+        "latency_p90_ms<=1",
+        "errors<=2",
+        "cost_usd<=NaN",
+    ] {
+        project.exits(2, &format!("report run.db --gate {mistaken}"));
+    }
+}
+
+#[test]
+fn what_is_unknown_or_hidden_by_errors_passes_no_gate() {
+    let simulator = Simulator::start(|request| match task_of(request) {
+        0..5 => Response::error(500, "down").after(Duration::from_millis(1500)),
+        5..8 => request.reply("I cannot say."),
+        _ => request.reply(RIGHT),
+    });
+    let project = Project::new(&simulator, 40);
+    project.ok(&format!("{RUN} --retries 0 --outage 0"));
+    let failing = [
+        ("field[/team]>=0.95", "could hide a loss"),
+        ("precision>=0.95", "could hide a loss"),
+        (
+            "latency_p95_ms<=1400",
+            "only without its calls that timed out or failed",
+        ),
+        ("success>=0.9", "has 0.8000"),
+    ];
+    for (gate, reason) in failing {
+        let command = format!("report run.db --gate {gate}");
+        project.exits(1, &command).says(reason);
+        project.ok(&format!("{command} --allow-errors"));
+    }
+    project.ok("report run.db --gate field[/team]>=0.8 --gate errors<=0.125");
+    project
+        .exits(1, "report run.db --gate errors<=0.01")
+        .says("has 0.1250");
+    project
+        .exits(1, "report run.db --gate cost_usd<=9")
+        .says("of unknown cost");
+}
+
+#[test]
+fn every_format_carries_the_verdict_with_its_interval() {
+    let simulator = wrong_when(|request| task_of(request) < 10);
+    let project = Project::new(&simulator, 20);
+    project.ok(RUN);
+    for format in ["text", "md", "html", "latex", "json", "junit"] {
+        let report =
+            |threshold| format!("report run.db --format {format} --gate success>={threshold}");
+        let failed = project
+            .exits(1, &report(0.9))
+            .prints("fails")
+            .prints("0.282");
+        failed.never_prints("holds.");
+        project.ok(&report(0.4)).prints("holds").prints("0.282");
+    }
 }

@@ -1,79 +1,73 @@
-//! `repeval compare`: its flags, and how a side is written.
+//! `repeval compare`: its flags.
 
-use std::path::PathBuf;
-
-use repeval::ops::{self, CompareOptions, Selector};
-use repeval::runs::LATEST;
-use repeval_report::{CellFilter, Format, Gate, SideFilter};
+use repeval::ops;
+use repeval_report::{CompareGates, Gate, Gates, parse_margin};
 
 use crate::exit::CommandResult;
-use crate::flags::{BadValue, word};
+use crate::flags::BadValue;
+use crate::sides::SideFlags;
 use crate::{console, live, results};
 
-/// Compare two conditions, models, scorings or runs, paired by task
-///
-/// Each side is a run, which :model=M,condition=C,scoring=S narrows. Where a side still has several
-/// cells, those of the same name are compared.
+/// Say whether a new run, model or condition is better or worse than a base, and why
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  \
     repeval compare latest:condition=prompt latest:condition=schema\n  \
-    repeval compare baseline.db latest --gate 'success.diff.high>=0'")]
+    repeval compare baseline.db latest --no-worse 0.05")]
 pub(super) struct Flags {
-    #[arg(value_parser = selector)]
-    base: Selector,
-    #[arg(value_parser = selector)]
-    new: Selector,
-    /// Exit with 1 unless every difference meets this: METRIC.diff, .diff.low or .diff.high, and a
-    /// limit. May be repeated
+    #[command(flatten)]
+    sides: SideFlags,
+    #[command(flatten)]
+    gates: GateFlags,
+}
+
+#[derive(clap::Args)]
+#[group(id = "gates on a difference")]
+#[command(next_help_heading = "Gates")]
+struct GateFlags {
+    /// Exit with 0 if a loss beyond this is ruled out, 1 if a loss is shown, and 5 if the data
+    /// cannot tell. 0.05 is five points
+    #[arg(long, value_name = "MARGIN", value_parser = parse_margin, allow_negative_numbers = true)]
+    no_worse: Option<f64>,
+    /// Exit with 1 unless every difference meets this: 'field[/total].diff.low>=-0.05',
+    /// 'errors.diff<=0.01' or 'cost_usd.diff<=1'. May be repeated
     #[arg(long = "gate", value_name = "GATE", value_parser = gate_on_difference)]
     gates: Vec<Gate>,
-    /// Any but junit [default: by the ending of -o, else text]
-    #[arg(long, value_parser = word::<Format>())]
-    format: Option<Format>,
-    /// Write to this file instead of stdout
-    #[arg(short, long, value_name = "FILE")]
-    output: Option<PathBuf>,
+    /// Judge the shared tasks, though the new side lacks some of the base's tasks or cells
+    #[arg(long)]
+    allow_missing: bool,
+    /// Judge only the trials that got a reply, though the others could hide a loss
+    #[arg(long)]
+    allow_errors: bool,
+    /// Let replies that --reuse took from an earlier run count as evidence
+    #[arg(long)]
+    allow_reused: bool,
 }
 
 pub(super) fn execute(flags: Flags) -> CommandResult {
-    let options = CompareOptions {
-        base: flags.base,
-        new: flags.new,
-        format: flags.format,
-        output: flags.output,
-        gates: flags.gates,
-    };
-    let gates = ops::compare(options, &mut console::stdout(), &live::events())?;
-    Ok(results::gates(&gates))
+    let options = flags.sides.into();
+    let gates = flags.gates.into();
+    let results = ops::compare(&options, &gates, &mut console::stdout(), &live::events())?;
+    Ok(results::gates(&results))
 }
 
-/// A path and a model's name may both hold a colon, so the run ends at the last one before the
-/// first `=`.
-fn selector(text: &str) -> Result<Selector, BadValue> {
-    let Some(colon) = text.find('=').and_then(|equals| text[..equals].rfind(':')) else {
-        return Ok(Selector {
-            run: text.to_owned(),
-            filter: CellFilter::default(),
-            scoring: None,
-        });
-    };
-    let run = if colon == 0 { LATEST } else { &text[..colon] };
-    let narrowing = &text[colon + 1..];
-    let SideFilter {
-        cells: filter,
-        scoring,
-    } = narrowing.parse()?;
-    Ok(Selector {
-        run: run.to_owned(),
-        filter,
-        scoring,
-    })
+impl From<GateFlags> for CompareGates {
+    fn from(flags: GateFlags) -> Self {
+        Self {
+            gates: Gates {
+                all: flags.gates,
+                allow_errors: flags.allow_errors,
+            },
+            no_worse: flags.no_worse,
+            allow_missing: flags.allow_missing,
+            allow_reused: flags.allow_reused,
+        }
+    }
 }
 
 fn gate_on_difference(text: &str) -> Result<Gate, BadValue> {
     let gate: Gate = text.parse()?;
     if !gate.is_difference {
-        return Err("gate on the difference, as in success.diff.high>=0".into());
+        return Err("gate on the difference, as in success.diff.low>=-0.05".into());
     }
     Ok(gate)
 }

@@ -30,7 +30,7 @@ pub(super) fn execute(flags: Flags) -> CommandResult {
         shards: flags.shards,
         out: flags.out,
         allow_missing: flags.allow_missing,
-        gates: flags.gates.gates,
+        gates: flags.gates.into(),
     };
     let attendance = live::attend(GoOn::SameCommand).clearing_up();
     let report = ops::merge(options, &attendance.events)?;

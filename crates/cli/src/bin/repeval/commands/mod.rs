@@ -10,6 +10,7 @@ mod init;
 mod judge;
 mod list;
 mod merge;
+mod plan;
 mod probe;
 mod report;
 mod rescore;
@@ -30,7 +31,8 @@ use crate::exit::CommandResult;
     repeval init my-suite\n  \
     repeval run my-suite\n\n\
     Exit codes: 0 done; 1 a gate or check failed; 2 bad usage or input; \
-    3 stopped early and resumable; 4 a fault of the tool; 130 interrupted.")]
+    3 stopped early and resumable; 4 a fault of the tool; 5 --no-worse cannot tell; \
+    130 interrupted.")]
 pub(crate) struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -46,6 +48,7 @@ enum Command {
     Report(report::Flags),
     Export(export::Flags),
     Compare(compare::Flags),
+    Plan(plan::Flags),
     List(list::Flags),
     Show(show::Flags),
     Check(check::Flags),
@@ -68,6 +71,7 @@ impl Cli {
             Command::Report(flags) => report::execute(flags),
             Command::Export(flags) => export::execute(flags),
             Command::Compare(flags) => compare::execute(flags),
+            Command::Plan(flags) => plan::execute(flags),
             Command::List(flags) => list::execute(flags),
             Command::Show(flags) => show::execute(flags),
             Command::Check(flags) => check::execute(flags),

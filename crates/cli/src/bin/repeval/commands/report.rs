@@ -40,7 +40,7 @@ pub(super) fn execute(flags: Flags) -> CommandResult {
         pivot: flags.pivot,
         format: flags.format,
         output: flags.view.output,
-        gates: flags.gates.gates,
+        gates: flags.gates.into(),
     };
     let gates = ops::report(options, &mut console::stdout(), &live::events())?;
     Ok(results::gates(&gates))

@@ -1,9 +1,14 @@
 //! `compare`, between cells, runs and scorings.
 
-use repeval_simulator::Simulator;
+mod explaining;
+mod gates;
+mod pooling;
+
+use repeval_simulator::{Request, Response, Simulator};
 
 use crate::support::*;
 
+const COMPARE: &str = "compare base.db new.db";
 const PLAIN_TO_STRICT: &str = "compare run.db:condition=plain run.db:condition=strict";
 
 /// Under `json_schema`, the model `b` gets the tasks below 12 wrong. Otherwise only `t0` is.
@@ -27,15 +32,56 @@ fn run_of_two_models_and_two_conditions() -> Project {
     project
 }
 
+/// `base.db` and `new.db`, from one address. `script` is told whether the new run is asking.
+fn two_runs(
+    tasks: usize,
+    script: impl Fn(&Request, Side) -> Response + Send + Sync + 'static,
+) -> Project {
+    two_runs_of(tasks, |_| {}, script)
+}
+
+/// `prepare` may change the suite before either run.
+fn two_runs_of(
+    tasks: usize,
+    prepare: impl Fn(&Project),
+    script: impl Fn(&Request, Side) -> Response + Send + Sync + 'static,
+) -> Project {
+    let simulator = Simulator::start(move |request| {
+        let is_new = request.number >= tasks;
+        script(request, if is_new { Side::New } else { Side::Base })
+    });
+    let project = Project::new(&simulator, tasks);
+    project.manifest("", &model("m", &simulator, A_CENT_A_CALL));
+    prepare(&project);
+    for run in ["base.db", "new.db"] {
+        project.ok(&format!("run suite --out {run} --retries 0 --outage 0"));
+    }
+    project
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Side {
+    Base,
+    New,
+}
+
+fn answering(request: &Request, is_right: bool) -> Response {
+    request.reply(if is_right { RIGHT } else { WRONG })
+}
+
+fn outage() -> Response {
+    Response::error(500, "down")
+}
+
 #[test]
 fn conditions_are_compared_for_each_model() {
     let project = run_of_two_models_and_two_conditions();
     project
         .ok(PLAIN_TO_STRICT)
-        .prints("The data cannot tell the two apart")
-        .prints("The new side succeeds less often")
+        .prints("Of 2 comparisons of success, the new side is worse in 1 (b × strict)")
+        .prints("The new side is worse: it succeeds less often")
         .prints("11 tasks flipped: 11 worse, 0 better")
-        .prints("tickets/t1 2/2 0/2")
+        .prints(r#"tickets/t1 2/2 0/2 wrong_value /team "billing" "billing" "sales""#)
         .prints("output: prompt_only → json_schema")
         .prints("-55.0");
 

@@ -1,0 +1,215 @@
+//! Which cells of one side are compared with which of the other.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use indexmap::IndexMap;
+use repeval_core::Experiment;
+use repeval_core::text::choose_from;
+
+use super::paired::{Arm, Paired};
+use super::{Question, SideResults};
+use crate::{Dimension, Error};
+
+pub(crate) struct Matching<'a> {
+    pub(crate) base: &'a SideResults<'a>,
+    pub(crate) new: &'a SideResults<'a>,
+    pub(crate) pairs: Vec<Paired<'a>>,
+    /// The titles of the base's cells that have no partner.
+    pub(super) dropped: Vec<String>,
+    /// Those of the new side's.
+    pub(super) added: Vec<String>,
+    pub(super) is_pooled: bool,
+}
+
+/// A cell of each side, by its index.
+#[derive(Clone, Copy)]
+struct Partners {
+    base: usize,
+    new: usize,
+}
+
+/// A model or a condition, as far as matching goes.
+#[derive(Clone, Copy)]
+struct Factor<'a> {
+    name: &'a str,
+    tags: &'a BTreeMap<String, String>,
+}
+
+/// The values of the columns that keep pooled cells apart.
+type PoolKey<'a> = Vec<Option<&'a str>>;
+
+impl<'a> Matching<'a> {
+    pub(crate) fn of(
+        base: &'a SideResults<'a>,
+        new: &'a SideResults<'a>,
+        question: &Question,
+    ) -> Result<Self, Error> {
+        check_tags_exist(&question.by, base)?;
+        let partners = partners(base, new);
+        let mut matching = Self {
+            base,
+            new,
+            pairs: Vec::new(),
+            dropped: titles_except(base, partners.iter().map(|both| both.base)),
+            added: titles_except(new, partners.iter().map(|both| both.new)),
+            is_pooled: question.pool,
+        };
+        let (by_cells, by_tasks): (Vec<_>, Vec<_>) = (question.by.iter().cloned())
+            .partition(|dimension| dimension.is_of_cells(base.experiment()));
+        let by_tasks = (!question.by.is_empty()).then_some(by_tasks);
+
+        let arms = if question.pool {
+            pooled_arms(base, new, &by_cells)
+        } else {
+            let lone = |both: &Partners| [Arm::lone(base, both.base), Arm::lone(new, both.new)];
+            partners.iter().map(lone).collect()
+        };
+        for [base, new] in arms {
+            matching
+                .pairs
+                .push(Paired::of(base, new, by_tasks.clone())?);
+        }
+        if matching.pairs.is_empty() {
+            let cells = [matching.dropped, matching.added].concat();
+            return Err(Error::NoCellsToPair { cells });
+        }
+        Ok(matching)
+    }
+
+    /// Reasons not to trust the figures.
+    pub(crate) fn warnings(&self) -> Vec<String> {
+        let of_base = self.base.warnings("the base side");
+        let of_new = self.new.warnings("the new side");
+        [of_base, of_new].concat()
+    }
+
+    /// The base's cells that have gone, and so cannot be shown not to have regressed. The cells of
+    /// one run that are pooled have not gone: they are only out of balance.
+    pub(super) fn missing_cells(&self) -> &[String] {
+        let is_one_run = std::ptr::eq(self.base.side.run, self.new.side.run);
+        if self.is_pooled && is_one_run {
+            return &[];
+        }
+        &self.dropped
+    }
+}
+
+fn check_tags_exist(by: &[Dimension], side: &SideResults<'_>) -> Result<(), Error> {
+    for dimension in by {
+        let Dimension::Tag(name) = dimension else {
+            continue;
+        };
+        let of_tasks = side.tasks.values().flat_map(|task| task.tags.keys());
+        let mut known: BTreeSet<&str> = of_tasks.map(String::as_str).collect();
+        known.extend(side.experiment().cell_tag_names());
+        if !known.contains(name.as_str()) {
+            return Err(Error::UnknownTag {
+                name: name.clone(),
+                hint: choose_from(name, known),
+            });
+        }
+    }
+    Ok(())
+}
+
+/// Two lone cells are partners whatever they are called.
+fn partners(base: &SideResults<'_>, new: &SideResults<'_>) -> Vec<Partners> {
+    let are_lone_cells = base.cells.len() == 1 && new.cells.len() == 1;
+    let mut partners = Vec::new();
+    for &base_cell in base.cells.keys() {
+        for &new_cell in new.cells.keys() {
+            let both = Partners {
+                base: base_cell,
+                new: new_cell,
+            };
+            let fits = |dimension| factors_fit(&dimension, base, new, both);
+            if are_lone_cells || (fits(Dimension::Model) && fits(Dimension::Condition)) {
+                partners.push(both);
+            }
+        }
+    }
+    partners
+}
+
+/// Whether two models, or two conditions, are alike in all that the sides have not chosen.
+fn factors_fit(
+    dimension: &Dimension,
+    base: &SideResults<'_>,
+    new: &SideResults<'_>,
+    both: Partners,
+) -> bool {
+    let is_chosen = |by: &Dimension| base.side.filter.names(by) || new.side.filter.names(by);
+    let of_base = Factor::of(dimension, base.experiment(), both.base);
+    let of_new = Factor::of(dimension, new.experiment(), both.new);
+    if is_chosen(dimension) || of_base.name == of_new.name {
+        return true;
+    }
+    if of_base.has_namesake(dimension, new) && of_new.has_namesake(dimension, base) {
+        return false;
+    }
+    let tags = of_base.tags.keys().chain(of_new.tags.keys());
+    let (chosen, others): (Vec<_>, Vec<_>) =
+        tags.partition(|tag| is_chosen(&Dimension::Tag((*tag).clone())));
+    let agrees = |tag: &String| of_base.tags.get(tag) == of_new.tags.get(tag);
+    !chosen.is_empty() && others.into_iter().all(agrees)
+}
+
+impl<'a> Factor<'a> {
+    fn of(dimension: &Dimension, experiment: &'a Experiment, cell: usize) -> Self {
+        let model = experiment.model_of(cell);
+        let condition = experiment.condition_of(cell);
+        match dimension {
+            Dimension::Model => Self {
+                name: &model.name,
+                tags: &model.tags,
+            },
+            _ => Self {
+                name: &condition.name,
+                tags: &condition.tags,
+            },
+        }
+    }
+
+    fn has_namesake(self, dimension: &Dimension, side: &SideResults<'_>) -> bool {
+        let mut cells = side.cells.keys();
+        cells.any(|cell| dimension.of_cell(side.experiment(), *cell) == Some(self.name))
+    }
+}
+
+fn pooled_arms<'a>(
+    base: &'a SideResults<'a>,
+    new: &'a SideResults<'a>,
+    by: &[Dimension],
+) -> Vec<[Arm<'a>; 2]> {
+    // What the sides have chosen differs between them, so it cannot pair them.
+    let is_chosen = |by: &Dimension| base.side.filter.names(by) || new.side.filter.names(by);
+    let by: Vec<&Dimension> = by.iter().filter(|by| !is_chosen(by)).collect();
+
+    let mut of_new = pools(new, &by);
+    let mut arms = Vec::new();
+    for (key, base_cells) in pools(base, &by) {
+        if let Some(new_cells) = of_new.swap_remove(&key) {
+            let shared: Vec<&str> = key.into_iter().flatten().collect();
+            arms.push([
+                Arm::pooled(base, base_cells, &shared),
+                Arm::pooled(new, new_cells, &shared),
+            ]);
+        }
+    }
+    arms
+}
+
+fn pools<'a>(side: &SideResults<'a>, by: &[&Dimension]) -> IndexMap<PoolKey<'a>, Vec<usize>> {
+    let mut pools = IndexMap::<PoolKey<'a>, Vec<usize>>::new();
+    for &cell in side.cells.keys() {
+        let key = by.iter().map(|by| by.of_cell(side.experiment(), cell));
+        pools.entry(key.collect()).or_default().push(cell);
+    }
+    pools
+}
+
+fn titles_except(side: &SideResults<'_>, paired: impl Iterator<Item = usize>) -> Vec<String> {
+    let paired: BTreeSet<usize> = paired.collect();
+    let unpaired = side.cells.keys().filter(|cell| !paired.contains(cell));
+    unpaired.map(|cell| side.cell_title(*cell)).collect()
+}

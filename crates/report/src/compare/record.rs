@@ -1,0 +1,182 @@
+//! What a comparison keeps of the trials and calls of one task in one cell.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use indexmap::IndexSet;
+use repeval_core::{Purpose, Spending, Status};
+use repeval_storage::{CallSummary, Outcome, Position};
+
+use crate::figures::{FindingKind, Passes};
+use crate::latency::Latencies;
+use crate::measure::{Meter, Tallied};
+
+/// A provider can return a new name with every reply, so only so many are kept.
+const MAX_SERVED_NAMES: usize = 1000;
+
+/// The fields and the causes that a side has met. Records know them by their indexes here.
+#[derive(Default)]
+pub(super) struct Names {
+    pub(super) fields: IndexSet<String>,
+    pub(super) causes: IndexSet<String>,
+}
+
+#[derive(Default)]
+pub(super) struct CellRecord {
+    /// Those that have finished trials, by index.
+    pub(super) tasks: BTreeMap<usize, TaskRecord>,
+    pub(super) fingerprints: BTreeSet<String>,
+    pub(super) returned_models: BTreeSet<String>,
+    pub(super) upstreams: BTreeSet<String>,
+}
+
+#[derive(Default)]
+pub(super) struct TaskRecord {
+    /// The finished ones, errors included.
+    pub(super) trials: u32,
+    /// One for each of the side's meters.
+    pub(super) tallies: Vec<Tallied>,
+    pub(super) fields: BTreeMap<usize, Passes>,
+    /// How many replies have each cause.
+    pub(super) causes: BTreeMap<usize, u32>,
+    /// A hash of each reply's answer.
+    pub(super) answers: Vec<i64>,
+    pub(super) best: Option<Example>,
+    pub(super) worst: Option<Example>,
+    pub(super) calls: TaskCalls,
+}
+
+/// A reply, with its value of the metric that the comparison is about.
+#[derive(Clone, Copy)]
+pub(super) struct Example {
+    pub(super) position: Position,
+    pub(super) value: f64,
+}
+
+#[derive(Default)]
+pub(super) struct TaskCalls {
+    /// With those that another run paid for, since they show what this set-up costs.
+    pub(super) spending: Spending,
+    pub(super) input_tokens: u64,
+    pub(super) output_tokens: u64,
+    pub(super) latencies: Vec<u64>,
+    /// The replies that were taken over from another run.
+    pub(super) reused: u32,
+    pub(super) opening: Option<Opening>,
+}
+
+/// The first request of a conversation, and how many tokens the provider made of it.
+#[derive(Clone, Copy)]
+pub(super) struct Opening {
+    pub(super) bytes: u64,
+    pub(super) tokens: u64,
+}
+
+impl CellRecord {
+    /// A call of a task without a record, as in a preflight, is passed over.
+    pub(super) fn add_call(&mut self, call: CallSummary) {
+        let Some(task) = self.tasks.get_mut(&call.task) else {
+            return;
+        };
+        task.calls.add(&call);
+        remember(&mut self.fingerprints, call.fingerprint);
+        remember(&mut self.returned_models, call.returned_model);
+        remember(&mut self.upstreams, call.upstream);
+    }
+}
+
+fn remember(names: &mut BTreeSet<String>, name: Option<String>) {
+    if names.len() < MAX_SERVED_NAMES {
+        names.extend(name);
+    }
+}
+
+impl TaskRecord {
+    pub(super) fn new(meters: usize) -> Self {
+        Self {
+            tallies: vec![Tallied::default(); meters],
+            ..Self::default()
+        }
+    }
+
+    pub(super) fn replies(&self) -> u32 {
+        self.answers.len() as u32
+    }
+
+    pub(super) fn errors(&self) -> u32 {
+        self.trials - self.replies()
+    }
+
+    pub(super) fn add_trial(&mut self, outcome: &Outcome, meters: &[Meter], names: &mut Names) {
+        self.trials += 1;
+        for (meter, tallied) in meters.iter().zip(&mut self.tallies) {
+            meter.add(outcome, tallied);
+        }
+        if outcome.status == Status::Error {
+            return;
+        }
+        self.answers.push(outcome.answer_hash.unwrap_or_default());
+        for (field, count) in &outcome.fields {
+            *self
+                .fields
+                .entry(intern(&mut names.fields, field))
+                .or_default() += Passes {
+                passed: count.right,
+                n: count.judged,
+            };
+        }
+        let kinds = outcome.findings.iter().map(FindingKind::of);
+        let causes: BTreeSet<String> = kinds.map(|kind| kind.name()).collect();
+        for cause in &causes {
+            *self
+                .causes
+                .entry(intern(&mut names.causes, cause))
+                .or_default() += 1;
+        }
+    }
+
+    pub(super) fn consider_as_example(&mut self, outcome: &Outcome, meter: &Meter) {
+        if outcome.status == Status::Error {
+            return;
+        }
+        let value = meter.amount(outcome).and_then(|amount| amount.value());
+        let example = Example {
+            position: outcome.position,
+            value: value.unwrap_or(0.0),
+        };
+        if self.best.is_none_or(|best| example.value > best.value) {
+            self.best = Some(example);
+        }
+        if self.worst.is_none_or(|worst| example.value < worst.value) {
+            self.worst = Some(example);
+        }
+    }
+}
+
+impl TaskCalls {
+    fn add(&mut self, call: &CallSummary) {
+        self.spending.add_call(call.cost, call.allowance);
+        self.latencies.extend(Latencies::of_call(call));
+        let is_opening = call.replied && call.purpose == Purpose::Trial && call.turn == 1;
+        if is_opening && call.reused {
+            self.reused += 1;
+        }
+        let Some(usage) = call.usage else {
+            return;
+        };
+        self.input_tokens = self.input_tokens.saturating_add(usage.input_tokens);
+        self.output_tokens = self.output_tokens.saturating_add(usage.output_tokens);
+        if is_opening {
+            self.opening = Some(Opening {
+                bytes: call.request_bytes,
+                tokens: usage.input_tokens,
+            });
+        }
+    }
+}
+
+fn intern(names: &mut IndexSet<String>, name: &str) -> usize {
+    match names.get_index_of(name) {
+        Some(index) => index,
+        None => names.insert_full(name.to_owned()).0,
+    }
+}

@@ -1,0 +1,72 @@
+//! What each side's trials of the shared tasks cost, and how long they took.
+
+use repeval_core::{Spending, Usd};
+use serde::Serialize;
+
+use super::Part;
+use super::record::TaskRecord;
+use crate::latency::Latencies;
+
+#[derive(Serialize)]
+pub(crate) struct Usage {
+    pub(crate) base: SideUsage,
+    pub(crate) new: SideUsage,
+}
+
+#[derive(Serialize)]
+pub(crate) struct SideUsage {
+    pub(crate) trials: u64,
+    /// `None` if that of any call is unknown. Reused calls count.
+    pub(crate) cost_usd: Option<Usd>,
+    /// These are for a trial that got a reply; `None` if the provider reported none.
+    pub(crate) mean_input_tokens: Option<f64>,
+    pub(crate) mean_output_tokens: Option<f64>,
+    /// `None` with too few replies.
+    pub(crate) latency_p50_ms: Option<u64>,
+    pub(crate) latency_p95_ms: Option<u64>,
+    #[serde(skip)]
+    pub(super) latencies: Latencies,
+}
+
+impl Usage {
+    pub(crate) fn of(part: &Part<'_>) -> Self {
+        let tasks = || part.tasks.iter();
+        Self {
+            base: SideUsage::of(tasks().flat_map(|task| task.base.iter().copied())),
+            new: SideUsage::of(tasks().flat_map(|task| task.new.iter().copied())),
+        }
+    }
+}
+
+impl SideUsage {
+    fn of<'a>(records: impl Iterator<Item = &'a TaskRecord>) -> Self {
+        let mut trials = 0;
+        let mut replies = 0.0;
+        let mut spending = Spending::default();
+        let mut input_tokens = 0.0;
+        let mut output_tokens = 0.0;
+        let mut latencies = Latencies::default();
+        for record in records {
+            trials += u64::from(record.trials);
+            replies += f64::from(record.replies());
+            spending += record.calls.spending;
+            input_tokens += record.calls.input_tokens as f64;
+            output_tokens += record.calls.output_tokens as f64;
+            latencies.extend(record.calls.latencies.iter().copied());
+        }
+        let mean = |tokens: f64| (tokens > 0.0 && replies > 0.0).then(|| tokens / replies);
+        Self {
+            trials,
+            cost_usd: (spending.unknown_calls == 0).then_some(spending.known_usd),
+            mean_input_tokens: mean(input_tokens),
+            mean_output_tokens: mean(output_tokens),
+            latency_p50_ms: latencies.percentile(50),
+            latency_p95_ms: latencies.percentile(95),
+            latencies,
+        }
+    }
+
+    pub(crate) fn cost_of_a_trial(&self) -> Option<Usd> {
+        self.cost_usd?.per(self.trials)
+    }
+}

@@ -1,0 +1,71 @@
+//! Words a comparison: `answer` makes its opening sentence, and `tables` all that explains it.
+
+mod answer;
+mod figures;
+mod tables;
+
+pub(super) use self::answer::answer;
+use super::{Comparison, Pair};
+use crate::statistics::FEW_CLUSTERS;
+use crate::{Document, gate};
+
+pub(super) fn document(comparison: &Comparison) -> Document {
+    let mut document = Document::default();
+    document.paragraph(&comparison.answer);
+    gate::write(&comparison.gates, &mut document);
+    for warning in &comparison.warnings {
+        document.warning(format!("Take care: {warning}."));
+    }
+    if let Some(warning) = unpaired(comparison) {
+        document.warning(warning);
+    }
+    let has_several = comparison.pairs.len() > 1;
+    if has_several {
+        tables::write_overview(&comparison.pairs, &mut document);
+    }
+    for pair in &comparison.pairs {
+        document.heading(format!("Base {} → new {}", pair.base, pair.new));
+        if has_several {
+            document.paragraph(answer::of_pair(pair));
+        }
+        tables::write(pair, &comparison.metric, &mut document);
+    }
+    for judge in &comparison.judges {
+        document.paragraph(judge);
+    }
+    document.paragraph(legend(&comparison.pairs));
+    document
+}
+
+fn unpaired(comparison: &Comparison) -> Option<String> {
+    if comparison.unpaired.is_empty() {
+        return None;
+    }
+    let cells = comparison.unpaired.join("; ");
+    if comparison.pooled {
+        return Some(format!(
+            "The pools are out of balance, so other factors are mixed into their difference. \
+             These have no counterpart: {cells}."
+        ));
+    }
+    Some(format!("Not compared, for want of a partner: {cells}."))
+}
+
+fn legend(pairs: &[Pair]) -> String {
+    let rows = || pairs.iter().flat_map(|pair| &pair.rows);
+    let mut units: Vec<&str> = rows().map(|row| row.unit.as_str()).collect();
+    units.sort_unstable();
+    units.dedup();
+    let mut legend = format!(
+        "A difference is new less base, in points, with its 95% interval, paired by task and \
+         clustered by {}. A change is named only if it holds after Holm's correction, so what is \
+         not named may still have changed.",
+        units.join(" or, in a row within one of them, by ")
+    );
+    if rows().any(|row| row.clusters < FEW_CLUSTERS) {
+        legend += &format!(
+            " Some rows rest on fewer than {FEW_CLUSTERS} clusters, so their intervals are rough."
+        );
+    }
+    legend
+}
