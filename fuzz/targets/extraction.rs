@@ -21,6 +21,7 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
         family: &Family::default(),
         task: &Task::default(),
         contract: &CONTRACT,
+        form: Default::default(),
     };
     let transcript = Transcript::of(Reply {
         text: text.to_owned(),

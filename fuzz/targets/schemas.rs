@@ -42,6 +42,7 @@ fn judge(contract: &Contract, reply: &str) {
         family: &Family::default(),
         task: &Task::default(),
         contract,
+        form: Default::default(),
     };
     let transcript = Transcript::of(Reply {
         text: reply.to_owned(),

@@ -53,6 +53,7 @@ fn judge_fixtures(suite: &Suite) {
             family: suite.experiment.family(&task.family).unwrap(),
             task: &task,
             contract: &contract,
+            form: Default::default(),
         };
         for reply in &fixture.replies {
             scorer.judge(case, &Transcript::of(reply.clone())).finish();

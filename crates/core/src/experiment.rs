@@ -7,7 +7,7 @@ use std::str::FromStr;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::{Limits, Model, Platform, Sampling, SamplingChanges, Tool};
+use crate::{Limits, Model, Platform, ReplyForm, Sampling, SamplingChanges, Tool, ToolCalling};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Experiment {
@@ -41,6 +41,13 @@ pub struct SkippedTask {
 impl Experiment {
     pub fn family(&self, name: &str) -> Option<&Family> {
         self.families.iter().find(|family| family.name == name)
+    }
+
+    /// For an output that no condition made: JSON, unless the family is only answered in text.
+    pub fn usual_form<'a>(&self, family: &'a Family) -> ReplyForm<'a> {
+        let forms = self.conditions.iter().map(|each| family.form_under(each));
+        let usual = forms.min_by_key(|form| form.text_at.is_some());
+        usual.unwrap_or_default()
     }
 
     /// The platform that a cell's schema is adapted to, if it sends one and asks for that.
@@ -142,6 +149,8 @@ pub struct Condition {
     pub sampling: SamplingChanges,
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub tags: BTreeMap<String, String>,
+    #[serde(default, skip_serializing_if = "ToolCalling::is_native")]
+    pub tool_calling: ToolCalling,
 }
 
 /// Model × condition, as indexes into the experiment.
@@ -169,6 +178,18 @@ pub struct Family {
     pub deliver: Option<String>,
     /// A label for a field that the schema lacks is passed over, where it would be a mistake.
     pub skip_unknown_labels: bool,
+    /// By the name of each condition under which it is answered in text, the answer's place.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub text_answers: BTreeMap<String, String>,
+}
+
+impl Family {
+    pub fn form_under(&self, condition: &Condition) -> ReplyForm<'_> {
+        ReplyForm {
+            text_at: self.text_answers.get(&condition.name).map(String::as_str),
+            tool_calling: condition.tool_calling,
+        }
+    }
 }
 
 /// The unit of the intervals.

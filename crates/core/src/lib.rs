@@ -23,6 +23,7 @@ mod money;
 mod opinion;
 mod pattern;
 pub mod pointer;
+mod reply_form;
 mod sampling;
 mod score;
 mod task;
@@ -55,6 +56,7 @@ pub use opinion::{
     ReviewBasis, ReviewSample, Reviewer, ReviewerKind, Ruling,
 };
 pub use pattern::{Pattern, PatternError};
+pub use reply_form::{DEFAULT_REPAIR_PROMPT, ReplyForm, ToolCalling};
 pub use sampling::{Sampling, SamplingChanges, Setting};
 pub use score::{FieldCount, FieldTally, Score, Status, Verdict, Verdicts};
 pub use task::{Extras, Labels, PlannedTrial, Prompt, Schema, Setup, Split, Task};

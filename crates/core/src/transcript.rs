@@ -183,6 +183,14 @@ impl Transcript {
         }
     }
 
+    /// The final reply's text that should hold the output. Empty without a reply.
+    pub fn answer(&self) -> &str {
+        match &self.ending {
+            Ending::Reply(reply) => reply.answer(self.mode),
+            Ending::Error { .. } => "",
+        }
+    }
+
     /// Equal for trials whose answers are the same, byte for byte.
     pub fn answer_hash(&self) -> i64 {
         let Ending::Reply(reply) = &self.ending else {

@@ -25,4 +25,4 @@ pub use http::{HttpTarget, http_client};
 pub use recorded::{Recorded, recognize};
 pub use secrets::Redactor;
 pub use target::{Sending, Target};
-pub use wire::{Request, decode};
+pub use wire::{Request, decode, returned_reasoning};

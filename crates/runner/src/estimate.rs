@@ -1,6 +1,6 @@
 //! The most that a trial can cost, before anything is sent.
 
-use repeval_core::{Experiment, Prompt, Task, ToolKind, ToolSpec, Usd, json};
+use repeval_core::{Experiment, Prompt, Task, Tool, ToolCalling, ToolKind, Usd, json};
 use repeval_provider::Request;
 
 /// Every turn taken, every reply at its cap, and in each turn all that the tools can return.
@@ -27,12 +27,18 @@ pub fn worst_case(
         sampling: &sampling,
     };
     let cap = u64::from(sampling.max_output_tokens);
-    let growth_a_turn = cap + most_result_bytes(experiment, task, &setup.tools);
-    let executes_tools = !setup.tools.is_empty() && task.extras.functions.is_empty();
-    let turns = if executes_tools {
-        experiment.max_turns
-    } else {
+    let tools = executed_tools(experiment, task);
+    let mut growth_a_turn = cap + most_result_bytes(task, &tools);
+    if !experiment.condition_of(cell).tool_calling.is_native() {
+        let tags = tools
+            .iter()
+            .map(|tool| ToolCalling::written_result(&tool.spec.name, ""));
+        growth_a_turn += tags.map(|tags| tags.len() as u64).sum::<u64>();
+    }
+    let turns = if tools.is_empty() {
         1
+    } else {
+        experiment.max_turns
     };
 
     let mut input_tokens = request.most_input_tokens(&request.encode());
@@ -48,12 +54,20 @@ pub fn worst_case(
     Some(total)
 }
 
-/// What one call to each of the `offered` tools can return.
-fn most_result_bytes(experiment: &Experiment, task: &Task, offered: &[ToolSpec]) -> u64 {
-    experiment
-        .tools
+/// Those that the task is offered to work with, whether by the API or in the prompt.
+fn executed_tools<'a>(experiment: &'a Experiment, task: &Task) -> Vec<&'a Tool> {
+    let works_with_tools = !task.tools_withheld && task.extras.functions.is_empty();
+    let Some(family) = experiment.family(&task.family).filter(|_| works_with_tools) else {
+        return Vec::new();
+    };
+    let is_offered = |tool: &&Tool| family.tools.contains(&tool.spec.name);
+    experiment.tools.iter().filter(is_offered).collect()
+}
+
+/// What one call to each of the `tools` can return.
+fn most_result_bytes(task: &Task, tools: &[&Tool]) -> u64 {
+    tools
         .iter()
-        .filter(|tool| offered.contains(&tool.spec))
         .map(|tool| match tool.kind {
             ToolKind::Documents => json::to_text(&task.documents).len() as u64,
             ToolKind::Command {

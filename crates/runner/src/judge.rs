@@ -56,7 +56,7 @@ impl JudgeAnswers {
         case: Case<'_>,
         transcript: &Transcript,
     ) -> Option<Question> {
-        scorer.verifier().judge_of(&case.family.name)?;
+        scorer.judge_for(case)?;
         let judgement = scorer.judge(case, transcript);
         Some(self.judge_prompt.question(case, judgement.output()?))
     }

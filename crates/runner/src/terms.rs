@@ -2,16 +2,17 @@
 
 use std::sync::Arc;
 
-use repeval_core::{Experiment, Family, Task};
+use repeval_core::{Experiment, Family, ReplyForm, Task};
 use repeval_scorer::{Case, Contract, Contracts};
 use repeval_storage::StoredTrial;
 
 use crate::error::Error;
 
-/// The family and the contract of a trial.
+/// The family and the contract of a trial, and how its reply is read.
 pub struct Terms<'a> {
     family: &'a Family,
     contract: Arc<Contract>,
+    form: ReplyForm<'a>,
 }
 
 impl<'a> Terms<'a> {
@@ -32,7 +33,12 @@ impl<'a> Terms<'a> {
                 trial: trial.id.clone(),
                 problem,
             })?;
-        Ok(Self { family, contract })
+        let form = family.form_under(experiment.condition_of(trial.cell));
+        Ok(Self {
+            family,
+            contract,
+            form,
+        })
     }
 
     /// `task` is the trial's, with the labels of any scoring.
@@ -41,6 +47,7 @@ impl<'a> Terms<'a> {
             family: self.family,
             task,
             contract: &self.contract,
+            form: self.form,
         }
     }
 }

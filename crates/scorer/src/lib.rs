@@ -3,7 +3,7 @@
 //! Start at [`Scorer::judge`], which takes a trial through the modules of `layers`. They gather
 //! findings in a [`Judgement`], with the help of:
 //!
-//! - `extract`, which finds the JSON in a reply;
+//! - `extract`, which finds the JSON in a reply, or `text_answer`, which finds an answer in text;
 //! - `contract`, which holds it against the schema, and fills in defaults;
 //! - `labels`, which compares it with the task's `expect`, by what `meaning` and `text` read in it;
 //! - `evidence`, which checks where its values come from;
@@ -29,6 +29,7 @@ mod meaning;
 mod scorer;
 mod shape;
 mod text;
+mod text_answer;
 
 pub use contract::{ASSERTED_FORMATS, Contract, ContractError, Contracts};
 pub use expression::{ExpressionError, Scope, check_expression};
@@ -39,6 +40,7 @@ pub use judgement::Judgement;
 pub use labels::known_part;
 pub use scorer::{Case, Scorer};
 pub use shape::Shape;
+pub use text_answer::label_within;
 
 /// Part of a scoring's identity. Raise it whenever the same reply could get other findings.
 pub const VERSION: u32 = 2;

@@ -3,8 +3,8 @@
 use std::collections::{BTreeSet, HashMap};
 
 use repeval_core::{
-    Cause, Ending, Family, Finding, Gate, Layer, OutputMode, Repair, Reply, Task, Transcript,
-    Verifier, Word,
+    Cause, Ending, Family, Finding, Gate, Layer, OutputMode, Repair, Reply, ReplyForm, Task,
+    Transcript, Verifier, Word,
 };
 
 use crate::expression::Expression;
@@ -26,6 +26,7 @@ pub struct Case<'a> {
     pub family: &'a Family,
     pub task: &'a Task,
     pub contract: &'a Contract,
+    pub form: ReplyForm<'a>,
 }
 
 impl Scorer {
@@ -69,7 +70,11 @@ impl Scorer {
 
     /// Everything but the verifier's commands, whose findings the caller adds.
     pub fn judge(&self, case: Case<'_>, transcript: &Transcript) -> Judgement<'_> {
-        let layers = self.layers(case.family, case.task);
+        let narrowed_task = case.narrowed_task();
+        let task = narrowed_task.as_ref().unwrap_or(case.task);
+        let case = Case { task, ..case };
+        let mut layers = self.layers(case.family, case.task);
+        self.narrow_layers(case, &mut layers);
         let mut judgement = Judgement::new(&self.verifier.tolerate, layers);
         match &transcript.ending {
             Ending::Error { cause, message } => {
@@ -80,14 +85,21 @@ impl Scorer {
                 self.judge_stop(case, reply, &mut judgement);
             }
             Ending::Reply(reply) if transcript.mode == OutputMode::ToolCalls => {
-                self.judge_calls(case, reply, &mut judgement);
+                self.judge_calls(
+                    case,
+                    transcript,
+                    &case.with_written_calls(reply),
+                    &mut judgement,
+                );
                 self.judge_providers_report(reply, &mut judgement);
             }
             Ending::Reply(reply) => self.judge_answer(case, transcript, reply, &mut judgement),
         }
         self.count_unmet_labels(case, &mut judgement);
         for score in self.verifier.scores_of(&case.family.name) {
-            if !judgement.grading.scores.contains_key(&score.name) {
+            if !judgement.grading.scores.contains_key(&score.name)
+                && self.can_evaluate(case, &score.value)
+            {
                 judgement.grading.scores.insert(score.name.clone(), None);
             }
         }
@@ -111,7 +123,7 @@ impl Scorer {
             judgement.unscored.extend(Layer::all());
         } else {
             self.judge_structure(case, transcript, reply, judgement);
-            self.judge_content(case, records, judgement);
+            self.judge_content(case, transcript, judgement);
         }
         self.judge_providers_report(reply, judgement);
         self.judge_protocol(case, records, judgement);

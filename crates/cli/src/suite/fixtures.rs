@@ -79,6 +79,7 @@ pub(crate) async fn run_fixtures(suite: &Suite, allow_commands: bool) -> Result<
             family,
             task: &task,
             contract: &contract,
+            form: family.form_under(&experiment.conditions[fixture.condition]),
         };
         let result = check_fixture(fixture, case, experiment, &toolbox, &verifying).await;
 

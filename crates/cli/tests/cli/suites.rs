@@ -239,3 +239,66 @@ fn the_function_calls_run_whole_and_a_dotted_name_is_mapped_back() {
         .ok("rescore run.db --labels suite/requests.jsonl")
         .prints("Nothing changed");
 }
+
+#[test]
+fn prompted_calls_join_the_native_ones_whose_trials_stay_the_same() {
+    let project = copy_of("function-calls");
+    let simulator = run_from_labels(&project, "requests.jsonl", |request, task| {
+        if request.json().get("tools").is_some() {
+            return call_functions(request, task);
+        }
+        let mut text = "Very well.".to_owned();
+        for call in items(&task["expect_calls"]) {
+            let name = fields(call, "name").replace('.', "_");
+            let written = json!({ "name": name, "arguments": fitting_arguments(call) });
+            text += &format!("\n<tool_call>{written}</tool_call>");
+        }
+        request.reply(text)
+    });
+    project.ok("run suite/prompted.toml --out both.db --model openai/x --reuse run.db");
+    assert_eq!(simulator.count(), 2 * (1 + 27));
+    project.ok("report both.db --gate success>=1");
+}
+
+/// Answers from the labels in the form that is asked for. Prose about money marks no answer.
+fn solve(request: &Request, tasks: &[Value]) -> Response {
+    let is_asked = |task: &&Value| mentions(request, &task["input"]["problem"]);
+    let task = tasks.iter().find(is_asked).unwrap();
+    let answer = &task["expect"]["answer"];
+    let working = fields(task, "note");
+    let format = request.json()["response_format"].take();
+    match format["json_schema"]["schema"]["required"][0].as_str() {
+        Some("answer") => request.reply(json!({ "answer": answer, "reasoning": working })),
+        Some(_) => request.reply(json!({ "reasoning": working, "answer": answer })),
+        None if request.body.contains('$') => request.reply(format!("{working} = ${answer}.")),
+        None => request.reply(format!("{working}\nAnswer: {answer}")),
+    }
+}
+
+#[test]
+fn format_and_reasoning_runs_whole_and_a_rescore_shows_what_its_pattern_cost() {
+    let project = copy_of("format-and-reasoning");
+    let tasks = ["sums", "groups", "money", "steps"]
+        .map(|family| read_lines(&project.path(&format!("suite/{family}.jsonl"))))
+        .concat();
+    for task in &tasks {
+        // SQLite does the arithmetic of the note.
+        let computed: i64 = rusqlite::Connection::open_in_memory()
+            .unwrap()
+            .query_row(&format!("SELECT {}", fields(task, "note")), [], |row| {
+                row.get(0)
+            })
+            .unwrap();
+        assert_eq!(task["expect"]["answer"], computed);
+    }
+    let simulator = Simulator::start(move |request| solve(request, &tasks));
+    project.write(".env", format!("OPENAI_BASE_URL={}", simulator.base_url()));
+    project
+        .ok(&format!("{RUN} --model openai/x"))
+        .never_says("warning")
+        .prints("108 replied");
+    assert_eq!(project.count("trials WHERE success"), 108 - 9);
+    project
+        .ok("rescore run.db --verifier suite/verifier.last-number.toml")
+        .prints("fail → pass no_answer 9");
+}

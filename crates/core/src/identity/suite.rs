@@ -89,6 +89,7 @@ fn condition(condition: &Condition) -> Value {
         vars,
         sampling,
         tags,
+        tool_calling,
     } = condition;
     let mut form = json!({
         "name": name,
@@ -104,6 +105,9 @@ fn condition(condition: &Condition) -> Value {
     }
     if !tags.is_empty() {
         form["tags"] = json!(tags);
+    }
+    if !tool_calling.is_native() {
+        form["tool_calling"] = json!(tool_calling);
     }
     form
 }
@@ -153,13 +157,18 @@ fn family(family: &Family) -> Value {
         tools,
         deliver,
         skip_unknown_labels,
+        text_answers,
     } = family;
-    json!({
+    let mut form = json!({
         "name": name,
         "tools": tools,
         "deliver": deliver,
         "skip_unknown_labels": skip_unknown_labels,
-    })
+    });
+    if !text_answers.is_empty() {
+        form["text_answers"] = json!(text_answers);
+    }
+    form
 }
 
 fn skipped_task(task: &SkippedTask) -> Value {

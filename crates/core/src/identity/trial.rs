@@ -74,10 +74,9 @@ impl Fingerprint {
 
 /// One for each of the experiment's cells.
 pub fn cell_hashes(experiment: &Experiment, verifier: &Verifier) -> Vec<CellHash> {
-    let structure = structure_checks(experiment, verifier);
     let mut hashes = Vec::new();
     for cell in 0..experiment.cells.len() {
-        let hasher = hash_cell(experiment, cell, &structure);
+        let hasher = hash_cell(experiment, cell, verifier);
         let mut hash = CellHash(hasher.clone().finish());
         if hashes.contains(&hash) {
             // Two cells that send the same, as in a test of noise, differ only by their names.
@@ -91,7 +90,8 @@ pub fn cell_hashes(experiment: &Experiment, verifier: &Verifier) -> Vec<CellHash
     hashes
 }
 
-fn hash_cell(experiment: &Experiment, cell: usize, structure: &Value) -> Hasher {
+fn hash_cell(experiment: &Experiment, cell: usize, verifier: &Verifier) -> Hasher {
+    let condition = experiment.condition_of(cell);
     let Condition {
         name: _,
         // The cell has the mode that `auto` came to.
@@ -105,22 +105,31 @@ fn hash_cell(experiment: &Experiment, cell: usize, structure: &Value) -> Hasher 
         // It counts as it would on the model, so moving a setting between the two keeps the id.
         sampling: _,
         tags: _,
-    } = experiment.condition_of(cell);
+        tool_calling,
+    } = condition;
     let repairing = match repairs {
         0 => Value::Null,
-        _ => json!([repairs, repair_prompt, structure]),
+        _ => json!([
+            repairs,
+            repair_prompt,
+            structure_checks(experiment, condition, verifier)
+        ]),
     };
     let adaptation = experiment
         .adapts_to(cell)
         .map(|platform| json!([platform, adaptation_revision(platform)]));
-    hash_settings(experiment.model_of(cell), experiment.sampling_of(cell))
+    let hasher = hash_settings(experiment.model_of(cell), experiment.sampling_of(cell))
         .json(&json!([experiment.cells[cell].output, variant, vars]))
         .json(&repairing)
-        .json(&adaptation)
+        .json(&adaptation);
+    if tool_calling.is_native() {
+        return hasher;
+    }
+    hasher.json(&json!({ "tool_calling": tool_calling }))
 }
 
 /// A repair quotes the faults of structure, so what decides those is part of what is sent.
-fn structure_checks(experiment: &Experiment, verifier: &Verifier) -> Value {
+fn structure_checks(experiment: &Experiment, condition: &Condition, verifier: &Verifier) -> Value {
     let rules = verifier
         .rules
         .iter()
@@ -132,7 +141,26 @@ fn structure_checks(experiment: &Experiment, verifier: &Verifier) -> Value {
         .filter(|decisions| !decisions.is_empty())
         .map(|decisions| list(decisions, fields::decision))
         .collect();
-    json!([verifier.tolerate, list(rules, fields::rule), branches])
+    let mut checks = vec![
+        json!(verifier.tolerate),
+        list(rules, fields::rule),
+        branches.into(),
+    ];
+    if verifier.key_order {
+        checks.push(json!({ "key_order": true }));
+    }
+    for family in &experiment.families {
+        if let Some(place) = family.form_under(condition).text_at {
+            let patterns = verifier.extract_of(&family.name);
+            checks.push(json!([
+                family.name,
+                place,
+                patterns,
+                verifier.decimal_comma
+            ]));
+        }
+    }
+    checks.into()
 }
 
 /// Stands for how schemas are adapted to a platform. Change it when, and only when, some schema

@@ -13,11 +13,13 @@ mod gemini;
 pub(crate) mod lenient;
 mod metadata;
 mod openai;
+mod reasoning;
 mod reply;
 mod request;
 mod responses;
 mod stream;
 
+pub use self::reasoning::returned_reasoning;
 pub use self::reply::decode;
 pub(crate) use self::reply::decode_value;
 pub use self::request::Request;

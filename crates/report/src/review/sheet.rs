@@ -12,7 +12,7 @@ use super::rulings::verdict;
 use super::{DrawMark, Reviews};
 use crate::Error;
 use crate::export::spreadsheet::{inert, into_io_error};
-use crate::show::parsed_output;
+use crate::show::{answer_in_text, parsed_output};
 
 /// Excel holds 32,767 UTF-16 units in a cell, and a character may take two.
 const MAX_CELL_CHARS: usize = 16_000;
@@ -116,6 +116,9 @@ fn input(run: &RunFile, task: &Task) -> Result<String, Error> {
 
 /// The reply's JSON, laid out alike for every model, or else the reply as it was written.
 fn output(run: &RunFile, record: &TrialRecord) -> String {
+    if let Some(Value::String(answer)) = answer_in_text(run, record) {
+        return answer;
+    }
     if let Some(output) = parsed_output(&record.score) {
         return format!("{output:#}");
     }

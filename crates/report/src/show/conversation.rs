@@ -1,6 +1,7 @@
 //! A trial as turns of speech: the prompt, each reply, each tool's result, and each repair.
 
 use repeval_core::{GateStep, Reply, Role, ToolRecord, Word};
+use repeval_provider::returned_reasoning;
 use repeval_storage::{CallRecord, StoredTrial};
 
 use super::repair;
@@ -21,6 +22,7 @@ pub(crate) fn conversation(trial: &StoredTrial, calls: &[CallRecord]) -> Vec<Tur
     }
     for (stored, number) in trial.history.replies.iter().zip(1..) {
         let reply = &stored.reply;
+        turns.extend(reasoning_turn(calls, number));
         turns.push(reply_turn(reply, number));
         for record in &trial.history.tool_calls {
             if record.turn == number {
@@ -34,6 +36,15 @@ pub(crate) fn conversation(trial: &StoredTrial, calls: &[CallRecord]) -> Vec<Tur
         ));
     }
     turns
+}
+
+/// The last call of a turn is the one that was answered.
+fn reasoning_turn(calls: &[CallRecord], number: u32) -> Option<Turn> {
+    let call = calls.iter().rfind(|call| call.turn == number)?;
+    Some(Turn {
+        speaker: format!("[reasoning] turn {number}"),
+        text: returned_reasoning(call.response.as_deref()?)?,
+    })
 }
 
 fn reply_turn(reply: &Reply, number: u32) -> Turn {

@@ -8,6 +8,7 @@ mod repair;
 mod trial;
 
 use repeval_core::{Function, Score, Task};
+use repeval_storage::{RunFile, TrialRecord};
 use serde_json::Value;
 
 pub(crate) use self::conversation::conversation;
@@ -18,6 +19,14 @@ use crate::document::{Block, Document};
 /// `None` where the reply held no JSON.
 pub(crate) fn parsed_output(score: &Score) -> Option<Value> {
     serde_json::from_str(score.output.as_deref()?).ok()
+}
+
+/// The output, if it was read from an answer in text.
+pub(crate) fn answer_in_text(run: &RunFile, record: &TrialRecord) -> Option<Value> {
+    let family = run.experiment.family(&record.trial.task.family)?;
+    let condition = run.experiment.condition_of(record.trial.cell);
+    family.form_under(condition).text_at?;
+    parsed_output(&record.score)
 }
 
 /// The task's tools that were sent under another name than their own.

@@ -1,6 +1,6 @@
 //! How a model was asked again, from the difference between two stored requests.
 
-use repeval_core::{ANSWER_TOOL, Purpose, Role, ToolRecord};
+use repeval_core::{ANSWER_TOOL, Purpose, Role, ToolCalling, ToolRecord};
 use repeval_storage::CallRecord;
 
 use super::conversation::Turn;
@@ -34,7 +34,8 @@ pub(super) fn turns_after(turn: u32, calls: &[CallRecord], tools: &[ToolRecord])
 fn is_result_of_a_tool(told: &Told<'_>, turn: u32, tools: &[ToolRecord]) -> bool {
     let is_its_record =
         |record: &ToolRecord| record.turn == turn && !record.delivery && record.result == told.text;
-    told.is_tool_result && tools.iter().any(is_its_record)
+    let is_written_result = told.text.starts_with(ToolCalling::RESULT_START);
+    is_written_result || (told.is_tool_result && tools.iter().any(is_its_record))
 }
 
 fn objection(told: &Told<'_>) -> Turn {

@@ -3,7 +3,7 @@
 use repeval_core::{Finding, Labels, Layer, Score, Status, Word};
 use repeval_storage::{Position, RunFile, Scoring, TrialReader, TrialRecord};
 
-use super::{calls, conversation, grades, renamed_tools, write_verbatim};
+use super::{answer_in_text, calls, conversation, grades, renamed_tools, write_verbatim};
 use crate::{Document, Error};
 
 /// Whether to show the raw bodies that each call sent and received.
@@ -29,6 +29,9 @@ pub fn show_trial(
     write_head(run, &record, &mut document)?;
     for turn in conversation(trial, &calls) {
         write_verbatim(&mut document, turn.speaker, turn.text);
+    }
+    if let Some(answer) = answer_in_text(run, &record) {
+        write_verbatim(&mut document, "Answer", answer.to_string());
     }
     write_labels(&trial.task.labels, score, &mut document);
     if trial.status != Status::Pending {

@@ -38,6 +38,8 @@ pub fn apply_ladder(
             ));
         }
         let warning = match condition.output {
+            // Prompted calls ask nothing of the API.
+            Some(_) if !condition.tool_calling.is_native() => None,
             Some(forced) => doubt_forced_mode(capabilities, model, &condition.name, forced),
             None => choose_mode(cell, capabilities, model, now),
         };

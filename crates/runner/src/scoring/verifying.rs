@@ -146,9 +146,11 @@ impl Verifying {
     ) -> Judgement<'_> {
         let mut judgement = self.scorer.judge(case, transcript);
         self.hear_commands(&mut judgement, trial, case, transcript);
-        if let Some(judge) = self.judge_of(case.family) {
+        if let Some(judge) = &self.judge
+            && self.scorer.judge_for(case).is_some()
+        {
             let findings = judge.findings(case, &judgement);
-            judgement.hear_judge(findings, judge.counts);
+            judgement.hear_judge(findings.as_deref(), judge.counts);
         }
         judgement
     }
@@ -179,6 +181,7 @@ impl Verifying {
                 "expect": case.task.labels.expect,
                 "output": output,
                 "tool_calls": tool_calls,
+                "text": transcript.answer(),
             });
             let command = &self.commands[index];
             match tokio::task::block_in_place(|| command.ask(trial, &question)) {
@@ -203,12 +206,14 @@ impl Verifying {
 
 impl HeardJudge {
     /// `None` where there is no output, or no usable reply about it.
-    fn findings(&self, case: Case<'_>, judgement: &Judgement<'_>) -> Option<&[Finding]> {
+    fn findings(&self, case: Case<'_>, judgement: &Judgement<'_>) -> Option<Vec<Finding>> {
         let question = self
             .answers
             .judge_prompt
             .question(case, judgement.output()?);
-        self.answers.answer(&question)?.ok()
+        let mut findings = self.answers.answer(&question)?.ok()?.to_vec();
+        findings.retain(|finding| case.reaches(&finding.path));
+        Some(findings)
     }
 }
 

@@ -1,7 +1,10 @@
 //! The tool loop. It is the same for a live trial, one that resumes from its record, and a fixture.
 
+use std::borrow::Cow;
+
 use repeval_core::{
-    Ending, Message, OutputMode, Part, Reply, Role, Tool, ToolCall, ToolRecord, Transcript,
+    Ending, Message, OutputMode, Part, Reply, Role, Tool, ToolCall, ToolCalling, ToolRecord,
+    Transcript,
 };
 use repeval_scorer::{Admission, Case, Scorer, Toolbox};
 use tokio::task::block_in_place;
@@ -63,7 +66,10 @@ impl<'a> Conversation<'a> {
         let last_turn = self.turn + self.rules.max_turns;
         loop {
             self.turn += 1;
-            let reply = party.ask(self.turn, &self.later).await?;
+            let mut reply = party.ask(self.turn, &self.later).await?;
+            if let Cow::Owned(with_calls) = self.rules.case.with_written_calls(&reply) {
+                reply = with_calls;
+            }
             let is_final = !self.waits_for_tools(&reply);
             let is_out_of_turns = !is_final && self.turn >= last_turn;
             self.answer_calls(party, &reply, is_out_of_turns).await?;
@@ -73,12 +79,19 @@ impl<'a> Conversation<'a> {
             if is_final || is_out_of_turns {
                 return Ok(reply);
             }
-            self.send_results(reply.echo);
+            if self.has_native_calls() {
+                self.send_results(reply.echo);
+            } else {
+                self.send_as_text(reply, None);
+            }
         }
     }
 
     /// Tells the model what is wrong with its final `reply`, so that the conversation can go on.
     pub(crate) fn object_to(&mut self, reply: Reply, message: String) {
+        if !self.has_native_calls() {
+            return self.send_as_text(reply, Some(message));
+        }
         let mut is_told = false;
         for call in reply.answer_calls(self.rules.mode) {
             let rejection = tool_result(call, message.clone(), true);
@@ -98,6 +111,10 @@ impl<'a> Conversation<'a> {
 
     pub(crate) fn transcript(&self, ending: Ending) -> Transcript {
         Transcript::up_to(self.turn, self.rules.mode, ending, &self.records)
+    }
+
+    fn has_native_calls(&self) -> bool {
+        self.rules.case.form.tool_calling.is_native()
     }
 
     fn waits_for_tools(&self, reply: &Reply) -> bool {
@@ -146,6 +163,23 @@ impl<'a> Conversation<'a> {
             role: Role::Tool,
             parts: std::mem::take(&mut self.unsent_results),
         });
+    }
+
+    /// Under prompted calls: the model's turn, and then one message with the results of its calls
+    /// and any `objection`.
+    fn send_as_text(&mut self, reply: Reply, objection: Option<String>) {
+        let said = as_written(reply);
+        if !said.trim().is_empty() {
+            self.later.push(Message::text(Role::Assistant, said));
+        }
+        let mut told = Vec::new();
+        for result in std::mem::take(&mut self.unsent_results) {
+            if let Part::ToolResult { name, content, .. } = result {
+                told.push(ToolCalling::written_result(&name, &content));
+            }
+        }
+        told.extend(objection);
+        self.later.push(Message::text(Role::User, told.join("\n")));
     }
 
     async fn deliver<P: Party>(&mut self, party: &mut P, reply: &Reply) -> Result<(), P::Halt> {
@@ -214,6 +248,15 @@ async fn carry_out<P: Party>(
     };
     party.record(ordinal, &record).await?;
     Ok(record)
+}
+
+/// A server may take the calls out of the text though it was sent no tools. They are put back.
+fn as_written(reply: Reply) -> String {
+    let mut text = reply.text;
+    if reply.echo.is_some() {
+        text.extend(reply.tool_calls.iter().map(ToolCalling::written_call));
+    }
+    text
 }
 
 fn tool_result(call: &ToolCall, content: String, is_error: bool) -> Part {

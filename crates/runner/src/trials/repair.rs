@@ -34,10 +34,19 @@ pub(super) fn decide(
     let lines: Vec<_> = faults
         .iter()
         .take(MAX_QUOTED)
-        .map(|fault| format!("- {}: {}", fault.title(), fault.message))
+        .map(|fault| describe(fault, case))
         .collect();
+    let template = case.form.repair_prompt(template);
     let message = template.replace("{{ errors }}", &lines.join("\n"));
     Some(Again::WithMessage(message))
+}
+
+/// A model that answers in text knows of no fields, so it is told no place.
+fn describe(fault: &Finding, case: Case<'_>) -> String {
+    match case.form.text_at {
+        Some(_) => format!("- {}", fault.message),
+        None => format!("- {}: {}", fault.title(), fault.message),
+    }
 }
 
 fn faults_of_structure(scorer: &Scorer, case: Case<'_>, transcript: &Transcript) -> Vec<Finding> {

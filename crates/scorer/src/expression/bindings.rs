@@ -3,7 +3,7 @@
 use cel::Context;
 use cel::common::types::{CelBool, CelDouble, CelInt, CelList, CelNull, CelString, CelUInt};
 use cel::common::value::Val;
-use repeval_core::{Task, ToolRecord};
+use repeval_core::{Task, ToolRecord, Transcript};
 use serde_json::{Number, Value};
 
 use super::ordered_map::OrderedMap;
@@ -21,6 +21,7 @@ pub(super) enum Variable {
     Expect,
     Task,
     ToolCalls,
+    Text,
 }
 
 impl Variable {
@@ -33,6 +34,7 @@ impl Variable {
                 Self::Expect,
                 Self::Task,
                 Self::ToolCalls,
+                Self::Text,
             ],
             Scope::Authorize => &[Self::Arguments, Self::Input, Self::Task],
         };
@@ -47,6 +49,7 @@ impl Variable {
             Self::Expect => "expect",
             Self::Task => "task",
             Self::ToolCalls => "tool_calls",
+            Self::Text => "text",
         }
     }
 }
@@ -65,20 +68,19 @@ struct Data<'a> {
     /// The schema of `subject`.
     contract: &'a Contract,
     tool_calls: &'a [ToolRecord],
+    /// The reply in which `subject` was found.
+    text: &'a str,
 }
 
 impl<'a> Bindings<'a> {
     /// For the expressions of [`Scope::Verifier`].
-    pub(crate) fn of_output(
-        case: Case<'a>,
-        output: &'a Value,
-        tool_calls: &'a [ToolRecord],
-    ) -> Self {
+    pub(crate) fn of_output(case: Case<'a>, output: &'a Value, transcript: &'a Transcript) -> Self {
         Self::new(Data {
             task: case.task,
             subject: output,
             contract: case.contract,
-            tool_calls,
+            tool_calls: &transcript.tool_calls,
+            text: transcript.answer(),
         })
     }
 
@@ -89,6 +91,7 @@ impl<'a> Bindings<'a> {
             subject: arguments,
             contract: parameters,
             tool_calls: &[],
+            text: "",
         })
     }
 
@@ -122,6 +125,7 @@ impl Data<'_> {
                 let expect = self.task.labels.expect.as_ref().unwrap_or(&Value::Null);
                 to_cel(expect, Some(&self.contract.shape()))
             }
+            Variable::Text => Box::new(CelString::from(self.text.to_owned())),
             Variable::Input => to_cel(&self.task.input, None),
             Variable::Task => to_cel(&self.task.to_json(), None),
             Variable::ToolCalls => {

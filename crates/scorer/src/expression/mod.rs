@@ -5,6 +5,7 @@ mod environment;
 mod evaluation_error;
 mod names;
 mod ordered_map;
+mod places;
 
 use cel::{IdedExpr, Program, Value as CelValue};
 use repeval_core::text::{choose_from, excerpt};
@@ -55,6 +56,8 @@ pub(crate) struct Expression {
     tree: IdedExpr,
     /// Those of its scope that it uses.
     variables: Vec<Variable>,
+    /// The places of the output that it names.
+    pub(crate) places: Vec<String>,
 }
 
 impl Expression {
@@ -69,7 +72,12 @@ impl Expression {
             .collect();
         let mut tree = program.expression().clone();
         ordered_map::sort_built_maps(&mut tree);
-        Ok(Self { tree, variables })
+        let places = places::named_in(&mut tree.expr);
+        Ok(Self {
+            tree,
+            variables,
+            places,
+        })
     }
 
     pub(crate) fn test(&self, bindings: &mut Bindings<'_>) -> Result<bool, EvaluationError> {

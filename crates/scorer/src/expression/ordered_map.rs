@@ -66,7 +66,7 @@ pub(super) fn sort_built_maps(expression: &mut IdedExpr) {
     }
 }
 
-fn parts(expression: &mut Expr) -> Vec<&mut IdedExpr> {
+pub(super) fn parts(expression: &mut Expr) -> Vec<&mut IdedExpr> {
     match expression {
         Expr::Call(call) => {
             let target = call.target.as_deref_mut();

@@ -4,8 +4,11 @@
 //! answer, and `choice` picks one.
 
 mod choice;
+mod prompted_calls;
 mod scan;
 mod written_call;
+
+use std::borrow::Cow;
 
 use repeval_core::json::{self, ParseError, Parsed};
 use repeval_core::text::excerpt;
@@ -33,8 +36,8 @@ pub(crate) struct Extraction<'a> {
 }
 
 pub(crate) struct Output<'a> {
-    /// Exactly as it stands in the reply.
-    pub(crate) text: &'a str,
+    /// Exactly as it stands in the reply, if that has it as JSON.
+    pub(crate) text: Cow<'a, str>,
     pub(crate) value: Value,
 }
 
@@ -142,7 +145,10 @@ impl<'a> Extraction<'a> {
             self.findings
                 .push(Finding::new(Cause::DuplicateKey, path, message));
         }
-        self.output = Some(Output { text, value });
+        self.output = Some(Output {
+            text: text.into(),
+            value,
+        });
     }
 
     /// Adds a finding about the reply as a whole.

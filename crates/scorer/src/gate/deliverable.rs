@@ -41,7 +41,7 @@ impl Scorer {
             None
         };
         Deliverable {
-            text: output.text.to_owned(),
+            text: output.text.into_owned(),
             rejection,
         }
     }

@@ -6,7 +6,7 @@
 use std::collections::HashSet;
 
 use repeval_core::text::excerpt;
-use repeval_core::{Cause, Finding, Function, Layer, Reply, ToolCall, json};
+use repeval_core::{Cause, Finding, Function, Layer, Reply, ToolCall, Transcript, json};
 use serde_json::{Value, json};
 
 use super::declining::failure_to_decline;
@@ -24,6 +24,7 @@ impl Scorer {
     pub(crate) fn judge_calls<'a>(
         &'a self,
         case: Case<'_>,
+        transcript: &Transcript,
         reply: &Reply,
         judgement: &mut Judgement<'a>,
     ) {
@@ -38,10 +39,10 @@ impl Scorer {
         judgement.output_text = Some(output.to_string());
         self.default_arguments(&mut output, judgement);
 
-        let branch = self.stated_branch(case, &output, &[], judgement);
+        let branch = self.stated_branch(case, &output, transcript, judgement);
         self.judge_decision(case, branch, judgement);
         judgement.output = Some(output);
-        self.judge_content(case, &[], judgement);
+        self.judge_content(case, transcript, judgement);
 
         if judgement.has_given_up {
             judgement.unscored.insert(Layer::Protocol);

@@ -1,7 +1,7 @@
 //! Judges what an output says: against its labels, its sources, and the verifier's rules.
 
 use repeval_core::text::excerpt;
-use repeval_core::{Cause, Finding, Layer, Rule, ScoreRule, ToolRecord};
+use repeval_core::{Cause, Finding, Layer, Rule, ScoreRule, Transcript};
 
 use super::key_order::judge_key_order;
 use crate::expression::{Bindings, EvaluationError};
@@ -15,10 +15,11 @@ impl Scorer {
     pub(crate) fn judge_content<'a>(
         &'a self,
         case: Case<'_>,
-        tool_calls: &[ToolRecord],
+        transcript: &Transcript,
         judgement: &mut Judgement<'a>,
     ) {
         let family = &case.family.name;
+        let tool_calls = &transcript.tool_calls;
         // The output is taken out while findings are added, and put back at the end.
         let output = judgement.output.take();
         // One that lacks some of its defaults would be blamed for them.
@@ -40,14 +41,16 @@ impl Scorer {
             findings.retain(|finding| !judgement.defaulted.covers(&finding.path));
             judgement.add(findings);
         }
-        let mut bindings = Bindings::of_output(case, &output, tool_calls);
+        let mut bindings = Bindings::of_output(case, &output, transcript);
         for rule in self.verifier.rules_of(family) {
-            if judgement.applies(rule.layer) {
+            if judgement.applies(rule.layer) && self.can_apply(case, rule) {
                 self.judge_rule(rule, &mut bindings, judgement);
             }
         }
         for score in self.verifier.scores_of(family) {
-            self.measure(score, &mut bindings, judgement);
+            if self.can_evaluate(case, &score.value) {
+                self.measure(score, &mut bindings, judgement);
+            }
         }
         judgement.output = Some(output);
     }

@@ -1,6 +1,6 @@
 //! Finds the decision that a reply states, and holds it against the one that the task expects.
 
-use repeval_core::{Cause, Decision, Finding, Layer, ToolRecord};
+use repeval_core::{Cause, Decision, Finding, Layer, Transcript};
 use serde_json::Value;
 
 use crate::expression::Bindings;
@@ -22,10 +22,13 @@ impl Scorer {
         &self,
         case: Case<'_>,
         output: &Value,
-        tool_calls: &[ToolRecord],
+        transcript: &Transcript,
         judgement: &mut Judgement<'_>,
     ) -> Option<&Decision> {
-        let mut bindings = Bindings::of_output(case, output, tool_calls);
+        if !self.can_decide(case) {
+            return None;
+        }
+        let mut bindings = Bindings::of_output(case, output, transcript);
         for branch in self.verifier.decisions_of(&case.family.name) {
             match self.expressions[&branch.when].test(&mut bindings) {
                 Ok(true) => return Some(branch),

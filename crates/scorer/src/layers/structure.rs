@@ -19,18 +19,23 @@ impl Scorer {
         if let Some(fault) = answer_call_fault(reply, transcript.mode) {
             judgement.add([fault]);
         }
-        let extraction = extract_for(case.contract, reply.answer(transcript.mode));
+        let answer = reply.answer(transcript.mode);
+        let extraction = match case.form.text_at {
+            Some(_) => self.read_text_answer(case, answer),
+            None => extract_for(case.contract, answer),
+        };
         judgement.add(extraction.findings);
         let Some(Output { text, mut value }) = extraction.output else {
             return;
         };
 
         let mut violations = case.contract.settle(&mut value);
+        violations.retain(|violation| pointer::is_within(&violation.path, case.form.place()));
         judgement.breaks_schema = self.breaks_schema(&violations);
-        if self.verifier.apply_defaults {
+        if self.verifier.apply_defaults && case.form.text_at.is_none() {
             judgement.fill_defaults(case.contract, &mut value, "");
         }
-        let branch = self.stated_branch(case, &value, &transcript.tool_calls, judgement);
+        let branch = self.stated_branch(case, &value, transcript, judgement);
         let mut branch_faults = match branch {
             Some(branch) => settle_branch(branch, &mut value),
             None => Vec::new(),
@@ -47,8 +52,8 @@ impl Scorer {
         self.judge_decision(case, branch, judgement);
 
         judgement.confidence = self.stated_confidence(&value);
-        judgement.output_text = Some(text.to_owned());
         judgement.output_is_reply = text == reply.text;
+        judgement.output_text = Some(text.into_owned());
         judgement.output = Some(value);
     }
 

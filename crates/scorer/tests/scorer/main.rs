@@ -14,3 +14,4 @@ mod properties;
 mod rules;
 mod structure;
 mod support;
+mod text_answers;

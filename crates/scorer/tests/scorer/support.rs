@@ -1,8 +1,8 @@
 //! A schema, a verifier and a task, set up in a line, and what they make of a reply.
 
 use repeval_core::{
-    Compare, Family, FieldCheck, Function, Layer, OutputMode, Reply, Rule, Schema, Score, Task,
-    ToolCall, ToolSpec, Transcript, Verifier,
+    Compare, Family, FieldCheck, Function, Layer, OutputMode, Reply, ReplyForm, Rule, Schema,
+    Score, Task, ToolCall, ToolSpec, Transcript, Verifier,
 };
 use repeval_scorer::{Case, Contract, Judgement, Scorer};
 use serde_json::{Value, json};
@@ -12,6 +12,7 @@ pub(crate) struct Setting {
     pub(crate) verifier: Verifier,
     pub(crate) task: Task,
     pub(crate) mode: OutputMode,
+    pub(crate) text_at: Option<&'static str>,
 }
 
 impl Setting {
@@ -20,6 +21,7 @@ impl Setting {
             schema,
             verifier: Verifier::default(),
             mode: OutputMode::PromptOnly,
+            text_at: None,
             task: Task {
                 input: json!({}),
                 ..Task::default()
@@ -88,6 +90,10 @@ impl Setting {
             family: &Family::default(),
             task: &self.task,
             contract: &contract,
+            form: ReplyForm {
+                text_at: self.text_at,
+                ..ReplyForm::default()
+            },
         };
         let transcript = Transcript {
             mode: self.mode,

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use repeval_core::{Cause, Family, Labels, Reply, Task, Transcript};
+use repeval_core::{Cause, Family, Labels, Reply, ReplyForm, Task, Transcript};
 use repeval_scorer::{Case, Contract, Scorer};
 
 use crate::problems::{Log, Place};
@@ -54,6 +54,7 @@ impl BranchLint<'_> {
             family: self.family,
             task: &task,
             contract,
+            form: ReplyForm::default(),
         };
         let mut unforced = BTreeSet::new();
         for row in repeval_schema::matrix(contract) {

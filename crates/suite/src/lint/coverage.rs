@@ -42,6 +42,7 @@ pub(super) struct FamilyCoverage<'a> {
     pub(super) unneeded: Vec<LabelSetting<'a>>,
     pub(super) has_labels: bool,
     pub(super) has_documents: bool,
+    pub(super) has_text_answers: bool,
     pub(super) judges_decisions: bool,
     pub(super) judges_protocol: bool,
 }
@@ -181,6 +182,7 @@ impl<'a> FamilyCoverage<'a> {
             unneeded: checks.iter().flat_map(LabelSetting::all_of).collect(),
             has_labels: false,
             has_documents: false,
+            has_text_answers: false,
             judges_decisions: false,
             judges_protocol: false,
         }
@@ -198,6 +200,7 @@ impl<'a> FamilyCoverage<'a> {
     fn add_task(&mut self, family: &Family, task: &Task) {
         let answers_by_calls = !task.extras.functions.is_empty();
         self.has_labels |= task.labels.expect.is_some();
+        self.has_text_answers |= !family.text_answers.is_empty();
         self.has_documents |= !task.documents.is_empty();
         self.judges_decisions |= task.labels.decision.is_some();
         self.judges_protocol |=

@@ -20,6 +20,7 @@ pub(super) fn warn(coverage: &Coverage<'_>, places: &VerifierPlaces, log: &Log) 
     lint.warn_of_calls();
     lint.warn_of_tolerated();
     lint.warn_of_unused_defaults();
+    lint.warn_of_text_settings();
     lint.warn_of_unlabelled();
     if coverage.subject == Subject::Tasks {
         lint.warn_of_replaced_sections();
@@ -180,6 +181,30 @@ impl IdleLint<'_> {
                 Layer::Protocol => unless(self.any_family(|seen| seen.judges_protocol), "tools"),
                 Layer::Structure | Layer::Semantics => None,
             },
+        }
+    }
+
+    fn warn_of_text_settings(&self) {
+        let verifier = self.coverage.verifier;
+        let warn = |part: &str, key: &str| {
+            let message = format!(
+                "nothing that it covers is answered in text, so `{key}` does nothing; give a \
+                 family answer = \"text\", or take it out"
+            );
+            self.warn(&pointer::child(part, key), message);
+        };
+        let has_text_answers = self.any_family(|seen| seen.has_text_answers);
+        if !has_text_answers && !verifier.extract.is_empty() {
+            warn("", "extract");
+        }
+        if !has_text_answers && verifier.decimal_comma {
+            warn("", "decimal_comma");
+        }
+        for (family, seen) in &self.coverage.families {
+            let own = verifier.families.get(family);
+            if !seen.has_text_answers && own.is_some_and(|own| own.extract.is_some()) {
+                warn(&pointer::child("/families", family), "extract");
+            }
         }
     }
 

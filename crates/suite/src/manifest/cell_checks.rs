@@ -1,6 +1,6 @@
 //! Whether each cell can be asked for. What an API cannot be asked is a mistake, not a result.
 
-use repeval_core::{Cluster, Experiment, Provider};
+use repeval_core::{Cluster, Experiment, OutputMode, Provider};
 
 use super::conditions::answers_by_calls;
 use super::factors::Recipe;
@@ -17,6 +17,10 @@ pub(super) fn check(root: &Table<'_>, recipes: &[Recipe<'_>], experiment: &Exper
     checks.tool_calls_stand_alone();
     checks.each_tag_has_one_kind_of_owner();
     checks.clusters_are_of_tasks();
+    for condition in 0..experiment.conditions.len() {
+        checks.text_can_be_written(condition);
+        checks.calls_can_be_written(condition);
+    }
     for cell in 0..experiment.cells.len() {
         checks.platform_is_known(cell);
         checks.provider_has_the_mode(cell);
@@ -52,7 +56,8 @@ impl<'a> Checks<'a> {
         if has_other_modes || delivers {
             self.condition_with(condition, "output").error(
                 "under `tool_calls` the calls are the answer, so it goes with no other output \
-                 mode and no `deliver`; make it a suite of its own",
+                 mode and no `deliver`; make it a suite of its own. For calls that are written in \
+                 the reply, give a condition this mode and tool_calling = \"prompted\"",
             );
         }
     }
@@ -83,6 +88,49 @@ impl<'a> Checks<'a> {
         }
     }
 
+    fn text_can_be_written(&self, index: usize) {
+        let condition = &self.experiment.conditions[index];
+        for family in &self.experiment.families {
+            if family.form_under(condition).text_at.is_none() {
+                continue;
+            }
+            let name = &family.name;
+            if condition.output != Some(OutputMode::PromptOnly) {
+                self.condition_with(index, "output").error(format!(
+                    "under `{}` the family `{name}` is answered in text, which goes only with \
+                     output = \"prompt_only\"; change that, or use a variant with answer = \"json\"",
+                    condition.name
+                ));
+            }
+            if family.deliver.is_some() {
+                self.entry("families", name).error(format!(
+                    "`deliver` hands a tool JSON, but `{name}` is answered in text; take one out"
+                ));
+            }
+        }
+    }
+
+    fn calls_can_be_written(&self, index: usize) {
+        let condition = &self.experiment.conditions[index];
+        if condition.tool_calling.is_native() || answers_by_calls(condition) {
+            return;
+        }
+        let item = self.condition_with(index, "tool_calling");
+        let mut families = self.experiment.families.iter();
+        if condition.output != Some(OutputMode::PromptOnly) {
+            item.error(format!(
+                "prompted calls are written in the reply, which the `output` of `{}` holds to \
+                 JSON; use prompt_only, or tool_calls where the calls are the answer",
+                condition.name
+            ));
+        } else if families.all(|family| family.tools.is_empty()) {
+            item.warn(
+                "no family offers `tools`, so `tool_calling` does nothing; where the calls are \
+                 the answer, use output = \"tool_calls\"",
+            );
+        }
+    }
+
     fn platform_is_known(&self, cell: usize) {
         let model = self.experiment.model_of(cell);
         if self.experiment.condition_of(cell).adapt_schema && model.platform.is_none() {
@@ -97,7 +145,7 @@ impl<'a> Checks<'a> {
     fn provider_has_the_mode(&self, cell: usize) {
         let provider = self.experiment.model_of(cell).provider;
         let mode = self.experiment.cells[cell].output;
-        if !provider.dialect().modes.contains(&mode) {
+        if self.has_native_calls(cell) && !provider.dialect().modes.contains(&mode) {
             let remedy = self.advice_to_exclude(cell);
             self.cell_with(cell, "output").error(format!(
                 "the provider `{provider}` has no `{mode}` mode; {remedy}"
@@ -109,11 +157,12 @@ impl<'a> Checks<'a> {
         let provider = self.experiment.model_of(cell).provider;
         let families = &self.experiment.families;
         if !provider.dialect().has_tools
+            && self.has_native_calls(cell)
             && let Some(family) = families.iter().find(|family| !family.tools.is_empty())
         {
             self.entry("families", &family.name).error(format!(
                 "the family has tools, which the provider `{provider}` cannot call; use another \
-                 model"
+                 model, or a condition with tool_calling = \"prompted\""
             ));
         }
     }
@@ -158,6 +207,11 @@ impl<'a> Checks<'a> {
                 self.experiment.cell_name(cell)
             ));
         }
+    }
+
+    /// Prompted calls ask nothing of the API.
+    fn has_native_calls(&self, cell: usize) -> bool {
+        self.experiment.condition_of(cell).tool_calling.is_native()
     }
 
     fn advice_to_exclude(&self, cell: usize) -> String {

@@ -2,7 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use repeval_core::{Condition, OutputMode, SamplingChanges, Word, json};
+use repeval_core::{
+    Condition, DEFAULT_REPAIR_PROMPT, OutputMode, SamplingChanges, ToolCalling, Word, json,
+};
 
 use super::factors::{self, Recipe};
 use super::{sampling, tags};
@@ -21,14 +23,12 @@ const KEYS: &[&str] = &[
     "params",
     "sample_seed",
     "tags",
+    "tool_calling",
 ];
 const MAX_REPAIRS: u32 = 10;
 
 /// Where a repair prompt takes what was wrong with the reply.
 const ERRORS_MARK: &str = "{{ errors }}";
-const DEFAULT_REPAIR_PROMPT: &str = "Your reply does not follow the required format:\n\
-    {{ errors }}\n\
-    Reply again, with the corrected JSON only.";
 
 /// Whether the model's tool calls are its answer.
 pub(crate) fn answers_by_calls(condition: &Condition) -> bool {
@@ -61,6 +61,7 @@ fn default_condition(name: &str) -> Condition {
         vars: serde_json::Map::new(),
         sampling: SamplingChanges::default(),
         tags: BTreeMap::new(),
+        tool_calling: ToolCalling::Native,
     }
 }
 
@@ -96,6 +97,9 @@ fn add_part(condition: &mut Condition, table: &Table<'_>, files: &Files) {
     }
     if let Some(variant) = table.text("variant") {
         condition.variant = Some(variant);
+    }
+    if let Some(tool_calling) = table.word("tool_calling") {
+        condition.tool_calling = tool_calling;
     }
     json::merge(&mut condition.vars, &table.object("vars"));
     condition.sampling.add(sampling::read(table));

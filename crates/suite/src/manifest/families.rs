@@ -29,6 +29,8 @@ const KEYS: &[&str] = &[
     "fixtures",
     "tags",
     "variants",
+    "answer",
+    "answer_at",
 ];
 
 /// A family as far as it could be loaded, with all that its tasks are made from.
@@ -162,12 +164,14 @@ fn read_family(
     let deliver = layers
         .get("deliver")
         .and_then(|item| item.one_of("tool", &known_tools));
+    let forms: Vec<_> = conditions.iter().map(|each| forms.under(each)).collect();
     FamilySource {
         family: Family {
             name: layers.family.name.to_owned(),
             deliver,
             tools: offered_names,
             skip_unknown_labels: layers.flag("skip_unknown_labels"),
+            text_answers: text_answers(conditions, &forms),
         },
         place: layers.family.place(),
         tags,
@@ -176,13 +180,20 @@ fn read_family(
             .iter()
             .any(|tool| matches!(tool.kind, ToolKind::Documents)),
         skips_invalid_schemas,
-        forms: conditions
-            .iter()
-            .map(|condition| forms.under(condition))
-            .collect(),
+        forms,
         tasks,
         fixtures,
     }
+}
+
+fn text_answers(conditions: &[Condition], forms: &[Option<Rc<Form>>]) -> BTreeMap<String, String> {
+    let mut places = BTreeMap::new();
+    for (condition, form) in conditions.iter().zip(forms) {
+        if let Some(place) = form.as_ref().and_then(|form| form.text_at.clone()) {
+            places.insert(condition.name.clone(), place);
+        }
+    }
+    places
 }
 
 fn read_records(item: Item<'_>, files: &Files, layout: &Layout<'_>) -> Option<Records> {

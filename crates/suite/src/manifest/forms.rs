@@ -3,16 +3,24 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use repeval_core::{Condition, Role};
+use repeval_core::{Condition, Role, Schema};
 use repeval_scorer::{Contract, Shape};
 
 use super::layers::Layers;
+use super::text_answers;
 use crate::files::Files;
 use crate::schemas;
 use crate::templates::Template;
 use crate::toml_items::Item;
 
-const VARIANT_KEYS: &[&str] = &["system", "prompt", "schema", "messages"];
+const VARIANT_KEYS: &[&str] = &[
+    "system",
+    "prompt",
+    "schema",
+    "messages",
+    "answer",
+    "answer_at",
+];
 
 /// What a family asks with, under one variant.
 pub(crate) struct Form {
@@ -21,6 +29,10 @@ pub(crate) struct Form {
     pub(crate) prompt: Template,
     /// `None` where each task has its own.
     pub(crate) contract: Option<Contract>,
+    /// For an answer in text, its place in the output.
+    pub(crate) text_at: Option<String>,
+    /// False where the contract only stands in for one, as it may for an answer in text.
+    pub(crate) has_schema: bool,
 }
 
 pub(crate) struct Turn {
@@ -49,10 +61,18 @@ impl<'a> Forms<'a> {
             // The family's own variant hides one of the same name in `[defaults]`.
             variants.entry(variant.name).or_insert_with(|| {
                 let table = variant.table(VARIANT_KEYS)?;
-                read_form(&layers.with_variant(table), files)
+                let form = read_form(&layers.with_variant(table.clone()), files)?;
+                refuse_idle_place(table.get("answer_at"), [&form]);
+                Some(form)
             });
         }
-        Self { base, variants }
+        let forms = Self { base, variants };
+        refuse_idle_place(layers.get_own("answer_at"), forms.all());
+        forms
+    }
+
+    fn all(&self) -> impl Iterator<Item = &Rc<Form>> {
+        self.base.iter().chain(self.variants.values().flatten())
     }
 
     /// A family that lacks the condition's variant asks as it does without one.
@@ -64,8 +84,7 @@ impl<'a> Forms<'a> {
 
     /// The keys of `input` that any template names.
     pub(super) fn input_keys(&self) -> Vec<String> {
-        let forms = self.base.iter().chain(self.variants.values().flatten());
-        forms
+        self.all()
             .flat_map(|form| form.templates())
             .flat_map(Template::input_keys)
             .collect()
@@ -84,15 +103,46 @@ fn read_form(layers: &Layers<'_>, files: &Files) -> Option<Rc<Form>> {
     let prompt = layers
         .require("prompt")
         .and_then(|item| read_template(item, files));
-    let contract = match layers.get("schema") {
+    let text_at = text_answers::read(layers);
+    let schema = layers.get("schema");
+    let contract = match schema {
         Some(item) => Some(read_contract(item, files)?),
-        None => None,
+        None => text_at.as_deref().and_then(text_answers::implicit_contract),
     };
-    Some(Rc::new(Form {
+    let form = Form {
         preamble: preamble?,
         prompt: prompt?,
         contract,
-    }))
+        text_at,
+        has_schema: schema.is_some(),
+    };
+    if let Some(item) = layers.get("answer") {
+        check_text_answer(&form, layers.get("answer_at").unwrap_or(item))?;
+    }
+    Some(Rc::new(form))
+}
+
+fn check_text_answer(form: &Form, item: Item<'_>) -> Option<()> {
+    let (Some(at), Some(contract)) = (&form.text_at, &form.contract) else {
+        return Some(());
+    };
+    for template in form.templates().filter(|each| each.always_shows_schema) {
+        let message = "`schema` is empty for an answer in text, of which this template is a part; \
+            give that its own template, or put {% if schema %} around the words about the schema";
+        item.log.warn(&template.place, message);
+    }
+    item.check(text_answers::check_fit(contract.schema(), at))
+}
+
+/// `place` is an `answer_at`, and `forms` are those that inherit it.
+fn refuse_idle_place<'a>(place: Option<Item<'_>>, forms: impl IntoIterator<Item = &'a Rc<Form>>) {
+    let forms = Vec::from_iter(forms);
+    if let Some(item) = place
+        && !forms.is_empty()
+        && forms.iter().all(|form| form.text_at.is_none())
+    {
+        item.error("`answer_at` is for an answer in text; add answer = \"text\", or take it out");
+    }
 }
 
 fn read_preamble(layers: &Layers<'_>, files: &Files) -> Option<Vec<Turn>> {
@@ -127,6 +177,15 @@ fn read_template(item: Item<'_>, files: &Files) -> Option<Template> {
     Template::compile(item.source(files)?, item.log)
 }
 
+/// A schema's file, or the schema itself as a table.
 fn read_contract(item: Item<'_>, files: &Files) -> Option<Contract> {
+    if item.is_table() {
+        let schema = schemas::inline(&item.json(), &item.place(), files, item.log)?;
+        return item.check(schemas::compile(
+            &Schema::new(schema).into(),
+            &item.place(),
+            item.log,
+        ));
+    }
     schemas::read(&item.place(), &item.text()?, files, item.log)
 }

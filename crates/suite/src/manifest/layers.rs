@@ -32,6 +32,11 @@ impl<'a> Layers<'a> {
         self.tables.iter().find_map(|table| table.get(key))
     }
 
+    /// Only from the first of the tables.
+    pub(super) fn get_own(&self, key: &str) -> Option<Item<'a>> {
+        self.tables.first()?.get(key)
+    }
+
     /// Like [`Self::get`], but an absent key is a mistake.
     pub(super) fn require(&self, key: &str) -> Option<Item<'a>> {
         let found = self.get(key);

@@ -14,6 +14,7 @@ pub(crate) mod model_choice;
 pub(crate) mod models;
 mod sampling;
 mod tags;
+pub(crate) mod text_answers;
 mod tools;
 mod unused;
 

@@ -57,9 +57,14 @@ pub(crate) fn parse(named_at: &Place, name: &str, files: &Files, log: &Log) -> O
     stand_alone(&value, name, &source.place, files, log)
 }
 
+/// A schema that has no file, whose references start at the suite's folder.
+pub(crate) fn inline(written: &Value, place: &Place, files: &Files, log: &Log) -> Option<Value> {
+    stand_alone(written, "-", place, files, log)
+}
+
 /// The schema in `written`, without wrappers or references to other files. Those are relative to
 /// the file `origin`.
-pub(crate) fn stand_alone(
+fn stand_alone(
     written: &Value,
     origin: &str,
     place: &Place,

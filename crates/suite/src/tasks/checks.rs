@@ -1,6 +1,7 @@
 //! Finds where a task does not fit the suite's models and conditions.
 
 use repeval_core::{Cluster, Experiment, Extras, OutputMode, Prompt, Provider, Split, Task};
+use repeval_scorer::label_within;
 
 use super::LoadedTask;
 use crate::manifest::families::FamilySource;
@@ -24,6 +25,7 @@ pub(super) fn check(
     checks.has_the_cluster_tag();
     checks.tags_are_not_those_of_cells();
     checks.documents_are_served();
+    checks.text_can_meet_the_label(loaded.own_schema.is_some());
     if let Some(prompts) = &loaded.prompts {
         checks.fields_can_be_absent(prompts);
         checks.prompts_say_json(prompts);
@@ -105,6 +107,32 @@ impl Checks<'_> {
             let message = "the task has `documents`, but its family has no tool with \
                 kind = \"documents\" to serve them";
             self.log.warn(self.place, message);
+        }
+    }
+
+    fn text_can_meet_the_label(&self, has_own_schema: bool) {
+        let Some(expect) = &self.task.labels.expect else {
+            return;
+        };
+        for form in self.source.forms.iter().flatten() {
+            let Some(at) = &form.text_at else {
+                continue;
+            };
+            if label_within(expect, at).is_none() {
+                let message = format!(
+                    "an answer in text gives only {at}, for which this task has no label, so any \
+                     answer would pass; label it"
+                );
+                self.log.error(self.place, message);
+            }
+            let label = expect.pointer(at);
+            let is_no_text = label.is_some_and(|label| label.is_number() || label.is_boolean());
+            if is_no_text && !form.has_schema && !has_own_schema {
+                let message = "without a schema an answer stays text, which this label is not; \
+                    give the family one, such as schema = { type = \"number\" }, or put the label \
+                    in quotes";
+                self.log.error(self.place, message);
+            }
         }
     }
 

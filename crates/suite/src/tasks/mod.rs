@@ -21,6 +21,7 @@ use serde_json::Value;
 use crate::files::Files;
 use crate::manifest::conditions::answers_by_calls;
 use crate::manifest::families::FamilySource;
+use crate::manifest::text_answers;
 use crate::problems::{Log, Place};
 use crate::records::{Keys, Record, scalar_text};
 use crate::schemas;
@@ -139,11 +140,9 @@ impl TaskLoader<'_> {
 
     /// `given` is a schema's file, or the schema itself.
     fn read_schema(&self, given: Value, record: &Record<'_>) -> Option<Arc<Schema>> {
-        /// The origin of a schema without a file, whose references start at the suite's folder.
-        const NO_FILE: &str = "-";
         let schema = match given {
             Value::String(name) => schemas::parse(&record.place, &name, self.files, self.log)?,
-            inline => schemas::stand_alone(&inline, NO_FILE, &record.place, self.files, self.log)?,
+            inline => schemas::inline(&inline, &record.place, self.files, self.log)?,
         };
         Some(Arc::new(Schema::new(schema)))
     }
@@ -168,6 +167,11 @@ impl TaskLoader<'_> {
                 self.log.error(&self.source.place, message);
                 continue;
             };
+            if let (Some(own), Some(at)) = (own_schema, &form.text_at)
+                && record.check(text_answers::check_fit(own, at)).is_none()
+            {
+                continue;
+            }
             match prompts::render(form, task, condition, schema, &self.source.tools) {
                 Ok(prompt) => prompts.push(prompt),
                 Err(error) => record.error(error),

@@ -7,7 +7,7 @@ use repeval_core::text::choose_from;
 use serde_json::{Map, Number, Value};
 
 /// The names of what [`Data::new`] takes, in that order.
-pub(super) const VARIABLES: [&str; 3] = ["input", "vars", "schema"];
+pub(super) const VARIABLES: [&str; 4] = ["input", "vars", "schema", "tools"];
 
 pub(crate) struct Data {
     variables: Jinja,
@@ -22,8 +22,13 @@ pub(crate) struct Undefined {
 }
 
 impl Data {
-    pub(crate) fn new(input: &Value, vars: &Map<String, Value>, schema: &str) -> Self {
-        let values = [to_jinja(input), object_to_jinja(vars), schema.into()];
+    pub(crate) fn new(input: &Value, vars: &Map<String, Value>, schema: &str, tools: &str) -> Self {
+        let values = [
+            to_jinja(input),
+            object_to_jinja(vars),
+            schema.into(),
+            tools.into(),
+        ];
         Self {
             variables: Jinja::from_pairs(VARIABLES.into_iter().zip(values)),
         }

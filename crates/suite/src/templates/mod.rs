@@ -25,6 +25,9 @@ pub(crate) struct Template {
     environment: Environment<'static>,
     pub(crate) place: Place,
     pub(crate) uses_input: bool,
+    pub(crate) uses_tools: bool,
+    /// It names `schema`, and has no statement that could leave that out.
+    pub(crate) always_shows_schema: bool,
     /// How many tasks it has gone over a limit on.
     overruns: Cell<u32>,
 }
@@ -79,10 +82,13 @@ impl Template {
         if !unknown.is_empty() {
             return None;
         }
+        let uses = |variable: &str| names.iter().any(|name| name == variable);
         Some(Self {
             environment,
             place: source.place,
-            uses_input: names.iter().any(|name| name == "input"),
+            uses_input: uses("input"),
+            uses_tools: uses("tools"),
+            always_shows_schema: uses("schema") && !source.text.contains("{%"),
             overruns: Cell::new(0),
         })
     }

@@ -7,7 +7,7 @@ mod verifier;
 
 use std::path::{Path, PathBuf};
 
-use repeval_core::{Ending, Family, OutputMode, Platform, Transcript};
+use repeval_core::{Ending, Family, OutputMode, Platform, ReplyForm, Transcript};
 use repeval_report::{CheckReport, ROUNDING};
 use repeval_runner::Verifying;
 use repeval_scorer::{Case, Contract};
@@ -83,7 +83,7 @@ struct Checker<'a> {
 
 pub fn check(options: CheckOptions, events: &Events) -> Result<CheckSummary, Error> {
     let contract = load_contract(&options.schema, events)?;
-    let family = Family {
+    let mut family = Family {
         name: options.family.clone().unwrap_or_default(),
         ..Family::default()
     };
@@ -93,6 +93,12 @@ pub fn check(options: CheckOptions, events: &Events) -> Result<CheckSummary, Err
     let field = outputs.field.as_deref();
     let lines_are_records = field.is_some();
     let prepared = verifier::prepare(&options, lines_are_records, events)?;
+    let extracts = !prepared.written.extract_of(&family.name).is_empty();
+    let shape = contract.shape();
+    if extracts && !shape.declares("object") && !shape.declares("array") {
+        // Outputs from elsewhere have no condition to be named by.
+        family.text_answers.insert(String::new(), String::new());
+    }
 
     let file = name_of(&options.file);
     let mut checker = Checker::new(&file, field, &contract, &family, &prepared);
@@ -210,6 +216,10 @@ impl<'a> Checker<'a> {
             family: self.family,
             task: &line.task,
             contract: self.contract,
+            form: ReplyForm {
+                text_at: self.family.text_answers.get("").map(String::as_str),
+                ..ReplyForm::default()
+            },
         };
         let score = self.verifying.score(&number.to_string(), case, &transcript);
         self.report.add(number, line.id, line.stop, score);

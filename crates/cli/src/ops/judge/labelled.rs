@@ -80,6 +80,7 @@ pub(super) fn from_file(
             family,
             task: &task,
             contract: &contract,
+            form: judging.run.experiment.usual_form(family),
         };
         let transcript = Transcript::of(Reply {
             text: row.output,

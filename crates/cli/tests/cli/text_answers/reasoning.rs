@@ -1,0 +1,23 @@
+//! The reasoning that a provider returns beside an answer.
+
+use repeval_simulator::{Response, Simulator};
+use serde_json::json;
+
+use crate::support::*;
+
+#[test]
+fn it_is_shown_and_exported_but_not_judged() {
+    let simulator = Simulator::start(|request| match task_of(request) {
+        0 => Response::chat(
+            json!({ "content": RIGHT, "reasoning_content": WRONG }),
+            "stop",
+        ),
+        _ => request.reply(RIGHT),
+    });
+    let project = Project::new(&simulator, 2);
+    project.ok(RUN);
+    project
+        .ok("show run.db t0")
+        .prints(&format!("[reasoning] turn 1 {WRONG} [assistant] turn 1"));
+    project.ok("show run.db t1").never_prints("reasoning");
+}
