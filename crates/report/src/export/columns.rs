@@ -243,6 +243,7 @@ const TRIALS: &[Column] = &[
     Column::new("cost_usd_number", Kind::Dollars),
     Column::new("known_usd_number", Kind::Dollars),
     Column::new("started_at_utc", Kind::Time),
+    Column::new("reasoning", Kind::Text),
 ];
 
 const CALLS: &[Column] = &[
@@ -273,6 +274,7 @@ const CALLS: &[Column] = &[
     Column::new("cost_usd_number", Kind::Dollars),
     Column::new("allowance_usd_number", Kind::Dollars),
     Column::new("started_at_utc", Kind::Time),
+    Column::new("reasoning", Kind::Text),
 ];
 
 impl Column {

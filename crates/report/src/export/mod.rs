@@ -14,6 +14,7 @@ mod trials;
 use std::io::Write;
 
 use repeval_core::word;
+use repeval_provider::returned_reasoning;
 use repeval_storage::{RunFile, Scoring, TrialReader};
 use serde_json::{Value, json};
 
@@ -59,7 +60,7 @@ pub fn export(
     if let Some(report) = report {
         writer.write_figures(&report, table)?;
     } else if table == ExportTable::Calls {
-        run.each_call(|call| writer.write(json!(call)))?;
+        run.each_call(|call| writer.write(with_reasoning(json!(call), call.response)))?;
     } else {
         writer.write_trials(run)?;
     }
@@ -102,6 +103,11 @@ fn ranks_of(report: &Report, table: ExportTable) -> Option<&Leaderboard> {
     board.filter(|_| table == ExportTable::Ranks)
 }
 
+fn with_reasoning(mut row: Value, response: Option<String>) -> Value {
+    row["reasoning"] = json!(response.as_deref().and_then(returned_reasoning));
+    row
+}
+
 /// Adds to each row the scoring that it was made under.
 struct RowWriter<'a> {
     sink: Sink<'a>,
@@ -139,7 +145,8 @@ impl RowWriter<'_> {
         let mut reader = TrialReader::without_prompts(scoring);
         run.each_outcome(scoring, |outcome| {
             let record = run.trial_record(&mut reader, scoring, outcome)?;
-            self.write(trials::row(run, &record))
+            let response = run.final_response(&record.trial)?;
+            self.write(with_reasoning(trials::row(run, &record), response))
         })
     }
 

@@ -59,6 +59,15 @@ impl RunFile {
         }
     }
 
+    /// The raw response that ended the trial's first try. `None` if that was no reply.
+    pub fn final_response(&self, trial: &StoredTrial) -> Result<Option<String>> {
+        let Some(StoredEnding::Reply { call, .. }) = &trial.ending else {
+            return Ok(None);
+        };
+        let sql = "SELECT CAST(response AS TEXT) FROM call WHERE id = ?";
+        self.database.one(sql, [call], |row| row.lossy_text())
+    }
+
     fn transcript_up_to(&self, trial: &StoredTrial, last_call: CallId) -> Option<Transcript> {
         for (turn, stored) in (1..).zip(&trial.history.replies) {
             if stored.call == last_call {

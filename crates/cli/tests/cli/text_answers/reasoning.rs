@@ -16,6 +16,16 @@ fn it_is_shown_and_exported_but_not_judged() {
     });
     let project = Project::new(&simulator, 2);
     project.ok(RUN);
+    assert_eq!(
+        fields_of_each(&project.trials_by_task("frozen"), "success text reasoning"),
+        [
+            format!("true {RIGHT} {WRONG}"),
+            format!("true {RIGHT} null")
+        ]
+    );
+    let mut of_calls = fields_of_each(&project.rows("calls"), "reasoning");
+    of_calls.sort();
+    assert_eq!(of_calls, ["null", WRONG]);
     project
         .ok("show run.db t0")
         .prints(&format!("[reasoning] turn 1 {WRONG} [assistant] turn 1"));
