@@ -100,6 +100,7 @@ fn settings(side: &Side<'_>, cell: usize) -> Value {
         "force_tool": model.force_tool,
         "output": experiment.cells[cell].output,
         "adapted to": experiment.adapts_to(cell),
+        "tool_calling": condition.tool_calling,
         "variant": condition.variant,
         "vars": condition.vars,
         "repairs": condition.repairs,

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use repeval_core::text::{count, to_the_minute};
-use repeval_core::{Cluster, Condition, Experiment, Word, json};
+use repeval_core::{Cluster, Condition, Experiment, Verifier, Word, json};
 use repeval_storage::Scoring;
 
 use crate::figures::{Leaderboard, Served};
@@ -32,6 +32,7 @@ pub(crate) fn lines(report: &Report) -> Vec<String> {
     }
     lines.push(ON_RETURNED_IDS.to_owned());
     lines.extend(experiment.conditions.iter().map(describe_condition));
+    lines.extend(describe_text_answers(experiment, &scoring.verifier));
     lines.extend(caveats::cell_notes(report));
     if experiment.preflight {
         lines.push(describe_preflight(report));
@@ -129,12 +130,36 @@ fn describe_condition(condition: &Condition) -> String {
     if condition.adapt_schema {
         details.push("schema adapted to the platform, and judged by the full contract".to_owned());
     }
+    if !condition.tool_calling.is_native() {
+        details.push("tools described in the prompt, and called in the reply's text".to_owned());
+    }
     if condition.repairs > 0 {
         details.push(format!("up to {}", count(condition.repairs, "repair")));
     }
     details.extend(settings::of_condition(&condition.sampling));
     details.extend(describe_tags(&condition.tags));
     format!("Condition {}: {}.", condition.name, details.join("; "))
+}
+
+/// One line for each way of finding an answer, since a result for text depends on it.
+fn describe_text_answers(experiment: &Experiment, verifier: &Verifier) -> Vec<String> {
+    let mut families_by_way: BTreeMap<String, Vec<&str>> = BTreeMap::new();
+    for family in &experiment.families {
+        if family.text_answers.is_empty() {
+            continue;
+        }
+        let conditions = Vec::from_iter(family.text_answers.keys().map(String::as_str)).join(", ");
+        let answer = match verifier.extract_of(&family.name) {
+            [] => "the whole reply".to_owned(),
+            patterns => format!("the last match of `{}`", patterns.join("`, or else of `")),
+        };
+        let way = format!("under {conditions}, where the answer is {answer}");
+        families_by_way.entry(way).or_default().push(&family.name);
+    }
+    families_by_way
+        .into_iter()
+        .map(|(way, families)| format!("Answered in text: {} {way}.", families.join(", ")))
+        .collect()
 }
 
 fn describe_tags(tags: &BTreeMap<String, String>) -> Option<String> {

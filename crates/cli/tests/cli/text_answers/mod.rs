@@ -104,6 +104,9 @@ fn no_answer_is_apart_from_a_wrong_one_and_another_pattern_is_a_rescore() {
     project
         .ok("show run.db t0")
         .prints("Answer 1200 Expected 1200");
+    project
+        .ok("report run.db")
+        .prints(r"Answered in text: tickets under prompt_only, where the answer is the last match");
     let page = project.ok("report run.db --format html").stdout;
     assert!(page.contains("nothing in the reply matches"));
 
@@ -175,6 +178,48 @@ fn a_repair_speaks_of_no_json_and_its_pattern_is_part_of_the_trial() {
     project.edit("suite/verifier.toml", "Answer:", "(?i)Answer:");
     project.ok("run suite --out again.db --reuse run.db");
     assert_eq!(simulator.count(), 4);
+}
+
+#[test]
+fn a_judge_is_calibrated_on_free_text_and_a_reviewer_reads_it_as_it_was_written() {
+    let judge = Simulator::start(|request| {
+        let verdict = if request.body.contains("Go away") {
+            "wrong"
+        } else {
+            "right"
+        };
+        request.reply(json!({ "reason": "Scripted.", "fields": { "": verdict } }))
+    });
+    let checks = format!(
+        "[judge]
+        model = {{ provider = 'openai-compatible', model = 'j', base_url = '{}' }}
+        rubric = 'rubric.md'
+        inferred = ['']",
+        judge.base_url()
+    );
+    let simulator = replying(&["Dear reader,\nthank you.", "Go away."]);
+    let project = project(
+        &simulator,
+        &[Value::Null, Value::Null],
+        "answer = 'text'",
+        &checks,
+    );
+    project.write("suite/rubric.md", "Be polite.").ok(RUN);
+    project.ok("judge run.db --name judged");
+    assert_eq!(
+        fields_of_each(&project.trials_by_task("judged"), "judge"),
+        ["pass", "fail"]
+    );
+    project
+        .ok("review export run.db")
+        .prints("\"Dear reader, thank you.\"");
+
+    let labelled = [("Hello.", "pass"), ("Go away now.", "fail")]
+        .map(|(output, verdict)| json!({ "task": "t0", "output": output, "verdict": verdict }));
+    project
+        .write_lines("labelled.jsonl", labelled)
+        .exits(1, "judge calibrate run.db --labels labelled.jsonl")
+        .prints("2/2");
 }
 
 #[test]
