@@ -82,6 +82,34 @@ fn the_interval_of_a_mean_score_allows_for_tasks_that_score_nothing() {
     }
 }
 
+/// The manual states this limit.
+#[test]
+fn coverage_falls_short_where_a_rare_family_fails_whole() {
+    let design = Design::new("12 families × 10 × 3", &[10; 12], 3);
+    let truth = Truth {
+        rate: 0.95,
+        correlation_in_task: 0.95,
+        correlation_in_family: 0.0,
+    };
+    let change = Change {
+        lost: 0.12,
+        mended: 0.0,
+        correlation_in_family: 1.0,
+    };
+    let mut studies = Studies::seeded(7);
+    let found = || {
+        estimate(&studies.paired(&design, truth, change).new)
+            .unwrap()
+            .interval
+    };
+    let held = coverage(truth.rate + change.difference(truth.rate), found);
+    println!(
+        "rate, {}, with rare failing families: {held:.1}%",
+        design.name
+    );
+    assert!((75.0..LEAST_COVERAGE).contains(&held), "{held}");
+}
+
 fn truths(design: &Design, rates: &[f64]) -> Vec<Truth> {
     let in_task: &[f64] = match design.families {
         [_] => &[0.0, 0.3, 0.95, 1.0],
