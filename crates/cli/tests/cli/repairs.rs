@@ -41,7 +41,7 @@ fn only_what_is_worth_asking_again_is_asked_and_the_first_try_keeps_its_verdicts
     let project = project_with_two_repairs(&simulator, 8);
     project
         .ok("run suite --out run.db --retries 0")
-        .prints("12.5% 1/8 50.0% 4/8")
+        .prints("12.5% 1/8 (0.9–52.1) 50.0%")
         .prints("Repairs added 5 calls (cost: $0.04 + 1 unknown)");
 
     let outcomes = |scoring| fields_of_each(&project.trials_by_task(scoring), OUTCOME);

@@ -203,20 +203,15 @@ impl FlipExample {
     }
 }
 
-/// The first fault of the worse trial that the better one lacks, or else its first.
+/// A fault of the worse trial that the better one lacks, and best one that has a label to show.
 fn telling_finding<'a>(worse: &'a TrialRecord, better: &TrialRecord) -> Option<&'a Finding> {
-    let faults = || {
-        worse
-            .score
-            .findings
-            .iter()
-            .filter(|finding| !finding.tolerated)
-    };
+    let findings = worse.score.findings.iter();
+    let faults = findings.filter(|finding| !finding.tolerated);
     let is_shared = |fault: &Finding| {
         let mut others = better.score.findings.iter();
         others.any(|other| FindingKind::of(other) == FindingKind::of(fault))
     };
-    faults().find(|fault| !is_shared(fault)).or(faults().next())
+    faults.min_by_key(|fault| (is_shared(fault), fault.layer != Some(Layer::Semantics)))
 }
 
 /// In such a list an index means another item in each output, so the list is shown instead.

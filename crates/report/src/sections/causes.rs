@@ -31,7 +31,8 @@ pub(super) fn write(report: &Report, document: &mut Document) {
 
 /// Where the rows are many, only the commonest causes over all of them.
 pub(super) fn write_briefly(report: &Report, document: &mut Document) {
-    if !report.has_many_rows() {
+    let lines: usize = report.rows.iter().map(|row| row.causes.len()).sum();
+    if !report.has_many_rows() || lines <= BRIEF_CAUSES {
         return write(report, document);
     }
     let mut causes = IndexMap::<&FindingKind, Vec<InRow<'_>>>::new();

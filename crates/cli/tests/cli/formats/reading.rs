@@ -54,11 +54,13 @@ fn set_mode_of_runs(project: &Project, mode: u32) {
     }
 }
 
-/// The last digits of an interval depend on the machine's mathematics library.
-fn is_close(a: &Value, b: &Value) -> bool {
-    match (a.as_f64(), b.as_f64()) {
-        (Some(a), Some(b)) => (a - b).abs() < 1e-9,
-        _ => false,
+/// The ends of intervals have been corrected since, and `report/tests/statistics` holds them.
+fn is_same(column: &str, now: &Value, released: &Value) -> bool {
+    match (now.as_f64(), released.as_f64()) {
+        (Some(_), Some(_)) if ["low", "high"].contains(&column) => true,
+        // The last digits depend on the machine's mathematics library.
+        (Some(now), Some(released)) => (now - released).abs() < 1e-9,
+        _ => now == released,
     }
 }
 
@@ -83,7 +85,8 @@ pub(super) fn assert_exports_all_that_the_release_did(project: &Project) {
         for (row, released) in rows.iter().zip(&released_rows) {
             for (column, value) in released.as_object().unwrap() {
                 assert!(
-                    row.get(column) == Some(value) || is_close(&row[column], value),
+                    row.get(column)
+                        .is_some_and(|now| is_same(column, now, value)),
                     "{table}: {column} was {value}, and is {}",
                     row[column]
                 );

@@ -250,7 +250,7 @@ fn the_recorded_run_can_be_exported_compared_and_rescored() {
     assert_eq!(project.rows("calls").len(), 48);
     project
         .ok("compare run.db:condition=prompt run.db:condition=schema")
-        .prints("12 shared tasks");
+        .prints("the same 12 tasks");
 
     let verifier = "
         format = 1
