@@ -117,7 +117,7 @@ def read_parquet(path: Path) -> list[dict[str, Any]]:
 
 
 def take_typed_twins(record: dict[str, Any]) -> None:
-    """Checks the columns that only Parquet has against their texts, and removes them."""
+    """Checks Parquet's own columns against their texts, and removes them."""
     for name in [name for name in record if name.endswith(("_number", "_utc"))]:
         text = record[name.rsplit("_", 1)[0]]
         exact: float | datetime | None = None

@@ -1,12 +1,14 @@
 //! For a field that is an `enum` or a boolean: which class was given for which.
 
 use std::collections::BTreeMap;
+use std::num::Saturating;
 
 use repeval_storage::Outcome;
 use serde::Serialize;
 
 use super::breakdown::Breakdown;
 use super::share::{Passes, Share, TaskPasses};
+use super::sums::Sums;
 
 #[derive(Serialize)]
 pub(crate) struct Confusion {
@@ -45,7 +47,7 @@ pub(super) struct ConfusionTally {
     fields: BTreeMap<String, CountsByTask>,
 }
 
-type CountsByTask = BTreeMap<Pair, BTreeMap<u32, u32>>;
+type CountsByTask = BTreeMap<Pair, Sums<u32, Saturating<u32>>>;
 
 #[derive(Default)]
 struct ClassTally {
@@ -68,8 +70,7 @@ impl ConfusionTally {
             };
             let pairs = self.fields.entry(class.field.clone()).or_default();
             let tasks = pairs.entry(pair).or_default();
-            let count = tasks.entry(outcome.task as u32).or_default();
-            *count = count.saturating_add(class.count);
+            tasks.add(outcome.task as u32, Saturating(class.count));
         }
     }
 
@@ -79,7 +80,7 @@ impl ConfusionTally {
             let classes = classes(&pairs, breakdown);
             let counts = pairs.into_iter().map(|(pair, tasks)| Confused {
                 pair,
-                count: tasks.into_values().map(u64::from).sum(),
+                count: tasks.iter().map(|(_, count)| u64::from(count.0)).sum(),
             });
             let counts = counts.collect();
             tables.insert(field, Confusion { counts, classes });
@@ -91,7 +92,7 @@ impl ConfusionTally {
 fn classes(pairs: &CountsByTask, breakdown: &Breakdown) -> Vec<Class> {
     let mut classes = BTreeMap::<&str, ClassTally>::new();
     for (pair, tasks) in pairs {
-        let counts = tasks.iter().map(|(&task, &n)| TaskPasses {
+        let counts = tasks.iter().map(|&(task, Saturating(n))| TaskPasses {
             task,
             passes: Passes {
                 passed: if pair.is_right() { n } else { 0 },

@@ -1,6 +1,7 @@
 //! How often each labelled field was right, and what became of its values.
 
 use std::collections::BTreeMap;
+use std::ops::AddAssign;
 
 use repeval_core::ValueCounts;
 use repeval_storage::Outcome;
@@ -10,6 +11,7 @@ use super::Estimated;
 use super::breakdown::Breakdown;
 use super::graded::f1_amount;
 use super::share::{Passes, Share, TaskPasses};
+use super::sums::Sums;
 use crate::measure::Amount;
 use crate::statistics::{estimate, estimate_f1};
 
@@ -43,52 +45,52 @@ pub(super) struct FieldsTally {
     has_grades: bool,
 }
 
-/// Both maps are by task.
+/// Both sums are by task, and a trial is in one of them.
 #[derive(Default)]
 struct FieldTally {
-    judged: BTreeMap<u32, Passes>,
-    /// Most often each judged value was wanted and given, and then `judged` tells all.
-    unusual: BTreeMap<u32, Unusual>,
+    usual: Sums<u32, Usual>,
+    unusual: Sums<u32, Unusual>,
 }
 
-/// The trials of a task whose values are counted in full.
+/// Trials in which each value was wanted and given, or was rightly null. Less is kept of these.
+#[derive(Default)]
+struct Usual {
+    judged: Passes,
+    nulls: u32,
+}
+
 #[derive(Default)]
 struct Unusual {
-    values: ValueCounts,
-    /// Their part of the task's `judged`.
     judged: Passes,
+    values: ValueCounts,
 }
 
 impl FieldsTally {
     pub(super) fn add(&mut self, outcome: &Outcome) {
         let task = outcome.task as u32;
+        let exceptions = outcome.grades.fields.exceptions.as_ref();
+        self.has_grades |= exceptions.is_some();
         for (field, count) in &outcome.fields {
-            let tally = self.fields.entry(field.clone()).or_default();
-            *tally.judged.entry(task).or_default() += Passes::from(*count);
+            if !exceptions.is_some_and(|exceptions| exceptions.contains_key(field)) {
+                let judged = Passes::from(*count);
+                self.of(field).usual.add(task, Usual { judged, nulls: 0 });
+            }
         }
-        let Some(exceptions) = &outcome.grades.fields.exceptions else {
-            return;
-        };
-        self.has_grades = true;
-        for (field, values) in exceptions {
-            let tally = self.fields.entry(field.clone()).or_default();
-            let unusual = tally.unusual.entry(task).or_default();
-            unusual.values += *values;
-            unusual.judged += outcome
-                .fields
-                .get(field)
-                .copied()
-                .unwrap_or_default()
-                .into();
+        for (field, &values) in exceptions.into_iter().flatten() {
+            let judged = outcome.fields.get(field).copied().unwrap_or_default();
+            self.of(field).add_exception(task, judged.into(), values);
         }
+    }
+
+    fn of(&mut self, field: &str) -> &mut FieldTally {
+        self.fields.entry(field.to_owned()).or_default()
     }
 
     pub(super) fn sum_up(self, breakdown: &Breakdown) -> BTreeMap<String, Field> {
         let mut fields = BTreeMap::new();
         for (name, tally) in self.fields {
-            let judged = tally.judged.iter();
             let field = Field {
-                right: breakdown.share(judged.map(|(&task, &passes)| TaskPasses { task, passes })),
+                right: breakdown.share(tally.judged()),
                 values: self.has_grades.then(|| Box::new(tally.values(breakdown))),
             };
             fields.insert(name, field);
@@ -98,22 +100,54 @@ impl FieldsTally {
 }
 
 impl FieldTally {
+    fn add_exception(&mut self, task: u32, judged: Passes, values: ValueCounts) {
+        let all_rightly_null = ValueCounts {
+            nulls: judged.n,
+            nulls_right: judged.n,
+            ..ValueCounts::default()
+        };
+        if values == all_rightly_null && judged.passed == judged.n {
+            let nulls = judged.n;
+            self.usual.add(task, Usual { judged, nulls });
+        } else {
+            self.unusual.add(task, Unusual { judged, values });
+        }
+    }
+
+    fn judged(&self) -> impl Iterator<Item = TaskPasses> {
+        let usual = self.usual.iter().map(|(task, one)| (*task, one.judged));
+        let unusual = self.unusual.iter().map(|(task, one)| (*task, one.judged));
+        usual
+            .chain(unusual)
+            .map(|(task, passes)| TaskPasses { task, passes })
+    }
+
     fn values(&self, breakdown: &Breakdown) -> FieldValues {
-        let tasks = self.values_by_task();
+        let usual = self.usual.iter().map(|(task, one)| (*task, one.values()));
+        let unusual = self.unusual.iter().map(|(task, one)| (*task, one.values));
+        let mut tasks: Vec<(u32, ValueCounts)> = usual.chain(unusual).collect();
+        tasks.sort_by_key(|(task, _)| *task);
+
         let counted = |amount: fn(&ValueCounts) -> Amount| {
             breakdown.by_task(tasks.iter().map(|(task, values)| (*task, amount(values))))
         };
         let total = |count: fn(&ValueCounts) -> u32| -> u64 {
-            tasks.values().map(|values| u64::from(count(values))).sum()
+            tasks
+                .iter()
+                .map(|(_, values)| u64::from(count(values)))
+                .sum()
         };
-        let for_f1 = counted(|values| f1_amount(values.right, values.wanted(), values.given));
+        let precision = estimate(&counted(|values| Amount::new(values.right, values.given)));
+        let recall = estimate(&counted(|values| {
+            Amount::new(values.right, values.wanted())
+        }));
+        let f1 = estimate_f1(&counted(|values| {
+            f1_amount(values.right, values.wanted(), values.given)
+        }));
         FieldValues {
-            precision: estimate(&counted(|values| Amount::new(values.right, values.given))).into(),
-            recall: estimate(&counted(|values| {
-                Amount::new(values.right, values.wanted())
-            }))
-            .into(),
-            f1: estimate_f1(&for_f1).into(),
+            precision: precision.into(),
+            recall: recall.into(),
+            f1: f1.into(),
             values_right: total(|values| values.right),
             values_wanted: total(ValueCounts::wanted),
             values_given: total(|values| values.given),
@@ -122,22 +156,31 @@ impl FieldTally {
             invented: total(|values| values.invented),
         }
     }
+}
 
-    fn values_by_task(&self) -> BTreeMap<u32, ValueCounts> {
-        let unusual = self.unusual.iter().map(|(task, one)| (*task, one.values));
-        let mut tasks: BTreeMap<u32, ValueCounts> = unusual.collect();
-        for (task, all) in &self.judged {
-            let counted = self.unusual.get(task).map(|unusual| unusual.judged);
-            let counted = counted.unwrap_or_default();
-            let right = all.passed.saturating_sub(counted.passed);
-            let given = all.n.saturating_sub(counted.n);
-            *tasks.entry(*task).or_default() += ValueCounts {
-                right,
-                wrong: given.saturating_sub(right),
-                given,
-                ..ValueCounts::default()
-            };
+impl Usual {
+    fn values(&self) -> ValueCounts {
+        let right = self.judged.passed.saturating_sub(self.nulls);
+        let given = self.judged.n.saturating_sub(self.nulls);
+        ValueCounts {
+            right,
+            wrong: given.saturating_sub(right),
+            given,
+            ..ValueCounts::default()
         }
-        tasks
+    }
+}
+
+impl AddAssign for Usual {
+    fn add_assign(&mut self, other: Self) {
+        self.judged += other.judged;
+        self.nulls = self.nulls.saturating_add(other.nulls);
+    }
+}
+
+impl AddAssign for Unusual {
+    fn add_assign(&mut self, other: Self) {
+        self.judged += other.judged;
+        self.values += other.values;
     }
 }

@@ -1,6 +1,7 @@
 //! Partial credit: field accuracy, precision, recall, F1, the majority, and the user's own scores.
 
 use std::collections::BTreeMap;
+use std::ops::AddAssign;
 
 use repeval_core::ValueGrades;
 use repeval_storage::Outcome;
@@ -8,6 +9,7 @@ use repeval_storage::Outcome;
 use super::Estimated;
 use super::breakdown::Breakdown;
 use super::rates::TaskInCell;
+use super::sums::Sums;
 use crate::Measure;
 use crate::measure::{Amount, Graded, Meter, Tallied};
 use crate::statistics::Counted;
@@ -16,7 +18,7 @@ use crate::statistics::Counted;
 #[derive(Default)]
 pub(super) struct GradedTally {
     /// By task. Nearly every run has these four metrics, so they share a few bytes.
-    values: BTreeMap<u32, ValueSums>,
+    values: Sums<u32, ValueSums>,
     /// For the majority and each own score, by the index of its meter.
     others: BTreeMap<usize, BTreeMap<TaskInCell, Tallied>>,
 }
@@ -34,9 +36,7 @@ impl GradedTally {
     pub(super) fn add(&mut self, outcome: &Outcome, meters: &[Meter]) {
         if let Some(values) = outcome.grades.values {
             self.values
-                .entry(outcome.task as u32)
-                .or_default()
-                .add(values);
+                .add(outcome.task as u32, ValueSums::of_trial(values));
         }
         for (index, meter) in meters.iter().enumerate() {
             if of_values(meter).is_none() && meter.amount(outcome).is_some() {
@@ -48,10 +48,11 @@ impl GradedTally {
 
     /// Only of the metrics that apply to some trial.
     pub(super) fn sum_up(
-        &self,
+        mut self,
         meters: &[Meter],
         breakdown: &Breakdown,
     ) -> BTreeMap<Measure, Estimated> {
+        self.values.merge();
         let mut figures = BTreeMap::new();
         for (index, meter) in meters.iter().enumerate() {
             let tasks = match of_values(meter) {
@@ -92,11 +93,23 @@ pub(super) fn f1_amount(right: u32, wanted: u32, given: u32) -> Amount {
 }
 
 impl ValueSums {
-    fn add(&mut self, values: ValueGrades) {
-        self.field_accuracy += values.field_accuracy;
-        self.trials += 1;
-        self.right = self.right.saturating_add(values.right);
-        self.wanted = self.wanted.saturating_add(values.wanted);
-        self.given = self.given.saturating_add(values.given);
+    fn of_trial(values: ValueGrades) -> Self {
+        Self {
+            field_accuracy: values.field_accuracy,
+            trials: 1,
+            right: values.right,
+            wanted: values.wanted,
+            given: values.given,
+        }
+    }
+}
+
+impl AddAssign for ValueSums {
+    fn add_assign(&mut self, other: Self) {
+        self.field_accuracy += other.field_accuracy;
+        self.trials += other.trials;
+        self.right = self.right.saturating_add(other.right);
+        self.wanted = self.wanted.saturating_add(other.wanted);
+        self.given = self.given.saturating_add(other.given);
     }
 }

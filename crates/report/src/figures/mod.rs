@@ -27,6 +27,7 @@ mod report;
 mod retried;
 mod row;
 mod share;
+mod sums;
 mod tally;
 mod unit;
 mod view;

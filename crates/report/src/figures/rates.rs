@@ -1,6 +1,7 @@
 //! The rate of each metric, from the verdicts of a row's trials.
 
 use std::collections::BTreeMap;
+use std::ops::AddAssign;
 
 use repeval_core::{Experiment, Status, Verdict, Word};
 use repeval_storage::Outcome;
@@ -10,6 +11,7 @@ use super::breakdown::Breakdown;
 use super::metric::{ByMetric, Metric};
 use super::repeats::{RepeatedTask, Repeats};
 use super::share::{Passes, Share, TaskPasses};
+use super::sums::Sums;
 
 /// A metric in one row. Its n is every finished trial that the metric applies to, errors included.
 #[derive(Clone, Debug, Serialize)]
@@ -24,11 +26,11 @@ pub(crate) struct Rate {
 
 #[derive(Default)]
 pub(super) struct RatesTally {
-    tasks: BTreeMap<TaskInCell, TaskTally>,
+    tasks: Sums<TaskInCell, TaskTally>,
     unjudged: ByMetric<Unjudged>,
 }
 
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct TaskInCell {
     pub(super) task: u32,
     cell: u32,
@@ -39,7 +41,7 @@ pub(super) struct TaskInCell {
 struct TaskTally {
     metrics: ByMetric<Passes>,
     replied: u32,
-    /// A part of the hash of the latest answer.
+    /// A part of the hash of the first answer.
     answer: u32,
     answers_differ: bool,
 }
@@ -62,7 +64,7 @@ impl RatesTally {
     }
 
     pub(super) fn add_finished(&mut self, outcome: &Outcome, experiment: &Experiment) {
-        let task = self.tasks.entry(TaskInCell::of(outcome)).or_default();
+        let mut task = TaskTally::default();
         for metric in Metric::all() {
             let verdict = metric.verdict(outcome, experiment);
             if verdict == Verdict::NotApplicable {
@@ -77,8 +79,15 @@ impl RatesTally {
             }
         }
         if let Some(hash) = outcome.answer_hash {
-            task.add_answer(hash as u32);
+            task.answer = hash as u32;
+            task.replied = 1;
         }
+        self.tasks.add(TaskInCell::of(outcome), task);
+    }
+
+    /// Must follow the last trial, before any figure is asked for.
+    pub(super) fn close(&mut self) {
+        self.tasks.merge();
     }
 
     /// Only of the metrics that apply to some trial.
@@ -118,8 +127,8 @@ impl RatesTally {
 
     pub(super) fn total_successes(&self) -> u64 {
         self.tasks
-            .values()
-            .map(|task| u64::from(task.successes()))
+            .iter()
+            .map(|(_, task)| u64::from(task.successes()))
             .sum()
     }
 
@@ -140,7 +149,7 @@ impl RatesTally {
     /// `None` unless some task has finished all its repeats.
     pub(super) fn repeats(&self, breakdown: &Breakdown, repeats: u32) -> Option<Repeats> {
         let mut finished = Vec::new();
-        for (place, task) in &self.tasks {
+        for (place, task) in self.tasks.iter() {
             let successes = task.metrics[Metric::Success];
             if successes.n == repeats {
                 finished.push(RepeatedTask {
@@ -172,15 +181,21 @@ impl TaskInCell {
 }
 
 impl TaskTally {
-    fn add_answer(&mut self, hash: u32) {
-        if self.replied > 0 && self.answer != hash {
-            self.answers_differ = true;
-        }
-        self.answer = hash;
-        self.replied += 1;
-    }
-
     fn successes(&self) -> u32 {
         self.metrics[Metric::Success].passed
+    }
+}
+
+impl AddAssign for TaskTally {
+    fn add_assign(&mut self, other: Self) {
+        for metric in Metric::all() {
+            self.metrics[metric] += other.metrics[metric];
+        }
+        if self.replied == 0 {
+            self.answer = other.answer;
+        }
+        let is_another_answer = other.replied > 0 && other.answer != self.answer;
+        self.answers_differ |= other.answers_differ || is_another_answer;
+        self.replied += other.replied;
     }
 }

@@ -60,7 +60,8 @@ impl Tally {
         self.retried.add(success);
     }
 
-    pub(super) fn into_row(self, key: Key, report: &Report) -> Row {
+    pub(super) fn into_row(mut self, key: Key, report: &Report) -> Row {
+        self.rates.close();
         let breakdown = &report.breakdown;
         let rates = self.rates.rates(breakdown);
         let unit = rates.get(&Metric::Success).and_then(|rate| rate.share.unit);
