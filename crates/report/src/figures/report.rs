@@ -1,9 +1,8 @@
 //! The figures of one run under one scoring, from one pass over its trials and one over its calls.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use repeval_core::text::choose_from;
 use repeval_core::{Cause, Experiment, Shard, Spending};
 use repeval_storage::{CallSummary, Counts, Detail, Reuse, RunFile, Scoring};
 use serde_json::{Map, Value, json};
@@ -15,9 +14,9 @@ use super::leaderboard::LeaderboardTally;
 use super::retried::RetriedSuccess;
 use super::tally::Tally;
 use super::unit::name_units;
-use super::{Dimension, Entry, Leaderboard, Metric, Row, View, ViewError};
+use super::{Dimension, Entry, Leaderboard, Metric, Row, View};
 use crate::measure::Meter;
-use crate::{Error, GateResult, Measure};
+use crate::{Error, GateResult};
 
 /// Beyond so many rows, text for a terminal says less of each.
 const FEW_ROWS: usize = 6;
@@ -191,31 +190,6 @@ impl Report {
             let row = tally.into_row(key, self);
             self.rows.push(row);
             self.row_ids.push(id);
-        }
-    }
-
-    fn rank(&self, ranking: LeaderboardTally, run: &RunFile) -> Result<Leaderboard, Error> {
-        if !ranking.has_figures && self.counts.replied > 0 {
-            return Err(self.lack_of(ranking.meter.measure).into());
-        }
-        let by = Leaderboard::dimensions(&self.breakdown, &self.experiment);
-        if by == self.breakdown.by {
-            return Ok(ranking.sum_up(&self.breakdown));
-        }
-        let its_own = Breakdown::new(run, self.scoring.id, &View::by(&by))?;
-        Ok(ranking.sum_up(&its_own))
-    }
-
-    fn lack_of(&self, metric: Measure) -> ViewError {
-        let fields = self.rows.iter().flat_map(|row| row.fields.keys());
-        let fields = fields.map(|field| Measure::Field(field.clone()));
-        let graded = self.rows.iter().flat_map(|row| row.metrics.keys().cloned());
-        let rates = self.metrics().into_iter().map(Measure::Rate);
-        let known = rates.chain(graded).chain(fields);
-        let names: BTreeSet<String> = known.map(|known| known.to_string()).collect();
-        ViewError::NoSuchFigure {
-            hint: choose_from(&metric.to_string(), names.iter().map(String::as_str)),
-            metric,
         }
     }
 

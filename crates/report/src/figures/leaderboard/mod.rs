@@ -5,14 +5,18 @@
 
 mod tally;
 
+use std::collections::BTreeSet;
+
 use repeval_core::Experiment;
+use repeval_core::text::choose_from;
+use repeval_storage::RunFile;
 use serde_json::{Value, json};
 
 pub(super) use self::tally::LeaderboardTally;
 use super::breakdown::{Breakdown, Key, RowId};
-use super::{Dimension, Estimated};
-use crate::Measure;
+use super::{Dimension, Estimated, Report, View, ViewError};
 use crate::statistics::RankRange;
+use crate::{Error, Measure};
 
 /// Every pair is compared on every task, so more rivals than this are sorted but not ranked.
 pub(crate) const MAX_RIVALS: usize = 1000;
@@ -42,6 +46,37 @@ pub(crate) struct Entry {
     pub(crate) trials: u64,
     /// `None` where the figure is undefined, or the rivals are too many.
     pub(crate) ranks: Option<RankRange>,
+}
+
+impl Report {
+    pub(super) fn rank(
+        &self,
+        ranking: LeaderboardTally,
+        run: &RunFile,
+    ) -> Result<Leaderboard, Error> {
+        if !ranking.has_figures && self.counts.replied > 0 {
+            return Err(self.lack_of(ranking.meter.measure).into());
+        }
+        let by = Leaderboard::dimensions(&self.breakdown, &self.experiment);
+        if by == self.breakdown.by {
+            return Ok(ranking.sum_up(&self.breakdown));
+        }
+        let its_own = Breakdown::new(run, self.scoring.id, &View::by(&by))?;
+        Ok(ranking.sum_up(&its_own))
+    }
+
+    fn lack_of(&self, metric: Measure) -> ViewError {
+        let fields = self.rows.iter().flat_map(|row| row.fields.keys());
+        let fields = fields.map(|field| Measure::Field(field.clone()));
+        let graded = self.rows.iter().flat_map(|row| row.metrics.keys().cloned());
+        let rates = self.metrics().into_iter().map(Measure::Rate);
+        let known = rates.chain(graded).chain(fields);
+        let names: BTreeSet<String> = known.map(|known| known.to_string()).collect();
+        ViewError::NoSuchFigure {
+            hint: choose_from(&metric.to_string(), names.iter().map(String::as_str)),
+            metric,
+        }
+    }
 }
 
 impl Leaderboard {
