@@ -52,6 +52,8 @@ pub enum Error {
     #[error(transparent)]
     Export(#[from] ops::ExportError),
     #[error(transparent)]
+    History(#[from] ops::HistoryError),
+    #[error(transparent)]
     Init(#[from] ops::InitError),
     #[error(transparent)]
     Judge(#[from] ops::JudgeError),

@@ -45,5 +45,5 @@ pub use standalone::survey::{Conversion, Survey, survey_tasks};
 pub use standalone::verdicts::{
     LabelledOutput, SheetRow, load_labelled_outputs, load_review_sheet,
 };
-pub use suite::{Options, RenderedTask, SchemaUse, Suite, SuiteModels, load_models};
+pub use suite::{Options, RenderedTask, SchemaUse, Suite, SuiteModels, load_models, load_name};
 pub use verifier::{LoadedVerifier, VerifierPlaces, load_verifier};

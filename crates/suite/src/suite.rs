@@ -18,7 +18,7 @@ use crate::plan::{self, MAX_TRIALS, Selection};
 use crate::problems::{Log, Place};
 use crate::tasks::TaskLoader;
 use crate::tasks::scan::{OwnSchema, Scan};
-use crate::toml_items::Document;
+use crate::toml_items::{Document, Item};
 use crate::{Contents, Problem, Problems, verifier};
 
 const MANIFEST: &str = "suite.toml";
@@ -75,6 +75,20 @@ pub fn load_models(path: &Path, chosen: &[String]) -> Result<SuiteModels, Proble
     let log = Log::default();
     let found = read_models(path, chosen, &log);
     Ok(log.finish(found)?.value)
+}
+
+/// Only a suite's name, which its runs are known by.
+pub fn load_name(path: &Path) -> Result<String, Problems> {
+    let log = Log::default();
+    let found = read_name(path, &log);
+    Ok(log.finish(found)?.value)
+}
+
+fn read_name(path: &Path, log: &Log) -> Option<String> {
+    let Opened { source, .. } = open(path, Reach::OwnFolder, log)?;
+    let document = Document::parse(&source, log)?;
+    let root = document.root(manifest::KEYS)?;
+    root.require("name").and_then(Item::text)
 }
 
 fn read_models(path: &Path, chosen: &[String], log: &Log) -> Option<SuiteModels> {

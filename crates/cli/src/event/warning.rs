@@ -24,6 +24,8 @@ pub enum Warning {
 
     // Finding and reading runs.
     UnreadableRun(repeval_storage::Error),
+    /// Which run, and why.
+    LeftOutOfHistory(String),
     /// `name` led to `chosen`, though the working directory has a newer run.
     NewerRun {
         name: String,

@@ -3,6 +3,7 @@
 mod check;
 mod compare;
 mod export;
+mod history;
 mod init;
 mod judge;
 mod launch;
@@ -21,6 +22,7 @@ mod validate;
 pub use check::{CheckError, CheckOptions, CheckSummary, Doubt, RecordError, check};
 pub use compare::{CompareOptions, Selector, compare, plan};
 pub use export::{ExportError, ExportOptions, export};
+pub use history::{HistoryError, HistoryOptions, history};
 pub use init::{InitError, InitOptions, InitSummary, OwnFiles, init};
 pub use judge::{
     CalibrateOptions, Calibrated, Disagreement, Dissent, JudgeError, JudgeOptions, Judged,

@@ -20,8 +20,11 @@ pub struct Side<'a> {
 }
 
 /// A side, with its results read.
-pub(crate) struct SideResults<'a> {
-    pub(crate) side: &'a Side<'a>,
+pub(crate) type SideResults<'a> = Results<&'a Side<'a>>;
+
+/// With `()` for their side, results borrow nothing, and can be kept beside their run.
+pub(crate) struct Results<S> {
+    pub(crate) side: S,
     /// Each task's record has a tally for each.
     pub(super) meters: Vec<Meter>,
     /// The index in `meters` of the metric that the comparison is about.
@@ -80,6 +83,23 @@ impl Side<'_> {
         found.map_err(|reason| self.picks_nothing(reason))?;
         let chosen = all.into_iter().filter(|task| of_tasks.admits(task));
         Ok(chosen.map(|task| (task.index, task)).collect())
+    }
+}
+
+impl<S> Results<S> {
+    pub(crate) fn with_side<T>(self, side: T) -> Results<T> {
+        Results {
+            side,
+            meters: self.meters,
+            main_meter: self.main_meter,
+            names: self.names,
+            tasks: self.tasks,
+            cells: self.cells,
+            reused_runs: self.reused_runs,
+            left_out: self.left_out,
+            pending: self.pending,
+            has_verifier_errors: self.has_verifier_errors,
+        }
     }
 }
 

@@ -39,7 +39,7 @@ impl Usage {
 }
 
 impl SideUsage {
-    fn of<'a>(records: impl Iterator<Item = &'a TaskRecord>) -> Self {
+    pub(super) fn of<'a>(records: impl Iterator<Item = &'a TaskRecord>) -> Self {
         let mut trials = 0;
         let mut replies = 0.0;
         let mut spending = Spending::default();

@@ -53,7 +53,7 @@ impl From<SideFlags> for CompareOptions {
 
 /// A path and a model's name may both hold a colon, so the run ends at the last one before the
 /// first `=`.
-fn selector(text: &str) -> Result<Selector, BadValue> {
+pub(crate) fn selector(text: &str) -> Result<Selector, BadValue> {
     let Some(colon) = text.find('=').and_then(|equals| text[..equals].rfind(':')) else {
         return Ok(Selector {
             run: text.to_owned(),

@@ -6,6 +6,7 @@ mod check;
 mod compare;
 mod completions;
 mod export;
+mod history;
 mod init;
 mod judge;
 mod list;
@@ -49,6 +50,7 @@ enum Command {
     Export(export::Flags),
     Compare(compare::Flags),
     Plan(plan::Flags),
+    History(history::Flags),
     List(list::Flags),
     Show(show::Flags),
     Check(check::Flags),
@@ -72,6 +74,7 @@ impl Cli {
             Command::Export(flags) => export::execute(flags),
             Command::Compare(flags) => compare::execute(flags),
             Command::Plan(flags) => plan::execute(flags),
+            Command::History(flags) => history::execute(flags),
             Command::List(flags) => list::execute(flags),
             Command::Show(flags) => show::execute(flags),
             Command::Check(flags) => check::execute(flags),

@@ -36,6 +36,7 @@ pub(crate) fn warning(warning: Warning) -> String {
         }
 
         Warning::UnreadableRun(error) => error.to_string(),
+        Warning::LeftOutOfHistory(reason) => format!("the history leaves out {reason}"),
         Warning::NewerRun {
             name,
             chosen,
