@@ -86,6 +86,7 @@ fn errors_stop_a_gate_only_where_they_could_hide_a_loss() {
     let new_is_down = with_errors(Side::New, 20, 0);
     new_is_down
         .exits(1, NO_WORSE)
+        .says("only by the trials without a reply")
         .says("without a reply: 0 of the base's trials and 20 of the new side's");
     new_is_down.ok(&format!("{NO_WORSE} --allow-errors"));
     new_is_down

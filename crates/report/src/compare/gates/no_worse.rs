@@ -67,7 +67,7 @@ impl LossLimit<'_> {
                 ),
                 Some(doubt) => (GateVerdict::Undecided, doubt.to_owned()),
             },
-            NoWorse::Fail => (GateVerdict::Fails, ", which shows a loss".to_owned()),
+            NoWorse::Fail => (GateVerdict::Fails, self.shown_loss(row).to_owned()),
             NoWorse::Undecided => (GateVerdict::Undecided, self.what_would_decide(row, found)),
         };
         let title = &row.title;
@@ -97,6 +97,14 @@ impl LossLimit<'_> {
             return Some(RESTS_ON_REUSE);
         }
         None
+    }
+
+    fn shown_loss(&self, row: &Gated<'_>) -> &'static str {
+        let among_replies = row.difference(self.metric, Counting::Replies);
+        if among_replies.is_some_and(|found| found.interval.high < 0.0) {
+            return ", which shows a loss";
+        }
+        ", which shows a loss, but only by the trials without a reply"
     }
 
     /// The row is decided once its loss is shown, or once the margin is, whichever lies further off.

@@ -68,7 +68,8 @@ fn clauses(pairs: &[Pair]) -> Vec<String> {
     clauses.extend(errors(&findings));
 
     let circumstances = Circumstances::of(pairs);
-    let is_untouched = clauses.len() == 1 && pairs.iter().all(|pair| pair.flipped.is_empty());
+    let is_whole_and_alike = |pair: &Pair| pair.flipped.is_empty() && pair.only_in_base == 0;
+    let is_untouched = clauses.len() == 1 && pairs.iter().all(is_whole_and_alike);
     match circumstances.clause(is_level && is_untouched) {
         Some(clause) if is_level => clauses.insert(0, clause),
         other => clauses.extend(other),

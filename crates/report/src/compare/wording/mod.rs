@@ -5,6 +5,7 @@ mod figures;
 mod tables;
 
 pub(super) use self::answer::answer;
+use super::pair::Conclusion;
 use super::{Comparison, Pair};
 use crate::statistics::FEW_CLUSTERS;
 use crate::{Document, gate};
@@ -66,6 +67,10 @@ fn legend(pairs: &[Pair]) -> String {
         legend += &format!(
             " Some rows rest on fewer than {FEW_CLUSTERS} clusters, so their intervals are rough."
         );
+    }
+    let mut contrasts = pairs.iter().flat_map(Pair::contrasts);
+    if contrasts.any(|contrast| contrast.conclusion() == Conclusion::NotShown) {
+        legend += " `repeval plan`, on the same sides, says how many tasks would tell more.";
     }
     legend
 }

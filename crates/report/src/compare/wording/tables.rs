@@ -154,18 +154,22 @@ fn write_flips(flips: &[Flip], metric: &Measure, document: &mut Document) {
         "old value",
         "new value",
     ]);
-    for flip in flips.iter().take(SHOWN_FLIPS) {
+    let (worse, better) = flips.split_at(flips.partition_point(|flip| flip.change < 0.0));
+    // Of each kind, the largest first.
+    for flip in worse.iter().chain(better.iter().rev()).take(SHOWN_FLIPS) {
         let task = format!("{}/{}", flip.family, flip.task);
         let amounts = [flip.base, flip.new].map(|amount| amount_cell(amount, metric));
         table.row([task], amounts.into_iter().chain(example_cells(flip)));
     }
 
     let tasks = count(flips.len(), "task");
-    let worse = flips.iter().filter(|flip| flip.change < 0.0).count();
-    let better = flips.len() - worse;
-    let mut heading = format!("{tasks} flipped: {worse} worse, {better} better");
+    let mut heading = format!(
+        "{tasks} flipped: {} worse, {} better",
+        worse.len(),
+        better.len()
+    );
     if flips.len() > SHOWN_FLIPS {
-        heading += &format!("; the worst {SHOWN_FLIPS} are shown, and --format json has all");
+        heading += &format!("; {SHOWN_FLIPS} are shown, and --format json has all");
     }
     document.section(heading, table);
 }
