@@ -38,6 +38,7 @@ pub use files::text::{DecodeError, decode_text};
 pub use lint::{Coverage, has_defaults};
 pub use manifest::model_choice::{ModelNameError, parse_model_flag};
 pub use problems::{Loaded, Problem, Problems};
+pub use records::DottedPath;
 pub use schemas::load_contract;
 pub use standalone::labels::load_labels;
 pub use standalone::outputs::{LabelCheck, OutputLine, Outputs, OutputsError, load_outputs};

@@ -2,6 +2,7 @@
 //!
 //! Every format becomes JSON, so what reads a [`Record`] need not know where it came from.
 
+mod dotted;
 mod json;
 mod record;
 mod respell;
@@ -14,6 +15,7 @@ use std::ops::Range;
 
 use serde_json::Value;
 
+pub use self::dotted::DottedPath;
 pub(crate) use self::json::parse_json;
 pub(crate) use self::record::{Keys, Record, scalar_text};
 pub(crate) use self::respell::{RespellError, respell};
