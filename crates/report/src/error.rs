@@ -28,6 +28,12 @@ pub enum Error {
     #[error("--gate {gate}: the run has {reason}")]
     GatePicksNothing { gate: String, reason: NoMatch },
 
+    #[error(
+        "--gate {gate}: a filter, a difference, a latency or a cost needs a run; `check` takes a \
+         plain metric, as in f1>=0.8"
+    )]
+    GateNeedsRun { gate: String },
+
     #[error("the run {run} has {reason}")]
     SidePicksNothing { run: String, reason: NoMatch },
 

@@ -1,17 +1,24 @@
 //! The result of `check`: how many outputs broke the contract, why, and what to do about it.
 
+mod fields;
 mod fixes;
+mod tally;
 mod wording;
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
-use repeval_core::{Cause, Finding, Score, Stop};
+use repeval_core::{Cause, Finding, Score, Stop, Verifier};
 use serde::Serialize;
 use serde_json::{Value, json};
 
+use self::fields::FieldsTally;
 use self::fixes::fix;
+pub(crate) use self::tally::LinesTally;
+use crate::figures::Estimated;
+use crate::gate::Subject;
 use crate::statistics::{Interval, of_independent};
+use crate::{Error, Gate, GateResult, Measure};
 
 #[derive(Default)]
 pub struct CheckReport {
@@ -21,6 +28,12 @@ pub struct CheckReport {
     faults: BTreeMap<Fault, Vec<u64>>,
     /// How many outputs have each tolerated cause.
     tolerated: BTreeMap<Cause, u64>,
+    /// The first score that could not be worked out, with its line. It fails no output.
+    score_error: Option<String>,
+    /// `None` while nothing needs it, since it grows with the file.
+    lines: Option<LinesTally>,
+    fields: FieldsTally,
+    gates: Vec<Gate>,
 }
 
 /// An output that broke the contract.
@@ -52,13 +65,35 @@ struct FaultSummary<'a> {
 }
 
 impl CheckReport {
+    /// It is an error if no file could meet one of the `gates`.
+    pub fn new(gates: Vec<Gate>, verifier: &Verifier) -> Result<Self, Error> {
+        let mut gated = BTreeSet::new();
+        for gate in &gates {
+            gate.check_fit_for_lines(verifier)?;
+            if let Subject::Measure(measure) = &gate.subject {
+                gated.insert(measure.clone());
+            }
+        }
+        // A command's scores also count for the lines before its first answer.
+        let counts_every_line = !gates.is_empty() || !verifier.commands.is_empty();
+        Ok(Self {
+            lines: counts_every_line.then(|| LinesTally::new(gated)),
+            gates,
+            ..Self::default()
+        })
+    }
+
     /// `stop` is `None` where the line does not say why the model stopped.
     pub fn add(&mut self, line: u64, id: Option<String>, stop: Option<Stop>, score: Score) {
         self.total += 1;
+        self.add_grades(line, id.as_deref(), &score);
         let mut tolerated = BTreeSet::new();
         let mut faults = BTreeSet::new();
         for finding in &score.findings {
-            if finding.tolerated {
+            if finding.tolerated && finding.cause == Cause::VerifierError {
+                let describe = || format!("line {line}: {}: {}", finding.title(), finding.message);
+                self.score_error.get_or_insert_with(describe);
+            } else if finding.tolerated {
                 tolerated.insert(finding.cause);
             } else {
                 faults.insert(Fault {
@@ -88,6 +123,16 @@ impl CheckReport {
         });
     }
 
+    fn add_grades(&mut self, line: u64, id: Option<&str>, score: &Score) {
+        if score.grades.values.is_some() || !score.grades.scores.is_empty() {
+            self.lines.get_or_insert_default();
+        }
+        if let Some(lines) = &mut self.lines {
+            lines.add(line, id, score);
+        }
+        self.fields.add(score);
+    }
+
     pub fn total(&self) -> u64 {
         self.total
     }
@@ -98,9 +143,20 @@ impl CheckReport {
 
     /// The verifier itself failed, so the rate cannot be trusted.
     pub fn has_verifier_errors(&self) -> bool {
-        self.faults
-            .keys()
-            .any(|fault| fault.cause == Cause::VerifierError)
+        let mut causes = self.faults.keys().map(|fault| fault.cause);
+        self.score_error.is_some() || causes.any(|cause| cause == Cause::VerifierError)
+    }
+
+    pub fn gate_results(&self) -> Vec<GateResult> {
+        let Some(lines) = &self.lines else {
+            return Vec::new();
+        };
+        let mut obstacles = Vec::new();
+        if self.has_verifier_errors() {
+            obstacles.push("the verifier failed on some outputs".to_owned());
+        }
+        let result_of = |gate: &Gate| gate.check_lines(lines, obstacles.clone());
+        self.gates.iter().map(result_of).collect()
     }
 
     pub fn to_json(&self) -> Value {
@@ -114,7 +170,22 @@ impl CheckReport {
             "high": interval.high,
             "causes": self.commonest_faults_first(),
             "failures": self.failures,
+            "metrics": self.metrics(),
+            "values": self.fields.totals_as_json(),
+            "fields": self.fields.fields,
+            "gates": self.gate_results(),
         })
+    }
+
+    /// The graded metrics and own scores that apply to some line.
+    fn metrics(&self) -> BTreeMap<&Measure, Estimated> {
+        let Some(lines) = &self.lines else {
+            return BTreeMap::new();
+        };
+        let graded = lines.graded();
+        graded
+            .map(|measure| (measure, lines.estimate(measure).into()))
+            .collect()
     }
 
     fn passed(&self) -> u64 {

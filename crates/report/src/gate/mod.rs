@@ -1,8 +1,9 @@
 //! Thresholds for CI, such as `success>=0.9`.
 //!
-//! `parse` reads a gate, and `result` says how it came out. `on_report` holds one run against it;
-//! `compare` has its own module for two.
+//! `parse` reads a gate, and `result` says how it came out. `on_report` holds one run against it,
+//! and `on_check` a file of outputs; `compare` has its own module for two.
 
+mod on_check;
 mod on_report;
 mod parse;
 mod result;

@@ -4,12 +4,12 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use repeval_core::text::choose_from;
-use repeval_core::{Experiment, Status, ValueGrades, Verdict, Word};
+use repeval_core::{Experiment, Grades, Status, ValueGrades, Verdict, Word};
 use repeval_storage::{Outcome, OwnScore, RunFile, Scoring};
 
 use super::{Amount, Graded, Measure, Scale, Tallied};
 use crate::Error;
-use crate::statistics::{self, Counted, Estimate};
+use crate::statistics::{Counted, Estimate};
 
 #[derive(Clone)]
 pub(crate) struct Meter {
@@ -106,7 +106,7 @@ impl Meter {
                 Verdict::NotApplicable => None,
                 verdict => Some(Amount::of_one(verdict == Verdict::Pass)),
             },
-            Measure::Graded(graded) => graded_amount(*graded, outcome),
+            Measure::Graded(graded) => graded_amount(*graded, &outcome.grades),
             Measure::Own(_) if self.exempt_tasks.contains(&outcome.task) => None,
             Measure::Own(name) => {
                 let score = outcome.grades.scores.get(name).copied().flatten();
@@ -121,17 +121,7 @@ impl Meter {
 
     /// From each task's amount. `None` where there is nothing to count.
     pub(crate) fn estimate(&self, tasks: &[Counted]) -> Option<Estimate> {
-        if self.measure.is_count() {
-            return statistics::estimate(tasks);
-        }
-        if self.measure == Measure::Graded(Graded::F1) {
-            return statistics::estimate_f1(tasks);
-        }
-        let found = statistics::estimate_mean(&self.scale.as_fractions(tasks))?;
-        Some(Estimate {
-            interval: self.scale.stretched(found.interval, self.scale.least),
-            ..found
-        })
+        self.measure.estimate(tasks, self.scale)
     }
 
     /// Precision leaves out a trial without a reply, and a field one without JSON.
@@ -160,17 +150,14 @@ impl Meter {
     }
 }
 
-fn graded_amount(graded: Graded, outcome: &Outcome) -> Option<Amount> {
-    let values = outcome.grades.values;
+pub(crate) fn graded_amount(graded: Graded, grades: &Grades) -> Option<Amount> {
+    let values = grades.values;
     match graded {
         Graded::FieldAccuracy => values.map(|values| Amount::new(values.field_accuracy, 1)),
         Graded::Precision => values.map(|values| Amount::new(values.right, values.given)),
         Graded::Recall => values.map(|values| Amount::new(values.right, values.wanted)),
         Graded::F1 => values.map(f1_amount),
-        Graded::Majority => outcome
-            .grades
-            .vote
-            .map(|vote| Amount::of_one(vote.is_right)),
+        Graded::Majority => grades.vote.map(|vote| Amount::of_one(vote.is_right)),
     }
 }
 

@@ -12,11 +12,12 @@ use std::str::FromStr;
 
 use repeval_core::{Word, check_score_name, word};
 
-pub(crate) use self::meter::Meter;
+pub(crate) use self::meter::{Meter, graded_amount};
 pub(crate) use self::scale::Scale;
 pub(crate) use self::tallied::{Amount, Tallied};
 use crate::Error;
 use crate::figures::Metric;
+use crate::statistics::{self, Counted, Estimate};
 
 const FIELD_OPENING: &str = "field[";
 
@@ -57,6 +58,21 @@ impl Measure {
             return Err(Error::MarginTooLarge { flag, margin });
         }
         Ok(())
+    }
+
+    /// From each task's amount. `None` where there is nothing to count.
+    pub(crate) fn estimate(&self, tasks: &[Counted], scale: Scale) -> Option<Estimate> {
+        if self.is_count() {
+            return statistics::estimate(tasks);
+        }
+        if *self == Self::Graded(Graded::F1) {
+            return statistics::estimate_f1(tasks);
+        }
+        let found = statistics::estimate_mean(&scale.as_fractions(tasks))?;
+        Some(Estimate {
+            interval: scale.stretched(found.interval, scale.least),
+            ..found
+        })
     }
 
     /// Whether `passed` and `n` count trials or values, and so are worth showing.

@@ -105,7 +105,7 @@ impl Tallied {
         amount
     }
 
-    pub(super) fn add_reply(&mut self, amount: Amount) {
+    pub(crate) fn add_reply(&mut self, amount: Amount) {
         self.replies += amount;
     }
 
@@ -117,7 +117,7 @@ impl Tallied {
         self.rare.get_or_insert_default().unseen += f64::from(values);
     }
 
-    pub(super) fn add_vote(&mut self, vote: Vote) {
+    pub(crate) fn add_vote(&mut self, vote: Vote) {
         self.rare.get_or_insert_default().votes.push(vote);
     }
 }

@@ -8,7 +8,7 @@ mod verifier;
 use std::path::{Path, PathBuf};
 
 use repeval_core::{Ending, Family, OutputMode, Platform, ReplyForm, Transcript};
-use repeval_report::{CheckReport, ROUNDING};
+use repeval_report::{CheckReport, Gate, GateResult, ROUNDING};
 use repeval_runner::Verifying;
 use repeval_scorer::{Case, Contract};
 use repeval_suite::{Coverage, LabelCheck, VerifierPlaces};
@@ -31,8 +31,9 @@ pub struct CheckOptions {
     pub family: Option<String>,
     /// The key or column that holds each output.
     pub field: Option<String>,
-    /// The fraction of outputs that may fail. Without it, none may.
+    /// The fraction of outputs that may fail. Without it or a gate, none may.
     pub max_rate: Option<f64>,
+    pub gates: Vec<Gate>,
     /// A platform to fit the schema to.
     pub platform: Option<Platform>,
     pub allow_commands: bool,
@@ -101,21 +102,32 @@ pub fn check(options: CheckOptions, events: &Events) -> Result<CheckSummary, Err
     }
 
     let file = name_of(&options.file);
-    let mut checker = Checker::new(&file, field, &contract, &family, &prepared);
+    let report = CheckReport::new(options.gates.clone(), &prepared.written)?;
+    let mut checker = Checker::new(&file, field, &contract, &family, &prepared, report);
     for line in outputs.lines {
         let line = line.map_err(CheckError::Unreadable)?;
         checker.add(line.number, &line.text, events)?;
     }
     let report = checker.finish(events)?;
 
-    let most_rate = options.max_rate.map_or(0.0, |rate| rate + ROUNDING);
-    let fails = report.failure_rate() > most_rate || report.has_verifier_errors();
+    let passes = passes(&report, &options);
     let schema = &contract.schema().value;
     Ok(CheckSummary {
         report,
         fit: options.platform.map(|platform| Fit::of(schema, platform)),
-        passes: !fails,
+        passes,
     })
+}
+
+fn passes(report: &CheckReport, options: &CheckOptions) -> bool {
+    let most_rate = match options.max_rate {
+        Some(rate) => rate + ROUNDING,
+        None if options.gates.is_empty() => 0.0,
+        None => 1.0,
+    };
+    report.failure_rate() <= most_rate
+        && !report.has_verifier_errors()
+        && report.gate_results().iter().all(GateResult::holds)
 }
 
 fn name_of(file: &Path) -> String {
@@ -132,6 +144,7 @@ impl<'a> Checker<'a> {
         contract: &'a Contract,
         family: &'a Family,
         prepared: &'a Prepared,
+        report: CheckReport,
     ) -> Self {
         let verifying = &prepared.verifying;
         let decisions = prepared.written.decisions_of(&family.name);
@@ -146,7 +159,7 @@ impl<'a> Checker<'a> {
             labels: LabelCheck::new(file, contract, decisions),
             coverage: Coverage::of_outputs(&prepared.written),
             places: &prepared.places,
-            report: CheckReport::default(),
+            report,
             has_records: false,
             first_bad_record: None,
         }

@@ -56,6 +56,9 @@ fn warn_of_other_families(verifier: &Verifier, chosen: Option<&str>, events: &Ev
     for rule in &verifier.rules {
         known.extend(rule.families.iter().cloned());
     }
+    for score in &verifier.scores {
+        known.extend(score.families.iter().cloned());
+    }
     for command in &verifier.commands {
         known.extend(command.families.iter().cloned());
     }

@@ -1,5 +1,6 @@
 //! Graded scores: how they are stored, shown and rescored, and how a verifier asks for them.
 
+mod check;
 mod settings;
 
 use repeval_simulator::{Response, Simulator};
@@ -116,7 +117,7 @@ fn a_command_gives_scores_and_a_bad_one_fails_gates_but_no_trial() {
             "format = 1\n[[commands]]\nrun = ['sh', 'score.sh']",
         )
         .manifest("verifier = 'v.toml'", &model("m", &simulator, ""));
-    project.ok(&format!("{RUN} --allow-commands"));
+    project.ok(&format!("{RUN} --allow-commands --gate mine>=0.5"));
     assert_eq!(column(&project, "scores ->> 'mine'", "trials"), "0.5 | 0.5");
 
     project.edit("suite/score.sh", "mine", "f1");

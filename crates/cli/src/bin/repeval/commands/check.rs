@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use repeval::ops::{self, CheckOptions, CheckSummary};
 use repeval_core::Platform;
+use repeval_report::Gate;
 
 use crate::exit::{CommandResult, Exit};
 use crate::flags::{BadValue, word};
@@ -25,7 +26,7 @@ pub(super) struct Flags {
     /// The contract
     #[arg(long, value_name = "FILE")]
     schema: PathBuf,
-    /// Also apply this verifier's tolerances, decisions and rules
+    /// Also apply this verifier's tolerances, decisions, rules and scores
     #[arg(long, value_name = "FILE")]
     verifier: Option<PathBuf>,
     /// Apply the parts of the verifier that are for this family
@@ -38,6 +39,10 @@ pub(super) struct Flags {
     /// Fail only if the failure rate is above this fraction
     #[arg(long, value_name = "FRACTION", value_parser = fraction)]
     max_rate: Option<f64>,
+    /// Fail only if this does not hold: 'f1>=0.8', 'field[/total]>=0.95' or 'structure.low>=0.9'. May
+    /// be repeated
+    #[arg(long = "gate", value_name = "GATE")]
+    gates: Vec<Gate>,
     /// Also show how the schema fits this platform's strict mode
     #[arg(long, value_parser = word::<Platform>())]
     platform: Option<Platform>,
@@ -57,6 +62,7 @@ pub(super) fn execute(flags: Flags) -> CommandResult {
         family: flags.family,
         field: flags.field,
         max_rate: flags.max_rate,
+        gates: flags.gates,
         platform: flags.platform,
         allow_commands: flags.allow_commands,
     };
