@@ -13,7 +13,7 @@ pub enum Error {
     #[error(transparent)]
     View(#[from] crate::ViewError),
 
-    #[error("--by: no task has the tag `{name}`: {hint}")]
+    #[error("no task, model or condition has the tag `{name}`: {hint}")]
     UnknownTag { name: String, hint: String },
 
     #[error("`{name}` is neither a metric nor a score of this run: {hint}")]

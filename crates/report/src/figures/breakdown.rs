@@ -9,12 +9,13 @@ use std::hash::Hash;
 
 use indexmap::IndexSet;
 use repeval_core::text::choose_from;
-use repeval_core::{Cluster, Experiment, Split};
+use repeval_core::{Experiment, Split};
 use repeval_storage::{RunFile, ScoringId, TaskFacets};
 
 use super::share::{Passes, Share, TaskPasses};
 use super::{Dimension, View};
 use crate::Error;
+use crate::clusters::ClusterNumbers;
 use crate::measure::Amount;
 use crate::statistics::Counted;
 
@@ -66,11 +67,11 @@ impl Breakdown {
         if breakdown.has_ambiguous_task_column(experiment) {
             breakdown.shared_ids = ids_in_several_families(run, scoring)?;
         }
-        let mut clusters = IndexSet::new();
+        let mut clusters = ClusterNumbers::new(&experiment.cluster);
         let mut tags = BTreeSet::from_iter(experiment.cell_tag_names().into_iter().map(Into::into));
         run.each_task_facets(scoring, |task| {
             tags.extend(task.tags.keys().cloned());
-            breakdown.add_task(task, &experiment.cluster, &mut clusters);
+            breakdown.add_task(task, &mut clusters);
             Ok::<_, Error>(())
         })?;
         check_tags_exist(&breakdown.by, &tags)?;
@@ -91,12 +92,7 @@ impl Breakdown {
             && !self.by.contains(&Dimension::Family)
     }
 
-    fn add_task(
-        &mut self,
-        task: TaskFacets,
-        cluster_by: &Cluster,
-        clusters: &mut IndexSet<String>,
-    ) {
+    fn add_task(&mut self, task: TaskFacets, clusters: &mut ClusterNumbers<'_>) {
         if task.split == Split::Test {
             self.has_groups |= task.group.is_some();
             self.test_tasks += 1;
@@ -109,12 +105,9 @@ impl Breakdown {
             .collect();
         let mut info = TaskInfo {
             part: intern(&mut self.task_parts, key),
-            cluster: None,
+            cluster: clusters.of(&task),
             expected_decision: None,
         };
-        if let Some(name) = task.cluster(cluster_by) {
-            info.cluster = Some(intern(clusters, name.to_owned()));
-        }
         if let Some(name) = task.expected_decision {
             info.expected_decision = Some(intern(&mut self.decisions, name));
         }
@@ -125,21 +118,16 @@ impl Breakdown {
     }
 
     fn task_value(&self, task: &TaskFacets, dimension: &Dimension) -> Option<String> {
-        match dimension {
-            Dimension::Model | Dimension::Condition => None,
-            Dimension::Family => Some(task.family.clone()),
-            Dimension::Group => task.group.clone(),
-            Dimension::Task if self.shared_ids.contains(&task.id) => {
-                Some(format!("{}/{}", task.family, task.id))
-            }
-            Dimension::Task => Some(task.id.clone()),
-            Dimension::Tag(name) => task.tags.get(name).cloned(),
+        if *dimension == Dimension::Task && self.shared_ids.contains(&task.id) {
+            return Some(format!("{}/{}", task.family, task.id));
         }
+        dimension.of_task(task).map(str::to_owned)
     }
 
     fn add_cell(&mut self, experiment: &Experiment, cell: usize) {
-        let key = self.by.iter().map(|by| cell_value(experiment, cell, by));
-        let part = intern(&mut self.cell_parts, key.collect());
+        let values = self.by.iter().map(|by| by.of_cell(experiment, cell));
+        let key = values.map(|value| value.map(str::to_owned)).collect();
+        let part = intern(&mut self.cell_parts, key);
         self.cells.push(part);
     }
 
@@ -246,15 +234,6 @@ fn check_tags_exist(by: &[Dimension], tags: &BTreeSet<String>) -> Result<(), Err
         }
     }
     Ok(())
-}
-
-fn cell_value(experiment: &Experiment, cell: usize, dimension: &Dimension) -> Option<String> {
-    match dimension {
-        Dimension::Model => Some(experiment.model_of(cell).name.clone()),
-        Dimension::Condition => Some(experiment.condition_of(cell).name.clone()),
-        Dimension::Tag(name) => experiment.cell_tag(cell, name).map(str::to_owned),
-        Dimension::Family | Dimension::Group | Dimension::Task => None,
-    }
 }
 
 /// The index of `value` in `set`, to which it is added if it is new.

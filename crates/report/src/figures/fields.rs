@@ -9,7 +9,6 @@ use serde::Serialize;
 
 use super::Estimated;
 use super::breakdown::Breakdown;
-use super::graded::f1_amount;
 use super::share::{Passes, Share, TaskPasses};
 use super::sums::Sums;
 use crate::measure::Amount;
@@ -17,7 +16,7 @@ use crate::statistics::{estimate, estimate_f1};
 
 #[derive(Serialize)]
 pub(crate) struct Field {
-    /// Among the replies that hold JSON.
+    /// Among the replies that hold an answer.
     #[serde(flatten)]
     pub(crate) right: Share,
     /// `None` under a scoring without grades.
@@ -142,7 +141,7 @@ impl FieldTally {
             Amount::new(values.right, values.wanted())
         }));
         let f1 = estimate_f1(&counted(|values| {
-            f1_amount(values.right, values.wanted(), values.given)
+            Amount::of_f1(values.right, values.wanted(), values.given)
         }));
         FieldValues {
             precision: precision.into(),

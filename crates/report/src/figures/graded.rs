@@ -83,13 +83,9 @@ fn of_values(meter: &Meter) -> Option<fn(&ValueSums) -> Amount> {
         Graded::FieldAccuracy => Some(|sums| Amount::new(sums.field_accuracy, sums.trials)),
         Graded::Precision => Some(|sums| Amount::new(sums.right, sums.given)),
         Graded::Recall => Some(|sums| Amount::new(sums.right, sums.wanted)),
-        Graded::F1 => Some(|sums| f1_amount(sums.right, sums.wanted, sums.given)),
+        Graded::F1 => Some(|sums| Amount::of_f1(sums.right, sums.wanted, sums.given)),
         Graded::Majority => None,
     }
-}
-
-pub(super) fn f1_amount(right: u32, wanted: u32, given: u32) -> Amount {
-    Amount::new(2.0 * f64::from(right), f64::from(wanted) + f64::from(given))
 }
 
 impl ValueSums {

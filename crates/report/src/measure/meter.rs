@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use repeval_core::text::choose_from;
-use repeval_core::{Experiment, Grades, Status, ValueGrades, Verdict, Word};
+use repeval_core::{Experiment, Grades, Status, Verdict, Word};
 use repeval_storage::{Outcome, OwnScore, RunFile, Scoring};
 
 use super::{Amount, Graded, Measure, Scale, Tallied};
@@ -156,14 +156,9 @@ pub(crate) fn graded_amount(graded: Graded, grades: &Grades) -> Option<Amount> {
         Graded::FieldAccuracy => values.map(|values| Amount::new(values.field_accuracy, 1)),
         Graded::Precision => values.map(|values| Amount::new(values.right, values.given)),
         Graded::Recall => values.map(|values| Amount::new(values.right, values.wanted)),
-        Graded::F1 => values.map(f1_amount),
+        Graded::F1 => values.map(|values| Amount::of_f1(values.right, values.wanted, values.given)),
         Graded::Majority => grades.vote.map(|vote| Amount::of_one(vote.is_right)),
     }
-}
-
-fn f1_amount(values: ValueGrades) -> Amount {
-    let wanted_and_given = f64::from(values.wanted) + f64::from(values.given);
-    Amount::new(2.0 * f64::from(values.right), wanted_and_given)
 }
 
 fn find_own(name: &str, run: &RunFile, scoring: &Scoring) -> Result<OwnScore, Error> {

@@ -42,6 +42,11 @@ impl Amount {
         Self::new(has_passed, 1)
     }
 
+    /// The harmonic mean of `right / wanted` and `right / given`, in a form that can be summed.
+    pub(crate) fn of_f1(right: u32, wanted: u32, given: u32) -> Self {
+        Self::new(2.0 * f64::from(right), f64::from(wanted) + f64::from(given))
+    }
+
     /// `None` where nothing was counted.
     pub(crate) fn value(self) -> Option<f64> {
         (self.n > 0.0).then(|| self.passed / self.n)

@@ -41,7 +41,7 @@ fn write_in(form: &Form, report: &Report, document: &mut Document) {
         form.add_weakest_fields(row, &mut table);
     }
     let is_explained = form.has_grades && !table.rows.is_empty();
-    let heading = "Accuracy by field, among replies that hold JSON \
+    let heading = "Accuracy by field, among replies that hold an answer \
                    (fields that were always right are left out)";
     document.section(heading, table);
     if is_explained {

@@ -126,7 +126,7 @@ fn describe_metric(metric: &Measure) -> String {
         Measure::Graded(graded) => format!("The metric {graded} in percent"),
         Measure::Own(name) => format!("Mean of the score {name}"),
         Measure::Field(pointer) => format!(
-            "Accuracy at {} in percent, among replies that hold JSON",
+            "Accuracy at {} in percent, among replies that hold an answer",
             field_name(pointer)
         ),
     }

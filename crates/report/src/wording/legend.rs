@@ -6,7 +6,7 @@ use repeval_core::Cluster;
 use repeval_core::text::count;
 
 use super::{some_names, standing};
-use crate::figures::{Contest, Leaderboard, MAX_RIVALS, Metric, Report, Row, labels};
+use crate::figures::{Contest, Dimension, Leaderboard, MAX_RIVALS, Metric, Report, Row, labels};
 use crate::statistics::{FEW_CLUSTERS, Unit};
 
 const NAMED_WINNERS: usize = 3;
@@ -84,6 +84,10 @@ pub(crate) fn clusters(clusters: usize, unit: Option<Unit>, cluster: &Cluster) -
 
 /// `None` where every row has enough clusters.
 pub(super) fn few_clusters(report: &Report) -> Option<String> {
+    // The legend says that such a row describes its task alone.
+    if report.breakdown.by.contains(&Dimension::Task) {
+        return None;
+    }
     let rates: Vec<_> = report.rows.iter().filter_map(Row::success).collect();
     let fewest = rates.iter().min_by_key(|rate| rate.clusters)?;
     if fewest.clusters >= FEW_CLUSTERS {

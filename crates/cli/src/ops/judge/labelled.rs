@@ -87,7 +87,7 @@ pub(super) fn from_file(
             ..Reply::default()
         });
         let Some(question) = answers.question(&judging.scorer, case, &transcript) else {
-            return Err(JudgeError::NotJson { place: row.place }.into());
+            return Err(JudgeError::NoAnswer { place: row.place }.into());
         };
         let next_number = numbers_by_input.len();
         let number = numbers_by_input

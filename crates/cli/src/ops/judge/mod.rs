@@ -51,8 +51,8 @@ pub enum JudgeError {
         family: String,
         task: String,
     },
-    #[error("{place}: this `output` holds no JSON, and a judge is only asked about JSON")]
-    NotJson { place: String },
+    #[error("{place}: no answer is found in this `output`, so a judge would not be asked about it")]
+    NoAnswer { place: String },
     #[error(
         "the run has no settled review of an output that the judge covers; pass --labels FILE, or \
          start with `repeval review export`"
