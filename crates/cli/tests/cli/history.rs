@@ -132,7 +132,7 @@ fn a_swap_and_a_regression_are_flagged_and_neither_hides_behind_an_outage() {
         .prints("fingerprint: fp_a → fp_b; input tokens: +32%")
         .prints("16 of 40 trials got no reply")
         .stdout;
-    let is_whole_row = |line: &&str| line.contains(" n4 ") && line.ends_with("fell, back end");
+    let is_whole_row = |line: &&str| line.contains("n4 ") && line.ends_with("fell, back end");
     assert_eq!(text.lines().filter(is_whole_row).count(), 1, "{text}");
     project.ok("history test -o h.md");
     assert!(project.read("h.md").contains("| n4"));
