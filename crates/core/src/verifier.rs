@@ -177,6 +177,12 @@ pub struct FieldCheck {
     /// How alike a text and its label must be, from above 0 to 1.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub similarity: Option<f64>,
+    /// Pieces of a text and of its label, and what each is read as.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub replace: Option<BTreeMap<String, String>>,
+    /// Where the schema says `integer`, `5.0` is not `5`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub strict_integers: Option<bool>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

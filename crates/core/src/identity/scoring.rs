@@ -159,6 +159,8 @@ fn field_check(check: &FieldCheck) -> Value {
         cites_documents,
         key,
         similarity,
+        replace,
+        strict_integers,
     } = check;
     let mut form = json!({
         "pattern": pattern,
@@ -172,6 +174,12 @@ fn field_check(check: &FieldCheck) -> Value {
     }
     if let Some(similarity) = similarity {
         form["similarity"] = json!(similarity);
+    }
+    if let Some(replace) = replace {
+        form["replace"] = json!(replace);
+    }
+    if let Some(strict_integers) = strict_integers {
+        form["strict_integers"] = json!(strict_integers);
     }
     form
 }

@@ -1,6 +1,7 @@
 //! When a value counts as the same as its label, by the schema and the verifier's `[fields]`.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 
 use bigdecimal::{BigDecimal, RoundingMode, Signed, ToPrimitive};
 use repeval_core::{Compare, FieldCheck, json, pointer};
@@ -20,6 +21,8 @@ pub(super) struct Comparison<'a> {
     pub(super) pairing_key: Option<&'a str>,
     tolerance: Option<&'a Number>,
     similarity: Option<f64>,
+    replace: Option<&'a BTreeMap<String, String>>,
+    strict_integers: bool,
 }
 
 /// What counts of a value. Without a tolerance or a similarity, two scalars match exactly if
@@ -30,7 +33,7 @@ pub(super) enum Key<'a> {
     Number(BigDecimal),
     Text(Cow<'a, str>),
     Meaning(Meaning),
-    /// Null, a boolean, or a number with too many digits.
+    /// Null, a boolean, or a number that is compared as it is written.
     Literal(&'a Value),
     ListOrObject,
 }
@@ -42,6 +45,8 @@ impl<'a> Comparison<'a> {
         pairing_key: None,
         tolerance: None,
         similarity: None,
+        replace: None,
+        strict_integers: false,
     };
 
     /// The comparison at `path`, given this one at its parent.
@@ -59,12 +64,16 @@ impl<'a> Comparison<'a> {
         let compare = most_specific(path, checks, |check| check.compare);
         let tolerance = most_specific(path, checks, |check| check.tolerance.as_ref());
         let similarity = most_specific(path, checks, |check| check.similarity);
+        let replace = most_specific(path, checks, |check| check.replace.as_ref());
+        let strict_integers = most_specific(path, checks, |check| check.strict_integers);
         Self {
             compare: compare.unwrap_or(inherited),
             shape,
             pairing_key: most_specific(path, checks, |check| check.key.as_deref()),
             tolerance: tolerance.or(self.tolerance),
             similarity: similarity.or(self.similarity),
+            replace: replace.or(self.replace),
+            strict_integers: strict_integers.unwrap_or(self.strict_integers),
         }
     }
 
@@ -139,6 +148,7 @@ impl<'a> Comparison<'a> {
     fn key<'v>(&self, value: &'v Value) -> Key<'v> {
         match value {
             Value::String(text) => self.key_by_schema(text).unwrap_or_else(|| self.text(text)),
+            Value::Number(number) if self.is_no_strict_integer(number) => Key::Literal(value),
             Value::Number(number) => match json::decimal(number.as_str()) {
                 Some(number) => Key::Number(number.normalized()),
                 None => Key::Literal(value),
@@ -146,6 +156,14 @@ impl<'a> Comparison<'a> {
             Value::Null | Value::Bool(_) => Key::Literal(value),
             Value::Array(_) | Value::Object(_) => Key::ListOrObject,
         }
+    }
+
+    fn is_no_strict_integer(&self, number: &Number) -> bool {
+        let wants_an_integer =
+            |shape: &Shape<'_>| shape.declares("integer") && !shape.declares("number");
+        self.strict_integers
+            && number.as_str().contains(['.', 'e', 'E'])
+            && self.shape.as_ref().is_some_and(wants_an_integer)
     }
 
     fn key_by_schema(&self, text: &str) -> Option<Key<'static>> {
@@ -163,7 +181,11 @@ impl<'a> Comparison<'a> {
         let compare = self
             .similarity
             .map_or(self.compare, |_| Compare::Normalized);
-        Key::Text(texts::as_compared(text, compare))
+        let Some(replacements) = self.replace else {
+            return Key::Text(texts::as_compared(text, compare));
+        };
+        let replaced = texts::replaced(text, replacements, compare);
+        Key::Text(texts::as_compared(&replaced, compare).into_owned().into())
     }
 }
 

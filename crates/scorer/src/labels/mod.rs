@@ -121,10 +121,12 @@ impl<'a> Root<'a> {
 }
 
 impl Terms<'_> {
-    /// `None` where no text can be read as something else, which saves following the schema.
+    /// `None` where the schema has no bearing on any value, which saves following the schema.
     fn shape_of(self, contract: &Contract) -> Option<Shape<'_>> {
-        let has_tolerance = self.checks.iter().any(|check| check.tolerance.is_some());
-        (contract.describes_text() || has_tolerance).then(|| contract.shape())
+        let asks_of_numbers =
+            |check: &FieldCheck| check.tolerance.is_some() || check.strict_integers.is_some();
+        let has_bearing = contract.describes_text() || self.checks.iter().any(asks_of_numbers);
+        has_bearing.then(|| contract.shape())
     }
 }
 

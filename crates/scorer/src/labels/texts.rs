@@ -1,6 +1,7 @@
 //! The ways in which a text can match a label without being equal to it.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 
 use repeval_core::{Compare, Pattern};
 use serde_json::Value;
@@ -12,8 +13,9 @@ pub(super) fn matches(pattern: &Pattern, actual: &Value, compare: Compare) -> bo
     let Some(text) = text_of(actual) else {
         return false;
     };
-    let ignores_case = matches!(compare, Compare::IgnoreCase | Compare::Normalized);
-    let caseless = ignores_case.then(|| pattern.ignoring_case()).flatten();
+    let caseless = ignores_case(compare)
+        .then(|| pattern.ignoring_case())
+        .flatten();
     caseless.as_ref().unwrap_or(pattern).regex().is_match(text)
 }
 
@@ -38,6 +40,49 @@ pub(super) fn as_compared(text: &str, compare: Compare) -> Cow<'_, str> {
         Compare::Normalized => words::normalize(text).into(),
         _ => text.into(),
     }
+}
+
+/// In one pass, so that no replacement is replaced again. Of the pieces that start at one place,
+/// the longest is taken.
+pub(super) fn replaced(
+    text: &str,
+    replacements: &BTreeMap<String, String>,
+    compare: Compare,
+) -> String {
+    let folded = |text: &str| {
+        if ignores_case(compare) {
+            // A sigma has one form at the end of a piece, and may have the other inside the text.
+            return words::fold_case(text).replace('ς', "σ");
+        }
+        text.to_owned()
+    };
+    let pieces: Vec<_> = replacements
+        .iter()
+        .filter(|(piece, _)| !piece.is_empty())
+        .map(|(piece, replacement)| (folded(piece), replacement))
+        .collect();
+
+    let text = folded(text);
+    let mut rest = text.as_str();
+    let mut replaced = String::with_capacity(text.len());
+    while let Some(first) = rest.chars().next() {
+        let longest = pieces
+            .iter()
+            .filter(|(piece, _)| rest.starts_with(piece))
+            .max_by_key(|(piece, _)| piece.len());
+        if let Some((piece, replacement)) = longest {
+            replaced += replacement;
+            rest = &rest[piece.len()..];
+        } else {
+            replaced.push(first);
+            rest = &rest[first.len_utf8()..];
+        }
+    }
+    replaced
+}
+
+fn ignores_case(compare: Compare) -> bool {
+    matches!(compare, Compare::IgnoreCase | Compare::Normalized)
 }
 
 /// Whether 1 − edit distance / the longer length is at least `least`, for two normalized texts.

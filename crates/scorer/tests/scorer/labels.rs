@@ -122,3 +122,51 @@ fn texts_that_look_the_same_are_said_to_differ_in_form() {
     let unaccented = setting.finds(json!("Cafe"), "wrong_value");
     assert!(!unaccented.findings[0].message.contains("Unicode"));
 }
+
+fn replacing(label: Value, pieces: Value) -> Setting {
+    let replacements = serde_json::from_value(pieces).unwrap();
+    expecting(label).field("", |check| check.replace = Some(replacements))
+}
+
+#[test]
+fn pieces_are_replaced_in_one_pass_and_the_longest_first() {
+    let pieces = json!({ "&": "and", "a": "b", "b": "c", "ab": "!", " ": "" });
+    let same = |label: &str, text: &str| {
+        let score = replacing(json!([label]), pieces.clone()).score(json!([text]));
+        score.verdicts.success()
+    };
+    assert!(same("é & y", "é&y"));
+    assert!(same("ab", "!"));
+    assert!(same("b", "c"));
+    assert!(!same("a", "c"));
+    assert!(!same("B", "c"));
+}
+
+#[test]
+fn replacements_follow_the_comparisons_case_and_serve_sets() {
+    let label = json!({ "names": ["Acme Inc.", "ΟΔΟΣ Α"], "code": "A-1" });
+    let setting = replacing(label, json!({ " INC.": "", "-": "", " ": "" }))
+        .compare("/names", Compare::Set)
+        .compare("/names/*", Compare::IgnoreCase)
+        .field("/code", |check| check.replace = Some([].into()));
+    setting.finds(json!({ "names": ["οδοσα", "acme"], "code": "A-1" }), "");
+    let other_code = json!({ "names": ["ACME inc.", "οδος-α"], "code": "A1" });
+    setting.finds(other_code, "wrong_value/code");
+}
+
+#[test]
+fn strict_integers_bear_only_where_the_schema_says_integer() {
+    let properties = json!({
+        "counts": { "items": { "type": "integer" } },
+        "price": { "type": ["integer", "number"] },
+    });
+    let lenient = || {
+        Setting::new(json!({ "properties": properties }))
+            .expecting(json!({ "counts": [5, 100], "price": 2 }))
+    };
+    let strict = lenient().field("", |check| check.strict_integers = Some(true));
+    let with_points = r#"{"counts": [5.0, 1E2], "price": 2.0}"#;
+    lenient().finds(with_points, "");
+    strict.finds(with_points, "wrong_value/counts/0 wrong_value/counts/1");
+    strict.finds(r#"{"counts": [5, 100], "price": 2.0}"#, "");
+}

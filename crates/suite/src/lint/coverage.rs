@@ -123,7 +123,10 @@ impl<'a> Coverage<'a> {
         }
         idle::warn(self, places, log);
         fields::warn(self, places, log);
-        self.defaults.warn(places.of("/apply_defaults"), log);
+        // Whoever wrote `apply_defaults = false` has made the choice.
+        if !places.has("/apply_defaults") {
+            self.defaults.warn(places.of("/apply_defaults"), log);
+        }
     }
 
     /// Whether some schema has a keyword of this name, or at least the word.

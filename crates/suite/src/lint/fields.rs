@@ -183,10 +183,7 @@ impl FieldLint<'_> {
         if shapes.is_empty() {
             return;
         }
-        let compares = check.compare.is_some()
-            || check.tolerance.is_some()
-            || check.key.is_some()
-            || check.similarity.is_some();
+        let compares = !LabelSetting::all_of(check).is_empty();
         if !compares && check.grounded.is_empty() && !check.cites_documents {
             self.warn_that("has no setting, so it does nothing; give it one, or take it out");
         }

@@ -188,7 +188,11 @@ impl LabelLint<'_> {
 
     /// `output` is made of labels. It is only part of an output, so what it lacks is no fault.
     fn warn_of_forbidden_values(&self, output: &Value, contract: &Contract, path: &str) {
+        let tolerated = self.verifier.map_or(&[][..], |verifier| &verifier.tolerate);
         for finding in contract.findings(output) {
+            if tolerated.contains(&finding.cause) {
+                continue;
+            }
             let field = field_name(path, &finding.path, output);
             let value = output.pointer(&finding.path);
             let is_null = value.is_some_and(Value::is_null);

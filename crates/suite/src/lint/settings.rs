@@ -49,6 +49,12 @@ impl<'a> LabelSetting<'a> {
         if check.similarity.is_some() {
             settings.push(setting("similarity", Needed::PlainText));
         }
+        if check.replace.is_some() {
+            settings.push(setting("replace", Needed::PlainText));
+        }
+        if check.strict_integers.is_some() {
+            settings.push(setting("strict_integers", Needed::Number));
+        }
         settings
     }
 

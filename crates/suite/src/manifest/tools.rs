@@ -125,7 +125,7 @@ fn command_workings(table: &Table<'_>, files: &Files) -> Workings {
 /// A schema's file, or the schema itself as a table.
 fn read_parameters(item: Item<'_>, files: &Files) -> Option<Contract> {
     if let Some(name) = item.as_str() {
-        return schemas::read(&item.place(), name, files, item.log);
+        return schemas::read_parameters(&item.place(), name, files, item.log);
     }
     let schema = Arc::new(Schema::new(schemas::parameters_in(item.json())));
     schemas::compile(&schema, &item.place(), item.log)

@@ -2,6 +2,7 @@
 
 mod bundle;
 mod keywords;
+mod python_types;
 mod wrappers;
 
 use std::path::Path;
@@ -45,9 +46,23 @@ pub fn load_contract(path: &Path) -> Result<Loaded<Contract>, Problems> {
 /// Parses and compiles the file `name`. `named_at` is where to report that it cannot be read.
 pub(crate) fn read(named_at: &Place, name: &str, files: &Files, log: &Log) -> Option<Contract> {
     let value = parse(named_at, name, files, log)?;
+    compile_file(value, &files.place(name), log)
+}
+
+/// Like [`read`], for the parameters of a tool.
+pub(crate) fn read_parameters(
+    named_at: &Place,
+    name: &str,
+    files: &Files,
+    log: &Log,
+) -> Option<Contract> {
+    let value = parse(named_at, name, files, log)?;
+    compile_file(python_types::renamed(value), &files.place(name), log)
+}
+
+fn compile_file(value: Value, place: &Place, log: &Log) -> Option<Contract> {
     let schema = Arc::new(Schema::new(value));
-    let place = files.place(name);
-    log.check(&place, compile(&schema, &place, log))
+    log.check(place, compile(&schema, place, log))
 }
 
 /// The file `name` as a schema that stands alone, but may not compile.
@@ -82,12 +97,12 @@ fn stand_alone(
     log.check(place, bundle(schema, origin, files))
 }
 
-/// A tool's parameters as they are written, unless that is only a wrapper.
+/// A tool's parameters, without a wrapper, and with the types' names of JSON Schema.
 pub(crate) fn parameters_in(written: Value) -> Value {
     if keywords::constrains(&written) {
-        return written;
+        return python_types::renamed(written);
     }
-    wrappers::unwrapped(&written).clone()
+    python_types::renamed(wrappers::unwrapped(&written).clone())
 }
 
 /// Logs only warnings: the caller decides whether an invalid schema is a mistake.

@@ -31,10 +31,10 @@ pub(super) fn render(
     for turn in &form.preamble {
         preamble.push(Message::text(turn.role, turn.template.render(&data)?));
     }
+    preamble.extend_from_slice(&task.extras.history);
     if !described_tools.is_empty() && !form.templates().any(|template| template.uses_tools) {
         add_to_system(&mut preamble, ToolCalling::instructions(&described_tools));
     }
-    preamble.extend_from_slice(&task.extras.history);
 
     let text = form.prompt.render(&data)?;
     Ok(Prompt {

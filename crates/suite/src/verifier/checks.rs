@@ -1,5 +1,7 @@
 //! `fields`, `decisions`, `protocol` and `extract`: the checks that a family may have its own of.
 
+use std::collections::BTreeMap;
+
 use indexmap::IndexMap;
 use repeval_core::{
     CallCount, Compare, Decision, FamilyChecks, FieldCheck, Ground, Pattern, pointer,
@@ -17,6 +19,8 @@ const FIELD_KEYS: &[&str] = &[
     "cites",
     "key",
     "similarity",
+    "replace",
+    "strict_integers",
 ];
 const DECISION_KEYS: &[&str] = &["name", "refusal", "when", "null", "empty", "placeholders"];
 
@@ -82,7 +86,25 @@ fn read_field(item: Item<'_>) -> Option<FieldCheck> {
         cites_documents: cites.is_some(),
         key,
         similarity,
+        replace: table.get("replace").map(read_replacements),
+        strict_integers: table.flag("strict_integers"),
     })
+}
+
+fn read_replacements(item: Item<'_>) -> BTreeMap<String, String> {
+    let mut replacements = BTreeMap::new();
+    for entry in item.entries() {
+        match entry.as_str() {
+            Some(replacement) if !entry.name.is_empty() => {
+                replacements.insert(entry.name.to_owned(), replacement.to_owned());
+            }
+            _ => entry.error(
+                "`replace` has pieces of text, and the text that each is read as: write \
+                 { \"&\" = \"and\", \"-\" = \"\" }",
+            ),
+        }
+    }
+    replacements
 }
 
 fn read_key(item: Item<'_>) -> Option<String> {

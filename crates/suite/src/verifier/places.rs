@@ -44,6 +44,11 @@ impl VerifierPlaces {
         &self.file
     }
 
+    /// Whether the file itself has this key of the top level, table or list.
+    pub(crate) fn has(&self, part: &str) -> bool {
+        self.parts.contains_key(part)
+    }
+
     fn add(&mut self, part: String, item: Item<'_>) {
         if item.is_table() {
             for entry in item.entries() {

@@ -17,7 +17,12 @@ name = 'f1'
 value = 'outpt'
 [[scores]]
 name = 'two words'
-value = '1'";
+value = '1'
+[fields.'/note']
+replace = { '' = 'a' }
+strict_integers = 'yes'
+[fields.'/more']
+replace = { a = 1 }";
     let simulator = simulator();
     project(&simulator, verifier)
         .exits(2, "validate suite")
@@ -30,7 +35,10 @@ value = '1'";
         .says("v.toml:7: `similarity` must be a fraction")
         .says("v.toml:9: `f1` is one of repeval's own metrics")
         .says("v.toml:10: the expression names `outpt`")
-        .says("v.toml:12: `two words` cannot name a score");
+        .says("v.toml:12: `two words` cannot name a score")
+        .says("v.toml:15: `replace` has pieces of text")
+        .says("v.toml:16: `strict_integers` must be")
+        .says(r#""-" = "" } (and on 1 more line)"#);
 }
 
 #[test]
@@ -42,6 +50,8 @@ tolerate = ['key_order']
 key = 'sku'
 [fields.'/note']
 similarity = 0.9
+replace = { '-' = '' }
+strict_integers = true
 [fields.'/more']
 compare = 'ignore'";
     let simulator = simulator();
@@ -51,6 +61,8 @@ compare = 'ignore'";
         .says("`key_order` cannot arise")
         .says("no label has a list of items with `sku`")
         .says("`similarity` does nothing for /note")
+        .says("`replace` does nothing for /note")
+        .says("`strict_integers` does nothing for /note")
         .never_says("`compare` does nothing");
 }
 

@@ -146,3 +146,46 @@ fn expected_calls_need_their_condition_and_a_tool_that_is_offered() {
         .exits(2, "validate suite")
         .says("`a.c`, which is not offered");
 }
+
+#[test]
+fn pythons_names_for_types_are_sent_and_judged_as_json_schemas() {
+    let parameters = json!({ "type": "dict", "properties": {
+        "type": { "type": "float", "default": { "type": "float" } },
+        "a/b": { "type": ["tuple", "list", "null"], "items": { "type": "int" } },
+        "more": { "type": "any", "description": "Anything." },
+    }});
+    let standard = json!({ "type": "object", "properties": {
+        "type": { "type": "number", "default": { "type": "float" } },
+        "a/b": { "type": ["array", "null"], "items": { "type": "integer" } },
+        "more": { "description": "Anything." },
+    }});
+    let own_tool = json!({ "tools": [{ "name": "f", "parameters": parameters }] });
+    let familys_tool = "tools = ['f']
+        [tools.f]
+        kind = 'command'
+        run = ['true']
+        sandbox = 'none'
+        parameters = 'f.json'
+    ";
+    let simulator =
+        Simulator::start(|request| request.call_tools(&[("f", json!({ "type": "x", "more": 1 }))]));
+    let cell = model("m", &simulator, "") + &only_condition("tool_calls");
+    let project = Project::new(&simulator, 0);
+    project
+        .write_json("suite/f.json", &parameters)
+        .write_lines("suite/tasks.jsonl", [task(0, own_tool), task(1, json!({}))])
+        .manifest("", &format!("{familys_tool}\n{cell}"));
+    project.ok(&format!("{RUN} --allow-commands"));
+
+    assert_eq!(simulator.count(), 2);
+    for request in simulator.requests() {
+        assert_eq!(
+            request.json()["tools"][0]["function"]["parameters"],
+            standard
+        );
+    }
+    for trial in project.rows("trials") {
+        let findings = fields_of_each(items(&trial["findings"]), "cause path");
+        assert_eq!(findings, ["wrong_type /0/arguments/type"]);
+    }
+}
