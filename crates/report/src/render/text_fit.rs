@@ -39,11 +39,11 @@ impl Fitted {
             .map(|index| TextColumn::of(table, index))
             .collect();
         let mut fitted = Self::default();
-        fitted.take_out_uniform(&mut columns, |column| column.kind == ColumnKind::Label);
+        fitted.take_out_uniform_labels(&mut columns);
         if full_width(&columns) > WIDTH {
             columns.iter_mut().for_each(TextColumn::fold_title);
         }
-        fitted.take_out_uniform(&mut columns, |column| column.spare.is_some());
+        fitted.take_out_uniform_spare(&mut columns);
         fitted.leave_out_spare(&mut columns);
         shorten_labels(&mut columns);
         fitted.panels = panels(columns);
@@ -53,22 +53,28 @@ impl Fitted {
         fitted
     }
 
-    fn take_out_uniform(&mut self, columns: &mut Vec<TextColumn>, may_go: fn(&TextColumn) -> bool) {
+    fn take_out_uniform_labels(&mut self, columns: &mut Vec<TextColumn>) {
         if full_width(columns) <= WIDTH {
             return;
         }
-        for column in columns.extract_if(.., |column| may_go(column) && column.is_uniform()) {
-            let title = column.plain_title();
-            self.uniform.push(format!("{title} {}", column.cells[0]));
+        let may_go = |column: &mut TextColumn| column.kind == ColumnKind::Label && column.is_uniform();
+        for column in columns.extract_if(.., may_go) {
+            self.uniform.push(column.in_words());
+        }
+    }
+
+    fn take_out_uniform_spare(&mut self, columns: &mut Vec<TextColumn>) {
+        while full_width(columns) > WIDTH
+            && let Some(first) = least_needed(columns, TextColumn::is_uniform)
+        {
+            self.uniform.push(columns.remove(first).in_words());
         }
     }
 
     fn leave_out_spare(&mut self, columns: &mut Vec<TextColumn>) {
-        while least_width(columns) > WIDTH {
-            let spare = (0..columns.len()).filter(|index| columns[*index].spare.is_some());
-            let Some(first) = spare.min_by_key(|index| columns[*index].spare) else {
-                return;
-            };
+        while least_width(columns) > WIDTH
+            && let Some(first) = least_needed(columns, |_| true)
+        {
             self.left_out.push(columns.remove(first).plain_title());
         }
     }
@@ -128,6 +134,11 @@ impl TextColumn {
         self.title.replace('\n', " ")
     }
 
+    /// Of a column with one value.
+    fn in_words(&self) -> String {
+        format!("{} {}", self.plain_title(), self.cells[0])
+    }
+
     /// Takes out the middle of long labels, or another part if that makes two of them alike.
     fn shorten(&mut self, width: usize) {
         let distinct = |cells: &[String]| cells.iter().collect::<BTreeSet<_>>().len();
@@ -141,6 +152,13 @@ impl TextColumn {
             }
         }
     }
+}
+
+/// The index of the first spare column to go, among those that `may_go`.
+fn least_needed(columns: &[TextColumn], may_go: fn(&TextColumn) -> bool) -> Option<usize> {
+    let candidates = columns.iter().enumerate().filter(|(_, column)| may_go(column));
+    let ranked = candidates.filter_map(|(index, column)| Some((column.spare?, index)));
+    ranked.min().map(|(_, index)| index)
 }
 
 pub(super) fn full_width(columns: &[TextColumn]) -> usize {
