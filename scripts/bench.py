@@ -41,6 +41,18 @@ READING_COMMANDS = [
     "export --table calls --format parquet",
 ]
 
+GRADED_SETTINGS = """
+vote = "/team"
+key_order = true
+
+[fields."/team"]
+similarity = 0.9
+
+[[scores]]
+name = "brevity"
+value = "1.0 / double(1 + size(output.reason))"
+"""
+
 
 class CallTimes(NamedTuple):
     """When the first and the last of some calls were sent, in Unix time."""
@@ -70,9 +82,10 @@ def run(folder: Path, concurrency: int = CONCURRENCY) -> Usage:
     return measure_repeval(folder, f"run . --out run.db --concurrency {concurrency}")
 
 
-def rescore(folder: Path) -> Usage:
+def rescore(folder: Path, settings: str = "") -> Usage:
     # A rule that names this moment makes each verifier a new one.
-    verifier = f"format = 1\n[fields.'/priority']\ntolerance = {time.monotonic()}\n"
+    moment = f"[fields.'/priority']\ntolerance = {time.monotonic()}\n"
+    verifier = f"format = 1\n{settings}\n{moment}"
     (folder / "new.toml").write_text(verifier)
     return measure_repeval(folder, "rescore run.db --verifier new.toml")
 
@@ -203,6 +216,20 @@ def offline(folder: Path) -> None:
     )
 
 
+def graded(folder: Path) -> None:
+    """What the optional settings of graded scores add to a rescore."""
+    trials = 100_000
+    with simulator(folder, REPLY) as address:
+        write_tasks(folder, address, trials // REPEATS, REPEATS)
+        run(folder)
+    plain = median(lambda: rescore(folder))
+    with_settings = median(lambda: rescore(folder, GRADED_SETTINGS))
+    print(
+        f"Rescore: {plain}; with a vote, key order, a similarity and a score: "
+        f"{with_settings} ({with_settings.wall_s / plain.wall_s - 1:+.0%})"
+    )
+
+
 def undo_last_trials(folder: Path) -> int:
     """Makes the last trials pending again. Returns the number of the last call left."""
     with closing(sqlite3.connect(folder / "run.db")) as database, database:
@@ -255,8 +282,18 @@ def large(folder: Path) -> None:
     print(f"  export: {measure_repeval(folder, 'export run.db --table trials')}")
 
 
+PARTS = [
+    peer,
+    latency,
+    offline,
+    graded,
+    scale,
+    large,
+]
+
+
 def main() -> None:
-    parts = {part.__name__: part for part in [peer, latency, offline, scale, large]}
+    parts = {part.__name__: part for part in PARTS}
     for name in sys.argv[2:] or parts:
         require(
             name in parts, f"there is no part {name}; use any of {', '.join(parts)}"
