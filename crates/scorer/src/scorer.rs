@@ -7,7 +7,7 @@ use repeval_core::{
     Transcript, Verifier, Word,
 };
 
-use crate::expression::Expression;
+use crate::expression::{Expression, KeysRead};
 use crate::{Contract, Contracts, ExpressionError, Judgement, Scope};
 
 /// A verifier, compiled.
@@ -15,6 +15,7 @@ pub struct Scorer {
     pub(crate) verifier: Verifier,
     /// By their source text.
     pub(crate) expressions: HashMap<String, Expression>,
+    pub(crate) keys_read: KeysRead,
     /// The schemas of the functions' parameters, under `tool_calls`.
     pub(crate) parameter_contracts: Contracts,
     decision_always_applies: bool,
@@ -38,6 +39,7 @@ impl Scorer {
         }
         Ok(Self {
             verifier,
+            keys_read: KeysRead::by(expressions.values()),
             expressions,
             parameter_contracts: Contracts::default(),
             decision_always_applies: false,

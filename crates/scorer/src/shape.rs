@@ -142,6 +142,10 @@ impl<'a> Shape<'a> {
         let mut next = 0;
         while next < branches.len() && branches.len() < MAX_BRANCHES {
             let schema = branches[next];
+            next += 1;
+            if !brings_in_others(schema) {
+                continue;
+            }
             let conditional = ["then", "else"]
                 .into_iter()
                 .filter_map(|keyword| schema.get(keyword));
@@ -151,10 +155,20 @@ impl<'a> Shape<'a> {
                     branches.push(member);
                 }
             }
-            next += 1;
         }
         Self { root, branches }
     }
+}
+
+/// Most schemas do not, and going through their few keys is quicker than looking up each keyword.
+fn brings_in_others(schema: &Value) -> bool {
+    let mut keywords = schema.as_object().into_iter().flat_map(Map::keys);
+    keywords.any(|keyword| {
+        matches!(
+            keyword.as_str(),
+            "$ref" | "allOf" | "anyOf" | "oneOf" | "then" | "else"
+        )
+    })
 }
 
 /// What the `$ref` of `schema` names, and then the members of its combinators.

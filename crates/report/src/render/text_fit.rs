@@ -57,7 +57,8 @@ impl Fitted {
         if full_width(columns) <= WIDTH {
             return;
         }
-        let may_go = |column: &mut TextColumn| column.kind == ColumnKind::Label && column.is_uniform();
+        let may_go =
+            |column: &mut TextColumn| column.kind == ColumnKind::Label && column.is_uniform();
         for column in columns.extract_if(.., may_go) {
             self.uniform.push(column.in_words());
         }
@@ -156,7 +157,10 @@ impl TextColumn {
 
 /// The index of the first spare column to go, among those that `may_go`.
 fn least_needed(columns: &[TextColumn], may_go: fn(&TextColumn) -> bool) -> Option<usize> {
-    let candidates = columns.iter().enumerate().filter(|(_, column)| may_go(column));
+    let candidates = columns
+        .iter()
+        .enumerate()
+        .filter(|(_, column)| may_go(column));
     let ranked = candidates.filter_map(|(index, column)| Some((column.spare?, index)));
     ranked.min().map(|(_, index)| index)
 }

@@ -7,6 +7,7 @@ use repeval_core::{Task, ToolRecord, Transcript};
 use serde_json::{Number, Value};
 
 use super::ordered_map::OrderedMap;
+use super::places::KeysRead;
 use super::{Scope, environment};
 use crate::{Case, Contract, Shape};
 
@@ -67,6 +68,7 @@ struct Data<'a> {
     subject: &'a Value,
     /// The schema of `subject`.
     contract: &'a Contract,
+    keys_read: &'a KeysRead,
     tool_calls: &'a [ToolRecord],
     /// The reply in which `subject` was found.
     text: &'a str,
@@ -74,11 +76,17 @@ struct Data<'a> {
 
 impl<'a> Bindings<'a> {
     /// For the expressions of [`Scope::Verifier`].
-    pub(crate) fn of_output(case: Case<'a>, output: &'a Value, transcript: &'a Transcript) -> Self {
+    pub(crate) fn of_output(
+        case: Case<'a>,
+        output: &'a Value,
+        keys_read: &'a KeysRead,
+        transcript: &'a Transcript,
+    ) -> Self {
         Self::new(Data {
             task: case.task,
             subject: output,
             contract: case.contract,
+            keys_read,
             tool_calls: &transcript.tool_calls,
             text: transcript.answer(),
         })
@@ -90,6 +98,7 @@ impl<'a> Bindings<'a> {
             task,
             subject: arguments,
             contract: parameters,
+            keys_read: &KeysRead::All,
             tool_calls: &[],
             text: "",
         })
@@ -118,12 +127,10 @@ impl<'a> Bindings<'a> {
 impl Data<'_> {
     fn value_of(&self, variable: Variable) -> Box<dyn Val> {
         match variable {
-            Variable::Output | Variable::Arguments => {
-                to_cel(self.subject, Some(&self.contract.shape()))
-            }
+            Variable::Output | Variable::Arguments => self.part_read(self.subject),
             Variable::Expect => {
                 let expect = self.task.labels.expect.as_ref().unwrap_or(&Value::Null);
-                to_cel(expect, Some(&self.contract.shape()))
+                self.part_read(expect)
             }
             Variable::Text => Box::new(CelString::from(self.text.to_owned())),
             Variable::Input => to_cel(&self.task.input, None),
@@ -133,6 +140,16 @@ impl Data<'_> {
                 to_cel(&calls, None)
             }
         }
+    }
+
+    /// An output or a label, without the fields that no expression reads.
+    fn part_read(&self, value: &Value) -> Box<dyn Val> {
+        let shape = self.contract.shape();
+        let Value::Object(fields) = value else {
+            return to_cel(value, Some(&shape));
+        };
+        let read = fields.iter().filter(|(key, _)| self.keys_read.has(key));
+        fields_to_cel(read, Some(&shape))
     }
 }
 
@@ -145,19 +162,29 @@ fn to_cel(value: &Value, shape: Option<&Shape<'_>>) -> Box<dyn Val> {
         Value::Array(items) => {
             let mut list = Vec::with_capacity(items.len());
             for (index, item) in items.iter().enumerate() {
-                let item_shape = shape.map(|shape| shape.item(index));
+                let item_shape = bearing_on(item, shape).map(|shape| shape.item(index));
                 list.push(to_cel(item, item_shape.as_ref()));
             }
             Box::new(CelList::from(list))
         }
-        Value::Object(fields) => {
-            let entries = fields.iter().map(|(key, field)| {
-                let field_shape = shape.map(|shape| shape.property(key));
-                (key.clone(), to_cel(field, field_shape.as_ref()))
-            });
-            Box::new(OrderedMap::in_order(entries))
-        }
+        Value::Object(fields) => fields_to_cel(fields.iter(), shape),
     }
+}
+
+fn fields_to_cel<'v>(
+    fields: impl Iterator<Item = (&'v String, &'v Value)>,
+    shape: Option<&Shape<'_>>,
+) -> Box<dyn Val> {
+    let entries = fields.map(|(key, field)| {
+        let field_shape = bearing_on(field, shape).map(|shape| shape.property(key));
+        (key.clone(), to_cel(field, field_shape.as_ref()))
+    });
+    Box::new(OrderedMap::in_order(entries))
+}
+
+/// Only numbers depend on their schema, so it is not followed to a value that can hold none.
+fn bearing_on<'s, 'a>(value: &Value, shape: Option<&'s Shape<'a>>) -> Option<&'s Shape<'a>> {
+    shape.filter(|_| value.is_number() || value.is_array() || value.is_object())
 }
 
 /// CEL does not mix `int` and `double`, so the schema's type goes before how a number is written:

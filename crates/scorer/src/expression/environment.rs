@@ -22,18 +22,22 @@ static SHARED: LazyLock<Arc<Env>> = LazyLock::new(|| {
     Arc::new(env)
 });
 
-pub(super) fn shared() -> Arc<Env> {
-    SHARED.clone()
-}
-
-/// A context with every function, and no variable yet.
-pub(super) fn new_context() -> Context<'static, 'static> {
+static FUNCTIONS: LazyLock<Context<'static, 'static>> = LazyLock::new(|| {
     let mut context = Context::with_env(shared());
     context.add_function("sum", sum).expect("CEL has no `sum`");
     context
         .add_function("approx", approx)
         .expect("CEL has no `approx`");
     context
+});
+
+pub(super) fn shared() -> Arc<Env> {
+    SHARED.clone()
+}
+
+/// A context with every function, and no variable yet.
+pub(super) fn new_context() -> Context<'static, 'static> {
+    FUNCTIONS.new_inner_scope()
 }
 
 /// `sum(list)`: an `int` if every item is one and the total fits, and otherwise a `double`.

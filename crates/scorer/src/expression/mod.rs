@@ -13,6 +13,7 @@ use repeval_core::text::{choose_from, excerpt};
 pub(crate) use bindings::Bindings;
 use bindings::Variable;
 pub(crate) use evaluation_error::EvaluationError;
+pub(crate) use places::KeysRead;
 
 /// The parser recurses, so both of these protect the stack.
 const MAX_SOURCE_BYTES: usize = 4000;

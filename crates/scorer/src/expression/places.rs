@@ -3,8 +3,30 @@
 use cel::common::ast::{Expr, LiteralValue, operators};
 use repeval_core::pointer;
 
+use super::Expression;
 use super::bindings::Variable;
 use super::ordered_map::parts;
+
+/// The top-level keys of an output, or of its label, that some expressions read.
+pub(crate) enum KeysRead {
+    All,
+    Only(Vec<String>),
+}
+
+impl KeysRead {
+    pub(crate) fn by<'a>(expressions: impl Iterator<Item = &'a Expression>) -> Self {
+        let places = expressions.flat_map(|expression| &expression.places);
+        let first_keys: Option<_> = places.map(|place| pointer::keys(place).next()).collect();
+        first_keys.map_or(Self::All, Self::Only)
+    }
+
+    pub(super) fn has(&self, key: &str) -> bool {
+        match self {
+            Self::All => true,
+            Self::Only(keys) => keys.iter().any(|read| read == key),
+        }
+    }
+}
 
 /// As pointers. A key that is only known once the expression runs ends its pointer.
 pub(super) fn named_in(expression: &mut Expr) -> Vec<String> {

@@ -41,7 +41,7 @@ impl Scorer {
             findings.retain(|finding| !judgement.defaulted.covers(&finding.path));
             judgement.add(findings);
         }
-        let mut bindings = Bindings::of_output(case, &output, transcript);
+        let mut bindings = Bindings::of_output(case, &output, &self.keys_read, transcript);
         for rule in self.verifier.rules_of(family) {
             if judgement.applies(rule.layer) && self.can_apply(case, rule) {
                 self.judge_rule(rule, &mut bindings, judgement);

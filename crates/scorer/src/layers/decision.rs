@@ -28,7 +28,7 @@ impl Scorer {
         if !self.can_decide(case) {
             return None;
         }
-        let mut bindings = Bindings::of_output(case, output, transcript);
+        let mut bindings = Bindings::of_output(case, output, &self.keys_read, transcript);
         for branch in self.verifier.decisions_of(&case.family.name) {
             match self.expressions[&branch.when].test(&mut bindings) {
                 Ok(true) => return Some(branch),
