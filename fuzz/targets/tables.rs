@@ -4,7 +4,7 @@
 use std::io::{Cursor, Write};
 use std::sync::LazyLock;
 
-use repeval_core::Schema;
+use repeval_core::{Schema, SheetSettings};
 use repeval_scorer::Contract;
 use serde_json::json;
 use serde_json::value::RawValue;
@@ -46,6 +46,8 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| match bytes {
 fn read(file_name: &str, bytes: &[u8]) {
     let path = FOLDER.path().join(file_name);
     std::fs::write(&path, bytes).unwrap();
+    // Guessing at the columns may refuse the file, but must not panic.
+    let _ = repeval_suite::survey_tasks(&path, Some(&CONTRACT), &SheetSettings::default());
     let Ok(outputs) = repeval_suite::load_outputs(&path, Some("id"), &CONTRACT) else {
         return;
     };

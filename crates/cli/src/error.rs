@@ -66,6 +66,8 @@ pub enum Error {
     #[error(transparent)]
     ReviewExport(#[from] ops::ReviewExportError),
     #[error(transparent)]
+    Draft(#[from] ops::DraftError),
+    #[error(transparent)]
     ReviewImport(#[from] ops::ReviewImportError),
     #[error(transparent)]
     Run(#[from] ops::RunError),

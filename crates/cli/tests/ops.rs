@@ -3,7 +3,7 @@
 use std::sync::mpsc;
 
 use repeval::event::Note;
-use repeval::ops::{self, InitError, InitOptions, OwnFiles, ValidateOptions};
+use repeval::ops::{self, InitError, InitOptions, OwnFiles, Start, TaskFile, ValidateOptions};
 use repeval::suite::SuiteOptions;
 use repeval::{Error, Event, Events};
 
@@ -23,18 +23,21 @@ async fn a_suite_is_made_and_planned_with_typed_events_results_and_errors() {
 
     let options = InitOptions {
         folder: folder.clone(),
-        own: Some(OwnFiles {
+        start: Start::Own(OwnFiles {
             schema,
-            tasks: Some(tasks),
+            tasks: Some(TaskFile {
+                path: tasks,
+                settings: Default::default(),
+            }),
         }),
     };
     assert_eq!(ops::init(options, &events).unwrap().tasks, 2);
     let first = heard.try_recv().unwrap();
-    assert!(matches!(first, Event::Note(Note::PromptShows(inputs)) if inputs == ["text"]));
+    assert!(matches!(first, Event::Note(Note::Surveyed(survey)) if survey.inputs == ["text"]));
 
     let starter = InitOptions {
         folder: folder.clone(),
-        own: None,
+        start: Start::Example,
     };
     let refused = ops::init(starter, &events);
     assert!(matches!(refused, Err(Error::Init(InitError::Exists(_)))));

@@ -7,7 +7,9 @@ use std::str::FromStr;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::{Limits, Model, Platform, ReplyForm, Sampling, SamplingChanges, Tool, ToolCalling};
+use crate::{
+    Limits, Model, Platform, ReplyForm, Sampling, SamplingChanges, SheetSettings, Tool, ToolCalling,
+};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Experiment {
@@ -181,6 +183,8 @@ pub struct Family {
     /// By the name of each condition under which it is answered in text, the answer's place.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub text_answers: BTreeMap<String, String>,
+    #[serde(default, skip_serializing_if = "SheetSettings::is_unset")]
+    pub sheet: SheetSettings,
 }
 
 impl Family {

@@ -9,6 +9,7 @@ mod attachment;
 mod call;
 mod cause;
 mod dialect;
+mod draft;
 mod experiment;
 mod finding;
 mod fixture;
@@ -26,6 +27,7 @@ pub mod pointer;
 mod reply_form;
 mod sampling;
 mod score;
+mod sheet;
 mod task;
 pub mod text;
 mod tool;
@@ -36,6 +38,7 @@ pub use attachment::{Attachment, MediaType};
 pub use call::{CallResult, CallState, Purpose};
 pub use cause::{Cause, Repair};
 pub use dialect::{Api, Auth, BatchLimits, Dialect, Platform, Provider};
+pub use draft::{BrokenDraft, Draft};
 pub use experiment::{
     Cell, Cluster, Condition, Exclusion, Experiment, Family, FrozenFile, OutputMode, SkippedTask,
     UnknownCluster,
@@ -59,6 +62,7 @@ pub use pattern::{Pattern, PatternError};
 pub use reply_form::{DEFAULT_REPAIR_PROMPT, ReplyForm, ToolCalling};
 pub use sampling::{Sampling, SamplingChanges, Setting};
 pub use score::{FieldCount, FieldTally, Score, Status, Verdict, Verdicts};
+pub use sheet::{Blank, ColumnMapping, SheetSettings};
 pub use task::{Extras, Labels, PlannedTrial, Prompt, Schema, Setup, Split, Task};
 pub use tool::{
     ANSWER_TOOL, Command, Function, Gate, GateStep, Sandbox, Tool, ToolKind, ToolRecord, ToolSpec,

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
-use crate::{Attachment, Function, Message, ToolSpec, json, sha256};
+use crate::{Attachment, Draft, Function, Message, ToolSpec, json, sha256};
 
 word! {
     #[derive(Default)]
@@ -65,6 +65,8 @@ pub struct Labels {
     /// As written; [`Label::parse`](crate::Label::parse) accepts it.
     pub expect: Option<Value>,
     pub decision: Option<String>,
+    /// Set where `expect` began as a model's output.
+    pub draft: Option<Draft>,
 }
 
 /// A JSON Schema, with its keys in the order written.

@@ -8,7 +8,7 @@ use repeval_storage::{Outcome, Position, RunFile, Scoring};
 
 use crate::figures::{FindingKind, Metric, Row};
 use crate::wording::numbers::{estimated_cell, metric_cell};
-use crate::wording::{caveats, short_trial_id, standing};
+use crate::wording::{caveats, drafts, short_trial_id, standing};
 use crate::{Cell, Document, Error, Measure, Report, Table, sections};
 
 /// So many trials are named for each kind of flip.
@@ -73,6 +73,9 @@ fn write_caveats(run: &RunFile, report: &Report, document: &mut Document) -> Res
             "The verifier failed on some checks (verifier_error), which is not the model's fault. \
              The report names them.",
         );
+    }
+    for sentence in drafts::describe(&report.drafted_labels) {
+        document.paragraph(sentence);
     }
     if let Some(judge) = standing::of_judge(scoring) {
         document.paragraph(judge);

@@ -55,8 +55,8 @@ pub use measure::{Graded, Measure, UnknownMeasure};
 pub use plan::Plan;
 pub use render::Format;
 pub use review::{
-    Draw, DrawMark, Drawn, Notes, Origin, Returned, Reviewed, Reviews, describe_calibration,
-    meets_bar, sheet_id, write_sheet,
+    DraftSheet, Draw, DrawMark, Drawn, Notes, Origin, Returned, Reviewed, Reviews,
+    describe_calibration, meets_bar, sheet_id, write_sheet,
 };
 pub use show::{Bodies, list_trials, show_trial};
 pub use statistics::Interval;

@@ -138,3 +138,8 @@ JOIN setup ON setup.id = prompt.setup
 LEFT JOIN adaptation ON adaptation.cell = cell.id AND adaptation.schema_hash = setup.schema_hash
 LEFT JOIN call AS final ON final.id = trial.final_call
 WHERE NOT scores.post_hoc;
+
+-- Where `expect` began as a model's output: that model and condition, and a digest of the output.
+ALTER TABLE label ADD COLUMN draft TEXT;
+
+CREATE INDEX drafted_label ON label (scoring, task) WHERE draft IS NOT NULL;

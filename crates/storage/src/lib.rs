@@ -39,7 +39,7 @@ pub use lock::Lock;
 pub use progress::{Counts, LeftOutCell};
 pub use reviews::Review;
 pub use run_file::{RunFile, RunHeading};
-pub use scorings::{NewScoring, OwnScore, Scoring, ScoringDraft};
+pub use scorings::{DraftedLabel, NewScoring, OwnScore, Scoring, ScoringDraft};
 pub use tasks::{TaskContent, TaskFacets};
 pub use transient::remove_transient_files;
 pub use trials::{

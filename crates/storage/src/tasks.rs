@@ -195,7 +195,10 @@ fn hash_column(row: &mut Columns<'_>) -> rusqlite::Result<u64> {
 /// The columns of `task` and `label` that [`read_task`] reads.
 pub(crate) const TASK_COLUMNS: &str = r#"
     family, name, "group", split, tags, input, documents, tools_withheld, extras,
-    expect, decision"#;
+    expect, decision, draft"#;
+
+/// Those that [`read_labels`] reads.
+pub(crate) const LABEL_COLUMNS: &str = "expect, decision, draft";
 
 pub(crate) fn read_task(row: &mut Columns<'_>) -> rusqlite::Result<Task> {
     Ok(Task {
@@ -216,6 +219,9 @@ pub(crate) fn read_labels(row: &mut Columns<'_>) -> rusqlite::Result<Labels> {
     Ok(Labels {
         expect: row.maybe_json()?,
         decision: row.get()?,
+        draft: row
+            .get::<Option<String>>()?
+            .and_then(|mark| mark.parse().ok()),
     })
 }
 

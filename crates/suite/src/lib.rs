@@ -34,15 +34,16 @@ mod toml_items;
 mod verifier;
 
 pub use files::Contents;
+pub use files::consent::{Shared, share_with_suite};
 pub use files::text::{DecodeError, decode_text};
 pub use lint::{Coverage, has_defaults};
 pub use manifest::model_choice::{ModelNameError, parse_model_flag};
 pub use problems::{Loaded, Problem, Problems};
-pub use records::DottedPath;
+pub use records::{ColumnUse, DottedPath, Unread};
 pub use schemas::load_contract;
 pub use standalone::labels::load_labels;
 pub use standalone::outputs::{LabelCheck, OutputLine, Outputs, OutputsError, load_outputs};
-pub use standalone::survey::{Conversion, Survey, survey_tasks};
+pub use standalone::survey::{Survey, survey_tasks};
 pub use standalone::verdicts::{
     LabelledOutput, SheetRow, load_labelled_outputs, load_review_sheet,
 };

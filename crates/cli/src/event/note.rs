@@ -3,12 +3,16 @@
 use std::path::PathBuf;
 
 use repeval_runner::probe::Tested;
+use repeval_suite::Survey;
 
 pub enum Note {
     // Making a suite.
-    ColumnsBecameLabels(Vec<String>),
-    /// The inputs that the new suite's prompt has.
-    PromptShows(Vec<String>),
+    Surveyed(Box<Survey>),
+    /// `note` lets the suite read them there, if that is outside its folder.
+    TasksStayIn {
+        tasks: PathBuf,
+        note: Option<PathBuf>,
+    },
     TasksCopiedTo(PathBuf),
 
     // Making calls.

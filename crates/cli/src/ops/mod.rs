@@ -23,7 +23,7 @@ pub use check::{CheckError, CheckOptions, CheckSummary, Doubt, RecordError, chec
 pub use compare::{CompareOptions, Selector, compare, plan};
 pub use export::{ExportError, ExportOptions, export};
 pub use history::{HistoryError, HistoryOptions, history};
-pub use init::{InitError, InitOptions, InitSummary, OwnFiles, init};
+pub use init::{InitError, InitOptions, InitSummary, OwnFiles, Start, TaskFile, init};
 pub use judge::{
     CalibrateOptions, Calibrated, Disagreement, Dissent, JudgeError, JudgeOptions, Judged,
     JudgingOptions, Measurement, calibrate_judge, judge,
@@ -36,8 +36,9 @@ pub use report::{ReportOptions, report};
 pub use rescore::{LabelFile, RescoreError, RescoreOptions, rescore};
 pub use resume::{ResumeOptions, resume};
 pub use review::{
-    ImportSummary, ReviewExportError, ReviewExportOptions, ReviewImportError, ReviewImportOptions,
-    SheetSummary, export_review, import_review,
+    DraftError, DraftOptions, DraftSummary, ImportSummary, ReviewExportError, ReviewExportOptions,
+    ReviewImportError, ReviewImportOptions, SheetSummary, draft_labels, export_review,
+    import_review,
 };
 pub use run::{MovedModel, RunError, RunOptions, run};
 pub use schema::{

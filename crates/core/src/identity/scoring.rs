@@ -31,11 +31,18 @@ pub struct LabelsHasher(Hasher);
 
 impl LabelsHasher {
     pub fn add(&mut self, task: &Task) {
-        let Labels { expect, decision } = &task.labels;
+        let Labels {
+            expect,
+            decision,
+            draft,
+        } = &task.labels;
         let mut expect = expect.clone().unwrap_or_default();
         expect.sort_all_objects();
         let labelled = (&task.family, &task.id, expect, decision);
         self.0 = std::mem::take(&mut self.0).json(&labelled);
+        if let Some(draft) = draft {
+            self.0 = std::mem::take(&mut self.0).bytes(draft.to_string());
+        }
     }
 
     pub fn hex(&self) -> String {

@@ -158,6 +158,8 @@ fn family(family: &Family) -> Value {
         deliver,
         skip_unknown_labels,
         text_answers,
+        // The suite's hash has these already, in the manifest's own.
+        sheet: _,
     } = family;
     let mut form = json!({
         "name": name,

@@ -1,7 +1,13 @@
-//! What the CSV exports and the review sheet share.
+//! What the CSV exports and the sheets for people share.
 
 use std::borrow::Cow;
-use std::io;
+use std::io::{self, Write};
+
+/// Excel holds 32,767 UTF-16 units in a cell, and a character may take two.
+pub(crate) const MAX_CELL_CHARS: usize = 16_000;
+
+/// Without it, Excel reads UTF-8 as its own code page.
+const BYTE_ORDER_MARK: &str = "\u{feff}";
 
 /// With their full-width forms, which some spreadsheets take for the same.
 const FORMULA_SIGNS: [char; 8] = ['=', '+', '-', '@', '＝', '＋', '－', '＠'];
@@ -14,6 +20,15 @@ pub(crate) fn inert(text: &str) -> Cow<'_, str> {
     } else {
         text.into()
     }
+}
+
+/// For a file that Excel is to open as it is.
+pub(crate) fn writer_for_people(output: &mut dyn Write) -> io::Result<csv::Writer<&mut dyn Write>> {
+    output.write_all(BYTE_ORDER_MARK.as_bytes())?;
+    let mut builder = csv::WriterBuilder::new();
+    Ok(builder
+        .terminator(csv::Terminator::CRLF)
+        .from_writer(output))
 }
 
 /// Keeps the kind of the error, so that a closed pipe is known for one.

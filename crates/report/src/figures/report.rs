@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use repeval_core::{Cause, Experiment, Shard, Spending};
-use repeval_storage::{CallSummary, Counts, Detail, Reuse, RunFile, Scoring};
+use repeval_storage::{CallSummary, Counts, Detail, DraftedLabel, Reuse, RunFile, Scoring};
 use serde_json::{Map, Value, json};
 
 use super::breakdown::{Breakdown, Key, RowId};
@@ -39,6 +39,7 @@ pub struct Report {
     pub(crate) left_out: Vec<LeftOut>,
     pub(crate) unanswered_repairs: u64,
     pub(crate) reuses: Vec<Reuse>,
+    pub(crate) drafted_labels: Vec<DraftedLabel>,
     pub(crate) rows: Vec<Row>,
     /// The id of each of `rows`, sorted.
     row_ids: Vec<RowId>,
@@ -123,6 +124,7 @@ impl Report {
             left_out,
             unanswered_repairs: 0,
             reuses: Vec::new(),
+            drafted_labels: run.drafted_labels(scoring.id)?,
             rows: Vec::new(),
             row_ids: Vec::new(),
             leaderboard: None,

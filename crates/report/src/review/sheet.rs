@@ -11,14 +11,8 @@ use serde_json::Value;
 use super::rulings::verdict;
 use super::{DrawMark, Reviews};
 use crate::Error;
-use crate::export::spreadsheet::{inert, into_io_error};
+use crate::export::spreadsheet::{MAX_CELL_CHARS, inert, into_io_error, writer_for_people};
 use crate::show::{answer_in_text, parsed_output};
-
-/// Excel holds 32,767 UTF-16 units in a cell, and a character may take two.
-const MAX_CELL_CHARS: usize = 16_000;
-
-/// Without it, Excel reads UTF-8 as its own code page.
-const BYTE_ORDER_MARK: &str = "\u{feff}";
 
 /// So many digits of a hash make a row's id. Sheets that were handed out depend on it.
 const ID_DIGITS: usize = 12;
@@ -59,10 +53,7 @@ pub fn write_sheet(
         titles.push("draw");
     }
 
-    output.write_all(BYTE_ORDER_MARK.as_bytes())?;
-    let mut writer = csv::WriterBuilder::new()
-        .terminator(csv::Terminator::CRLF)
-        .from_writer(output);
+    let mut writer = writer_for_people(output)?;
     writer.write_record(titles).map_err(into_io_error)?;
 
     let mut reader = TrialReader::new(vec![scoring.id]);

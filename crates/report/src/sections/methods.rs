@@ -7,7 +7,7 @@ use repeval_core::{Cluster, Condition, Experiment, Verifier, Word, json};
 use repeval_storage::Scoring;
 
 use crate::figures::{Leaderboard, Served};
-use crate::wording::{caveats, first_names, settings, short_hash, standing};
+use crate::wording::{caveats, drafts, first_names, settings, short_hash, standing};
 use crate::{Document, Report};
 
 const ON_RETURNED_IDS: &str =
@@ -39,6 +39,7 @@ pub(crate) fn lines(report: &Report) -> Vec<String> {
     }
     lines.push(describe_scoring(scoring));
     lines.push(standing::of_labels(scoring, report.counts.total()));
+    lines.extend(drafts::describe(&report.drafted_labels));
     if let Some(judge) = standing::of_judge(scoring) {
         lines.push(judge);
     }

@@ -3,7 +3,7 @@
 use repeval_core::Model;
 use repeval_core::text::count;
 
-use super::{first_names, legend, settings};
+use super::{drafts, first_names, legend, settings};
 use crate::figures::{CutPrompts, Dimension, Metric, Report, Served};
 use crate::sections::corrected;
 
@@ -23,6 +23,7 @@ pub(crate) fn warnings(report: &Report) -> Vec<String> {
     let mut warnings = gaps(report);
     warnings.extend(corrected::warnings(report));
     warnings.extend(cut_prompts(report));
+    warnings.extend(drafts::describe(&report.drafted_labels));
     for (model, served) in report.experiment.models.iter().zip(&report.calls.served) {
         warnings.extend(model_warnings(model, served));
     }

@@ -1,6 +1,7 @@
 //! Sentences and figures in words that several sections, formats or commands share.
 
 pub(crate) mod caveats;
+pub(crate) mod drafts;
 pub(crate) mod legend;
 pub(crate) mod numbers;
 pub(crate) mod overview;

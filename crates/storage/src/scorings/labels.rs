@@ -39,14 +39,15 @@ impl LabelWriter {
         self.hasher.add(task);
         let layer_bits: u8 = layers.iter().copied().map(layer_bit).sum();
         connection.change(
-            "INSERT INTO label (scoring, task, layers, decision, expect)
-             VALUES (:scoring, :task, :layers, :decision, :expect)",
+            "INSERT INTO label (scoring, task, layers, decision, expect, draft)
+             VALUES (:scoring, :task, :layers, :decision, :expect, :draft)",
             named_params! {
                 ":scoring": self.scoring,
                 ":task": index,
                 ":layers": layer_bits,
                 ":decision": task.labels.decision,
                 ":expect": task.labels.expect.as_ref().map(Json),
+                ":draft": task.labels.draft.as_ref().map(ToString::to_string),
             },
         )
     }

@@ -168,7 +168,7 @@ impl TrialReader {
     }
 
     fn other_labels(&self, connection: &Connection, task: i64) -> rusqlite::Result<Vec<Labels>> {
-        let sql = "SELECT expect, decision FROM label WHERE scoring = ? AND task = ?";
+        let sql = "SELECT expect, decision, draft FROM label WHERE scoring = ? AND task = ?";
         let other_scorings = self.scorings.iter().skip(1);
         other_scorings
             .map(|scoring| connection.one(sql, params![scoring, task], read_labels))

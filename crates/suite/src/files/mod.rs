@@ -1,5 +1,6 @@
 //! Reads the files of a suite, each once, and keeps their bytes for freezing.
 
+pub(crate) mod consent;
 pub(crate) mod pasted;
 pub(crate) mod paths;
 pub(crate) mod text;
@@ -149,7 +150,10 @@ impl Files {
         // The folder's path is empty for a file in the working directory.
         let folder = Path::new(".").join(&self.folder);
         let path = resolve(&folder.join(name))?;
-        if self.reach == Reach::OwnFolder && !lies_within(&path, &folder) {
+        let is_in_reach = self.reach == Reach::Anywhere
+            || lies_within(&path, &folder)
+            || consent::is_given(&path, &folder);
+        if !is_in_reach {
             return Err(Unreadable::Outside);
         }
         if path.file_name().is_some_and(|name| name == ".env") {

@@ -10,6 +10,13 @@ pub enum DecodeError {
     NulByte { line: usize },
     #[error("line {line} is not UTF-8 text; save the file as UTF-8")]
     NotUtf8 { line: usize },
+    #[error(
+        "this is a database, not text; if it is a run, `repeval resume` goes on with it, and \
+         `repeval report` reads it"
+    )]
+    Database,
+    #[error("this is a workbook or an archive, not text; a workbook's name must end in .xlsx")]
+    Archive,
 }
 
 /// UTF-8, or what a byte-order mark says.
@@ -18,6 +25,12 @@ pub fn decode_text(bytes: &[u8]) -> Result<String, DecodeError> {
     let has_nul = text.contains('\0');
     if !is_malformed && !has_nul {
         return Ok(text.into_owned());
+    }
+    if bytes.starts_with(b"SQLite format 3\0") {
+        return Err(DecodeError::Database);
+    }
+    if bytes.starts_with(b"PK\x03\x04") {
+        return Err(DecodeError::Archive);
     }
     let first_bad = text.find([char::REPLACEMENT_CHARACTER, '\0']);
     let line = line_at(&text, first_bad.unwrap_or(text.len()));

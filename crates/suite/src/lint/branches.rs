@@ -47,6 +47,7 @@ impl BranchLint<'_> {
             labels: Labels {
                 expect: None,
                 decision: Some(String::new()),
+                draft: None,
             },
             ..self.example.clone()
         };

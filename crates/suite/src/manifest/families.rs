@@ -11,9 +11,10 @@ use repeval_scorer::Contract;
 use super::factors::Recipe;
 use super::forms::{Form, Forms};
 use super::layers::Layers;
+use super::sheet;
 use crate::files::Files;
 use crate::problems::Place;
-use crate::records::{Layout, Records};
+use crate::records::{Layout, Purpose, Records};
 use crate::toml_items::{Item, Table};
 
 const KEYS: &[&str] = &[
@@ -31,6 +32,10 @@ const KEYS: &[&str] = &[
     "variants",
     "answer",
     "answer_at",
+    "sheet",
+    "columns",
+    "blank",
+    "skip_duplicates",
 ];
 
 /// A family as far as it could be loaded, with all that its tasks are made from.
@@ -154,9 +159,18 @@ fn read_family(
 
     let input_keys = forms.input_keys();
     let layout = Layout::of_tasks(forms.shape(), &input_keys);
+    let sheet = sheet::read(layers);
+    let task_layout = Layout {
+        purpose: Purpose::Tasks,
+        settings: &sheet,
+        ..layout.clone()
+    };
     let tasks = layers
         .require("tasks")
-        .and_then(|item| read_records(item, files, &layout));
+        .and_then(|item| read_records(item, files, &task_layout));
+    if let Some(tasks) = &tasks {
+        sheet::warn_of_idle_keys(layers, tasks);
+    }
     let fixtures = layers
         .get("fixtures")
         .and_then(|item| read_records(item, files, &layout));
@@ -172,6 +186,7 @@ fn read_family(
             tools: offered_names,
             skip_unknown_labels: layers.flag("skip_unknown_labels"),
             text_answers: text_answers(conditions, &forms),
+            sheet,
         },
         place: layers.family.place(),
         tags,

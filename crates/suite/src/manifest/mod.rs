@@ -13,6 +13,7 @@ mod layers;
 pub(crate) mod model_choice;
 pub(crate) mod models;
 mod sampling;
+mod sheet;
 mod tags;
 pub(crate) mod text_answers;
 mod tools;

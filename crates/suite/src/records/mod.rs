@@ -2,7 +2,9 @@
 //!
 //! Every format becomes JSON, so what reads a [`Record`] need not know where it came from.
 
+mod conversion;
 mod dotted;
+mod ids;
 mod json;
 mod record;
 mod respell;
@@ -19,8 +21,9 @@ pub use self::dotted::DottedPath;
 pub(crate) use self::json::parse_json;
 pub(crate) use self::record::{Keys, Record, scalar_text};
 pub(crate) use self::respell::{RespellError, respell};
-pub(crate) use self::table::Layout;
-use self::table::{Grid, delimited, workbook};
+pub use self::table::{ColumnUse, Unread};
+pub(crate) use self::table::{Layout, Outline, Purpose};
+use self::table::{delimited, workbook};
 use crate::files::Files;
 use crate::files::text::decode_data;
 use crate::problems::{Log, Place};
@@ -58,8 +61,12 @@ pub(crate) struct Records {
     /// The JSON of all records.
     text: String,
     spans: Vec<Span>,
-    /// Of a table: for each column of labels, the keys that lead to it in `expect`.
-    pub(crate) label_columns: Option<Vec<Vec<String>>>,
+    /// Set where they were read as the rows of a table.
+    pub(crate) outline: Option<Outline>,
+    /// The file has no ids, so each task's was made from its input.
+    pub(crate) has_made_ids: bool,
+    /// How many were left out, since an earlier one has their input.
+    pub(crate) duplicates: usize,
     /// Every record that the file has is here: none was left out for a mistake.
     pub(crate) is_whole: bool,
 }
@@ -77,7 +84,7 @@ struct Span {
     bytes: Range<usize>,
 }
 
-/// One record of a format other than JSON.
+/// One record, as a value.
 struct Converted {
     line: usize,
     value: Value,
@@ -95,12 +102,12 @@ impl Records {
         let bytes = log.check(named_at, files.freeze(name))?.bytes;
         let place = files.place(name);
         match Format::of(name) {
-            Format::Json => Self::from_json(&bytes, place, log),
-            Format::Yaml => Self::from_yaml(&bytes, place, log),
+            Format::Json => Self::from_json(&bytes, place, log)?.into_tasks(layout, log),
+            Format::Yaml => Self::from_yaml(&bytes, place, log)?.into_tasks(layout, log),
             Format::Delimited => Self::from_delimited(&bytes, place, layout, log),
             Format::Workbook => {
-                let grid = log.check_parsed(&place, workbook::read(&bytes, layout.key))?;
-                Some(Self::from_grid(grid, place, layout, log))
+                let grid = log.check_parsed(&place, workbook::read(&bytes, layout))?;
+                Self::from_grid(grid, place, layout, log)
             }
         }
     }
@@ -108,13 +115,7 @@ impl Records {
     pub(crate) fn from_json(bytes: &[u8], place: Place, log: &Log) -> Option<Self> {
         let text = log.check(&place, decode_data(bytes))?;
         let spans = log.check_parsed(&place, json::split(&text))?;
-        Some(Self {
-            place,
-            text,
-            spans,
-            label_columns: None,
-            is_whole: true,
-        })
+        Some(Self::new(place, text, spans))
     }
 
     fn from_yaml(bytes: &[u8], place: Place, log: &Log) -> Option<Self> {
@@ -126,19 +127,13 @@ impl Records {
     fn from_delimited(bytes: &[u8], place: Place, layout: &Layout<'_>, log: &Log) -> Option<Self> {
         let text = log.check(&place, decode_data(bytes))?;
         if text.trim().is_empty() {
-            return Some(Self::from_converted(Vec::new(), place));
+            return Some(Self {
+                outline: Some(Outline::default()),
+                ..Self::from_converted(Vec::new(), place)
+            });
         }
-        let grid = log.check_parsed(&place, delimited::read(&text, layout.key))?;
-        Some(Self::from_grid(grid, place, layout, log))
-    }
-
-    fn from_grid(grid: Grid, place: Place, layout: &Layout<'_>, log: &Log) -> Self {
-        let table = table::read(grid, layout, &place, log);
-        Self {
-            label_columns: Some(table.label_columns),
-            is_whole: table.is_whole,
-            ..Self::from_converted(table.records, place)
-        }
+        let grid = log.check_parsed(&place, delimited::read(&text, layout))?;
+        Self::from_grid(grid, place, layout, log)
     }
 
     fn from_converted(records: Vec<Converted>, place: Place) -> Self {
@@ -152,11 +147,17 @@ impl Records {
                 bytes: start..text.len(),
             });
         }
+        Self::new(place, text, spans)
+    }
+
+    fn new(place: Place, text: String, spans: Vec<Span>) -> Self {
         Self {
             place,
             text,
             spans,
-            label_columns: None,
+            outline: None,
+            has_made_ids: false,
+            duplicates: 0,
             is_whole: true,
         }
     }
@@ -170,7 +171,7 @@ impl Records {
     }
 
     pub(crate) fn is_table(&self) -> bool {
-        self.label_columns.is_some()
+        self.outline.is_some()
     }
 
     pub(crate) fn texts(&self) -> impl Iterator<Item = RecordText<'_>> {
@@ -188,9 +189,17 @@ impl Records {
         keys: Keys,
         log: &'a Log,
     ) -> Option<Record<'a>> {
+        let Converted { line, value } = self.parse(index, log)?;
+        Record::new(value, self.place.at(line), thing, keys, log)
+    }
+
+    fn parse(&self, index: usize, log: &Log) -> Option<Converted> {
         let span = &self.spans[index];
         match parse_json(&self.text[span.bytes.clone()]) {
-            Ok(value) => Record::new(value, self.place.at(span.line), thing, keys, log),
+            Ok(value) => Some(Converted {
+                line: span.line,
+                value,
+            }),
             Err(mistake) => {
                 // The mistake's line counts from the record's first.
                 let line = span.line + mistake.line - 1;

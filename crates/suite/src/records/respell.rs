@@ -6,7 +6,7 @@ use repeval_core::{Labels, pointer};
 use repeval_scorer::Shape;
 use serde_json::Value;
 
-use super::spelling::{Allowed, Habits, SpellingError, flag, is_date, listed};
+use super::spelling::{Allowed, Habits, SpellingError, flag, is_date, listed, lists_values};
 
 /// Text in a label that has two readings.
 #[derive(Debug, thiserror::Error)]
@@ -136,10 +136,6 @@ fn as_strict_text(text: &str, shape: &Shape<'_>) -> Option<Result<Value, Spellin
 
 fn wants_a_date(schema: &Value) -> bool {
     schema["format"] == "date"
-}
-
-fn lists_values(schema: &Value) -> bool {
-    schema.get("enum").is_some() || schema.get("const").is_some()
 }
 
 fn is_iso_date(text: &str) -> bool {

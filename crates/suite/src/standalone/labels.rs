@@ -13,7 +13,7 @@ use serde_json::{Map, Value};
 use super::read_records;
 use crate::lint::LabelLint;
 use crate::problems::Log;
-use crate::records::{Layout, Record, Records, respell, scalar_text};
+use crate::records::{Layout, Purpose, Record, Records, respell, scalar_text};
 use crate::{Loaded, Problems, tasks};
 
 /// Reads a task file, or one with only `id`, `expect` and `decision`, for the tasks of one family.
@@ -36,7 +36,8 @@ pub fn load_labels(
     let inputs = example.map(StoredTask::input_keys).unwrap_or_default();
     let shape = example.map(|stored| stored.contract.shape());
     let layout = Layout {
-        fields_are_labels: true,
+        purpose: Purpose::Labels,
+        settings: &family.sheet,
         ..Layout::of_tasks(shape, &inputs)
     };
 
@@ -85,13 +86,13 @@ impl Corrector<'_> {
         }
         let mut corrected = HashMap::new();
         for mut record in records.iter("a task", tasks::KEYS, self.log) {
-            let Some(stored) = self.task_of(&mut record) else {
+            let Some(stored) = self.task_of(&mut record, records.has_made_ids) else {
                 continue;
             };
             self.warn_of_other_input(&mut record, stored.task);
             warn_of_other_keys(&mut record, stored.task);
-            let labels = match &records.label_columns {
-                Some(columns) => labels_of_row(&mut record, &stored.task.labels, columns),
+            let labels = match &records.outline {
+                Some(table) => labels_of_row(&mut record, &stored.task.labels, &table.label_paths),
                 None => tasks::labels::read(&mut record, &stored.task.labels),
             };
             let labels = self.fit(labels, stored, &record);
@@ -104,10 +105,12 @@ impl Corrector<'_> {
         corrected
     }
 
-    fn task_of(&self, record: &mut Record<'_>) -> Option<&StoredTask<'_>> {
+    fn task_of(&self, record: &mut Record<'_>, is_made_id: bool) -> Option<&StoredTask<'_>> {
         let id = record.require("id").name("id")?;
         let stored = self.by_id.get(id.as_str()).copied();
-        if stored.is_none() && !self.allow_others {
+        if stored.is_none() && is_made_id {
+            record.warn("the run has no task with this row's input, so its labels are passed over");
+        } else if stored.is_none() && !self.allow_others {
             let hint = match nearest(&id, self.by_id.keys().copied()) {
                 Some(known) => format!("; did you mean `{known}`?"),
                 None => String::new(),
@@ -156,6 +159,11 @@ impl Corrector<'_> {
             log: self.log,
         };
         lint.check(&task);
+        if let Some(expect) = &task.labels.expect {
+            for at in self.family.text_answers.values() {
+                record.check(tasks::labels::check_reaches(expect, at));
+            }
+        }
         task.labels
     }
 }
@@ -184,11 +192,15 @@ fn warn_of_other_keys(record: &mut Record<'_>, stored: &Task) {
 fn labels_of_row(row: &mut Record<'_>, stored: &Labels, columns: &[Vec<String>]) -> Labels {
     let kept = Labels {
         expect: None,
-        decision: stored.decision.clone(),
+        ..stored.clone()
     };
     let given = tasks::labels::read(row, &kept);
     let mut expect = stored.expect.clone();
-    for path in columns {
+    let lies_in_another = |path: &&Vec<String>| {
+        let mut others = columns.iter().filter(|other| other != path);
+        others.any(|other| path.starts_with(other))
+    };
+    for path in columns.iter().filter(|path| !lies_in_another(path)) {
         expect = replaced(expect, path, given.expect.as_ref());
     }
     Labels { expect, ..given }

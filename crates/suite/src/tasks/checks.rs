@@ -1,9 +1,8 @@
 //! Finds where a task does not fit the suite's models and conditions.
 
 use repeval_core::{Cluster, Experiment, Extras, OutputMode, Prompt, Provider, Split, Task};
-use repeval_scorer::label_within;
 
-use super::LoadedTask;
+use super::{LoadedTask, labels};
 use crate::manifest::families::FamilySource;
 use crate::problems::{Log, Place};
 
@@ -118,13 +117,8 @@ impl Checks<'_> {
             let Some(at) = &form.text_at else {
                 continue;
             };
-            if label_within(expect, at).is_none() {
-                let message = format!(
-                    "an answer in text gives only {at}, for which this task has no label, so any \
-                     answer would pass; label it"
-                );
-                self.log.error(self.place, message);
-            }
+            self.log
+                .check(self.place, labels::check_reaches(expect, at));
             let label = expect.pointer(at);
             let is_no_text = label.is_some_and(|label| label.is_number() || label.is_boolean());
             if is_no_text && !form.has_schema && !has_own_schema {

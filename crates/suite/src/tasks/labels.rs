@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use repeval_core::{Condition, Label, Labels, Prompt, Schema};
-use repeval_scorer::{Shape, known_part};
+use repeval_scorer::{Shape, known_part, label_within};
 use serde_json::{Map, Value};
 
 use crate::records::{Record, RespellError, respell};
@@ -21,6 +21,22 @@ pub(super) struct UnjudgedCondition {
     condition: String,
 }
 
+/// A label has nothing at the place where an answer in text stands.
+#[derive(Debug, thiserror::Error)]
+#[error(
+    "an answer in text gives only {0}, for which this task has no label, so any answer would pass; \
+     label it"
+)]
+pub(crate) struct UnjudgedText(String);
+
+/// `at` is the place of an answer in text.
+pub(crate) fn check_reaches(expect: &Value, at: &str) -> Result<(), UnjudgedText> {
+    match label_within(expect, at) {
+        Some(_) => Ok(()),
+        None => Err(UnjudgedText(at.to_owned())),
+    }
+}
+
 /// The record's labels, with `kept` standing for those that it does not mention.
 pub(crate) fn read(record: &mut Record<'_>, kept: &Labels) -> Labels {
     let decision = if record.has("decision") {
@@ -35,9 +51,15 @@ pub(crate) fn read(record: &mut Record<'_>, kept: &Labels) -> Labels {
     } else {
         kept.expect.clone()
     };
+    let expect = expect.and_then(|expect| checked(expect, record));
+    let draft = match record.name("draft") {
+        Some(mark) => record.check(mark.parse()),
+        None => kept.draft.clone(),
+    };
     Labels {
-        expect: expect.and_then(|expect| checked(expect, record)),
+        expect,
         decision,
+        draft,
     }
 }
 

@@ -41,6 +41,7 @@ pub(crate) const KEYS: Keys = Keys::Only(&[
     "documents",
     "tools",
     "note",
+    "draft",
 ]);
 
 pub(crate) struct LoadedTask {
@@ -72,11 +73,11 @@ impl TaskLoader<'_> {
     pub(crate) fn load(&self, index: usize) -> Option<LoadedTask> {
         let records = self.source.tasks.as_ref()?;
         let mut record = records.get(index, "a task", KEYS, self.log)?;
-        let id = record.require("id").name("id");
         if records.is_table() && !record.has("input") {
             record.error("the table has no column of input; add one, such as `text`");
             return None;
         }
+        let id = record.require("id").name("id");
         let input = input::read(&mut record, self.files);
         let tags = self.read_tags(&mut record);
         let answer = self.answer();

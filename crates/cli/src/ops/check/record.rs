@@ -46,6 +46,7 @@ pub(super) fn read(text: &str, field: &str, contract: &Contract) -> Result<Line,
     line.task.labels = Labels {
         expect: record.value("expect"),
         decision: record.text("decision"),
+        draft: None,
     };
     if let Some(expect) = &line.task.labels.expect {
         Label::parse(expect).map_err(RecordError::BadLabel)?;

@@ -1,24 +1,34 @@
 //! `init`: writes a suite that runs as it is.
+//!
+//! Each [`Start`] gives a list of new files, which are written together or not at all.
 
 mod own;
+mod tasks;
 
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use repeval_suite::{Problems, Suite};
 
+pub use self::tasks::TaskFile;
 use crate::{Error, Events, shell};
 
 pub struct InitOptions {
     pub folder: PathBuf,
-    /// Without these, the starter suite is written.
-    pub own: Option<OwnFiles>,
+    pub start: Start,
+}
+
+/// What a new suite is made from.
+pub enum Start {
+    /// Nothing: the starter suite is written.
+    Example,
+    Own(OwnFiles),
 }
 
 /// What the user has already.
 pub struct OwnFiles {
     pub schema: PathBuf,
-    pub tasks: Option<PathBuf>,
+    pub tasks: Option<TaskFile>,
 }
 
 pub struct InitSummary {
@@ -63,9 +73,9 @@ impl NewFile {
 
 pub fn init(options: InitOptions, events: &Events) -> Result<InitSummary, Error> {
     let folder = options.folder;
-    let files = match &options.own {
-        Some(own) => own::suite_files(own, &folder, events)?,
-        None => starter_files(&folder),
+    let files = match &options.start {
+        Start::Example => starter_files(&folder),
+        Start::Own(own) => own::suite_files(own, &folder, events)?,
     };
     write_new(&files, &folder)?;
     let suite = Suite::load(&folder, &repeval_suite::Options::default())
@@ -96,19 +106,32 @@ fn starter_files(folder: &Path) -> Vec<NewFile> {
 
 /// Writes nothing if any of the files exists.
 fn write_new(files: &[NewFile], folder: &Path) -> Result<(), InitError> {
+    check_free(files.iter().map(|file| file.name.as_str()), folder)?;
+    create_folder(folder)?;
     for file in files {
-        let path = folder.join(&file.name);
-        if path.symlink_metadata().is_ok() {
-            return Err(InitError::Exists(path));
-        }
-    }
-    let cannot_write = |source| InitError::Write {
-        folder: folder.to_owned(),
-        source,
-    };
-    fs::create_dir_all(folder).map_err(cannot_write)?;
-    for file in files {
-        fs::write(folder.join(&file.name), &file.bytes).map_err(cannot_write)?;
+        fs::write(folder.join(&file.name), &file.bytes).map_err(cannot_write(folder))?;
     }
     Ok(())
+}
+
+fn check_free<'a>(names: impl Iterator<Item = &'a str>, folder: &Path) -> Result<(), InitError> {
+    let mut paths = names.map(|name| folder.join(name));
+    match paths.find(|path| path.symlink_metadata().is_ok()) {
+        Some(taken) => Err(InitError::Exists(taken)),
+        None => Ok(()),
+    }
+}
+
+fn create_folder(folder: &Path) -> Result<(), InitError> {
+    fs::create_dir_all(folder).map_err(cannot_write(folder))
+}
+
+fn cannot_write(folder: &Path) -> impl FnOnce(io::Error) -> InitError {
+    let folder = folder.to_owned();
+    |source| InitError::Write { folder, source }
+}
+
+fn file_name(path: &Path) -> String {
+    let name = path.file_name().unwrap_or_default();
+    name.to_string_lossy().into_owned()
 }

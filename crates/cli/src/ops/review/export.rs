@@ -36,7 +36,7 @@ pub struct SheetSummary {
 #[derive(Debug, thiserror::Error)]
 pub enum ReviewExportError {
     #[error(
-        "{} already exists, and may hold someone's verdicts; choose another name",
+        "{} already exists, and may hold someone's work; choose another name",
         .0.display()
     )]
     Exists(PathBuf),
@@ -90,7 +90,7 @@ pub fn export_review(
     })
 }
 
-fn check_path(path: &Path) -> Result<(), ReviewExportError> {
+pub(super) fn check_path(path: &Path) -> Result<(), ReviewExportError> {
     if path.is_file() {
         return Err(ReviewExportError::Exists(path.to_owned()));
     }

@@ -49,29 +49,7 @@ fn a_contract_alone_gets_a_task_to_start_from() {
 
 #[test]
 fn a_contract_and_a_sheet_become_a_suite_that_runs_without_showing_its_labels() {
-    struct Case {
-        label_column: &'static str,
-        tasks_file: &'static str,
-    }
-    let cases = [
-        Case {
-            label_column: "expect.team",
-            tasks_file: "sheet.csv",
-        },
-        Case {
-            label_column: "Team",
-            tasks_file: "tasks.jsonl",
-        },
-        Case {
-            label_column: "Expected team",
-            tasks_file: "tasks.jsonl",
-        },
-    ];
-    for Case {
-        label_column,
-        tasks_file,
-    } in cases
-    {
+    for label_column in ["expect.team", "Team", "Expected team"] {
         let simulator = always_right();
         let project = with_contract();
         let sheet = format!(
@@ -87,7 +65,7 @@ fn a_contract_and_a_sheet_become_a_suite_that_runs_without_showing_its_labels() 
         project
             .ok("init mine --schema tool.json --tasks sheet.csv")
             .says("2 tasks");
-        assert!(project.read("mine/suite.toml").contains(tasks_file));
+        assert!(project.read("mine/suite.toml").contains("../sheet.csv"));
 
         project
             .ok("run mine --model vllm/x --out run.db")
@@ -132,11 +110,14 @@ fn a_column_is_known_for_a_label_with_a_unit_a_question_mark_or_a_nested_name() 
         .write_text("t.csv", sheet);
     project
         .ok("init mine --schema s.json --tasks t.csv")
-        .says("shows the model: claim, deadline\n")
-        .says("no task has a label for due,")
-        .says("mine/tasks.jsonl; mend them there");
+        .says("input is: claim, deadline\n")
+        .says("no task has a label for due,");
 
-    let labels =
-        r#""expect":{"amount":9.50,"urgent":true,"vendor":{"name":"Shop"},"kind":"meals"}"#;
-    assert!(project.read("mine/tasks.jsonl").contains(labels));
+    let columns = r#"
+        columns.expect.amount = "Amount (USD)"
+        columns.expect.urgent = "Urgent?"
+        columns.expect.vendor.name = "Vendor name"
+        columns.expect.kind = "Kind"
+    "#;
+    assert!(project.read("mine/suite.toml").contains(&unindent(columns)));
 }

@@ -111,7 +111,7 @@ fn a_sheet_is_never_overwritten() {
     project.write("s.csv", "mine");
     project
         .exits(2, "review export run.db -o s.csv")
-        .says("may hold someone's verdicts");
+        .says("may hold someone's work");
     assert_eq!(project.read("s.csv"), "mine");
 }
 

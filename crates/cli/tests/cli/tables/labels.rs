@@ -150,3 +150,33 @@ fn a_table_corrects_only_the_labels_that_it_has_columns_for() {
     let labels: String = project.query("SELECT expect FROM scores WHERE post_hoc AND task = '8'");
     assert_eq!(labels, r#"{"total":2,"due_date":"2026-04-03"}"#);
 }
+
+#[test]
+fn a_corrected_label_must_reach_the_place_of_an_answer_in_text() {
+    let simulator = always_right();
+    let model = model("m", &simulator, "");
+    let rest = format!(
+        "
+        variants.prose = {{ answer = 'text', answer_at = '/team' }}
+
+        [conditions.json]
+        output = 'prompt_only'
+
+        [conditions.prose]
+        output = 'prompt_only'
+        variant = 'prose'
+
+        {model}
+        "
+    );
+    let project = Project::new(&simulator, 1);
+    project.manifest("", &rest).ok(RUN);
+    project
+        .write("l.jsonl", r#"{"id": "t0", "expect": {"about": "x"}}"#)
+        .write("l.csv", "id,team,about\nt0,,x");
+    for file in ["l.jsonl", "l.csv"] {
+        project
+            .exits(2, &format!("rescore run.db --labels {file}"))
+            .says("an answer in text gives only /team");
+    }
+}

@@ -1,7 +1,12 @@
 //! Tasks as people save them: CSV, TSV, xlsx and YAML.
 
+mod drafts;
 mod labels;
+mod logs;
 mod refusals;
+mod sheets;
+mod team;
+mod workbooks;
 
 use repeval_simulator::Simulator;
 use serde_json::{Value, json};

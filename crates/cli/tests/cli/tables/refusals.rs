@@ -63,7 +63,6 @@ fn a_doubtful_list_is_refused() {
 fn a_mistake_in_the_header_is_refused() {
     refused_rows(&["id,expect.total", "1,2"]).says("no column of input");
     refused_rows(&["id,text,Text", "1,a,b"]).says("`text` and `Text` mean the same");
-    refused_rows(&["name,text", "1,a"]).says("no header row has the column `id`");
     refused_rows(&["id,text,expect.totl", "1,a,1"]).says("did you mean `total`?");
 }
 
@@ -96,8 +95,6 @@ fn yaml_whose_aliases_expand_without_measure_is_refused() {
 
 #[test]
 fn what_a_workbook_does_not_hold_is_refused() {
-    refused_workbook(include_bytes!("../../files/merged.xlsx"))
-        .says("t.xlsx:2: column `expect.code`: this cell is merged");
     refused_workbook(include_bytes!("../../files/uncomputed.xlsx"))
         .says("t.xlsx:2: column `expect.total`: the formula has no");
     refused("t.xlsx", unindent(CLEAN)).says("not an xlsx workbook");

@@ -11,7 +11,7 @@ use serde_json::Number;
 use self::dates::DateHabits;
 pub(super) use self::dates::is_date;
 use self::numbers::NumberHabits;
-pub(super) use self::words::{Allowed, flag, listed};
+pub(super) use self::words::{Allowed, flag, listed, lists_values};
 
 #[derive(Debug, PartialEq, thiserror::Error)]
 pub(super) enum SpellingError {

@@ -7,6 +7,8 @@ use serde_json::Number;
 
 use super::{SpellingError, pattern};
 
+const CURRENCY_SIGNS: [char; 5] = ['$', '€', '£', '¥', '₹'];
+
 static WITH_POINT: LazyLock<Regex> = LazyLock::new(|| number_pattern(r"\.", ","));
 static WITH_COMMA: LazyLock<Regex> = LazyLock::new(|| number_pattern(",", r"\."));
 
@@ -91,18 +93,19 @@ impl Readings {
 }
 
 fn in_parentheses(text: &str) -> Option<&str> {
+    let text = text.trim_start_matches(CURRENCY_SIGNS).trim_start();
     let inside = text.strip_prefix('(')?.strip_suffix(')')?;
     Some(inside).filter(|inside| !inside.contains('('))
 }
 
 /// Both marks are as a regular expression writes them.
 fn number_pattern(decimal_mark: &str, group_mark: &str) -> Regex {
-    let currency = "[$€£]";
+    let currency = format!("[{}]", String::from_iter(CURRENCY_SIGNS));
     let separator = format!(r"[{group_mark}'’ \u{{a0}}\u{{202f}}]");
     let grouped = format!("[1-9][0-9]{{0,2}}(?:{separator}[0-9]{{3}})+");
     let parts = [
-        "^(?<sign>[-+−]?)",
-        &format!("{currency}? ?"),
+        // The sign stands before the currency or after it.
+        &format!("^(?<start>[-+−]?{currency}? ?|{currency} ?[-+−] ?)"),
         &format!("(?<whole>[0-9]*|{grouped})"),
         &format!("(?:{decimal_mark}(?<fraction>[0-9]+))?"),
         "(?<exponent>[eE][-+]?[0-9]{1,3})?",
@@ -118,7 +121,7 @@ fn read_by(pattern: &Regex, text: &str) -> Option<Number> {
     if parts["whole"].is_empty() && fraction.is_none() {
         return None;
     }
-    let sign = if matches!(&parts["sign"], "-" | "−") {
+    let sign = if parts["start"].contains(['-', '−']) {
         "-"
     } else {
         ""

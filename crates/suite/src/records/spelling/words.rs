@@ -1,4 +1,4 @@
-//! Words for true and false, and an `enum`'s values in another case.
+//! Words for true and false, and an `enum`'s values in another spelling.
 
 use std::collections::BTreeSet;
 
@@ -50,20 +50,52 @@ pub(crate) fn flag(text: &str, allowed: Allowed<'_>) -> Option<bool> {
     }
 }
 
-/// The value of the schema's `enum` that `text` is, or else the only one it is in another case.
+/// The value of the schema's `enum` that `text` is, or else the only one that it is in another
+/// case, or with its words parted in another way.
 pub(crate) fn listed<'a>(text: &str, shape: &Shape<'a>) -> Option<&'a str> {
     let values: BTreeSet<_> = shape
         .listed_values()
         .into_iter()
         .filter_map(Value::as_str)
         .collect();
+    if values.is_empty() {
+        return None;
+    }
     if let Some(exact) = values.get(text) {
         return Some(exact);
     }
-    let mut alike = values
-        .into_iter()
-        .filter(|value| value.to_lowercase() == text.to_lowercase());
-    let first = alike.next()?;
-    let is_the_only_one = alike.next().is_none();
-    is_the_only_one.then_some(first)
+    let only_alike = |simplified: fn(&str) -> String| {
+        let wanted = simplified(text);
+        let mut alike = values.iter().filter(|value| simplified(value) == wanted);
+        let first = *alike.next()?;
+        alike.next().is_none().then_some(first)
+    };
+    let takes_other_text = !shape.of_text().all(lists_values);
+    if takes_other_text {
+        return only_alike(str::to_lowercase);
+    }
+    only_alike(str::to_lowercase).or_else(|| only_alike(run_together))
+}
+
+pub(crate) fn lists_values(schema: &Value) -> bool {
+    schema.get("enum").is_some() || schema.get("const").is_some()
+}
+
+/// `Account Access` and `account_access` come out alike, but not `A-` and `A`, nor `1-2` and `12`.
+fn run_together(text: &str) -> String {
+    let mut joined = String::new();
+    let mut separators = String::new();
+    for character in text.trim().to_lowercase().chars() {
+        if matches!(character, ' ' | '_' | '-') {
+            separators.push(character);
+            continue;
+        }
+        let parts_numbers = character.is_numeric() && !joined.ends_with(char::is_alphabetic);
+        if parts_numbers || joined.is_empty() {
+            joined += &separators;
+        }
+        separators.clear();
+        joined.push(character);
+    }
+    joined + &separators
 }

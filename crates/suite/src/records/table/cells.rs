@@ -5,7 +5,7 @@ use repeval_core::text::excerpt;
 use repeval_scorer::Shape;
 use serde_json::Value;
 
-use super::grid::Cell;
+use super::grid::{Cell, Flaw, Held};
 use crate::records::spelling::{Allowed, Habits, SpellingError, flag, listed};
 
 /// What people, R and pandas write for no value. Each may also be a real answer.
@@ -46,6 +46,8 @@ pub(super) enum CellError {
     PlaceTaken,
     #[error(transparent)]
     Spelling(#[from] SpellingError),
+    #[error(transparent)]
+    Flawed(#[from] Flaw),
 }
 
 /// The readings are tried in order, from the most certain.
@@ -54,6 +56,12 @@ pub(super) fn label(
     shape: Option<&Shape<'_>>,
     habits: Habits,
 ) -> Result<Value, CellError> {
+    let allowed = Allowed::by(shape);
+    match &cell.held {
+        Held::JsonString if allowed.text() => return Ok(cell.text.as_str().into()),
+        Held::Json(value) if is_meant_as_typed(value, allowed) => return Ok((**value).clone()),
+        _ => {}
+    }
     let text = cell.text.trim();
     if let Some(listed) = shape.and_then(|shape| listed(text, shape)) {
         return Ok(listed.into());
@@ -62,7 +70,6 @@ pub(super) fn label(
     if lowered == "null" {
         return Ok(Value::Null);
     }
-    let allowed = Allowed::by(shape);
     if NO_VALUE.contains(&lowered.as_str()) && shape.is_some_and(declares_null) {
         let text = text.to_owned();
         return Err(if allowed.text() {
@@ -71,7 +78,7 @@ pub(super) fn label(
             CellError::NullOrUnjudged(text)
         });
     }
-    if let Some(number) = &cell.number
+    if let Held::Number(number) = &cell.held
         && allowed.number()
     {
         return Ok(number.clone().into());
@@ -87,7 +94,12 @@ pub(super) fn label(
     as_spelled(text, shape, habits)
 }
 
-fn declares_null(shape: &Shape<'_>) -> bool {
+/// A number or a boolean of the wrong kind may yet be read from its text, as a cell's would be.
+fn is_meant_as_typed(value: &Value, allowed: Allowed<'_>) -> bool {
+    value.is_array() || value.is_object() || allowed.kind_of(value)
+}
+
+pub(super) fn declares_null(shape: &Shape<'_>) -> bool {
     shape.declares("null") || shape.listed_values().contains(&&Value::Null)
 }
 

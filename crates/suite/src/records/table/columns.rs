@@ -1,21 +1,22 @@
-//! What each column of a table means, by its title.
+//! A column that is read: its place in the record, and the value that it gives a row.
 
 use repeval_core::json;
 use repeval_scorer::Shape;
 use serde_json::Value;
 
-use super::Layout;
-use super::cells::{self, CellError};
-use super::grid::{Cell, Grid, Row, normalized};
-use crate::problems::{Log, Place};
-use crate::records::spelling::Habits;
+use super::cells::{self, CellError, declares_null};
+use super::grid::{Cell, Grid, Held, Row};
+use super::layout::{Layout, spelled_as};
+use crate::records::spelling::{Allowed, Habits};
 
 pub(super) struct Column<'a> {
     /// Its position in a row, from 0.
-    index: usize,
+    pub(super) index: usize,
     pub(super) title: String,
     /// The keys that lead to its place in the record.
     pub(super) path: Vec<String>,
+    /// The positions in `path` of the keys that number the items of a list.
+    pub(super) item_keys: Vec<usize>,
     role: Role<'a>,
 }
 
@@ -31,187 +32,100 @@ enum Role<'a> {
     },
 }
 
-/// Where a title puts its column. Each holds the part of the title that names the place.
-enum Meaning<'a> {
-    /// A key of the record itself.
-    Own(&'a str),
-    /// Keys below `expect`, parted by dots.
-    Label(String),
-    Tag(&'a str),
-    Input(&'a str),
-}
-
-/// The columns that have a title. `header` is the place of the row of titles.
-pub(super) fn read<'a>(
-    grid: &Grid,
-    layout: &Layout<'a>,
-    header: &Place,
-    log: &Log,
-) -> Vec<Column<'a>> {
-    let mut columns = Vec::new();
-    for (index, title) in grid.header.cells.iter().enumerate() {
-        if !title.is_blank() {
-            columns.push(Column::new(grid, index, layout));
-        } else if !grid.column(index).all(Cell::is_blank) {
-            let message = format!("column {} has no header, so it is not read", index + 1);
-            log.warn(header, message);
-        }
-    }
-    check_titles(&columns, layout, header, log);
-    columns
-}
-
-fn check_titles(columns: &[Column<'_>], layout: &Layout<'_>, header: &Place, log: &Log) {
-    for (index, column) in columns.iter().enumerate() {
-        let title = &column.title;
-        if column.is_input()
-            && let Some(keys) = layout.marked_field(title)
-        {
-            let message = format!(
-                "the column `{title}` is read as input; if it holds labels, name it `expect.{}`",
-                keys.join(".")
-            );
-            log.warn(header, message);
-        }
-        let earlier = &columns[..index];
-        if let Some(twin) = earlier.iter().find(|other| other.path == column.path) {
-            let message = format!(
-                "the columns `{}` and `{title}` mean the same; rename one",
-                twin.title
-            );
-            log.error(header, message);
-        }
-    }
-}
-
 impl<'a> Column<'a> {
-    fn new(grid: &Grid, index: usize, layout: &Layout<'a>) -> Self {
-        let title = grid.header.cells[index].text.trim();
+    pub(super) fn new(grid: &Grid, index: usize, path: Vec<String>, layout: &Layout<'a>) -> Self {
+        // The column that marks the header holds either ids or outputs.
+        let is_output = path == [layout.key] && layout.key != "id";
+        let is_text = is_output || path[0] == "input";
         let mut column = Self {
             index,
-            title: title.to_owned(),
-            path: Vec::new(),
-            role: Role::Name,
+            title: grid.title(index).to_owned(),
+            path,
+            item_keys: Vec::new(),
+            role: if is_text { Role::Text } else { Role::Name },
         };
-        match Meaning::of(title, layout) {
-            Meaning::Own(key) => {
-                column.path = vec![key.to_owned()];
-                // The column that marks the header holds either ids or outputs.
-                if key == layout.key && key != "id" {
-                    column.role = Role::Text;
-                }
-            }
-            Meaning::Label(keys) => {
-                let field = LabelField::find(&keys, layout);
-                column.path = field.path;
-                column.role = Role::Label {
-                    shape: field.shape,
-                    habits: habits_of(grid, index),
-                };
-            }
-            Meaning::Tag(name) => column.path = vec!["tags".to_owned(), normalized(name)],
-            Meaning::Input(name) => {
-                let key =
-                    spelled_as(name, layout.inputs).map_or_else(|| normalized(name), str::to_owned);
-                column.path = vec!["input".to_owned(), key];
-                column.role = Role::Text;
-            }
+        if column.is_under("expect") && !is_output {
+            column.role = Role::Label {
+                shape: column.follow_path(layout.shape.clone()),
+                habits: habits_of(grid, index),
+            };
         }
         column
     }
 
+    /// Spells each key of a label as the schema does, and notes which of them number items.
+    fn follow_path(&mut self, mut shape: Option<Shape<'a>>) -> Option<Shape<'a>> {
+        self.path.truncate(json::MAX_DEPTH);
+        for (position, key) in self.path.iter_mut().enumerate().skip(1) {
+            let parent = shape?;
+            if let Ok(item) = key.parse::<usize>()
+                && parent.declares("array")
+            {
+                *key = item.to_string();
+                self.item_keys.push(position);
+                shape = Some(parent.item(item));
+                continue;
+            }
+            if let Some(known) = spelled_as(key, &parent.property_names()) {
+                *key = known.to_owned();
+            }
+            shape = Some(parent.property(key));
+        }
+        shape
+    }
+
     /// `None` where the record gets nothing from this column.
     pub(super) fn value_in(&self, row: &Row) -> Result<Option<Value>, CellError> {
-        let blank = Cell::default();
-        let cell = row.cells.get(self.index).unwrap_or(&blank);
-        let value = match &self.role {
-            Role::Text => cell.text.as_str().into(),
-            Role::Name | Role::Label { .. } if cell.is_blank() => return Ok(None),
-            Role::Name => cell.text.trim().into(),
-            Role::Label { shape, habits } => cells::label(cell, shape.as_ref(), *habits)?,
+        let cell = row.cell(self.index);
+        let value = match (&self.role, &cell.held) {
+            (_, Held::Flawed(flaw)) => return Err(flaw.clone().into()),
+            (Role::Name, _) if cell.is_blank() => return Ok(None),
+            (Role::Text | Role::Name, Held::Json(value)) => (**value).clone(),
+            (Role::Text, _) => cell.text.as_str().into(),
+            (Role::Label { shape, .. }, Held::Json(value)) if value.is_null() => {
+                // pandas writes an empty cell as null.
+                let may_be_null = Allowed::by(shape.as_ref()).kind_of(value);
+                return Ok(may_be_null.then_some(Value::Null));
+            }
+            (Role::Label { .. }, _) if cell.is_blank() => return Ok(None),
+            (Role::Name, _) => cell.text.trim().into(),
+            (Role::Label { shape, habits }, _) => cells::label(cell, shape.as_ref(), *habits)?,
         };
         Ok(Some(value))
     }
 
-    /// For a column of labels, the keys that lead to it in `expect`.
+    /// The label that says "there is none", where the schema has a way to say so.
+    pub(super) fn label_for_nothing(&self) -> Option<Value> {
+        let Role::Label { shape, .. } = &self.role else {
+            return None;
+        };
+        match shape {
+            Some(shape) if declares_null(shape) => Some(Value::Null),
+            Some(shape) if shape.declares("array") => Some(Value::Array(Vec::new())),
+            _ => Allowed::by(shape.as_ref())
+                .kind_of(&Value::Null)
+                .then_some(Value::Null),
+        }
+    }
+
+    /// For a column of labels, the keys that lead to it in `expect`, or to the list that it is in.
     pub(super) fn label_path(&self) -> Option<Vec<String>> {
-        let (_expect, keys) = self.path.split_first()?;
-        match self.role {
-            Role::Label { .. } => Some(keys.to_vec()),
-            Role::Text | Role::Name => None,
-        }
+        let end = self.item_keys.first().copied().unwrap_or(self.path.len());
+        self.is_label().then(|| self.path[1..end].to_vec())
     }
 
-    fn is_input(&self) -> bool {
-        self.path.first().is_some_and(|key| key == "input")
-    }
-}
-
-impl<'a> Meaning<'a> {
-    fn of(title: &'a str, layout: &Layout<'a>) -> Self {
-        let normal_title = normalized(title);
-        if let Some(own) = layout
-            .own
-            .iter()
-            .find(|own| normalized(own) == normal_title)
-        {
-            return Self::Own(own);
-        }
-        let (prefix, rest) = title.split_once('.').unwrap_or((title, ""));
-        match normalized(prefix).as_str() {
-            "expect" => Self::Label(rest.to_owned()),
-            "tags" if !rest.is_empty() => Self::Tag(rest),
-            "input" if !rest.is_empty() => Self::Input(rest),
-            _ => Self::without_prefix(title, layout),
-        }
+    pub(super) fn is_label(&self) -> bool {
+        matches!(self.role, Role::Label { .. })
     }
 
-    fn without_prefix(title: &'a str, layout: &Layout<'a>) -> Self {
-        let may_be_label = layout.fields_are_labels && spelled_as(title, layout.inputs).is_none();
-        if may_be_label
-            && let Some(keys) = layout.field(title).or_else(|| layout.marked_field(title))
-        {
-            return Self::Label(keys.join("."));
-        }
-        Self::Input(title)
+    pub(super) fn is_under(&self, key: &str) -> bool {
+        self.path[0] == key
     }
 }
 
-/// The field that a column of labels is for.
-struct LabelField<'a> {
-    /// From `expect` on, with each key as the schema spells it.
-    path: Vec<String>,
-    shape: Option<Shape<'a>>,
-}
-
-impl<'a> LabelField<'a> {
-    fn find(dotted_keys: &str, layout: &Layout<'a>) -> Self {
-        let mut path = vec!["expect".to_owned()];
-        let mut shape = layout.shape.clone();
-        let keys = dotted_keys.split('.').map(str::trim);
-        for key in keys.filter(|key| !key.is_empty()).take(json::MAX_DEPTH) {
-            let known = shape
-                .as_ref()
-                .map(Shape::property_names)
-                .unwrap_or_default();
-            let key = spelled_as(key, &known).unwrap_or(key);
-            shape = shape.map(|shape| shape.property(key));
-            path.push(key.to_owned());
-        }
-        Self { path, shape }
-    }
-}
-
-/// A cell that a spreadsheet holds as a number shows nothing of how people write one.
+/// A cell that is held as a number shows nothing of how people write one.
 fn habits_of(grid: &Grid, index: usize) -> Habits {
-    let typed = grid.column(index).filter(|cell| cell.number.is_none());
-    Habits::of(typed.map(|cell| cell.text.as_str()), grid.has_semicolons)
-}
-
-/// The one of `known` that `given` is, or else the first that differs only in case and separators.
-fn spelled_as<'a>(given: &str, known: &'a [impl AsRef<str>]) -> Option<&'a str> {
-    let loose = |name: &str| normalized(name).replace(['_', '-'], "");
-    let mut names = known.iter().map(AsRef::as_ref);
-    let exact = names.clone().find(|name| *name == given.trim());
-    exact.or_else(|| names.find(|name| loose(name) == loose(given)))
+    let is_typed = |cell: &&Cell| matches!(cell.held, Held::AsTyped | Held::JsonString);
+    let typed = grid.column(index).filter(is_typed);
+    Habits::of(typed.map(|cell| cell.text.as_str()), grid.has_semicolons())
 }

@@ -2,20 +2,20 @@
 
 use csv::StringRecord;
 
-use super::grid::{Cell, Grid, MAX_TITLE_ROWS, Row, no_header};
+use super::Layout;
+use super::grid::{Cell, Grid, Origin, Row};
+use super::header::{self, MAX_TITLE_ROWS};
 use crate::problems::LineMistake;
 
-/// Of two that give the header as many cells, the later one is taken.
+/// Of two that give as good a header, the later one is taken.
 const DELIMITERS: [u8; 4] = *b"|\t;,";
-/// Empty rows are counted here, though not among a grid's title rows.
-const MAX_ROWS_SEARCHED: usize = 2 * MAX_TITLE_ROWS;
 /// Read after the text. If it is not a row of its own, a quote was left open.
 const END_MARK: &str = "\u{1}end";
 
-/// `key` is the column by which the header is known.
-pub(crate) fn read(text: &str, key: &str) -> Result<Grid, LineMistake> {
-    let text = with_plain_line_breaks(text) + "\n" + END_MARK;
-    let delimiter = find_delimiter(&text, key).ok_or_else(|| no_header(key))?;
+pub(crate) fn read(text: &str, layout: &Layout<'_>) -> Result<Grid, LineMistake> {
+    let text = with_plain_line_breaks(text);
+    let delimiter = find_delimiter(&text, layout).ok_or_else(|| header::not_found(layout))?;
+    let text = text + "\n" + END_MARK;
     let mut rows: Vec<_> = read_rows(&text, delimiter).collect();
     let last = rows.pop();
     if let Some(last) = last
@@ -24,9 +24,10 @@ pub(crate) fn read(text: &str, key: &str) -> Result<Grid, LineMistake> {
         let message = "a quote in this row is never closed; close it, or double it if it is text";
         return Err(LineMistake::new(last.number, message));
     }
-    let mut grid = Grid::of(rows, key).ok_or_else(|| no_header(key))?;
-    grid.has_semicolons = delimiter == b';';
-    Ok(grid)
+    let header = header::find(&rows, layout).ok_or_else(|| header::not_found(layout))?;
+    let has_semicolons = delimiter == b';';
+    let origin = Origin::Delimited { has_semicolons };
+    Ok(Grid::of(rows, header.index, origin))
 }
 
 /// A lone carriage return is a line break only in a file that has no other kind.
@@ -38,26 +39,24 @@ fn with_plain_line_breaks(text: &str) -> String {
     }
 }
 
-/// The one that gives the widest header.
-fn find_delimiter(text: &str, key: &str) -> Option<u8> {
-    let candidates = match stated_delimiter(text) {
-        Some(stated) => vec![stated],
-        None => DELIMITERS.to_vec(),
-    };
-    let mut best = None;
-    let mut best_width = 0;
-    for delimiter in candidates {
-        let header = read_rows(text, delimiter)
-            .take(MAX_ROWS_SEARCHED)
-            .find(|row| row.has_title(key));
-        if let Some(header) = header
-            && header.cells.len() >= best_width
-        {
-            best = Some(delimiter);
-            best_width = header.cells.len();
-        }
+/// The one that gives the header the most known titles, and then the most cells.
+fn find_delimiter(text: &str, layout: &Layout<'_>) -> Option<u8> {
+    if let Some(stated) = stated_delimiter(text) {
+        return Some(stated);
     }
-    best
+    let merit = |delimiter| {
+        let rows: Vec<_> = read_rows(text, delimiter).take(MAX_TITLE_ROWS).collect();
+        let header = header::find(&rows, layout)?;
+        let widths = rows[header.index..].iter().map(|row| row.cells.len());
+        let mut width = rows[header.index].cells.len();
+        if header.known == 0 {
+            // It may be a line of text that happens to hold the character.
+            width = width.min(header::median(widths));
+        }
+        Some((header.known, width))
+    };
+    let best = DELIMITERS.into_iter().max_by_key(|each| merit(*each));
+    best.filter(|best| merit(*best).is_some())
 }
 
 /// Excel takes it from a first line such as `sep=;`.
@@ -67,6 +66,7 @@ fn stated_delimiter(text: &str) -> Option<u8> {
     stated.filter(u8::is_ascii)
 }
 
+/// Without the empty ones, and without a line that states the separator.
 fn read_rows(text: &str, delimiter: u8) -> impl Iterator<Item = Row> {
     let reader = csv::ReaderBuilder::new()
         .has_headers(false)
@@ -74,17 +74,18 @@ fn read_rows(text: &str, delimiter: u8) -> impl Iterator<Item = Row> {
         .delimiter(delimiter)
         .from_reader(text.as_bytes());
     let mut lines_inside_cells = 0;
-    reader.into_records().flatten().map(move |record| {
+    let rows = reader.into_records().flatten().map(move |record| {
         let number = first_line_of(&record, text);
         let shown_number = number.saturating_sub(lines_inside_cells);
         lines_inside_cells += record.as_slice().matches('\n').count();
         let cells = record.iter().map(|text| Cell::of_text(text.to_owned()));
         Row {
-            number,
             shown_number,
-            cells: cells.collect(),
+            ..Row::new(number, cells.collect())
         }
-    })
+    });
+    let lines_before_table = usize::from(stated_delimiter(text).is_some());
+    rows.skip(lines_before_table).filter(|row| !row.is_blank())
 }
 
 fn first_line_of(record: &StringRecord, text: &str) -> usize {

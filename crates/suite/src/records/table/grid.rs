@@ -1,20 +1,24 @@
 //! A table as a header and rows of cells, whichever file it came from.
 
-use serde_json::Number;
-
-use crate::problems::LineMistake;
-
-/// Titles and notes may stand above the header, in so many rows.
-pub(super) const MAX_TITLE_ROWS: usize = 50;
+use calamine::CellErrorType;
+use serde_json::{Number, Value};
 
 pub(crate) struct Grid {
     pub(super) header: Row,
     /// Without the empty ones.
     pub(super) rows: Vec<Row>,
-    /// Whether semicolons part the cells, which hints at decimal commas.
-    pub(super) has_semicolons: bool,
+    pub(super) origin: Origin,
     /// Of the file as a whole.
     pub(super) warning: Option<String>,
+}
+
+pub(super) enum Origin {
+    /// Semicolons between the cells hint at decimal commas.
+    Delimited { has_semicolons: bool },
+    /// `sheet` is set where the workbook has several.
+    Workbook { sheet: Option<String> },
+    /// Records of JSON or YAML, with the dotted path of each value as its title.
+    Objects,
 }
 
 pub(super) struct Row {
@@ -23,42 +27,107 @@ pub(super) struct Row {
     /// The row that a spreadsheet shows it in.
     pub(super) shown_number: usize,
     pub(super) cells: Vec<Cell>,
+    /// One of its cells is merged with the one above.
+    pub(super) is_joined_upwards: bool,
 }
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Cell {
     pub(super) text: String,
-    /// Its value, where a spreadsheet holds it as a number.
-    pub(super) number: Option<Number>,
+    pub(super) held: Held,
 }
 
+/// What the file says of a cell, beyond its text.
+#[derive(Clone, Debug, Default)]
+pub(super) enum Held {
+    #[default]
+    AsTyped,
+    /// A spreadsheet holds it as a number.
+    Number(Number),
+    JsonString,
+    /// Any other value of JSON.
+    Json(Box<Value>),
+    Flawed(Flaw),
+}
+
+/// Why a workbook's cell cannot be read. It does no harm in a column or a row that is passed over.
+#[derive(Clone, Debug, thiserror::Error)]
+pub(super) enum Flaw {
+    #[error("this cell is merged with its neighbour; unmerge them, and fill in each")]
+    MergedAcross,
+    #[error("the formula gave {0}; mend it")]
+    FailedFormula(CellErrorType),
+    #[error("the formula has no stored result; open the workbook in a spreadsheet and save it")]
+    UncomputedFormula,
+}
+
+static BLANK: Cell = Cell {
+    text: String::new(),
+    held: Held::AsTyped,
+};
+
 impl Grid {
-    /// The header is the first row that has the column `key`.
-    pub(super) fn of(mut rows: Vec<Row>, key: &str) -> Option<Self> {
-        rows.retain(|row| !row.cells.iter().all(Cell::is_blank));
-        let title_rows = rows
-            .iter()
-            .take(MAX_TITLE_ROWS)
-            .position(|row| row.has_title(key))?;
-        rows.drain(..title_rows);
+    /// What stands above the header, which is the row of that index, is dropped.
+    pub(super) fn of(mut rows: Vec<Row>, header_index: usize, origin: Origin) -> Self {
+        rows.drain(..header_index);
         let header = rows.remove(0);
         // Files that were joined repeat their header.
         rows.retain(|row| !row.texts().eq(header.texts()));
-        Some(Self {
+        Self {
             header,
             rows,
-            has_semicolons: false,
+            origin,
             warning: None,
-        })
+        }
     }
 
-    /// The cells below the header in the column of that index. A short row has none.
+    /// Each title that is not blank, with the index of its column.
+    pub(super) fn titles(&self) -> impl Iterator<Item = (usize, &str)> {
+        let titles = self.header.texts().map(str::trim).enumerate();
+        titles.filter(|(_, title)| !title.is_empty())
+    }
+
+    pub(super) fn title(&self, index: usize) -> &str {
+        self.header.cell(index).text.trim()
+    }
+
+    /// The cells below the header in the column of that index.
     pub(super) fn column(&self, index: usize) -> impl Iterator<Item = &Cell> {
-        self.rows.iter().filter_map(move |row| row.cells.get(index))
+        self.rows.iter().map(move |row| row.cell(index))
+    }
+
+    pub(super) fn is_of_objects(&self) -> bool {
+        matches!(self.origin, Origin::Objects)
+    }
+
+    pub(super) fn has_semicolons(&self) -> bool {
+        matches!(self.origin, Origin::Delimited { has_semicolons } if has_semicolons)
     }
 }
 
 impl Row {
+    pub(super) fn new(number: usize, cells: Vec<Cell>) -> Self {
+        Self {
+            number,
+            shown_number: number,
+            cells,
+            is_joined_upwards: false,
+        }
+    }
+
+    /// A short row has blank cells at its end.
+    pub(super) fn cell(&self, index: usize) -> &Cell {
+        self.cells.get(index).unwrap_or(&BLANK)
+    }
+
+    pub(super) fn filled(&self) -> impl Iterator<Item = &Cell> {
+        self.cells.iter().filter(|cell| !cell.is_blank())
+    }
+
+    pub(super) fn is_blank(&self) -> bool {
+        self.filled().next().is_none()
+    }
+
     pub(super) fn has_title(&self, key: &str) -> bool {
         let key = normalized(key);
         self.texts().any(|text| normalized(text) == key)
@@ -71,11 +140,19 @@ impl Row {
 
 impl Cell {
     pub(super) fn of_text(text: String) -> Self {
-        Self { text, number: None }
+        Self {
+            text,
+            held: Held::AsTyped,
+        }
     }
 
+    /// A formula without a result is not blank, though it shows nothing.
     pub(super) fn is_blank(&self) -> bool {
-        self.text.trim().is_empty()
+        let is_formula = matches!(
+            self.held,
+            Held::Flawed(Flaw::FailedFormula(_) | Flaw::UncomputedFormula)
+        );
+        self.text.trim().is_empty() && !is_formula
     }
 }
 
@@ -87,10 +164,4 @@ pub(super) fn normalized(title: &str) -> String {
         .filter(|word| !word.is_empty())
         .collect();
     words.join("_").to_lowercase()
-}
-
-pub(super) fn no_header(key: &str) -> LineMistake {
-    LineMistake::at_start(format!(
-        "no header row has the column `{key}`; add one, or rename the column that serves as it"
-    ))
 }

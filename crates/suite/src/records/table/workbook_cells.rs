@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use calamine::{DataRef, ExcelDateTime};
 
-use super::grid::Cell;
+use super::grid::{Cell, Held};
 
 /// The day numbers up to the end of the year 9999.
 const DATES: Range<f64> = 0.0..2_958_466.0;
@@ -33,7 +33,7 @@ fn text_cell(text: &str) -> Cell {
 
 fn number_cell(value: f64, format: &str) -> Cell {
     let digits = rounded(value);
-    let number = digits.parse().ok();
+    let held = digits.parse().map_or(Held::AsTyped, Held::Number);
     // A format such as `00000` keeps the leading zeros of an id or a postal code.
     let is_padded = format.bytes().all(|byte| byte == b'0') && value >= 0.0;
     let text = if format.ends_with('%') {
@@ -44,7 +44,7 @@ fn number_cell(value: f64, format: &str) -> Cell {
     } else {
         digits
     };
-    Cell { text, number }
+    Cell { text, held }
 }
 
 /// A spreadsheet shows 15 digits, so that 0.1 + 0.2 is 0.3 there.

@@ -17,6 +17,7 @@ mod report;
 mod rescore;
 mod resume;
 mod review;
+mod review_draft;
 mod run;
 mod schema;
 mod show;

@@ -9,15 +9,17 @@ use repeval_core::text::count;
 use repeval_core::{Cause, Reviewer, ReviewerKind};
 use repeval_report::Origin;
 
+use super::review_draft;
 use crate::exit::{CommandResult, Exit};
 use crate::flags::{RunName, word};
 use crate::{console, live, results};
 
-/// Have outputs reviewed blind, in a spreadsheet, and score the run by the reviews
+/// Have outputs reviewed blind in a spreadsheet, or corrected there to become labels
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  \
     repeval review export latest --sample 50 -o sheet.csv\n  \
-    repeval review import latest sheet.csv --reviewer first --kind person")]
+    repeval review import latest sheet.csv --reviewer first --kind person\n  \
+    repeval review draft latest -o labels.csv")]
 pub(super) struct Flags {
     #[command(subcommand)]
     action: Action,
@@ -27,6 +29,7 @@ pub(super) struct Flags {
 enum Action {
     Export(ExportFlags),
     Import(ImportFlags),
+    Draft(review_draft::Flags),
 }
 
 /// Write a sheet of outputs, shuffled, without model, condition, label or verdict
@@ -97,6 +100,7 @@ pub(super) fn execute(flags: Flags) -> CommandResult {
     match flags.action {
         Action::Export(flags) => export(flags),
         Action::Import(flags) => import(flags),
+        Action::Draft(flags) => review_draft::execute(flags),
     }
 }
 

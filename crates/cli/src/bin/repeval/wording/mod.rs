@@ -4,6 +4,7 @@ pub(crate) mod fit;
 mod go_on;
 mod notes;
 mod stops;
+mod survey;
 mod warnings;
 
 pub(crate) use go_on::GoOn;

@@ -1,16 +1,21 @@
 //! Words each note.
 
+use std::path::Path;
+
 use repeval::event::Note;
 use repeval::shell;
 use repeval_core::text::count;
 
 pub(crate) fn note(note: Note) -> String {
     match note {
-        Note::ColumnsBecameLabels(columns) => format!(
-            "These columns are named like the schema's fields, so they became labels: {}",
-            columns.join(", ")
-        ),
-        Note::PromptShows(inputs) => format!("The prompt shows the model: {}", inputs.join(", ")),
+        Note::Surveyed(survey) => super::survey::survey(&survey),
+        Note::TasksStayIn { tasks, note } => {
+            let mut text = format!("Each run reads {}; mend tasks there.", tasks.display());
+            if let Some(name) = note.as_deref().and_then(Path::file_name) {
+                text += &format!(" Keep {} beside it, which allows that.", name.display());
+            }
+            text
+        }
         Note::TasksCopiedTo(path) => format!(
             "Runs read the suite's own copy of the tasks, {}; mend them there.",
             path.display()

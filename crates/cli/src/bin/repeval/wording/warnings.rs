@@ -16,7 +16,7 @@ pub(crate) fn warning(warning: Warning) -> String {
         Warning::Ladder(warning) => warning,
         Warning::UnlabelledFields(fields) => format!(
             "no task has a label for {}, so any value passes there; if a column holds one, name \
-             it like expect.{}",
+             it in suite.toml, as in columns.expect.{} = \"COLUMN\"",
             excerpt(&fields.join(", "), MOST_LISTED_CHARACTERS),
             fields[0]
         ),
