@@ -8,13 +8,15 @@ use crate::ops;
 use crate::output::OutputError;
 use crate::runs::{ClaimError, LocateError};
 use crate::scorings::UndeclaredDecision;
-use crate::suite::CapabilitiesError;
+use crate::suite::{CapabilitiesError, UnrelatedRun};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     // From the other crates.
     #[error(transparent)]
     Suite(#[from] repeval_suite::Problems),
+    #[error(transparent)]
+    Subset(#[from] repeval_suite::SubsetError),
     #[error(transparent)]
     Storage(#[from] repeval_storage::Error),
     #[error(transparent)]
@@ -45,6 +47,8 @@ pub enum Error {
     Output(#[from] OutputError),
     #[error(transparent)]
     UndeclaredDecision(#[from] UndeclaredDecision),
+    #[error(transparent)]
+    UnrelatedRun(UnrelatedRun),
 
     // From one command.
     #[error(transparent)]

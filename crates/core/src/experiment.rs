@@ -8,7 +8,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use crate::{
-    Limits, Model, Platform, ReplyForm, Sampling, SamplingChanges, SheetSettings, Tool, ToolCalling,
+    Limits, Model, Platform, ReplyForm, Sampling, SamplingChanges, SheetSettings, Subset, Tool,
+    ToolCalling,
 };
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -20,7 +21,8 @@ pub struct Experiment {
     pub max_turns: u32,
     /// Whether each cell is first tried on the dev tasks.
     pub preflight: bool,
-    /// `--limit`: only so many tasks of each family were taken.
+    /// `--limit`: only so many tasks of each family were taken. Old runs have it without a
+    /// `subset`, so ask [`is_subset`](Self::is_subset).
     pub task_limit: Option<usize>,
     pub limits: Limits,
     pub models: Vec<Model>,
@@ -30,6 +32,9 @@ pub struct Experiment {
     pub families: Vec<Family>,
     pub tools: Vec<Tool>,
     pub skipped_tasks: Vec<SkippedTask>,
+    /// Only `cells` is narrowed by it. The other lists stay whole, since trial ids depend on them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub subset: Option<Subset>,
 }
 
 /// A task that was left out, as its family allows, because its schema cannot be compiled.

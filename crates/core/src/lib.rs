@@ -28,6 +28,7 @@ mod reply_form;
 mod sampling;
 mod score;
 mod sheet;
+mod subset;
 mod task;
 pub mod text;
 mod tool;
@@ -63,6 +64,7 @@ pub use reply_form::{DEFAULT_REPAIR_PROMPT, ReplyForm, ToolCalling};
 pub use sampling::{Sampling, SamplingChanges, Setting};
 pub use score::{FieldCount, FieldTally, Score, Status, Verdict, Verdicts};
 pub use sheet::{Blank, ColumnMapping, SheetSettings};
+pub use subset::{Choice, FailedIn, Portion, Subset};
 pub use task::{Extras, Labels, PlannedTrial, Prompt, Schema, Setup, Split, Task};
 pub use tool::{
     ANSWER_TOOL, Command, Function, Gate, GateStep, Sandbox, Tool, ToolKind, ToolRecord, ToolSpec,

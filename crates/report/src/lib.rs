@@ -43,7 +43,7 @@ mod wording;
 pub use answer::{Answer, AnswerFormat, Flat};
 pub use changes::changes;
 pub use check::CheckReport;
-pub use compare::{CompareGates, Comparison, Question, Side};
+pub use compare::{CompareGates, Comparison, Failures, Question, Side};
 pub use document::{Block, Cell, Document, Table};
 pub use error::Error;
 pub use export::{ExportFormat, ExportTable, export};

@@ -12,6 +12,7 @@
 //! | `schemas`, `templates` | the files that a family names |
 //! | `lint` | where labels, schemas and the verifier do not fit one another |
 //! | `plan` | the trials, their identities and their order |
+//! | `subset` | a loaded suite → some of its cells and tasks |
 //! | `standalone` | files that a command reads outside any suite |
 //! | `records` | JSON, YAML and tables → records |
 //! | `files` | bytes and text from the disk |
@@ -27,6 +28,7 @@ mod problems;
 mod records;
 mod schemas;
 mod standalone;
+mod subset;
 mod suite;
 mod tasks;
 mod templates;
@@ -47,5 +49,6 @@ pub use standalone::survey::{Survey, survey_tasks};
 pub use standalone::verdicts::{
     LabelledOutput, SheetRow, load_labelled_outputs, load_review_sheet,
 };
+pub use subset::{FailedTasks, Narrowing, SubsetError};
 pub use suite::{Options, RenderedTask, SchemaUse, Suite, SuiteModels, load_models, load_name};
 pub use verifier::{LoadedVerifier, VerifierPlaces, load_verifier};

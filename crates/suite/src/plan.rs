@@ -5,7 +5,13 @@ use rand::{Rng, SeedableRng};
 use repeval_core::identity::{CellHash, Fingerprint, cell_hashes, trial_id};
 use repeval_core::{Experiment, PlannedTrial, Verifier};
 
-pub(crate) const MAX_TRIALS: u64 = 50_000_000;
+use crate::subset::Candidate;
+
+const MAX_TRIALS: u64 = 50_000_000;
+
+#[derive(Debug, thiserror::Error)]
+#[error("the plan has {0} trials, and a run holds {MAX_TRIALS}; lower `repeats`")]
+pub struct TooManyTrials(u64);
 
 /// Some of a suite's tasks.
 #[derive(Default)]
@@ -14,6 +20,35 @@ pub(crate) struct Selection {
     pub(crate) indexes: Vec<usize>,
     /// Task by task, one for each condition.
     pub(crate) fingerprints: Vec<Fingerprint>,
+    /// One for each task if the suite is to be narrowed, and otherwise none.
+    pub(crate) candidates: Vec<Candidate>,
+}
+
+impl Selection {
+    /// `index` is the task's in the suite.
+    pub(crate) fn has(&self, index: usize) -> bool {
+        self.indexes.binary_search(&index).is_ok()
+    }
+
+    /// Keeps only the tasks at `places`, which are in order.
+    pub(crate) fn keep(&mut self, places: &[usize]) {
+        let conditions = self.fingerprints.len() / self.indexes.len().max(1);
+        let mut kept = Self::default();
+        for &place in places {
+            kept.indexes.push(self.indexes[place]);
+            kept.fingerprints
+                .extend(&self.fingerprints[place * conditions..][..conditions]);
+            kept.candidates.push(self.candidates[place].clone());
+        }
+        *self = kept;
+    }
+}
+
+pub(crate) fn check_size(trials: u64) -> Result<(), TooManyTrials> {
+    if trials > MAX_TRIALS {
+        return Err(TooManyTrials(trials));
+    }
+    Ok(())
 }
 
 /// Each task of `selection` in each cell, `repeats` times, in the order that the seed gives.

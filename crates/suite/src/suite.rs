@@ -1,5 +1,6 @@
 //! A suite, loaded and checked from its manifest to its last task.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -14,7 +15,7 @@ use crate::lint::Coverage;
 use crate::manifest::families::FamilySource;
 use crate::manifest::model_choice::chosen_models;
 use crate::manifest::{self, Manifest};
-use crate::plan::{self, MAX_TRIALS, Selection};
+use crate::plan::{self, Selection};
 use crate::problems::{Log, Place};
 use crate::tasks::TaskLoader;
 use crate::tasks::scan::{OwnSchema, Scan};
@@ -29,8 +30,10 @@ pub struct Options {
     /// As given to `--model`. Without any, all of the manifest's are run.
     pub models: Vec<String>,
     pub repeats: Option<u32>,
-    /// The first so many tasks of each family.
+    /// The first so many tasks of each family, which a [`Narrowing`](crate::Narrowing) takes.
     pub limit: Option<usize>,
+    /// Keep what a `Narrowing` needs to know of each task.
+    pub will_narrow: bool,
     pub allow_outside_files: bool,
     /// Also warn of choices that may well be deliberate.
     pub advise: bool,
@@ -45,11 +48,11 @@ pub struct Suite {
     files: Files,
     families: Vec<FamilySource>,
     /// The tasks to run.
-    planned: Selection,
+    pub(crate) planned: Selection,
     /// The tasks that a preflight tries.
-    dev: Selection,
+    pub(crate) dev: Selection,
     /// The schemas that those tasks have in place of their family's.
-    own_schemas: Vec<OwnSchema>,
+    pub(crate) own_schemas: Vec<OwnSchema>,
 }
 
 /// A schema, and the names of the families that use it.
@@ -141,7 +144,10 @@ impl Suite {
     /// Each schema that a cell judges by, with the families that use it.
     pub fn schemas_of(&self, cell: usize) -> Vec<SchemaUse<'_>> {
         let condition = self.experiment.cells[cell].condition;
-        let of_families = self.families.iter().filter_map(|source| {
+        let unused = self.families_left_out();
+        let families = self.families.iter();
+        let in_use = families.filter(|source| !unused.contains(source.name()));
+        let of_families = in_use.filter_map(|source| {
             let contract = source.contract(condition)?;
             Some((source.name(), contract.schema()))
         });
@@ -187,6 +193,18 @@ impl Suite {
         let preflight = plan::trials(experiment, verifier, &self.dev, preflight_repeats);
         let planned = plan::trials(experiment, verifier, &self.planned, experiment.repeats);
         preflight.chain(planned)
+    }
+
+    /// Those of which a subset has no task.
+    fn families_left_out(&self) -> BTreeSet<&str> {
+        if self.experiment.subset.is_none() {
+            return BTreeSet::new();
+        }
+        let mut names: BTreeSet<&str> = self.families.iter().map(FamilySource::name).collect();
+        for task in self.planned.candidates.iter().chain(&self.dev.candidates) {
+            names.remove(task.family.as_str());
+        }
+        names
     }
 
     fn load_task(&self, mut index: usize) -> Option<RenderedTask> {
@@ -236,6 +254,7 @@ impl Suite {
             files: &files,
             scorer: scorer.as_ref(),
             advise: options.advise,
+            will_narrow: options.will_narrow,
             log,
         };
         let verifier = verifier.cloned().unwrap_or_default();
@@ -257,22 +276,18 @@ impl Suite {
             dev: found.dev,
             own_schemas: found.own_schemas,
         };
-        suite.check_whole(&source.place, log);
+        suite.check_whole(options, &source.place, log);
         Some(suite)
     }
 
     /// What can be checked only once every family has been read.
-    fn check_whole(&self, manifest: &Place, log: &Log) {
+    fn check_whole(&self, options: &Options, manifest: &Place, log: &Log) {
         if self.experiment.preflight && self.dev.indexes.is_empty() {
             let message = "`preflight` needs tasks to try: give some \"split\": \"dev\"";
             log.error(manifest, message);
         }
-        let trials = self.trial_count();
-        if trials > MAX_TRIALS {
-            let message = format!(
-                "the plan has {trials} trials, and a run holds {MAX_TRIALS}; lower `repeats`"
-            );
-            log.error(manifest, message);
+        if !options.will_narrow {
+            log.check(manifest, plan::check_size(self.trial_count()));
         }
     }
 }

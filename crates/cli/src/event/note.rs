@@ -16,6 +16,13 @@ pub enum Note {
     TasksCopiedTo(PathBuf),
 
     // Making calls.
+    /// What `--failed-in` found: so many of the tasks that these cells tried did not succeed.
+    FailedTasks {
+        run: PathBuf,
+        failed: usize,
+        tried: usize,
+        cells: Vec<String>,
+    },
     LoadingModel(String),
     Running {
         run: PathBuf,

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use repeval_core::Platform;
+use repeval_core::{Platform, Shard};
 use repeval_suite::Problem;
 
 use crate::ops::{Doubt, MissingShards, MovedModel};
@@ -41,6 +41,16 @@ pub enum Warning {
     UnfinishedRun {
         pending: u64,
     },
+
+    // Subsets.
+    /// What to know of a run that covers a part of its suite, in words.
+    Subset(String),
+    /// `--failed-in` found these, each as `FAMILY/ID`, which the suite lacks.
+    FailedTasksGone(Vec<String>),
+    PendingCountAsFailed {
+        pending: u64,
+    },
+    FailuresOfShard(Shard),
 
     // Making calls.
     /// The limit on open files does not allow the concurrency that was wanted.

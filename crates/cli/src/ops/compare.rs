@@ -74,8 +74,8 @@ fn answer<A: Answer>(
     } else {
         &runs::snapshot(&new_path, events)?
     };
-    let base = side(&options.base, &base_run)?;
-    let new = side(&options.new, new_run)?;
+    let base = options.base.side_of(&base_run)?;
+    let new = options.new.side_of(new_run)?;
 
     let answer = compute(&base, &new)?;
     output::write_verdict(path, writer, &answer.render(format)?)?;
@@ -83,18 +83,26 @@ fn answer<A: Answer>(
     if !is_one_run || new.scoring.id != base.scoring.id {
         mention_later_scoring(&new, events)?;
     }
+    if matches!(format, AnswerFormat::Csv | AnswerFormat::Jsonl) {
+        runs::mention_subset(&base_run, events);
+        if !is_one_run {
+            runs::mention_subset(new_run, events);
+        }
+    }
     Ok(answer)
 }
 
-fn side<'a>(selector: &Selector, run: &'a RunFile) -> Result<Side<'a>, Error> {
-    Ok(Side {
-        run,
-        scoring: runs::find_scoring(run, selector.scoring.as_deref())?,
-        filter: selector.filter.clone(),
-    })
+impl Selector {
+    pub(crate) fn side_of<'a>(&self, run: &'a RunFile) -> Result<Side<'a>, Error> {
+        Ok(Side {
+            run,
+            scoring: runs::find_scoring(run, self.scoring.as_deref())?,
+            filter: self.filter.clone(),
+        })
+    }
 }
 
-fn mention_later_scoring(side: &Side<'_>, events: &Events) -> Result<(), Error> {
+pub(crate) fn mention_later_scoring(side: &Side<'_>, events: &Events) -> Result<(), Error> {
     let latest = side.run.latest_scoring()?;
     if latest.id != side.scoring.id {
         events.note(Note::LaterScoringOfSide {

@@ -66,6 +66,7 @@ pub fn export(
     if pending > 0 {
         events.warn(Warning::UnfinishedRun { pending });
     }
+    runs::mention_subset(&run, events);
     let view = View {
         by: options.by,
         metric: options.metric,

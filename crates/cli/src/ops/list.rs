@@ -1,8 +1,9 @@
 //! `list`: the runs in a folder.
 
 use std::path::Path;
+use std::sync::Arc;
 
-use repeval_core::Spending;
+use repeval_core::{Experiment, Spending};
 use repeval_storage::Counts;
 
 use crate::event::Warning;
@@ -14,6 +15,7 @@ pub struct ListedRun {
     pub counts: Counts,
     pub spending: Spending,
     pub scorings: Vec<String>,
+    pub experiment: Arc<Experiment>,
 }
 
 /// The oldest comes first. A run that cannot be read is a warning, so that it hides no other.
@@ -39,5 +41,6 @@ fn read(path: &Path, events: &Events) -> repeval_storage::Result<ListedRun> {
         counts,
         spending: run.spending()?,
         scorings: scorings.into_iter().map(|scoring| scoring.name).collect(),
+        experiment: run.experiment.clone(),
     })
 }

@@ -20,6 +20,7 @@ mod show;
 mod validate;
 
 pub use check::{CheckError, CheckOptions, CheckSummary, Doubt, RecordError, check};
+pub(crate) use compare::mention_later_scoring;
 pub use compare::{CompareOptions, Selector, compare, plan};
 pub use export::{ExportError, ExportOptions, export};
 pub use history::{HistoryError, HistoryOptions, history};

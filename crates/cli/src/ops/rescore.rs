@@ -158,8 +158,8 @@ fn load_labels(
         }
         Ok::<_, Error>(())
     })?;
-    // Under `--limit`, the file has tasks that the run lacks.
-    let allow_others = run.experiment.task_limit.is_some();
+    // Of a subset, the file has tasks that the run lacks.
+    let allow_others = run.experiment.is_subset();
     let loaded = repeval_suite::load_labels(path, family, &stored, verifier, allow_others)?;
     events.warn_of(&loaded.warnings);
     Ok(loaded.value)

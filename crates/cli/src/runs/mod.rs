@@ -11,7 +11,7 @@ pub use locate::LocateError;
 
 pub(crate) use claim::claim;
 pub(crate) use locate::{is_same_file, locate, run_files};
-pub(crate) use open::{LockedRun, open_to_read, open_to_write, snapshot};
+pub(crate) use open::{LockedRun, mention_subset, open_to_read, open_to_write, snapshot};
 pub(crate) use scoring::{choose_scoring, find_scoring, mention_later_scoring};
 pub(crate) use sources::find_sources;
 

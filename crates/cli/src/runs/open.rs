@@ -35,3 +35,10 @@ pub(crate) fn open_to_write(path: &Path, events: &Events) -> Result<LockedRun> {
 pub(crate) fn snapshot(path: &Path, events: &Events) -> Result<RunFile> {
     open_to_read(path, events)?.snapshot()
 }
+
+/// For a table, which has no place of its own to say so.
+pub(crate) fn mention_subset(run: &RunFile, events: &Events) {
+    for note in run.experiment.subset_notes(&run.name()) {
+        events.warn(Warning::Subset(note));
+    }
+}

@@ -3,18 +3,21 @@
 mod capabilities;
 mod fit;
 mod fixtures;
+mod subset;
 
 use std::path::{Path, PathBuf};
 
-use repeval_core::FrozenFile;
+use repeval_core::{Choice, FrozenFile};
 use repeval_scorer::Contract;
 use repeval_suite::{Contents, Suite};
 
+use crate::ops::Selector;
 use crate::{Error, Events};
 
 pub use capabilities::{CAPABILITIES_FILE, CapabilitiesError};
 pub use fit::Fit;
 pub use fixtures::{FixtureFailure, FixtureGap, Fixtures};
+pub use subset::UnrelatedRun;
 
 pub(crate) use capabilities::read_capabilities;
 pub(crate) use fixtures::run_fixtures;
@@ -29,6 +32,9 @@ pub struct SuiteOptions {
     pub repeats: Option<u32>,
     /// Only so many tasks of each family are taken.
     pub limit: Option<usize>,
+    pub choice: Choice,
+    /// Only the tasks that did not succeed there are taken.
+    pub failed_in: Option<Selector>,
     /// The probes that settle `output = "auto"`.
     pub capabilities: Option<PathBuf>,
     pub allow_outside_files: bool,
@@ -46,16 +52,23 @@ pub(crate) fn load(
     advice: Advice,
     events: &Events,
 ) -> Result<Suite, Error> {
+    let will_narrow = options.limit.is_some()
+        || options.choice != Choice::default()
+        || options.failed_in.is_some();
     let loading = repeval_suite::Options {
         models: options.models.clone(),
         repeats: options.repeats,
         limit: options.limit,
+        will_narrow,
         allow_outside_files: options.allow_outside_files,
         advise: advice == Advice::Wanted,
     };
     let mut suite = Suite::load(&options.path, &loading)?;
     events.warn_of(&suite.warnings);
     capabilities::settle_modes(&mut suite, options.capabilities.as_deref(), events)?;
+    if will_narrow {
+        return subset::narrow(suite, options, events);
+    }
     Ok(suite)
 }
 

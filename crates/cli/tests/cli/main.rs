@@ -32,6 +32,7 @@ mod review;
 mod run;
 mod secrets;
 mod shards;
+mod subsets;
 mod suites;
 mod support;
 mod tables;

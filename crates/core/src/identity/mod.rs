@@ -16,5 +16,5 @@ mod trial;
 
 pub use judge::{judge_hash, question_hash};
 pub use scoring::{LabelsHasher, RulingsHasher, scoring_hash, verifier_hash};
-pub use suite::{suite_hash, tools_hash};
-pub use trial::{CellHash, Fingerprint, Tooling, cell_hashes, settings_hash, trial_id};
+pub use suite::{suite_hash, task_names_hash, tools_hash};
+pub use trial::{CellHash, Fingerprint, Tooling, cell_hashes, settings_hash, trial_id, twin_cells};

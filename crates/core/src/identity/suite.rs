@@ -19,6 +19,12 @@ pub fn suite_hash<'a>(
     hasher.hex()
 }
 
+/// Of the tasks of a subset, in order, each as its family and its id.
+pub fn task_names_hash<'a>(names: impl IntoIterator<Item = [&'a str; 2]>) -> String {
+    let parts = names.into_iter().flatten();
+    parts.fold(Hasher::default(), Hasher::bytes).hex()
+}
+
 /// Equal for two experiments whose tools are the same.
 pub fn tools_hash(tools: &[Tool]) -> String {
     sha256(list(tools, fields::tool).to_string())
@@ -41,8 +47,9 @@ fn settings(experiment: &Experiment) -> Value {
         families,
         tools,
         skipped_tasks,
+        subset,
     } = experiment;
-    json!({
+    let mut form = json!({
         "name": name,
         "repeats": repeats,
         "seed": seed,
@@ -67,7 +74,12 @@ fn settings(experiment: &Experiment) -> Value {
         "families": list(families, family),
         "tools": list(tools, fields::tool),
         "skipped_tasks": list(skipped_tasks, skipped_task),
-    })
+    });
+    // What a subset left counts, and not the flags that chose it. Its cells are listed above.
+    if let Some(hash) = subset.as_ref().and_then(|one| one.tasks_hash.as_ref()) {
+        form["subset"] = json!(hash);
+    }
+    form
 }
 
 /// `validate` gives the same hash as `run`, though it fetches no weights.

@@ -74,11 +74,12 @@ impl Fingerprint {
 
 /// One for each of the experiment's cells.
 pub fn cell_hashes(experiment: &Experiment, verifier: &Verifier) -> Vec<CellHash> {
+    let known_twins = experiment.subset.as_ref().map(|subset| &subset.twins);
     let mut hashes = Vec::new();
     for cell in 0..experiment.cells.len() {
         let hasher = hash_cell(experiment, cell, verifier);
         let mut hash = CellHash(hasher.clone().finish());
-        if hashes.contains(&hash) {
+        if hashes.contains(&hash) || known_twins.is_some_and(|twins| twins.contains(&cell)) {
             // Two cells that send the same, as in a test of noise, differ only by their names.
             let named = hasher
                 .bytes(&experiment.model_of(cell).name)
@@ -88,6 +89,14 @@ pub fn cell_hashes(experiment: &Experiment, verifier: &Verifier) -> Vec<CellHash
         hashes.push(hash);
     }
     hashes
+}
+
+/// For each cell, whether it sends the same as an earlier one.
+pub fn twin_cells(experiment: &Experiment, verifier: &Verifier) -> Vec<bool> {
+    let hashes = cell_hashes(experiment, verifier).into_iter().enumerate();
+    hashes
+        .map(|(cell, hash)| hash.0 != hash_cell(experiment, cell, verifier).finish())
+        .collect()
 }
 
 fn hash_cell(experiment: &Experiment, cell: usize, verifier: &Verifier) -> Hasher {

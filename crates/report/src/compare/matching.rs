@@ -83,6 +83,15 @@ impl<'a> Matching<'a> {
         [of_base, of_new].concat()
     }
 
+    pub(super) fn subset_notes(&self) -> Vec<String> {
+        let of_base = self.base.experiment();
+        if std::ptr::eq(self.base.side.run, self.new.side.run) {
+            return of_base.subset_notes("the run");
+        }
+        let of_new = self.new.experiment().subset_notes("the new side");
+        [of_base.subset_notes("the base side"), of_new].concat()
+    }
+
     /// The base's cells that have gone, and so cannot be shown not to have regressed. The cells of
     /// one run that are pooled have not gone: they are only out of balance.
     pub(super) fn missing_cells(&self) -> &[String] {

@@ -10,6 +10,7 @@
 //! what `usage`, `replies`, `flips` and `setups` find. The fields of these types are the keys of
 //! `compare --format json`.
 
+mod failures;
 mod flat;
 mod flips;
 mod gates;
@@ -28,6 +29,7 @@ mod wording;
 use repeval_core::Cluster;
 use serde::Serialize;
 
+pub use self::failures::Failures;
 pub use self::gates::CompareGates;
 pub(crate) use self::matching::Matching;
 pub(crate) use self::over_time::{CellFigures, Move, Step};
@@ -65,6 +67,8 @@ pub struct Comparison {
     judges: Vec<String>,
     cluster: Cluster,
     pub(crate) pairs: Vec<Pair>,
+    /// What to know of a side that ran only a part of its suite. This keeps no gate from holding.
+    subsets: Vec<String>,
 }
 
 impl Comparison {
@@ -103,6 +107,7 @@ impl Comparison {
             judges: judges(matching),
             cluster: matching.base.experiment().cluster.clone(),
             pairs,
+            subsets: matching.subset_notes(),
         })
     }
 }

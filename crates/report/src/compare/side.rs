@@ -54,7 +54,7 @@ impl Side<'_> {
         title
     }
 
-    fn picks_nothing(&self, reason: NoMatch) -> Error {
+    pub(super) fn picks_nothing(&self, reason: NoMatch) -> Error {
         Error::SidePicksNothing {
             run: self.run.name(),
             reason,
@@ -76,7 +76,7 @@ impl Side<'_> {
         Ok(meters)
     }
 
-    fn chosen_tasks(&self) -> Result<BTreeMap<usize, TaskFacets>, Error> {
+    pub(super) fn chosen_tasks(&self) -> Result<BTreeMap<usize, TaskFacets>, Error> {
         let all = self.run.task_facets(self.scoring.id)?;
         let of_tasks = self.filter.of_tasks(&self.run.experiment);
         let found = of_tasks.check_tasks(&all);

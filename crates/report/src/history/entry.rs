@@ -57,11 +57,7 @@ impl Entry {
         let experiment = results.experiment();
         let side = results.side;
         let mut gaps = results.warnings("the run");
-        if let Some(limit) = experiment.task_limit {
-            gaps.push(format!(
-                "the run was limited to the first {limit} of each family's tasks"
-            ));
-        }
+        gaps.extend(experiment.subset_notes("the run"));
         Self {
             model: experiment.model_of(cell).name.clone(),
             condition: experiment.condition_of(cell).name.clone(),

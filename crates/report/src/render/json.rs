@@ -1,6 +1,6 @@
 //! `report --format json`. Programs rely on its keys.
 
-use repeval_core::Spending;
+use repeval_core::{Experiment, Spending};
 use repeval_storage::DraftedLabel;
 use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
@@ -23,6 +23,8 @@ struct Whole<'a> {
     gates: &'a [GateResult],
     #[serde(skip_serializing_if = "<[_]>::is_empty")]
     drafted_labels: &'a [DraftedLabel],
+    #[serde(skip_serializing_if = "Option::is_none")]
+    subset: Option<Value>,
 }
 
 /// Written one at a time, since a tree of values takes many times the memory of its text.
@@ -69,6 +71,7 @@ pub(super) fn render(report: &Report) -> String {
             .map(|board| leaderboard(report, board)),
         gates: &report.gates,
         drafted_labels: &report.drafted_labels,
+        subset: subset(experiment),
     };
     serde_json::to_string_pretty(&whole).expect("figures are always JSON") + "\n"
 }
@@ -96,6 +99,18 @@ fn leaderboard(report: &Report, board: &Leaderboard) -> Value {
         "tasks_left_out": board.tasks_left_out,
         "rows": rows,
     })
+}
+
+fn subset(experiment: &Experiment) -> Option<Value> {
+    let subset = experiment.subset.as_ref();
+    Some(json!({
+        "description": experiment.describe_subset()?,
+        "limit": experiment.task_limit,
+        "choice": subset.map(|subset| &subset.choice),
+        "failed_in": subset.map(|subset| &subset.failed_in),
+        "tasks": subset.map(|subset| subset.tasks),
+        "cells": subset.map(|subset| subset.cells),
+    }))
 }
 
 fn warnings(report: &Report) -> Vec<String> {

@@ -88,7 +88,8 @@ fn gate_case(gate: &GateResult) -> TestCase {
 /// What a row's test cases do not show, though it bears on their results.
 fn properties(report: &Report, row: &Row) -> Vec<Property> {
     let mut properties = Vec::new();
-    for warning in [corrected::warnings(report), caveats::cut_prompts(report)].concat() {
+    let warnings = [corrected::warnings(report), caveats::cut_prompts(report)].concat();
+    for warning in caveats::subset(report).into_iter().chain(warnings) {
         properties.push(Property::new("warning", xml_text(&warning)));
     }
     if let Some(text) = corrected::of_row(row) {

@@ -27,11 +27,18 @@ pub(crate) fn lines(report: &Report) -> Vec<String> {
     let scoring = &report.scoring;
 
     let mut lines = vec![describe_suite(report), describe_design(report)];
+    lines.extend(caveats::subset(report));
     for (model, served) in report.calls.served.iter().enumerate() {
-        lines.push(describe_model(experiment, model, served));
+        if experiment.covers(|cell| cell.model == model) {
+            lines.push(describe_model(experiment, model, served));
+        }
     }
     lines.push(ON_RETURNED_IDS.to_owned());
-    lines.extend(experiment.conditions.iter().map(describe_condition));
+    for (index, condition) in experiment.conditions.iter().enumerate() {
+        if experiment.covers(|cell| cell.condition == index) {
+            lines.push(describe_condition(condition));
+        }
+    }
     lines.extend(describe_text_answers(experiment, &scoring.verifier));
     lines.extend(caveats::cell_notes(report));
     if experiment.preflight {
@@ -75,15 +82,11 @@ fn describe_suite(report: &Report) -> String {
 fn describe_design(report: &Report) -> String {
     let experiment = &report.experiment;
     let tasks = count(report.breakdown.test_tasks, "task");
-    let families = count(experiment.families.len(), "family");
-    let limit = match experiment.task_limit {
-        Some(limit) => format!(" (only the first {limit} of each)"),
-        None => String::new(),
-    };
+    let families = count(experiment.family_count(), "family");
     let times = count(experiment.repeats, "time");
     let seed = experiment.seed;
     format!(
-        "{tasks} in {families}{limit}, each run {times} in each cell, in a fresh conversation, \
+        "{tasks} in {families}, each run {times} in each cell, in a fresh conversation, \
          in an order shuffled with seed {seed}. Repeats are not further tasks."
     )
 }

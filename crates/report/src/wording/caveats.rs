@@ -37,9 +37,15 @@ pub(crate) fn warnings(report: &Report) -> Vec<String> {
     warnings
 }
 
+/// `None` for a run of the whole suite.
+pub(crate) fn subset(report: &Report) -> Option<String> {
+    let notes = report.experiment.subset_notes("This run");
+    (!notes.is_empty()).then(|| format!("{}.", notes.join(": ")))
+}
+
 /// What the run was meant to measure and did not.
 fn gaps(report: &Report) -> Vec<String> {
-    let mut warnings = Vec::new();
+    let mut warnings = Vec::from_iter(subset(report));
     if let Some(shard) = report.shard {
         warnings.push(format!(
             "This is only shard {shard} of the plan; `repeval merge` joins it with the others."

@@ -101,6 +101,7 @@ pub(crate) fn read(root: &Table<'_>, files: &Files, options: &Options) -> Manife
         exclusions,
         tools,
         skipped_tasks: Vec::new(),
+        subset: None,
     };
     cell_checks::check(root, &recipes, &experiment);
     unused::warn(root, &recipes, &experiment, &families);

@@ -15,6 +15,7 @@ use crate::plan::Selection;
 use crate::problems::Log;
 use crate::records::Records;
 use crate::schemas::{self, InvalidSchema};
+use crate::subset::Candidate;
 
 /// What a suite's tasks are checked against.
 pub(crate) struct Scan<'a> {
@@ -24,6 +25,7 @@ pub(crate) struct Scan<'a> {
     pub(crate) scorer: Option<&'a Scorer>,
     /// Also warn of choices that may well be deliberate.
     pub(crate) advise: bool,
+    pub(crate) will_narrow: bool,
     pub(crate) log: &'a Log,
 }
 
@@ -41,6 +43,8 @@ pub(crate) struct Found {
 pub(crate) struct OwnSchema {
     /// The index of the task's family.
     pub(crate) family: usize,
+    /// The task's own index.
+    pub(crate) task: usize,
     pub(crate) schema: Arc<Schema>,
 }
 
@@ -174,19 +178,18 @@ impl<'a> FamilyScan<'a> {
         }
     }
 
-    /// A task beyond `--limit` stays out. Dev tasks do not count towards it.
     fn enter_in_plan(&mut self, loaded: &LoadedTask, index: usize, found: &mut Found) {
-        let limit = self.suite.experiment.task_limit;
-        let is_full = limit.is_some_and(|limit| self.planned_count >= limit);
         let selection = match loaded.task.split {
             Split::Dev => &mut found.dev,
-            Split::Test if is_full => return,
             Split::Test => {
                 self.planned_count += 1;
                 &mut found.planned
             }
         };
         selection.indexes.push(index);
+        if self.suite.will_narrow {
+            selection.candidates.push(Candidate::of(&loaded.task));
+        }
         for prompt in loaded.prompts.iter().flatten() {
             let fingerprint = Fingerprint::of(&self.tooling, &loaded.task, prompt);
             selection.fingerprints.push(fingerprint);
@@ -194,6 +197,7 @@ impl<'a> FamilyScan<'a> {
         if let Some(schema) = &loaded.own_schema {
             found.own_schemas.push(OwnSchema {
                 family: self.family_index,
+                task: index,
                 schema: schema.clone(),
             });
         }

@@ -5,11 +5,13 @@ use std::path::PathBuf;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, value_parser};
 use repeval::calls::{LimitOverrides, Trust};
-use repeval::ops::LaunchOptions;
+use repeval::ops::{LaunchOptions, Selector};
 use repeval::runs::LATEST;
 use repeval::suite::SuiteOptions;
-use repeval_core::{Limits, Usd, Word};
+use repeval_core::{Choice, Limits, Usd, Word};
 use repeval_report::{Dimension, Gate, Gates};
+
+use crate::sides::selector;
 
 /// Why a flag's value is refused, as clap takes it.
 pub(crate) type BadValue = Box<dyn std::error::Error + Send + Sync>;
@@ -17,7 +19,7 @@ pub(crate) type BadValue = Box<dyn std::error::Error + Send + Sync>;
 const MOST_REPEATS: i64 = 1_000_000;
 const SHORTEST_TIMEOUT_S: f64 = 0.001;
 
-/// Which suite, and which part of it.
+/// Which suite, and how it is read.
 #[derive(Args)]
 pub(crate) struct SuiteFlags {
     /// A folder with a suite.toml, or a manifest
@@ -28,9 +30,6 @@ pub(crate) struct SuiteFlags {
     /// Repeats of each task, in place of the suite's
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=MOST_REPEATS))]
     repeats: Option<u32>,
-    /// Take only the first N tasks of each family
-    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..))]
-    limit: Option<u32>,
     /// The probes that settle output = "auto" [default: capabilities.json, here and in the suite's
     /// folder]
     #[arg(long, value_name = "FILE")]
@@ -38,6 +37,41 @@ pub(crate) struct SuiteFlags {
     /// Let the suite read files outside its folder
     #[arg(long)]
     allow_outside_files: bool,
+}
+
+/// Which part of a suite. Each flag narrows what those above it leave.
+#[derive(Args)]
+#[command(
+    next_help_heading = "Subsets (a repeated flag takes any of its values; all flags must hold)"
+)]
+pub(crate) struct SubsetFlags {
+    /// Only this task: ID, or FAMILY/ID
+    #[arg(long = "task", value_name = "ID")]
+    tasks: Vec<String>,
+    /// Only this family
+    #[arg(long = "family", value_name = "NAME")]
+    families: Vec<String>,
+    /// Only this condition
+    #[arg(long = "condition", value_name = "NAME")]
+    conditions: Vec<String>,
+    /// Only the tasks, models or conditions with this tag
+    #[arg(long = "tag", value_name = "NAME=VALUE", value_parser = tag)]
+    tags: Vec<Tag>,
+    /// Only the tasks that did not succeed in this run, which :KEY=VALUE,… narrows as in `compare`
+    #[arg(long, value_name = "RUN", value_parser = selector)]
+    failed_in: Option<Selector>,
+    /// Take only the first N tasks of each family
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..))]
+    limit: Option<u32>,
+    /// Draw N tasks in all, evenly from the families, by the suite's seed
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..))]
+    sample: Option<u32>,
+}
+
+#[derive(Clone)]
+struct Tag {
+    name: String,
+    value: String,
 }
 
 /// A stored run.
@@ -146,15 +180,27 @@ pub(crate) struct TrustFlags {
     allow_commands: bool,
 }
 
-impl From<SuiteFlags> for SuiteOptions {
-    fn from(flags: SuiteFlags) -> Self {
-        Self {
-            path: flags.suite,
-            models: flags.models,
-            repeats: flags.repeats,
-            limit: flags.limit.map(|limit| limit as usize),
-            capabilities: flags.capabilities,
-            allow_outside_files: flags.allow_outside_files,
+impl SuiteFlags {
+    pub(crate) fn narrowed_by(self, subset: SubsetFlags) -> SuiteOptions {
+        let mut choice = Choice {
+            tasks: subset.tasks,
+            families: subset.families,
+            conditions: subset.conditions,
+            sample: subset.sample.map(|size| size as usize),
+            ..Choice::default()
+        };
+        for Tag { name, value } in subset.tags {
+            choice.tags.entry(name).or_default().push(value);
+        }
+        SuiteOptions {
+            path: self.suite,
+            models: self.models,
+            repeats: self.repeats,
+            limit: subset.limit.map(|limit| limit as usize),
+            choice,
+            failed_in: subset.failed_in,
+            capabilities: self.capabilities,
+            allow_outside_files: self.allow_outside_files,
         }
     }
 }
@@ -212,6 +258,16 @@ impl From<TrustFlags> for Trust {
 /// Parses a flag that takes one word of a fixed set, which `--help` then lists.
 pub(crate) fn word<W: Word + Send + Sync + 'static>() -> impl TypedValueParser<Value = W> {
     PossibleValuesParser::new(W::all().map(W::as_str)).try_map(|text| W::parse_or_hint(&text))
+}
+
+fn tag(text: &str) -> Result<Tag, BadValue> {
+    let Some((name, value)) = text.split_once('=') else {
+        return Err("write a tag as NAME=VALUE, as in lang=de".into());
+    };
+    Ok(Tag {
+        name: name.to_owned(),
+        value: value.to_owned(),
+    })
 }
 
 fn gate_on_rate(text: &str) -> Result<Gate, BadValue> {

@@ -42,13 +42,17 @@ pub enum RunError {
     ReuseFromOtherHost(MovedModel),
 }
 
+/// `None` if `--failed-in` leaves no task to run. No file is made then.
 pub async fn run(
     options: RunOptions,
     events: &Events,
     interrupt: &CancellationToken,
-) -> Result<RunSummary, Error> {
+) -> Result<Option<RunSummary>, Error> {
     let launch = &options.launch;
     let mut suite = suite::load(&options.suite, Advice::Unwanted, events)?;
+    if suite.planned_tasks().is_empty() {
+        return Ok(None);
+    }
     check_options(&options, &suite)?;
     let earlier_runs = EarlierRun::open_all(&options.reuse, events)?;
     let models = models_with_cells(&suite.experiment);
@@ -92,7 +96,8 @@ pub async fn run(
         spending,
         retry_errors: false,
     };
-    launching.drive(&launch.gates, events, interrupt).await
+    let summary = launching.drive(&launch.gates, events, interrupt).await?;
+    Ok(Some(summary))
 }
 
 fn check_options(options: &RunOptions, suite: &Suite) -> Result<(), Error> {

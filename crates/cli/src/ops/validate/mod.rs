@@ -1,6 +1,7 @@
 //! `validate`: checks a suite, runs its fixtures, and works out its plan. It uses no network.
 
 mod fit;
+mod margins;
 mod plan;
 
 use crate::suite::{self, Advice, Fixtures, SuiteOptions};

@@ -2,7 +2,10 @@
 
 use repeval_core::{Experiment, Prompt, Split, Task, Usd};
 use repeval_runner::worst_case;
+use repeval_storage::TaskFacets;
 use repeval_suite::{RenderedTask, Suite};
+
+use super::margins::Agreeing;
 
 pub struct Plan {
     pub experiment: Experiment,
@@ -21,6 +24,14 @@ pub struct Group {
     /// `None` gathers the tasks that have no group.
     pub name: Option<String>,
     pub tasks: u64,
+    agreeing: Agreeing,
+}
+
+impl Group {
+    /// The smallest loss that `compare --no-worse` could rule out, from 0 to 1.
+    pub fn least_margin(&self) -> f64 {
+        self.agreeing.least_margin()
+    }
 }
 
 impl Plan {
@@ -44,7 +55,7 @@ impl Plan {
             let RenderedTask { task, prompts } = suite.task(index);
             plan.add_costs(&task, &prompts);
             if task.split != Split::Dev {
-                plan.add_to_group(task.group);
+                plan.add_to_group(&TaskFacets::of(index, task));
             }
         }
         plan
@@ -67,10 +78,18 @@ impl Plan {
         }
     }
 
-    fn add_to_group(&mut self, name: Option<String>) {
-        match self.groups.iter_mut().find(|group| group.name == name) {
-            Some(group) => group.tasks += 1,
-            None => self.groups.push(Group { name, tasks: 1 }),
+    fn add_to_group(&mut self, task: &TaskFacets) {
+        let known = self.groups.iter().position(|one| one.name == task.group);
+        let index = known.unwrap_or(self.groups.len());
+        if known.is_none() {
+            self.groups.push(Group {
+                name: task.group.clone(),
+                tasks: 0,
+                agreeing: Agreeing::default(),
+            });
         }
+        let group = &mut self.groups[index];
+        group.tasks += 1;
+        group.agreeing.add(task, &self.experiment.cluster);
     }
 }

@@ -82,7 +82,7 @@ impl CompareGates {
     }
 
     fn notes(&self, matching: &Matching<'_>) -> Vec<String> {
-        let mut notes = Vec::new();
+        let mut notes = matching.subset_notes();
         if self.allow_missing {
             notes.extend(gaps(matching));
         }

@@ -14,7 +14,7 @@ pub(super) fn document(comparison: &Comparison) -> Document {
     let mut document = Document::default();
     document.paragraph(&comparison.answer);
     gate::write(&comparison.gates, &mut document);
-    for warning in &comparison.warnings {
+    for warning in comparison.warnings.iter().chain(&comparison.subsets) {
         document.warning(format!("Take care: {warning}."));
     }
     if let Some(warning) = unpaired(comparison) {

@@ -139,11 +139,7 @@ impl<'a> Scope<'a> {
     }
 
     fn notes(&self) -> Vec<String> {
-        let mut notes = Vec::new();
-        if let Some(limit) = self.run.experiment.task_limit {
-            let tasks = count(limit, "task");
-            notes.push(format!("the run has only the first {tasks} of each family"));
-        }
+        let mut notes = self.run.experiment.subset_notes("the run");
         let errors = self.report.counts.errors;
         if self.allow_errors && errors > 0 && matches!(self.gate.subject, Subject::Measure(_)) {
             let trials = count(errors, "trial");

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use repeval::ops::{self, ListedRun};
+use repeval_core::Experiment;
 use repeval_core::text::to_the_minute;
 use repeval_report::{Block, Document, Table};
 
@@ -37,8 +38,12 @@ fn table(runs: &[ListedRun]) -> Table {
     let mut table = Table::new(["run"])
         .figures(["started (UTC)", "trials", "errors", "pending", "cost"])
         .texts(["scorings"]);
+    let has_subsets = runs.iter().any(|run| run.experiment.is_subset());
+    if has_subsets {
+        table = table.texts(["subset"]);
+    }
     for run in runs {
-        let cells = [
+        let mut cells = vec![
             to_the_minute(&run.created_at).into(),
             run.counts.total().into(),
             run.counts.errors.into(),
@@ -46,7 +51,25 @@ fn table(runs: &[ListedRun]) -> Table {
             run.spending.summary().into(),
             run.scorings.join(", ").into(),
         ];
+        if has_subsets {
+            cells.push(subset(&run.experiment).into());
+        }
         table.row([&run.name], cells);
     }
     table
+}
+
+/// Empty for a run of the whole suite.
+fn subset(experiment: &Experiment) -> String {
+    let Some(subset) = &experiment.subset else {
+        let limit = experiment
+            .task_limit
+            .map(|limit| format!("--limit {limit}"));
+        return limit.unwrap_or_default();
+    };
+    let mut text = format!("{} of {} tasks", subset.tasks.kept, subset.tasks.of);
+    if subset.cells.kept < subset.cells.of {
+        text += &format!(", {} of {} cells", subset.cells.kept, subset.cells.of);
+    }
+    text
 }

@@ -5,11 +5,11 @@ use std::path::PathBuf;
 use repeval::ops::{self, RunOptions};
 use repeval_core::Shard;
 
-use crate::exit::CommandResult;
-use crate::flags::{LaunchFlags, SuiteFlags};
+use crate::exit::{CommandResult, Exit};
+use crate::flags::{LaunchFlags, SubsetFlags, SuiteFlags};
 use crate::live::{self, Attendance};
-use crate::results;
 use crate::wording::GoOn;
+use crate::{console, results};
 
 /// Freeze a suite into a run file, make its calls, score them and report
 #[derive(clap::Args)]
@@ -29,12 +29,14 @@ pub(super) struct Flags {
     #[arg(long, value_name = "I/N")]
     shard: Option<Shard>,
     #[command(flatten)]
+    subset: SubsetFlags,
+    #[command(flatten)]
     launch: LaunchFlags,
 }
 
 pub(super) async fn execute(flags: Flags) -> CommandResult {
     let options = RunOptions {
-        suite: flags.suite.into(),
+        suite: flags.suite.narrowed_by(flags.subset),
         out: flags.out,
         reuse: flags.reuse,
         shard: flags.shard,
@@ -45,6 +47,9 @@ pub(super) async fn execute(flags: Flags) -> CommandResult {
         retry_errors: false,
     };
     let Attendance { events, interrupt } = live::attend(go_on.clone()).clearing_up();
-    let summary = ops::run(options, &events, &interrupt).await?;
+    let Some(summary) = ops::run(options, &events, &interrupt).await? else {
+        console::print_verdict("Nothing to run: none of the chosen tasks failed there.\n")?;
+        return Ok(Exit::Done);
+    };
     results::run_summary(summary, &go_on)
 }

@@ -1,13 +1,13 @@
 //! `repeval validate`: its flags, and the plan in words.
 
-use repeval::ops::{self, Plan, SuiteFit, ValidateOptions, Validation};
+use repeval::ops::{self, Group, Plan, SuiteFit, ValidateOptions, Validation};
 use repeval::suite::FixtureGap;
 use repeval_core::Usd;
 use repeval_core::text::count;
 use repeval_report::{Block, Document, Table};
 
 use crate::exit::{CommandResult, Exit};
-use crate::flags::SuiteFlags;
+use crate::flags::{SubsetFlags, SuiteFlags};
 use crate::wording::fit::{self, Rows};
 use crate::{console, live};
 
@@ -21,11 +21,13 @@ pub(super) struct Flags {
     /// Run the verifier's commands on the fixtures
     #[arg(long)]
     allow_commands: bool,
+    #[command(flatten)]
+    subset: SubsetFlags,
 }
 
 pub(super) async fn execute(flags: Flags) -> CommandResult {
     let options = ValidateOptions {
-        suite: flags.suite.into(),
+        suite: flags.suite.narrowed_by(flags.subset),
         allow_commands: flags.allow_commands,
     };
     let validation = ops::validate(options, &live::events()).await?;
@@ -44,6 +46,7 @@ fn describe(validation: &Validation) -> Document {
     let mut document = Document::default();
     describe_suite(&validation.plan, &mut document);
     describe_plan(&validation.plan, &mut document);
+    describe_least_margins(&validation.plan.groups, &mut document);
     describe_fit(&validation.fit, &mut document);
     let ran = validation.fixtures.ran;
     if ran > 0 {
@@ -56,7 +59,7 @@ fn describe(validation: &Validation) -> Document {
 fn describe_suite(plan: &Plan, document: &mut Document) {
     let experiment = &plan.experiment;
     let tasks = count(plan.tasks, "task");
-    let families = count(experiment.families.len(), "family");
+    let families = count(experiment.family_count(), "family");
     let mut heading = format!("Suite {}: {tasks} in {families}", experiment.name);
     if plan.dev_tasks > 0 {
         heading += &format!(", and {}", count(plan.dev_tasks, "dev task"));
@@ -65,6 +68,9 @@ fn describe_suite(plan: &Plan, document: &mut Document) {
     document.paragraph(format!("Hash {}", plan.suite_hash));
     if let Some(skipped) = experiment.describe_skipped() {
         document.paragraph(skipped);
+    }
+    if let Some(subset) = experiment.describe_subset() {
+        document.paragraph(format!("The plan covers {subset}."));
     }
 }
 
@@ -93,6 +99,34 @@ fn describe_plan(plan: &Plan, document: &mut Document) {
     )));
     let cost = total_cost(&plan.worst_costs);
     document.paragraph(format!("Worst-case cost: {cost}"));
+}
+
+fn describe_least_margins(groups: &[Group], document: &mut Document) {
+    let of_group = |group: &Group| match &group.name {
+        Some(name) => format!("{} for {name}", least_margin(group)),
+        None => format!("{} without a group", least_margin(group)),
+    };
+    let margins = match groups {
+        [] => return,
+        [only] => least_margin(only),
+        [others @ .., last] => {
+            let others: Vec<_> = others.iter().map(of_group).collect();
+            format!("{} and {}", others.join(", "), of_group(last))
+        }
+    };
+    document.paragraph(format!(
+        "The smallest loss that `compare --no-worse` could rule out is {margins}, even if no \
+         verdict changes."
+    ));
+}
+
+/// Rounded up, so that the flag takes it as it stands.
+fn least_margin(group: &Group) -> String {
+    let margin = (group.least_margin() * 1000.0).ceil() / 1000.0;
+    if margin >= 1.0 {
+        return "none".to_owned();
+    }
+    margin.to_string()
 }
 
 fn cell_table(plan: &Plan) -> Table {

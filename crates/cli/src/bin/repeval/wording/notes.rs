@@ -4,7 +4,9 @@ use std::path::Path;
 
 use repeval::event::Note;
 use repeval::shell;
-use repeval_core::text::count;
+use repeval_core::text::{count, excerpt};
+
+const MOST_LISTED_CHARACTERS: usize = 200;
 
 pub(crate) fn note(note: Note) -> String {
     match note {
@@ -21,6 +23,17 @@ pub(crate) fn note(note: Note) -> String {
             path.display()
         ),
 
+        Note::FailedTasks {
+            run,
+            failed,
+            tried,
+            cells,
+        } => format!(
+            "In {}, {failed} of {} did not succeed under {}",
+            run.display(),
+            count(tried, "task"),
+            excerpt(&cells.join(" or "), MOST_LISTED_CHARACTERS)
+        ),
         Note::LoadingModel(model) => format!("Loading {model}"),
         Note::Running { run, trials } => {
             format!("Running {} into {}", count(trials, "trial"), run.display())

@@ -56,6 +56,21 @@ pub(crate) fn warning(warning: Warning) -> String {
             count(pending, "trial")
         ),
 
+        Warning::Subset(note) => note,
+        Warning::FailedTasksGone(names) => format!(
+            "the suite no longer has {} that did not succeed: {}",
+            count(names.len(), "task"),
+            excerpt(&names.join(", "), MOST_LISTED_CHARACTERS)
+        ),
+        Warning::PendingCountAsFailed { pending } => format!(
+            "that run is unfinished, and the tasks of its {} count as not succeeded",
+            count(pending, "pending trial")
+        ),
+        Warning::FailuresOfShard(shard) => format!(
+            "that run is only shard {shard}, so what failed in the others is not taken; \
+             `repeval merge` joins them"
+        ),
+
         Warning::ConcurrencyLowered { wanted, allowed } => format!(
             "the limit on open files allows a concurrency of {allowed}, not {wanted}; raise it \
              with `ulimit -n`"
