@@ -272,6 +272,7 @@ fn every_output_says_that_it_saw_a_subset_chosen_for_failing() {
         "report new --format html",
         "report new --format json",
         "report new --format junit",
+        "report new --pivot condition",
         "compare old new",
         "compare old new --format json",
         "history test",
@@ -286,11 +287,12 @@ fn every_output_says_that_it_saw_a_subset_chosen_for_failing() {
     project
         .ok("compare old new --format csv")
         .says("biased upward");
-    for command in [
-        "report new --gate success>=1",
-        "compare old new --allow-missing --no-worse 0.9",
+    for (code, command) in [
+        (0, "report new --gate success>=1"),
+        (5, "compare old new --allow-missing --no-worse 0.9"),
     ] {
-        let answer = project.ok(&format!("{command} --format json")).json();
+        let command = format!("{command} --format json");
+        let answer = project.exits(code, &command).json();
         let notes = answer["gates"][0]["notes"].to_string();
         assert!(
             notes.contains("a subset") && notes.contains("biased upward"),
@@ -298,6 +300,31 @@ fn every_output_says_that_it_saw_a_subset_chosen_for_failing() {
         );
     }
     project.ok("report old").never_prints("subset");
+}
+
+#[test]
+fn a_second_try_of_what_failed_never_shows_a_gain() {
+    // Nothing is mended: each task merely has the other luck the second time.
+    let simulator = wrong_when(|request| request.number < 60 && task_of(request) % 2 == 0);
+    let project = Project::new(&simulator, 60);
+    project.ok("run suite --out runs/old.db");
+    project.ok("run suite --out runs/new.db --failed-in old");
+    project
+        .ok("compare old new")
+        .prints("On the 30 tasks that got a second try, success went from 0.0% to 100%")
+        .prints("only a run of the whole suite");
+    for sides in ["old new", "new old"] {
+        let answer = project.ok(&format!("compare {sides} --format json")).json();
+        assert!(!answer["answer"].to_string().contains("new side is"));
+        for row in items(&answer["pairs"][0]["rows"]) {
+            assert_eq!(row["distinguishable"], false);
+        }
+    }
+    project.exits(1, "compare old new --allow-missing --gate success.diff>=0");
+
+    // Two tries of the same tasks are a fair comparison.
+    project.ok("run suite --out runs/again.db --failed-in old");
+    project.ok("compare new again --no-worse 0.2");
 }
 
 #[test]
@@ -310,7 +337,7 @@ fn validate_names_the_margin_at_which_no_worse_begins_to_pass() {
         let project = two_families(&simulator, top, "");
         project
             .ok("validate suite")
-            .prints(&format!("rule out is {margin},"));
+            .prints(&format!("could pass is {margin},"));
         project.ok("run suite --out a.db");
         project.ok("run suite --out b.db");
         project.ok(&format!("compare a.db b.db --no-worse {margin}"));

@@ -10,6 +10,9 @@ use super::paired::{Arm, Paired};
 use super::{Question, SideResults};
 use crate::{Dimension, Error};
 
+const CHOSEN_FOR_FAILING: &str = "one side ran only what failed on the other, so only a run of the \
+    whole suite can show which is better, or what a change broke";
+
 pub(crate) struct Matching<'a> {
     pub(crate) base: &'a SideResults<'a>,
     pub(crate) new: &'a SideResults<'a>,
@@ -80,7 +83,21 @@ impl<'a> Matching<'a> {
     pub(crate) fn warnings(&self) -> Vec<String> {
         let of_base = self.base.warnings("the base side");
         let of_new = self.new.warnings("the new side");
-        [of_base, of_new].concat()
+        let mut warnings = [of_base, of_new].concat();
+        if self.is_second_try() {
+            warnings.push(CHOSEN_FOR_FAILING.to_owned());
+        }
+        warnings
+    }
+
+    /// Whether one side's tasks were chosen for having failed on the other. They then regress to
+    /// the mean, so no difference between the two is evidence.
+    pub(super) fn is_second_try(&self) -> bool {
+        let was_chosen_by = |one: &SideResults<'_>, other: &SideResults<'_>| {
+            let source = one.experiment().failed_in();
+            source.is_some_and(|source| source.created_at == other.side.run.created_at)
+        };
+        was_chosen_by(self.new, self.base) || was_chosen_by(self.base, self.new)
     }
 
     pub(super) fn subset_notes(&self) -> Vec<String> {

@@ -94,6 +94,9 @@ impl Comparison {
             pairs.push(Pair::of(paired, &question.metric)?);
         }
         pair::adjust_p_values(&mut pairs);
+        if matching.is_second_try() {
+            pairs.iter_mut().for_each(Pair::mark_as_second_try);
+        }
         if pairs.iter().all(|pair| pair.contrasts().is_empty()) {
             return Err(Error::NothingJudged(question.metric.clone()));
         }

@@ -41,6 +41,9 @@ pub(crate) struct Pair {
     pub(super) name: String,
     #[serde(skip)]
     metric: String,
+    /// One side's tasks were chosen for having failed on the other.
+    #[serde(skip)]
+    pub(super) is_second_try: bool,
 }
 
 /// The main metric on one part of the tasks, with the rows that say how far errors explain it.
@@ -89,7 +92,17 @@ impl Pair {
             replies: Replies::of(paired),
             name: paired.new.name.clone(),
             metric: metric.to_string(),
+            is_second_try: false,
         })
+    }
+
+    /// The figures stand, but none of them shows a change.
+    pub(super) fn mark_as_second_try(&mut self) {
+        self.is_second_try = true;
+        for row in self.rows.iter_mut().chain(&mut self.details) {
+            row.change = Flag::NotShown;
+            row.distinguishable = false;
+        }
     }
 
     /// One for each part of the tasks that the main metric applies to.

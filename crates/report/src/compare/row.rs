@@ -36,8 +36,8 @@ pub(crate) struct Row {
     pub(crate) new: Figure,
     /// New less base.
     pub(crate) diff: Interval,
-    /// The interval leaves out zero.
-    distinguishable: bool,
+    /// The interval leaves out zero, and the tasks were not chosen by their results.
+    pub(super) distinguishable: bool,
     pub(crate) kind: Kind,
     /// Which tasks it is about; empty for all.
     pub(crate) by: IndexMap<String, Option<String>>,

@@ -8,6 +8,7 @@ use repeval_core::text::count;
 
 use crate::figures::{Contest, Entry, Leaderboard, labels};
 use crate::statistics::FEW_CLUSTERS;
+use crate::wording::caveats;
 use crate::wording::numbers::{NO_FIGURE, compact_cell};
 use crate::wording::{field_name, legend};
 use crate::{Cell, Dimension, Measure, Report, Table};
@@ -39,6 +40,9 @@ impl Report {
             description: describe(self, board, &board.by[across]),
             meaning_of_mark: meaning_of_mark(self, board),
         };
+        if let Some(subset) = caveats::subset(self) {
+            pivoted.description += &format!(" {subset}");
+        }
         pivoted.fill(board, across);
         Some(pivoted)
     }

@@ -56,6 +56,12 @@ fn clauses(pairs: &[Pair]) -> Vec<String> {
         let contrasts = pair.contrasts().into_iter();
         findings.extend(contrasts.map(|contrast| Finding { pair, contrast }));
     }
+    if pairs.iter().any(|pair| pair.is_second_try) {
+        return [second_try(&findings)]
+            .into_iter()
+            .chain(errors(&findings))
+            .collect();
+    }
     let mut clauses = vec![match findings[..] {
         [] => "no task is judged on both sides".to_owned(),
         [only] => only.result(),
@@ -118,6 +124,22 @@ impl Finding<'_> {
         let title = paired::title(cells, &self.contrast.all_trials.by);
         title.trim_start_matches(", ").to_owned()
     }
+}
+
+/// Says what happened to the tasks, and draws no conclusion from it.
+fn second_try(findings: &[Finding<'_>]) -> String {
+    let shared = findings.iter().map(|found| found.pair.shared_tasks);
+    let tasks = count(shared.max().unwrap_or(0), "task");
+    let [only] = findings else {
+        return format!("{tasks} got a second try");
+    };
+    let row = only.contrast.all_trials;
+    format!(
+        "on the {tasks} that got a second try, {} went from {} to {}",
+        row.metric,
+        row.value(&row.base),
+        row.value(&row.new)
+    )
 }
 
 fn less(row: &Row) -> String {

@@ -68,7 +68,8 @@ fn legend(pairs: &[Pair]) -> String {
             " Some rows rest on fewer than {FEW_CLUSTERS} clusters, so their intervals are rough."
         );
     }
-    let mut contrasts = pairs.iter().flat_map(Pair::contrasts);
+    let could_tell = pairs.iter().filter(|pair| !pair.is_second_try);
+    let mut contrasts = could_tell.flat_map(Pair::contrasts);
     if contrasts.any(|contrast| contrast.conclusion() == Conclusion::NotShown) {
         legend += " `repeval plan`, on the same sides, says how many tasks would tell more.";
     }

@@ -29,9 +29,9 @@ pub(super) struct Flags {
     #[arg(long, value_name = "I/N")]
     shard: Option<Shard>,
     #[command(flatten)]
-    subset: SubsetFlags,
-    #[command(flatten)]
     launch: LaunchFlags,
+    #[command(flatten)]
+    subset: SubsetFlags,
 }
 
 pub(super) async fn execute(flags: Flags) -> CommandResult {

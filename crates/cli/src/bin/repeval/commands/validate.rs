@@ -108,6 +108,9 @@ fn describe_least_margins(groups: &[Group], document: &mut Document) {
     };
     let margins = match groups {
         [] => return,
+        [only] if only.least_margin() >= 1.0 => {
+            return document.paragraph("The tasks are too few for `compare --no-worse` to pass.");
+        }
         [only] => least_margin(only),
         [others @ .., last] => {
             let others: Vec<_> = others.iter().map(of_group).collect();
@@ -115,8 +118,8 @@ fn describe_least_margins(groups: &[Group], document: &mut Document) {
         }
     };
     document.paragraph(format!(
-        "The smallest loss that `compare --no-worse` could rule out is {margins}, even if no \
-         verdict changes."
+        "The smallest margin that `compare --no-worse` could pass is {margins}, even if no verdict \
+         changes."
     ));
 }
 
