@@ -311,7 +311,7 @@ fn a_second_try_of_what_failed_never_shows_a_gain() {
     project.ok("run suite --out runs/new.db --failed-in old");
     project
         .ok("compare old new")
-        .prints("On the 30 tasks that got a second try, success went from 0.0% to 100%")
+        .prints("On the 30 tasks that got a second try, success went from 0% to 100%")
         .prints("only a run of the whole suite");
     for sides in ["old new", "new old"] {
         let answer = project.ok(&format!("compare {sides} --format json")).json();
