@@ -305,7 +305,7 @@ fn every_output_says_that_it_saw_a_subset_chosen_for_failing() {
 #[test]
 fn a_second_try_of_what_failed_never_shows_a_gain() {
     // Nothing is mended: each task merely has the other luck the second time.
-    let simulator = wrong_when(|request| request.number < 60 && task_of(request) % 2 == 0);
+    let simulator = wrong_when(|request| request.number < 60 && task_of(request).is_multiple_of(2));
     let project = Project::new(&simulator, 60);
     project.ok("run suite --out runs/old.db");
     project.ok("run suite --out runs/new.db --failed-in old");
