@@ -24,6 +24,7 @@ from bench_work import (
     SCHEMA,
     TEAMS,
     reply_of_size,
+    write_function_tasks,
     write_peer_task,
     write_tasks,
 )
@@ -282,6 +283,20 @@ def large(folder: Path) -> None:
     print(f"  export: {measure_repeval(folder, 'export run.db --table trials')}")
 
 
+def workers(folder: Path, trials: int = 20_000) -> None:
+    """Kept-alive Python workers, around a function that only returns."""
+    write_function_tasks(folder, trials)
+
+    def run_function() -> Usage:
+        (folder / "run.db").unlink(missing_ok=True)
+        return measure_repeval(folder, "run . --out run.db --allow-commands")
+
+    usage = median(run_function)
+    require_scored(folder, trials)
+    rate = trials / usage.wall_s
+    print(f"{trials} trials of a Python function: {rate:.0f} a second ({usage})")
+
+
 PARTS = [
     peer,
     latency,
@@ -289,6 +304,7 @@ PARTS = [
     graded,
     scale,
     large,
+    workers,
 ]
 
 

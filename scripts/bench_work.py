@@ -101,8 +101,8 @@ def make_ticket(number: int) -> Ticket:
     )
 
 
-def write_tasks(folder: Path, address: str, count: int, repeats: int = 1) -> None:
-    tasks = [
+def make_tasks(count: int) -> list[dict[str, Any]]:
+    return [
         {
             "id": ticket.id,
             "input": {"text": ticket.text},
@@ -110,7 +110,16 @@ def write_tasks(folder: Path, address: str, count: int, repeats: int = 1) -> Non
         }
         for ticket in map(make_ticket, range(count))
     ]
-    write_suite(folder, simulated_model(address, repeats), SCHEMA, tasks)
+
+
+def write_function_tasks(folder: Path, count: int) -> None:
+    target = "[models.function]\nprovider = 'python'\nfunction = 'app:answer'\n"
+    write_suite(folder, target, SCHEMA, make_tasks(count))
+    (folder / "app.py").write_text(f"def answer(input):\n    return {REPLY!r}\n")
+
+
+def write_tasks(folder: Path, address: str, count: int, repeats: int = 1) -> None:
+    write_suite(folder, simulated_model(address, repeats), SCHEMA, make_tasks(count))
     template = "{% raw %}" + PROMPT + "{% endraw %}{{ input.text }}"
     (folder / "prompt.md").write_text(template)
 

@@ -30,4 +30,6 @@ pub struct CallResult {
     pub cost: Option<Usd>,
     /// `None` for a call in a batch.
     pub latency_ms: Option<u64>,
+    /// The end of what a program printed beside its answer.
+    pub log: Option<String>,
 }

@@ -8,6 +8,7 @@ word! {
         ApiError,
         Timeout,
         RequestRejected,
+        TargetError,
         ProviderRefusal,
         ContentFilter,
         VerifierError,
@@ -98,7 +99,7 @@ impl Cause {
         use Cause::*;
         match self {
             ApiError | Timeout | RequestRejected | ProviderRefusal | ContentFilter
-            | VerifierError | Rule => None,
+            | TargetError | VerifierError | Rule => None,
             Empty | Truncated | TooLarge | TooDeep | NotJson | NoAnswer | KeyOrder | CodeFence
             | SurroundingProse | ReasoningTags | DuplicateKey | MissingField | ExtraField
             | WrongType | EnumCase | EnumValue | Pattern | Format | Bound | SchemaOther

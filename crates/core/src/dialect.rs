@@ -19,6 +19,9 @@ word! {
         #[strum(serialize = "openai-compatible")]
         OpenaiCompatible,
         Local,
+        Command,
+        Python,
+        Http,
     }
 }
 
@@ -148,6 +151,11 @@ const OPENAI: Dialect = Dialect {
 };
 
 impl Provider {
+    /// Whether it stands for the user's own program or service, and not for a model.
+    pub fn is_application(self) -> bool {
+        matches!(self, Self::Command | Self::Python | Self::Http)
+    }
+
     pub const fn dialect(self) -> Dialect {
         match self {
             Self::Openai => OPENAI,
@@ -282,6 +290,11 @@ impl Provider {
                 has_tools: false,
                 media_types: &[],
                 ..SELF_HOSTED
+            },
+            // They are told of a trial in the terms of Chat, and make of it what they will.
+            Self::Command | Self::Python | Self::Http => Dialect {
+                key_required: false,
+                ..CHAT
             },
         }
     }

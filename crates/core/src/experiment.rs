@@ -92,6 +92,16 @@ impl Experiment {
         })
     }
 
+    pub fn has_applications(&self) -> bool {
+        self.models
+            .iter()
+            .any(|model| model.provider.is_application())
+    }
+
+    pub fn has_only_applications(&self) -> bool {
+        Model::are_all_applications(&self.models)
+    }
+
     pub fn cells_of(&self, model: usize) -> Vec<usize> {
         (0..self.cells.len())
             .filter(|cell| self.cells[*cell].model == model)

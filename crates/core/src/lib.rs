@@ -5,6 +5,7 @@
 #[macro_use]
 mod word;
 
+mod application;
 mod attachment;
 mod call;
 mod cause;
@@ -35,6 +36,10 @@ mod tool;
 mod transcript;
 mod verifier;
 
+pub use application::{
+    Application, Briefing, Entry, Method, Occasion, ReplyPart, Service, ServiceCall, Version,
+    names_a_secret,
+};
 pub use attachment::{Attachment, MediaType};
 pub use call::{CallResult, CallState, Purpose};
 pub use cause::{Cause, Repair};

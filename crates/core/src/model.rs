@@ -7,7 +7,7 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Number, Value};
 
-use crate::{Platform, Price, Provider, Sampling};
+use crate::{Application, Platform, Price, Provider, Sampling};
 
 /// A named route to a model. A condition may change how it is sampled, so what a cell sends is
 /// told by [`Experiment::sampling_of`](crate::Experiment::sampling_of).
@@ -15,7 +15,7 @@ use crate::{Platform, Price, Provider, Sampling};
 pub struct Model {
     pub name: String,
     pub provider: Provider,
-    /// The id that the provider knows it by.
+    /// The id that the provider knows it by, or an application's command, function or URL.
     pub model: String,
     pub base_url: Option<String>,
     pub api_key_env: Option<String>,
@@ -33,12 +33,15 @@ pub struct Model {
     pub concurrency: Option<u32>,
     pub requests_per_minute: Option<u32>,
     pub tokens_per_minute: Option<u32>,
-    /// The exact weights of an embedded model, known once they are on disk.
+    /// The exact weights of an embedded model, or an application's version. It is known only once
+    /// a run starts.
     pub revision: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub sample_seed: Option<u32>,
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub tags: BTreeMap<String, String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub application: Option<Application>,
 }
 
 impl Model {
@@ -70,7 +73,13 @@ impl Model {
             revision: None,
             sample_seed: sampling.seed,
             tags: BTreeMap::new(),
+            application: None,
         }
+    }
+
+    /// False of no models at all.
+    pub fn are_all_applications(models: &[Self]) -> bool {
+        !models.is_empty() && models.iter().all(|model| model.provider.is_application())
     }
 
     /// Its own, before any condition changes it.
@@ -91,6 +100,18 @@ impl Model {
             sample_seed: sampling.seed,
             ..self
         }
+    }
+
+    /// Whether its costs are known only from what it reports.
+    pub fn states_its_own_cost(&self) -> bool {
+        let application = self.application.as_ref();
+        self.price.is_none() && application.is_some_and(Application::can_report_cost)
+    }
+
+    /// Whether it is an application of which nothing tells one state from another.
+    pub fn lacks_a_version(&self) -> bool {
+        let application = self.application.as_ref();
+        application.is_some_and(|application| application.version.is_none())
     }
 
     pub fn has_zero_temperature(&self) -> bool {

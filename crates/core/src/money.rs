@@ -14,6 +14,7 @@ pub struct Usd(Decimal);
 
 impl Usd {
     pub const ZERO: Self = Self(Decimal::ZERO);
+    pub const MILLIONTH: Self = Self(Decimal::from_parts(1, 0, 0, false, 6));
 
     pub fn times(self, count: u64) -> Self {
         Self(self.0.saturating_mul(count.into()))

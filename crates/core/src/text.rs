@@ -38,6 +38,14 @@ pub fn excerpt(text: &str, limit: usize) -> Cow<'_, str> {
     }
 }
 
+/// The last `limit` characters, with an ellipsis where more came before.
+pub fn ending(text: &str, limit: usize) -> Cow<'_, str> {
+    match text.char_indices().nth_back(limit) {
+        Some((at, dropped)) => format!("…{}", &text[at + dropped.len_utf8()..]).into(),
+        None => text.into(),
+    }
+}
+
 /// `1 task`, `2 tasks`, `2 families`.
 pub fn count(number: impl TryInto<u64>, noun: &str) -> String {
     let number = number.try_into().unwrap_or(u64::MAX);

@@ -94,6 +94,8 @@ pub struct Tool {
 #[serde(rename_all = "snake_case")]
 pub enum ToolKind {
     Documents,
+    /// An application runs it by itself, and only says that it did.
+    Reported,
     Command {
         command: Command,
         sandbox: Sandbox,
@@ -162,7 +164,7 @@ pub struct ToolRecord {
     /// The harness handed over the final output; the model did not ask for it.
     pub delivery: bool,
     pub gate: Gate,
-    /// `None` when a crash cut the execution off.
+    /// `None` when a crash cut the execution off, or an application only reported the call.
     pub executed: Option<bool>,
     /// What the model was told.
     pub result: String,

@@ -55,6 +55,11 @@ impl Message {
         })
     }
 
+    /// As the last message is where a family has no prompt.
+    pub fn is_empty(&self) -> bool {
+        matches!(self.parts.as_slice(), [Part::Text(text)] if text.is_empty())
+    }
+
     /// The text parts, joined.
     pub fn joined_text(&self) -> String {
         let mut joined = String::new();

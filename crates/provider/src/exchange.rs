@@ -14,6 +14,8 @@ pub struct Exchange {
     pub reply: Result<Reply, Fault>,
     /// `None` for a call in a batch.
     pub latency: Option<Duration>,
+    /// The end of what a program printed beside its answer.
+    pub log: Option<String>,
 }
 
 impl Exchange {
@@ -25,6 +27,7 @@ impl Exchange {
             response: None,
             reply: Err(fault),
             latency: None,
+            log: None,
         }
     }
 
@@ -37,6 +40,7 @@ impl Exchange {
             reply: self.reply.map_err(|fault| fault.message),
             cost,
             latency_ms: self.latency.map(|latency| latency.as_millis() as u64),
+            log: self.log,
         }
     }
 

@@ -33,6 +33,14 @@ word! {
         Redirected,
         /// A proxy on the way wants credentials of its own.
         ProxyRefused,
+        /// The user's own application crashed, or answered with an error. That is a result.
+        TargetFailed,
+        /// So is its missing the deadline.
+        TargetHung,
+        /// The user's own program ended, or could not be run, before it took a request.
+        CannotStart,
+        /// There is a budget, and an application without a price does not say what it spends.
+        CostNotReported,
     }
 }
 
@@ -47,14 +55,22 @@ impl FaultKind {
 
     /// Whether every other call to this model would fail the same way.
     pub fn stops_the_model(self) -> bool {
-        !self.is_transient()
-            && !matches!(self, Self::Rejected | Self::PromptRejected | Self::Unusable)
+        let is_of_one_call = matches!(
+            self,
+            Self::Rejected
+                | Self::PromptRejected
+                | Self::Unusable
+                | Self::TargetFailed
+                | Self::TargetHung
+        );
+        !self.is_transient() && !is_of_one_call
     }
 
     /// The cause of a trial that ends in this fault.
     pub fn cause(self) -> Cause {
         match self {
-            Self::Timeout => Cause::Timeout,
+            Self::Timeout | Self::TargetHung => Cause::Timeout,
+            Self::TargetFailed => Cause::TargetError,
             Self::Rejected | Self::PromptRejected => Cause::RequestRejected,
             _ => Cause::ApiError,
         }
@@ -80,7 +96,11 @@ impl Fault {
     pub fn new(kind: FaultKind, message: impl Into<String>) -> Self {
         let may_be_billed = matches!(
             kind,
-            FaultKind::Transient | FaultKind::Timeout | FaultKind::Unusable
+            FaultKind::Transient
+                | FaultKind::Timeout
+                | FaultKind::Unusable
+                | FaultKind::TargetFailed
+                | FaultKind::TargetHung
         );
         Self {
             kind,
@@ -97,6 +117,14 @@ impl Fault {
         let seconds = limit.as_secs_f64();
         let message = format!("no whole response within {seconds} s (`timeout_s`)");
         Self::new(FaultKind::Timeout, message)
+    }
+
+    /// An application's timeout.
+    pub fn hang(limit: Duration) -> Self {
+        Self {
+            kind: FaultKind::TargetHung,
+            ..Self::timeout(limit)
+        }
     }
 
     /// Takes the wait from `X-RateLimit-Reset`, if the limit that it is about has been reached.

@@ -5,6 +5,7 @@
 //!
 //! Internal to the `repeval` binary: this API may change in any release.
 
+mod application;
 mod backoff;
 mod batch;
 mod endpoint;
@@ -16,6 +17,7 @@ mod secrets;
 mod target;
 mod wire;
 
+pub use application::{AnswerLine, FillIn, ServiceTarget, read_returned};
 pub use backoff::Backoff;
 pub use batch::{BatchState, Batches, ResultFile, Results};
 pub use endpoint::{Access, BaseUrlError, Endpoint, SetupError, SetupErrorKind};

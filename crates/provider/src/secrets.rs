@@ -3,7 +3,14 @@
 use std::borrow::Cow;
 
 use regex::bytes::{NoExpand, Regex};
+use repeval_core::names_a_secret;
+use reqwest::Url;
 use secrecy::{ExposeSecret, SecretString};
+
+/// No variable's value is guessed to be a secret if it is shorter.
+const SHORTEST_GUESSED: usize = 8;
+/// Nor is a shorter one that is only a word, such as `postgres`, since answers have those too.
+const SHORTEST_GUESSED_WORD: usize = 12;
 
 /// Knows one model's secrets, and puts the name of its variable in the place of each.
 #[derive(Clone, Default)]
@@ -41,6 +48,25 @@ impl Redactor {
             }
         }
         body
+    }
+
+    /// For a variable of which nobody has said whether it holds a secret.
+    pub(crate) fn add_if_secret(&mut self, variable: &str, value: &SecretString) {
+        let value = value.expose_secret();
+        let url = Url::parse(value).ok();
+        let password = url.as_ref().and_then(Url::password);
+        let whole = Some(value).filter(|_| names_a_secret(variable));
+        for guess in whole.into_iter().chain(password) {
+            let is_word = guess.chars().all(|c| c.is_ascii_alphabetic() || c == '_');
+            let shortest = if is_word {
+                SHORTEST_GUESSED_WORD
+            } else {
+                SHORTEST_GUESSED
+            };
+            if guess.len() >= shortest {
+                self.add(variable, &guess.into());
+            }
+        }
     }
 
     pub(crate) fn add(&mut self, variable: &str, value: &SecretString) {

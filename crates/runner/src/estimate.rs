@@ -1,12 +1,12 @@
 //! The most that a trial can cost, before anything is sent.
 
-use repeval_core::{Experiment, Prompt, Task, Tool, ToolCalling, ToolKind, Usd, json};
+use repeval_core::{Experiment, Price, Prompt, Task, Tool, ToolCalling, ToolKind, Usd, json};
 use repeval_provider::Request;
 
 /// Every turn taken, every reply at its cap, and in each turn all that the tools can return.
 /// Retries are not included.
 ///
-/// `None` for a model without a price.
+/// `None` for a model without a price, and for an application unless its price is zero.
 pub fn worst_case(
     experiment: &Experiment,
     cell: usize,
@@ -15,6 +15,9 @@ pub fn worst_case(
 ) -> Option<Usd> {
     let model = experiment.model_of(cell);
     let price = model.price?;
+    if model.provider.is_application() && price != Price::default() {
+        return None;
+    }
     let setup = &prompt.setup;
     // The last repeat has the longest seed.
     let sampling = experiment.sampling_of(cell).for_repeat(experiment.repeats);
@@ -25,6 +28,7 @@ pub fn worst_case(
         tools: &setup.tools,
         messages: prompt.messages().collect(),
         sampling: &sampling,
+        occasion: None,
     };
     let cap = u64::from(sampling.max_output_tokens);
     let tools = executed_tools(experiment, task);
@@ -70,6 +74,7 @@ fn most_result_bytes(task: &Task, tools: &[&Tool]) -> u64 {
         .iter()
         .map(|tool| match tool.kind {
             ToolKind::Documents => json::to_text(&task.documents).len() as u64,
+            ToolKind::Reported => 0,
             ToolKind::Command {
                 max_output_bytes, ..
             } => max_output_bytes,

@@ -43,6 +43,7 @@ pub async fn check_fixture(
         scorer: verifying.scorer(),
         max_turns: experiment.max_turns,
         deliveries: fixture.deliveries,
+        calls_are_reported: experiment.has_only_applications(),
     };
     let mut conversation = Conversation::new(rules, Vec::new());
     let mut script = Script::new(fixture, case.task);

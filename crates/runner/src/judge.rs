@@ -156,6 +156,7 @@ async fn ask_one(
         tools: &[],
         messages: vec![judge_prompt.system(), &question.message],
         sampling: &caller.model.sampling(),
+        occasion: None,
     };
     let subject = Subject::Question {
         judge: judge_prompt.hash.clone(),

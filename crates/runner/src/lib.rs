@@ -34,7 +34,7 @@ pub use estimate::worst_case;
 pub use event::{Event, Notice, Stopped};
 pub use fixtures::{FixtureResult, check_fixture};
 pub use judge::JudgeAnswers;
-pub use programs::ReadFile;
+pub use programs::{ProgramTarget, ReadFile, Surroundings, end_programs};
 pub use run::Runner;
 pub use scoring::{Rescored, Verifying, rescore};
 pub use terms::Terms;

@@ -118,8 +118,11 @@ impl Scorer {
     ) {
         let records = &transcript.tool_calls;
         let is_out_of_turns = records.iter().any(|record| record.gate == Gate::TurnLimit);
-        let awaits_a_tool =
-            judgement.applies(Layer::Protocol) && only_calls_tools(reply, transcript.mode);
+        // An application's calls wait for nothing, so there it is the output that is missing.
+        let has_passed = records.last().is_some_and(|last| last.gate == Gate::Passed);
+        let awaits_a_tool = judgement.applies(Layer::Protocol)
+            && only_calls_tools(reply, transcript.mode)
+            && !has_passed;
         if is_out_of_turns || awaits_a_tool {
             // The last call could not be answered: a fault of protocol, with no output to judge.
             judgement.unscored.extend(Layer::all());

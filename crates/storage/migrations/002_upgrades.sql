@@ -45,7 +45,10 @@ CREATE TABLE reused_answer (
   PRIMARY KEY (judge, question)
 ) STRICT, WITHOUT ROWID;
 
--- As before, but a judge's call can have a `reused_from` too.
+-- The end of what the user's own program printed beside its answer.
+ALTER TABLE call ADD COLUMN log TEXT;
+
+-- As before, with `log`, and a judge's call can have a `reused_from` too.
 DROP VIEW calls;
 CREATE VIEW calls AS
 SELECT trial.id AS trial, cell.model, cell.condition, call.purpose, call.turn, call.attempt,
@@ -65,7 +68,7 @@ SELECT trial.id AS trial, cell.model, cell.condition, call.purpose, call.turn, c
          WHERE answer.judge = call.judge AND answer.question = call.question
        )) END AS reused_from,
        (SELECT provider_id FROM batch WHERE token = call.batch) AS batch,
-       call.id AS number, trial.position
+       call.id AS number, trial.position, call.log
 FROM call
 LEFT JOIN trial ON trial.position = call.trial
 LEFT JOIN cell ON cell.id = trial.cell

@@ -69,6 +69,7 @@ pub struct CallRecord {
     pub fingerprint: Option<String>,
     pub request_id: Option<String>,
     pub reused_from: Option<String>,
+    pub log: Option<String>,
 }
 
 /// The trials that a run took over from one other.
@@ -146,6 +147,15 @@ impl RunFile {
         self.database.all(&sql, [trial], read_record)
     }
 
+    /// The highest cost among the calls to the model of that name. `None` if none is known.
+    pub fn dearest_call(&self, model: &str) -> Result<Option<Usd>> {
+        let sql = "
+            SELECT cost_usd FROM calls WHERE model = ? AND cost_usd IS NOT NULL
+            ORDER BY CAST(cost_usd AS REAL) DESC LIMIT 1";
+        let cost = self.database.maybe_one(sql, [model], |row| row.money())?;
+        Ok(cost.flatten())
+    }
+
     pub fn reuses(&self) -> Result<Vec<Reuse>> {
         let sql = "
             SELECT reused_from, count(DISTINCT position), min(started_at), max(started_at)
@@ -199,7 +209,7 @@ const RECORDS: &str = "
     SELECT trial, purpose, turn, attempt, http_status, requested_model, returned_model,
            request, response, error, cost_usd, allowance_usd, started_at, latency_ms,
            model, condition, state, stop, input_tokens, output_tokens,
-           upstream, fingerprint, request_id, reused_from
+           upstream, fingerprint, request_id, reused_from, log
     FROM calls";
 
 fn read_record(row: &mut Columns<'_>) -> rusqlite::Result<CallRecord> {
@@ -228,6 +238,7 @@ fn read_record(row: &mut Columns<'_>) -> rusqlite::Result<CallRecord> {
         fingerprint: row.get()?,
         request_id: row.get()?,
         reused_from: row.get()?,
+        log: row.get()?,
     })
 }
 

@@ -104,7 +104,8 @@ impl RunFile {
         let sql = "
             SELECT EXISTS (
                 SELECT 1 FROM measured_trial
-                WHERE error_message IS NOT NULL AND error_cause IS NOT 'request_rejected'
+                WHERE error_message IS NOT NULL
+                  AND coalesce(error_cause, '') NOT IN ('request_rejected', 'target_error')
             )";
         self.database.one(sql, [], |row| row.get())
     }

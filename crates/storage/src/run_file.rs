@@ -18,7 +18,8 @@ pub struct RunFile {
     pub created_at: String,
     /// The share of the plan that this file runs, unless that is all of it.
     pub shard: Option<Shard>,
-    pub(crate) suite_folder: PathBuf,
+    /// Where the suite is, if it has not moved apart from the run.
+    pub suite_folder: PathBuf,
     pub(crate) database: Database,
 }
 

@@ -132,14 +132,15 @@ impl RunFile {
         scoring: ScoringId,
         condition: &str,
     ) -> Result<BTreeMap<usize, TaskContent>> {
+        // Without a prompt the base is empty, and SQLite takes a part of that to be NULL.
         let sql = "
             SELECT task.id,
                    input || documents || coalesce(extras, ''),
                    coalesce(expect, '') || coalesce(decision, ''),
                    preamble || tools
-                     || CAST(substr(bytes, 1, head) AS TEXT)
+                     || coalesce(CAST(substr(bytes, 1, head) AS TEXT), '')
                      || middle
-                     || CAST(substr(bytes, length(bytes) - tail + 1, tail) AS TEXT),
+                     || coalesce(CAST(substr(bytes, length(bytes) - tail + 1, tail) AS TEXT), ''),
                    schema_hash
             FROM task
             JOIN label ON label.task = task.id AND label.scoring = ?

@@ -13,6 +13,7 @@
 //! | `lint` | where labels, schemas and the verifier do not fit one another |
 //! | `plan` | the trials, their identities and their order |
 //! | `subset` | a loaded suite → some of its cells and tasks |
+//! | `versions` | the hash of an application's files |
 //! | `standalone` | files that a command reads outside any suite |
 //! | `records` | JSON, YAML and tables → records |
 //! | `files` | bytes and text from the disk |
@@ -34,6 +35,7 @@ mod tasks;
 mod templates;
 mod toml_items;
 mod verifier;
+mod versions;
 
 pub use files::Contents;
 pub use files::consent::{Shared, share_with_suite};
@@ -51,4 +53,6 @@ pub use standalone::verdicts::{
 };
 pub use subset::{FailedTasks, Narrowing, SubsetError};
 pub use suite::{Options, RenderedTask, SchemaUse, Suite, SuiteModels, load_models, load_name};
+pub use templates::{ServiceTemplateError, ServiceTemplates};
 pub use verifier::{LoadedVerifier, VerifierPlaces, load_verifier};
+pub use versions::{VersionFilesError, hash_files};

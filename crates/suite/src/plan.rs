@@ -18,7 +18,8 @@ pub struct TooManyTrials(u64);
 pub(crate) struct Selection {
     /// Their indexes in the suite.
     pub(crate) indexes: Vec<usize>,
-    /// Task by task, one for each condition.
+    /// Task by task, one for each condition. Where there are applications, each task then has as
+    /// many again for those.
     pub(crate) fingerprints: Vec<Fingerprint>,
     /// One for each task if the suite is to be narrowed, and otherwise none.
     pub(crate) candidates: Vec<Candidate>,
@@ -90,8 +91,13 @@ impl Plan<'_> {
         let cell = number / self.repeats % cells.len();
         let task = number / self.repeats / cells.len();
 
-        let first_of_task = task * self.experiment.conditions.len();
-        let fingerprint = self.selection.fingerprints[first_of_task + cells[cell].condition];
+        let fingerprints = &self.selection.fingerprints;
+        let of_each_task = fingerprints.len() / self.selection.indexes.len();
+        let mut place = task * of_each_task + cells[cell].condition;
+        if self.experiment.model_of(cell).provider.is_application() {
+            place += self.experiment.conditions.len();
+        }
+        let fingerprint = fingerprints[place];
         PlannedTrial {
             id: trial_id(self.cell_hashes[cell], fingerprint, repeat),
             cell,

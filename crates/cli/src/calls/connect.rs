@@ -6,7 +6,7 @@ use repeval_core::{Model, Provider};
 use repeval_provider::{Access, Endpoint, HttpTarget, SetupError, Target};
 use repeval_runner::Route;
 
-use super::access;
+use super::{ApplicationError, access};
 use crate::error::one_a_line;
 use crate::event::Warning;
 use crate::{Error, Events};
@@ -15,6 +15,8 @@ use crate::{Error, Events};
 pub enum ConnectError {
     #[error("{}", one_a_line(.0))]
     Remote(Vec<SetupError>),
+    #[error(transparent)]
+    Application(ApplicationError),
     #[cfg(feature = "local")]
     #[error("model `{model}`: {source}")]
     Embedded {

@@ -27,6 +27,12 @@ pub enum LimitsError {
     )]
     Unpriced { models: Vec<String> },
     #[error(
+        "a budget cannot be kept, since `{0}` has no way to report a cost; give it \
+         `reply = {{ output = …, cost_usd = … }}`, or `price = {{ input = 0, output = 0 }}` if it \
+         is free"
+    )]
+    NoReportedCost(String),
+    #[error(
         "--batch is for {}, and `{model}` is of {provider}; choose models with --model",
         providers_with_batch_api()
     )]
@@ -61,9 +67,16 @@ pub(crate) fn check_limits(
 ) -> Result<Limits, LimitsError> {
     let unpriced: Vec<_> = models
         .iter()
-        .filter(|model| model.price.is_none())
+        .filter(|model| model.price.is_none() && !model.states_its_own_cost())
         .map(|model| model.name.clone())
         .collect();
+    let is_silent =
+        |model: &&&Model| model.provider.is_application() && unpriced.contains(&model.name);
+    if limits.budget_usd.is_some()
+        && let Some(target) = models.iter().find(is_silent)
+    {
+        return Err(LimitsError::NoReportedCost(target.name.clone()));
+    }
     if limits.budget_usd.is_some() && !unpriced.is_empty() {
         return Err(LimitsError::Unpriced { models: unpriced });
     }

@@ -66,6 +66,8 @@ pub enum Warning {
     /// A run under `--reuse` called a model at another address of the same host.
     ReusedFromOtherAddress(MovedModel),
     NothingReused,
+    /// The name of a target.
+    NoVersionToReuse(String),
     /// This run under `--reuse` gave no trial, though another did.
     NothingReusedFrom(PathBuf),
     SourceWaitsForBatch(PathBuf),

@@ -60,7 +60,7 @@ pub enum Difference {
     Plan,
     #[error("they split the plan into different numbers of shards")]
     ShardCount,
-    #[error("their embedded models have different weights")]
+    #[error("their embedded models have different weights, or their targets different versions")]
     Weights,
     #[error("different versions of repeval made them")]
     Version,

@@ -54,6 +54,10 @@ pub enum ProbeError {
     BadModel(ModelNameError),
     #[error("the suite names no model; pass --model PROVIDER/MODEL")]
     NoModel,
+    #[error(
+        "a probe asks what a model's API enforces, and a target has none; name a model with --model"
+    )]
+    OnlyTargets,
 }
 
 /// Calls go one at a time, so a run's patience would make a probe of a dead provider slow.
@@ -110,7 +114,13 @@ pub async fn probe(
 
 fn subjects(options: &ProbeOptions) -> Result<SuiteModels, Error> {
     if let Some(suite) = &options.suite {
-        let subjects = repeval_suite::load_models(suite, &options.models)?;
+        let mut subjects = repeval_suite::load_models(suite, &options.models)?;
+        if Model::are_all_applications(&subjects.models) {
+            return Err(ProbeError::OnlyTargets.into());
+        }
+        subjects
+            .models
+            .retain(|model| !model.provider.is_application());
         if subjects.models.is_empty() {
             return Err(ProbeError::NoModel.into());
         }

@@ -1,4 +1,4 @@
-//! `resume`: finishes a run, from its run file alone.
+//! `resume`: finishes a run. It needs only the run file, and the user's application if it has one.
 
 use std::collections::BTreeMap;
 
@@ -64,14 +64,13 @@ pub async fn resume(
 
     let limits = launch.settle_limits(earlier.limits, &run.experiment, &models, events)?;
     warn_of_second_payments(run, limits, events)?;
-    let routes = calls::connect(
-        &mut run.experiment.models.clone(),
-        &models,
-        &launch.trust.hosts,
-        &earlier.base_urls,
-        events,
-    )
-    .await?;
+    let reach = calls::Reach {
+        suite_folder: &run.suite_folder,
+        trust: &launch.trust,
+        earlier_urls: &earlier.base_urls,
+    };
+    let mut frozen_models = run.experiment.models.clone();
+    let routes = calls::connect_run(&mut frozen_models, &models, reach, events).await?;
     score_with_this_version(&locked, launch.trust.allow_commands, events)?;
     let runner = prepare_runner(run, launch.trust.allow_commands)?;
     events.note(Note::Resuming(run.path().to_owned()));

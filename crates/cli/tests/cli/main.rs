@@ -36,6 +36,7 @@ mod subsets;
 mod suites;
 mod support;
 mod tables;
+mod targets;
 mod task_kinds;
 mod text_answers;
 mod tools;

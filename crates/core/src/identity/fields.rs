@@ -3,8 +3,8 @@
 use serde_json::{Value, json};
 
 use crate::{
-    Attachment, Command, Decision, FrozenFile, HeaderValue, Message, Model, Part, Price, Rule,
-    Tool, ToolKind, ToolSpec,
+    Application, Attachment, Command, Decision, Entry, FrozenFile, HeaderValue, Message, Model,
+    Part, Price, Rule, Service, Tool, ToolKind, ToolSpec,
 };
 
 pub(super) fn list<'a, T: 'a>(
@@ -36,6 +36,7 @@ pub(super) fn model(model: &Model) -> Value {
         revision,
         sample_seed,
         tags,
+        application: own_application,
     } = model;
     let mut form = json!({
         "name": name,
@@ -63,7 +64,26 @@ pub(super) fn model(model: &Model) -> Value {
     if !tags.is_empty() {
         form["tags"] = json!(tags);
     }
+    if let Some(own) = own_application {
+        form["application"] = application(own);
+    }
     form
+}
+
+pub(super) fn application(application: &Application) -> Value {
+    let Application {
+        entry,
+        folder,
+        reply,
+        // What it comes to counts, as the model's `revision`.
+        version: _,
+    } = application;
+    let entry = match entry {
+        Entry::Command { run, keep_alive } => json!([run, keep_alive]),
+        Entry::Python { function, python } => json!([function, python]),
+        Entry::Http(Service { method, url, body }) => json!([method, url, body]),
+    };
+    json!({ "entry": entry, "folder": folder, "reply": reply })
 }
 
 pub(super) fn headers(model: &Model) -> Value {
@@ -154,6 +174,7 @@ pub(super) fn tool_spec(spec: &ToolSpec) -> Value {
 fn tool_kind(kind: &ToolKind) -> Value {
     match kind {
         ToolKind::Documents => json!("documents"),
+        ToolKind::Reported => json!("reported"),
         ToolKind::Command {
             command: program,
             sandbox,

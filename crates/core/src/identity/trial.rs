@@ -67,6 +67,15 @@ impl Fingerprint {
             // A tool's authorization may read what the prompt does not show.
             hasher = hasher.json(&task.input);
         }
+        Self::from_hasher(hasher)
+    }
+
+    /// For an application, which is sent the input itself.
+    pub fn with_input(self, task: &Task) -> Self {
+        Self::from_hasher(Hasher::default().bytes(self.0).json(&task.input))
+    }
+
+    fn from_hasher(hasher: Hasher) -> Self {
         let hash = hasher.finish();
         Self(std::array::from_fn(|index| hash[index]))
     }
@@ -102,7 +111,7 @@ pub fn twin_cells(experiment: &Experiment, verifier: &Verifier) -> Vec<bool> {
 fn hash_cell(experiment: &Experiment, cell: usize, verifier: &Verifier) -> Hasher {
     let condition = experiment.condition_of(cell);
     let Condition {
-        name: _,
+        name,
         // The cell has the mode that `auto` came to.
         output: _,
         // It counts only where `adapts_to` says that it has an effect.
@@ -127,10 +136,15 @@ fn hash_cell(experiment: &Experiment, cell: usize, verifier: &Verifier) -> Hashe
     let adaptation = experiment
         .adapts_to(cell)
         .map(|platform| json!([platform, adaptation_revision(platform)]));
-    let hasher = hash_settings(experiment.model_of(cell), experiment.sampling_of(cell))
+    let model = experiment.model_of(cell);
+    let mut hasher = hash_settings(model, experiment.sampling_of(cell))
         .json(&json!([experiment.cells[cell].output, variant, vars]))
         .json(&repairing)
         .json(&adaptation);
+    if model.provider.is_application() {
+        // Unlike a model, it is told the condition's name.
+        hasher = hasher.bytes(name);
+    }
     if tool_calling.is_native() {
         return hasher;
     }
@@ -200,6 +214,7 @@ pub(super) fn hash_settings(model: &Model, sampling: Sampling) -> Hasher {
         revision,
         headers: _,
         force_tool,
+        application,
 
         // These are in `sampling`.
         params: _,
@@ -227,7 +242,10 @@ pub(super) fn hash_settings(model: &Model, sampling: Sampling) -> Hasher {
     let headers = fields::headers(model);
     let route = json!([provider, id, base_url, api_version, upstream, revision]);
     let request = json!([params, headers, temperature, max_output_tokens, force_tool]);
-    let hasher = Hasher::default().json(&route).json(&request);
+    let mut hasher = Hasher::default().json(&route).json(&request);
+    if let Some(application) = application {
+        hasher = hasher.json(&fields::application(application));
+    }
     match seed {
         Some(seed) => hasher.json(&json!({ "sample_seed": seed })),
         None => hasher,

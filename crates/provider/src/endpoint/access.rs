@@ -1,9 +1,12 @@
 //! The variables that the user has set, and the hosts that the user has allowed.
 
+use std::cmp::Reverse;
 use std::collections::HashMap;
 
 use reqwest::Url;
-use secrecy::SecretString;
+use secrecy::{ExposeSecret, SecretString};
+
+use crate::Redactor;
 
 /// What the user, as opposed to a suite or a run file, has provided.
 #[derive(Default)]
@@ -31,6 +34,24 @@ impl Access {
             }
         }
         access
+    }
+
+    /// Each with its value.
+    pub fn variables(&self) -> impl Iterator<Item = (String, String)> {
+        let variables = self.variables.iter();
+        variables.map(|(name, value)| (name.clone(), value.expose_secret().to_owned()))
+    }
+
+    /// For a program that sees every variable: it knows those that look like secrets.
+    pub fn redactor(&self) -> Redactor {
+        let mut variables = Vec::from_iter(&self.variables);
+        // One secret may be a part of another, which must then go first.
+        variables.sort_by_key(|(name, value)| (Reverse(value.expose_secret().len()), *name));
+        let mut redactor = Redactor::default();
+        for (name, value) in variables {
+            redactor.add_if_secret(name, value);
+        }
+        redactor
     }
 
     pub(super) fn variable(&self, name: &str) -> Option<&SecretString> {

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use repeval_core::Provider;
 use reqwest::{Client, ClientBuilder};
 
 use crate::Endpoint;
@@ -22,13 +23,18 @@ pub fn http_client() -> ClientBuilder {
 }
 
 /// The client for a model's calls.
-pub(super) fn for_calls(endpoint: &Endpoint) -> reqwest::Result<Client> {
+pub(super) fn for_calls(provider: Provider, endpoint: &Endpoint) -> reqwest::Result<Client> {
     let mut builder = http_client()
         .user_agent(USER_AGENT)
         // A redirect would carry the key to another host.
         .redirect(reqwest::redirect::Policy::none())
         // A hidden retry would be a call off the record.
         .retry(reqwest::retry::never());
+    if provider.is_application() {
+        // Servers close a connection unannounced after a crash. The next call on it would break,
+        // and that would count against the application.
+        builder = builder.pool_max_idle_per_host(0);
+    }
     if endpoint.is_loopback() {
         builder = builder.no_proxy();
         if endpoint.url.scheme() == "http" {

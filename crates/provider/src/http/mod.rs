@@ -9,6 +9,7 @@ use std::error::Error;
 use std::time::{Duration, Instant};
 
 use repeval_core::{Api, Model, Reply};
+use reqwest::RequestBuilder;
 
 pub use self::client::http_client;
 use self::headers::RetryAdvice;
@@ -41,7 +42,7 @@ struct Received {
 
 impl HttpTarget {
     pub fn new(model: &Model, endpoint: Endpoint) -> Result<Self, SetupError> {
-        let client = client::for_calls(&endpoint).map_err(|error| {
+        let client = client::for_calls(model.provider, &endpoint).map_err(|error| {
             let cause = innermost_cause(&error);
             SetupError::new(model, SetupErrorKind::Https { cause })
         })?;
@@ -53,11 +54,27 @@ impl HttpTarget {
     }
 
     async fn post(&self, body: String, timeout: Duration) -> Exchange {
+        let request = self
+            .client
+            .post(self.endpoint.url.clone())
+            .headers(self.endpoint.headers.clone())
+            .body(body);
+        let read = |status, body: &[u8]| decode(self.api, status, body);
+        self.exchange(request, timeout, read).await
+    }
+
+    /// `read` makes a reply or a fault of the status and the whole body.
+    pub(crate) async fn exchange(
+        &self,
+        request: RequestBuilder,
+        timeout: Duration,
+        read: impl FnOnce(u16, &[u8]) -> Result<Reply, Fault>,
+    ) -> Exchange {
         let started = Instant::now();
         let mut received = Received::default();
         // One deadline for the whole call: a gateway's padding would keep a read timeout from ever
         // firing.
-        let outcome = tokio::time::timeout(timeout, self.receive(body, &mut received))
+        let outcome = tokio::time::timeout(timeout, self.receive(request, &mut received))
             .await
             .unwrap_or_else(|_| Err(Fault::timeout(timeout)));
         let latency = started.elapsed();
@@ -68,19 +85,18 @@ impl HttpTarget {
         received.body = self.endpoint.redactor().bytes(received.body, body_kind);
         let reply = outcome
             .and_then(|status| inflation.map(|()| status))
-            .and_then(|status| decode(self.api, status, &received.body))
+            .and_then(|status| read(status, &received.body))
             .map_err(|fault| received.retry_advice.apply_to(fault));
         received.into_exchange(reply, latency)
     }
 
     /// Returns the status, once the whole body is in `received`.
-    async fn receive(&self, body: String, received: &mut Received) -> Result<u16, Fault> {
+    async fn receive(
+        &self,
+        request: RequestBuilder,
+        received: &mut Received,
+    ) -> Result<u16, Fault> {
         let network_fault = |error| self.network_fault(error);
-        let request = self
-            .client
-            .post(self.endpoint.url.clone())
-            .headers(self.endpoint.headers.clone())
-            .body(body);
         let mut response = request.send().await.map_err(network_fault)?;
 
         let status = response.status().as_u16();
@@ -176,6 +192,7 @@ impl Received {
             response: has_response.then_some(self.body),
             reply,
             latency: Some(latency),
+            log: None,
         }
     }
 }

@@ -71,7 +71,7 @@ fn encode_tool(tool: &OfferedTool<'_>) -> Value {
 }
 
 /// A message with files is one message of several parts. Otherwise each part is a message.
-fn encode_message(message: &Message) -> Vec<Value> {
+pub(super) fn encode_message(message: &Message) -> Vec<Value> {
     let has_files = message.files().next().is_some();
     let mut parts = Vec::new();
     for part in &message.parts {

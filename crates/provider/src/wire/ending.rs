@@ -8,7 +8,7 @@ use super::fields::items;
 
 /// Why a body that holds no error is no reply either. None of these is the model's failure.
 #[derive(Debug)]
-pub(super) enum NoReply {
+pub(crate) enum NoReply {
     /// It lacks the field where its protocol has the reply.
     Absent,
     /// The server gave up, or has not finished, and says so in this word.
@@ -29,7 +29,7 @@ enum Ending {
 }
 
 /// A reply that so far has only its ending.
-pub(super) fn ended_by(reason: Option<&str>) -> Result<Reply, NoReply> {
+pub(crate) fn ended_by(reason: Option<&str>) -> Result<Reply, NoReply> {
     let Some(reason) = reason else {
         return Ok(Reply::default());
     };

@@ -41,7 +41,7 @@ pub(super) fn joined_text<'a>(parts: impl Iterator<Item = &'a Value>) -> String 
 }
 
 /// An unreal count is read as no count, which also keeps sums from overflowing.
-pub(super) fn tokens(value: &Value) -> Option<u64> {
+pub(crate) fn tokens(value: &Value) -> Option<u64> {
     value
         .as_f64()
         .filter(|count| (0.0..TOO_MANY_TOKENS).contains(count))
@@ -49,7 +49,7 @@ pub(super) fn tokens(value: &Value) -> Option<u64> {
 }
 
 /// The arguments become text, whether the API gives text or an object.
-pub(super) fn tool_call(id: &Value, name: &Value, arguments: &Value) -> ToolCall {
+pub(crate) fn tool_call(id: &Value, name: &Value, arguments: &Value) -> ToolCall {
     let arguments = match arguments {
         Value::Null => "{}".to_owned(),
         given => json::plain(given),

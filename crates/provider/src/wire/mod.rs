@@ -6,7 +6,7 @@
 
 mod anthropic;
 mod chat;
-mod ending;
+pub(crate) mod ending;
 mod errors;
 pub(crate) mod fields;
 mod gemini;

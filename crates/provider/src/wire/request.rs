@@ -1,7 +1,8 @@
 //! A call in terms that no provider owns, and what the encoders share.
 
 use repeval_core::{
-    ANSWER_TOOL, Api, Attachment, Message, Model, OutputMode, Role, Sampling, ToolSpec, json,
+    ANSWER_TOOL, Api, Attachment, Briefing, Message, Model, Occasion, OutputMode, Role, Sampling,
+    ToolSpec, json,
 };
 use serde_json::{Map, Value, json};
 
@@ -16,6 +17,8 @@ pub struct Request<'a> {
     pub messages: Vec<&'a Message>,
     /// In place of the model's own.
     pub sampling: &'a Sampling,
+    /// `None` for a judge's call or a probe's, which no application is asked.
+    pub occasion: Option<Occasion<'a>>,
 }
 
 /// One of the suite's tools, or the tool that takes the answer.
@@ -68,6 +71,27 @@ impl Request<'_> {
         // The user's own parameters come last, so that they win.
         merge(&mut body, &self.sampling.params);
         json::to_text(&body)
+    }
+
+    /// What an application is sent in place of a body.
+    pub fn briefing(&self) -> Map<String, Value> {
+        let Some(occasion) = self.occasion else {
+            return Map::new();
+        };
+        let messages = self
+            .messages
+            .iter()
+            .copied()
+            .filter(|message| !message.is_empty());
+        let briefing = Briefing {
+            occasion,
+            messages: messages.flat_map(chat::encode_message).collect(),
+            schema: self.schema,
+            mode: self.mode,
+            sampling: self.sampling,
+            tools: self.tools,
+        };
+        briefing.into_json()
     }
 
     pub(super) fn offered_tools(&self) -> Vec<OfferedTool<'_>> {

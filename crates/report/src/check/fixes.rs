@@ -13,6 +13,7 @@ fn advice(cause: Cause) -> &'static str {
     use Cause::*;
     match cause {
         ApiError | Timeout => "make the call again; there is no output to judge.",
+        TargetError => "mend the application; its error is in the message.",
         RequestRejected => {
             "read the provider's message: it refused the request's schema or length."
         }

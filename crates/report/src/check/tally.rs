@@ -164,7 +164,7 @@ fn has_no_reply(score: &Score) -> bool {
     causes.any(|cause| {
         matches!(
             cause,
-            Cause::ApiError | Cause::Timeout | Cause::RequestRejected
+            Cause::ApiError | Cause::Timeout | Cause::RequestRejected | Cause::TargetError
         )
     })
 }

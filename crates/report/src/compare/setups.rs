@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use indexmap::{IndexMap, IndexSet};
 use repeval_core::text::count;
-use repeval_core::{identity, json};
+use repeval_core::{Entry, identity, json};
 use repeval_storage::TaskContent;
 use serde_json::{Value, json};
 
@@ -85,10 +85,22 @@ fn settings(side: &Side<'_>, cell: usize) -> Value {
     let sampling = experiment.sampling_of(cell);
     let tools_hash = identity::tools_hash(&experiment.tools);
     let review = scoring.basis.review.as_ref();
+    let application = model.application.as_ref();
+    let (weights, version) = match application {
+        Some(_) => (None, model.revision.as_ref()),
+        None => (model.revision.as_ref(), None),
+    };
+    let body = application.and_then(|application| match &application.entry {
+        Entry::Http(service) => service.body.as_ref(),
+        Entry::Command { .. } | Entry::Python { .. } => None,
+    });
     json!({
         "provider": model.provider,
         "model": model.model,
-        "weights": model.revision,
+        "weights": weights,
+        "version": version,
+        "body": body,
+        "reply": application.map(|application| &application.reply).filter(|reply| !reply.is_empty()),
         "base_url": model.base_url,
         "api_version": model.api_version,
         "upstream": model.upstream,

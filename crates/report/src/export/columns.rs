@@ -275,6 +275,7 @@ const CALLS: &[Column] = &[
     Column::new("allowance_usd_number", Kind::Dollars),
     Column::new("started_at_utc", Kind::Time),
     Column::new("reasoning", Kind::Text),
+    Column::new("log", Kind::Text),
 ];
 
 impl Column {

@@ -90,6 +90,16 @@ impl<'a> PromptsTally<'a> {
         if call.request_bytes < SHORTEST_SUSPECT || tokens == 0 {
             return Ok(());
         }
+        // An application writes its own prompts, of which the run knows nothing.
+        if self
+            .run
+            .experiment
+            .model_of(call.cell)
+            .provider
+            .is_application()
+        {
+            return Ok(());
+        }
         let length_if_cut = self.length_if_far_below(call, tokens)?;
         let sized = SizedCall {
             id: call.id,

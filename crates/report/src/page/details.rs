@@ -68,7 +68,7 @@ impl Details {
         let mut calls = run.calls_of(trial.position)?;
 
         let mut turns = Vec::new();
-        for turn in conversation(trial, &calls) {
+        for turn in conversation(trial, run.experiment.model_of(trial.cell), &calls) {
             turns.push([self.add_text(&turn.speaker), self.add_text(&turn.text)]);
         }
         let mut files = Vec::new();

@@ -132,10 +132,15 @@ fn error_messages(report: &Report) -> Vec<String> {
     for cause in report.rows.iter().flat_map(|row| &row.causes) {
         let needs_message = matches!(
             cause.kind.cause,
-            Cause::ApiError | Cause::RequestRejected | Cause::VerifierError
+            Cause::ApiError | Cause::RequestRejected | Cause::TargetError | Cause::VerifierError
         );
         if needs_message {
-            let message = excerpt(&cause.message, MAX_ERROR_CHARS);
+            let mut message = cause.message.as_str();
+            if cause.kind.cause == Cause::TargetError {
+                // The rest is a program's log, which `show` has.
+                message = message.lines().next().unwrap_or_default();
+            }
+            let message = excerpt(message, MAX_ERROR_CHARS);
             let line = format!("{}: {message}", cause.kind.name());
             distinct.entry(evened_out(&line)).or_insert(line);
         }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use repeval_core::text::{count, to_the_minute};
-use repeval_core::{Cluster, Condition, Experiment, Verifier, Word, json};
+use repeval_core::{Cluster, Condition, Experiment, Model, Verifier, Word, json};
 use repeval_storage::Scoring;
 
 use crate::figures::{Leaderboard, Served};
@@ -33,7 +33,9 @@ pub(crate) fn lines(report: &Report) -> Vec<String> {
             lines.push(describe_model(experiment, model, served));
         }
     }
-    lines.push(ON_RETURNED_IDS.to_owned());
+    if !experiment.has_only_applications() {
+        lines.push(ON_RETURNED_IDS.to_owned());
+    }
     for (index, condition) in experiment.conditions.iter().enumerate() {
         if experiment.covers(|cell| cell.condition == index) {
             lines.push(describe_condition(condition));
@@ -93,6 +95,9 @@ fn describe_design(report: &Report) -> String {
 
 fn describe_model(experiment: &Experiment, index: usize, served: &Served) -> String {
     let model = &experiment.models[index];
+    if model.provider.is_application() {
+        return describe_application(model, served);
+    }
     let mut details = Vec::new();
     if served.returned_models.is_empty() {
         details.push("returned no id".to_owned());
@@ -118,6 +123,25 @@ fn describe_model(experiment: &Experiment, index: usize, served: &Served) -> Str
         model.name,
         model.model,
         model.provider,
+        details.join("; ")
+    )
+}
+
+/// It leaves out the sampling settings, which an application is free to ignore.
+fn describe_application(model: &Model, served: &Served) -> String {
+    let mut details = vec![match &model.revision {
+        Some(version) => format!("version {version}"),
+        None => "no version was given".to_owned(),
+    }];
+    if !served.returned_models.is_empty() {
+        details.push(format!("reported {}", first_names(&served.returned_models)));
+    }
+    details.extend(describe_tags(&model.tags));
+    format!(
+        "Target {}: {} `{}`; {}. Its tokens, costs and tool calls are its own word.",
+        model.name,
+        model.provider,
+        model.model,
         details.join("; ")
     )
 }

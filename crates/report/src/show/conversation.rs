@@ -1,6 +1,6 @@
 //! A trial as turns of speech: the prompt, each reply, each tool's result, and each repair.
 
-use repeval_core::{GateStep, Reply, Role, ToolRecord, Word};
+use repeval_core::{GateStep, Model, Reply, Role, ToolRecord, Word, json};
 use repeval_provider::returned_reasoning;
 use repeval_storage::{CallRecord, StoredTrial};
 
@@ -11,10 +11,20 @@ pub(crate) struct Turn {
     pub(crate) text: String,
 }
 
-/// `calls` are the trial's own.
-pub(crate) fn conversation(trial: &StoredTrial, calls: &[CallRecord]) -> Vec<Turn> {
+/// `model` and `calls` are the trial's own.
+pub(crate) fn conversation(trial: &StoredTrial, model: &Model, calls: &[CallRecord]) -> Vec<Turn> {
     let mut turns = Vec::new();
-    for message in trial.prompt.messages() {
+    if model.provider.is_application() {
+        turns.push(Turn {
+            speaker: "[input]".to_owned(),
+            text: json::plain(&trial.task.input),
+        });
+    }
+    for message in trial
+        .prompt
+        .messages()
+        .filter(|message| !message.is_empty())
+    {
         turns.push(Turn {
             speaker: format!("[{}]", message.role),
             text: message.joined_text(),
@@ -35,7 +45,15 @@ pub(crate) fn conversation(trial: &StoredTrial, calls: &[CallRecord]) -> Vec<Tur
             &trial.history.tool_calls,
         ));
     }
+    turns.extend(calls.iter().filter_map(log_turn));
     turns
+}
+
+fn log_turn(call: &CallRecord) -> Option<Turn> {
+    Some(Turn {
+        speaker: format!("[log] turn {}, attempt {}", call.turn, call.attempt),
+        text: call.log.clone()?,
+    })
 }
 
 /// The last call of a turn is the one that was answered.

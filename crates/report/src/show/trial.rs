@@ -27,7 +27,7 @@ pub fn show_trial(
 
     let mut document = Document::default();
     write_head(run, &record, &mut document)?;
-    for turn in conversation(trial, &calls) {
+    for turn in conversation(trial, run.experiment.model_of(trial.cell), &calls) {
         write_verbatim(&mut document, turn.speaker, turn.text);
     }
     if let Some(answer) = answer_in_text(run, &record) {

@@ -40,7 +40,16 @@ pub(crate) fn total_cost(report: &Report) -> String {
         reused += row.reused;
     }
     let spending = &report.calls.spending;
-    let mut text = format!("{}. {}", count(spending.calls, "call"), cost(spending));
+    let remedy = if report.experiment.has_only_applications() {
+        "a target can report it as `cost_usd`"
+    } else {
+        "a `price` on the model lets it be computed"
+    };
+    let mut text = format!(
+        "{}. {}",
+        count(spending.calls, "call"),
+        cost(spending, remedy)
+    );
 
     let further = [
         ("Repairs added", repairs),
@@ -60,7 +69,8 @@ pub(crate) fn total_cost(report: &Report) -> String {
     text
 }
 
-fn cost(spending: &Spending) -> String {
+/// `remedy` says how a cost can become known.
+fn cost(spending: &Spending, remedy: &str) -> String {
     let known = spending.known_usd.rounded();
     if spending.unknown_calls == 0 {
         return format!("Cost: {known}.");
@@ -68,7 +78,7 @@ fn cost(spending: &Spending) -> String {
     let unknown_calls = count(spending.unknown_calls, "call");
     let partly_known = format!("Known cost: {known}. That of {unknown_calls} is unknown");
     if spending.allowance_usd == Usd::ZERO {
-        return format!("{partly_known}; a `price` on the model lets it be computed.");
+        return format!("{partly_known}; {remedy}.");
     }
     let allowance = spending.allowance_usd.rounded();
     format!("{partly_known}, for which an allowance of {allowance} is held (not a charge).")

@@ -114,6 +114,16 @@ impl Budget {
 }
 
 impl Overcharge {
+    /// For an application without a price. It must reserve something, or it would count as free.
+    pub(super) fn starting_at(dearest_so_far: Option<Usd>) -> Self {
+        Self(
+            dearest_so_far
+                .unwrap_or_default()
+                .max(Usd::MILLIONTH)
+                .into(),
+        )
+    }
+
     /// What to reserve for a call whose worst case at its model's price is `allowance`.
     pub(super) fn raise(&self, allowance: Usd) -> Usd {
         allowance.max(*self.dearest())
@@ -142,6 +152,10 @@ impl Ledger {
 }
 
 impl Reservation<'_> {
+    pub(super) fn amount(&self) -> Usd {
+        self.amount
+    }
+
     /// A call of unknown cost keeps all that it reserved.
     pub(crate) fn settle(mut self, cost: Option<Usd>) {
         self.charge = cost.unwrap_or(self.amount);

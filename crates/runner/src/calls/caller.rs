@@ -2,7 +2,7 @@
 //! that may help.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::time::Duration;
 
 use repeval_core::{Model, Purpose, Reply, Usd};
@@ -30,6 +30,8 @@ pub(crate) struct Caller {
     stop: CancellationToken,
     throttle: Throttle,
     overcharge: Overcharge,
+    /// A budget rests on the costs that this application reports, and it has yet to report one.
+    owes_a_cost: AtomicBool,
     /// The number of the latest call that the provider answered.
     last_answered: AtomicU64,
     answers: AtomicU64,
@@ -99,14 +101,16 @@ impl Caller {
         target: Box<dyn Target>,
     ) -> Self {
         let throttle = Throttle::new(&model);
-        if calls.limits.budget_usd.is_some() && model.provider.dialect().is_gateway {
-            // A gateway states its own cost, which may be far above the model's `price`.
+        let may_cost_more = model.provider.dialect().is_gateway || model.provider.is_application();
+        if calls.limits.budget_usd.is_some() && may_cost_more {
+            // What these spend may be far above the worst case at the model's `price`.
             throttle.send_first_call_alone();
         }
         Self {
             stop: calls.stop.child_token(),
             throttle,
             overcharge: Overcharge::default(),
+            owes_a_cost: AtomicBool::new(false),
             last_answered: AtomicU64::new(0),
             answers: AtomicU64::new(0),
             calls,
@@ -114,6 +118,12 @@ impl Caller {
             model,
             target,
         }
+    }
+
+    /// For an application without a price, under a budget.
+    pub(super) fn go_by_reported_costs(&mut self, dearest_so_far: Option<Usd>) {
+        self.overcharge = Overcharge::starting_at(dearest_so_far);
+        self.owes_a_cost = dearest_so_far.is_none_or(|cost| cost == Usd::ZERO).into();
     }
 
     /// Whether the provider has shown itself to be up since the request began to fail. Neither sign
@@ -245,13 +255,16 @@ impl Caller {
 
     /// One call, on record before it is sent. The call that takes its slot is on record only after
     /// its outcome is. `None` if the model has stopped.
-    async fn attempt(&self, call: PreparedCall, backoff: &Backoff) -> Option<Attempt> {
+    async fn attempt(&self, mut call: PreparedCall, backoff: &Backoff) -> Option<Attempt> {
         let calls = &*self.calls;
         let Turn {
             pass,
             slot: _slot,
             reservation,
         } = self.wait_for_turn(&call).await?;
+        if self.model.states_its_own_cost() && calls.limits.budget_usd.is_some() {
+            call.start.allowance = Some(reservation.amount());
+        }
         let allowance = call.start.allowance;
         let body = calls.with_files(&call.start.request)?;
         let id = calls.or_halt(calls.writer.start_call(call.start).await)?;
@@ -263,6 +276,9 @@ impl Caller {
         }
         reservation.settle(cost);
         let outcome = exchange.reply.clone();
+        if outcome.is_ok() {
+            self.require_a_first_cost(cost);
+        }
         self.learn_from(&outcome, &pass, backoff);
 
         calls
@@ -273,6 +289,14 @@ impl Caller {
             number: pass.number,
             outcome: outcome.map(|reply| StoredReply { call: id, reply }),
         })
+    }
+
+    /// Without any, a budget would never be reached.
+    fn require_a_first_cost(&self, cost: Option<Usd>) {
+        if self.owes_a_cost.swap(false, Ordering::Relaxed) && cost.is_none() {
+            let message = "its answer has no cost_usd, so the budget cannot be kept";
+            self.stop_as_refused(Fault::new(FaultKind::CostNotReported, message));
+        }
     }
 
     /// `None` if the model stops meanwhile, or the budget is spent.

@@ -73,7 +73,10 @@ impl Launch {
         let mut callers = Vec::new();
         for route in controls.routes {
             let model = models[route.model].clone();
-            let caller = Caller::new(calls.clone(), route.model, model, route.target);
+            let mut caller = Caller::new(calls.clone(), route.model, model, route.target);
+            if limits.budget_usd.is_some() && caller.model.states_its_own_cost() {
+                caller.go_by_reported_costs(run.dearest_call(&caller.model.name)?);
+            }
             callers.push(Arc::new(caller));
         }
         Ok(Self {

@@ -154,6 +154,7 @@ impl Prober<'_> {
             tools: challenge.tool.as_slice(),
             messages: messages.iter().collect(),
             sampling: &self.model.sampling(),
+            occasion: None,
         });
         let mut backoff = Backoff::new(self.settings.retries, Duration::ZERO);
         loop {

@@ -6,7 +6,8 @@ use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
-use super::program::{Program, kill_group};
+use super::program::Program;
+use super::unix::kill_group;
 
 const MAX_LINE_BYTES: u64 = 4 << 20;
 

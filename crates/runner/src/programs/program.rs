@@ -8,7 +8,7 @@ use std::{env, fs, io};
 use repeval_core::{Command, FrozenFile, Sandbox};
 use tempfile::TempDir;
 
-use super::sandbox;
+use super::{sandbox, unix};
 use crate::error::{Error, ProgramProblem};
 
 /// Gives the bytes of a frozen file.
@@ -88,10 +88,7 @@ impl Program {
         process.stdin(Stdio::piped());
         process.stdout(Stdio::piped());
         process.stderr(Stdio::piped());
-        // A group of its own keeps the terminal's Ctrl-C from it, and lets a timeout end its
-        // children too.
-        #[cfg(unix)]
-        std::os::unix::process::CommandExt::process_group(&mut process, 0);
+        unix::lead_a_group(&mut process);
         process
     }
 
@@ -127,19 +124,6 @@ impl Program {
     }
 }
 
-/// Ends a process that has not been waited for yet, and all that it started.
-pub(super) fn kill_group(id: u32) {
-    #[cfg(unix)]
-    if let Some(group) = i32::try_from(id)
-        .ok()
-        .and_then(rustix::process::Pid::from_raw)
-    {
-        let _ = rustix::process::kill_process_group(group, rustix::process::Signal::KILL);
-    }
-    #[cfg(not(unix))]
-    let _ = id;
-}
-
 fn unconfined(executable: &Path) -> std::process::Command {
     let mut process = std::process::Command::new(executable);
     process.env_clear();
@@ -169,7 +153,5 @@ fn unpack(folder: &Path, name: &str, bytes: &[u8]) -> io::Result<()> {
     let path = folder.join(name);
     fs::create_dir_all(path.parent().unwrap_or(folder))?;
     fs::write(&path, bytes)?;
-    #[cfg(unix)]
-    fs::set_permissions(&path, std::os::unix::fs::PermissionsExt::from_mode(0o755))?;
-    Ok(())
+    unix::make_executable(&path)
 }

@@ -11,7 +11,8 @@ use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
 use tokio::process::{Child, ChildStderr, ChildStdin, ChildStdout};
 
 use super::QUOTED_CHARACTERS;
-use super::program::{Program, ReadFile, kill_group};
+use super::program::{Program, ReadFile};
+use super::unix::kill_group;
 use crate::error::Error;
 
 const KEPT_OF_STDERR: u64 = 16 << 10;

@@ -36,6 +36,8 @@ pub(crate) struct Rules<'a> {
     pub(crate) scorer: &'a Scorer,
     pub(crate) max_turns: u32,
     pub(crate) deliveries: u32,
+    /// An application runs its own tools, so its calls come with its answer, and are only judged.
+    pub(crate) calls_are_reported: bool,
 }
 
 pub(crate) struct Conversation<'a> {
@@ -70,7 +72,7 @@ impl<'a> Conversation<'a> {
             if let Cow::Owned(with_calls) = self.rules.case.with_written_calls(&reply) {
                 reply = with_calls;
             }
-            let is_final = !self.waits_for_tools(&reply);
+            let is_final = self.rules.calls_are_reported || !self.waits_for_tools(&reply);
             let is_out_of_turns = !is_final && self.turn >= last_turn;
             self.answer_calls(party, &reply, is_out_of_turns).await?;
             if is_final {
@@ -90,6 +92,10 @@ impl<'a> Conversation<'a> {
     /// Tells the model what is wrong with its final `reply`, so that the conversation can go on.
     pub(crate) fn object_to(&mut self, reply: Reply, message: String) {
         if !self.has_native_calls() {
+            return self.send_as_text(reply, Some(message));
+        }
+        if self.rules.calls_are_reported {
+            self.unsent_results.clear();
             return self.send_as_text(reply, Some(message));
         }
         let mut is_told = false;
@@ -135,6 +141,7 @@ impl<'a> Conversation<'a> {
             case,
             mode,
             toolbox,
+            calls_are_reported,
             ..
         } = self.rules;
         let turn = self.turn;
@@ -144,7 +151,11 @@ impl<'a> Conversation<'a> {
                 if is_out_of_turns {
                     return Toolbox::out_of_turns(turn, call);
                 }
-                toolbox.admit(case.family, case.task, turn, call, earlier)
+                let admission = toolbox.admit(case.family, case.task, turn, call, earlier);
+                if calls_are_reported {
+                    return admission.only_reported();
+                }
+                admission
             };
             let record = self.pass_gate(party, admit).await?;
             let result = tool_result(call, record.result, record.is_error);

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use repeval_core::{
-    Ending, Message, Purpose, Reply, Sampling, Split, Tool, ToolRecord, Transcript, Tries,
+    Ending, Message, Occasion, Purpose, Reply, Sampling, Split, Tool, ToolRecord, Transcript, Tries,
 };
 use repeval_provider::{Fault, Request};
 use repeval_storage::{CallId, Conclusion, StoredReply, StoredTrial, Subject};
@@ -208,6 +208,12 @@ impl Live<'_> {
             tools: &setup.tools,
             messages: trial.prompt.messages().chain(later).collect(),
             sampling: &self.sampling,
+            occasion: Some(Occasion {
+                trial: &trial.id,
+                task: &trial.task,
+                repeat: trial.repeat,
+                condition: self.trials.experiment.condition_of(trial.cell),
+            }),
         };
         let subject = Subject::Trial {
             position: trial.position,

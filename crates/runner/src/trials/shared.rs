@@ -68,6 +68,7 @@ impl Trials {
             scorer: frozen.verifying.scorer(),
             max_turns: self.experiment.max_turns,
             deliveries: 1,
+            calls_are_reported: self.experiment.model_of(cell).provider.is_application(),
         }
     }
 

@@ -125,11 +125,30 @@ impl Toolbox {
         }
         match guard.tool.kind {
             ToolKind::Documents => served(record, &arguments, task),
-            ToolKind::Command { .. } => Admission::Execute {
+            ToolKind::Command { .. } | ToolKind::Reported => Admission::Execute {
                 record,
                 tool: &guard.tool,
             },
         }
+    }
+}
+
+impl Admission<'_> {
+    /// For a call that an application says it has made. The gate judges it, but can neither stop it
+    /// nor know that it ran.
+    pub fn only_reported(self) -> Self {
+        let record = match self {
+            Self::Settled(record) => record,
+            Self::Execute { record, .. } => ToolRecord {
+                result: String::new(),
+                is_error: false,
+                ..record
+            },
+        };
+        Self::Settled(ToolRecord {
+            executed: None,
+            ..record
+        })
     }
 }
 

@@ -43,10 +43,11 @@ impl RunFile {
     pub fn create(lock: &Lock, frozen: Frozen<'_>) -> Result<Self> {
         let run = lock.run();
         let sources = frozen.reuse;
+        let experiment = frozen.experiment;
         let draft = Draft::new(lock)?;
         let mut connection = connect::draft(draft.path()).in_file(run)?;
         fill(&mut connection, run, frozen).in_file(run)?;
-        reuse::take_over(&connection, run, sources)?;
+        reuse::take_over(&connection, run, experiment, sources)?;
         draft.publish(connection)
     }
 }

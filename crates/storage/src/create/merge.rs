@@ -80,7 +80,7 @@ impl RunFile {
                 judges::copy(&connection, Payer::Unchanged, &other.name())
             })?;
         }
-        reuse::take_over(&connection, run, &sources.found)?;
+        reuse::take_over(&connection, run, &self.experiment, &sources.found)?;
         for source in &sources.missing {
             reuse::record_as_missing(&connection, run, source)?;
         }

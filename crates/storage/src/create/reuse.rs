@@ -2,10 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use rusqlite::{Connection, params};
+use repeval_core::Experiment;
+use rusqlite::{Connection, named_params, params};
 
 use super::transfer::{Payer, copy_calls, with_other};
 use super::{folder_of, judges, path_between};
+use crate::columns::Json;
 use crate::error::InFile;
 use crate::run_file::name_of;
 use crate::{Result, RunFile};
@@ -34,7 +36,8 @@ const PAIR_SAME_TRIALS: &str = "
     SELECT theirs.position, ours.position
     FROM main.trial AS ours
     JOIN other.trial AS theirs ON theirs.id = ours.id AND theirs.preflight = ours.preflight
-    WHERE (theirs.status = 'replied') = ?
+    WHERE (theirs.status = 'replied') = :finished
+      AND ours.cell IN (SELECT value FROM json_each(:cells))
       AND EXISTS (SELECT 1 FROM other.call WHERE trial = theirs.position AND state = 'replied')
       AND NOT EXISTS (SELECT 1 FROM main.call WHERE trial = ours.position)
       AND ours.status = 'pending'
@@ -78,18 +81,27 @@ impl RunFile {
 
 /// Gives each trial of `run` the calls of the same trial in one of `sources`. It stays pending:
 /// running it replays them, as a resume does, and makes only the calls that it still lacks.
-pub(super) fn take_over(draft: &Connection, run: &Path, sources: &[PathBuf]) -> Result<()> {
+pub(super) fn take_over(
+    draft: &Connection,
+    run: &Path,
+    experiment: &Experiment,
+    sources: &[PathBuf],
+) -> Result<()> {
+    // An application without a version may have changed, though its trials' ids have not.
+    let cells: Vec<_> = (0..experiment.cells.len())
+        .filter(|cell| !experiment.model_of(*cell).lacks_a_version())
+        .collect();
     // A finished trial in any source is worth more than a begun one in an earlier source.
     let mut finished = Vec::new();
     for source in sources {
         finished.push(with_other(draft, source, run, || {
             judges::copy(draft, Payer::OtherRun, &name_of(source))?;
-            take_trials(draft, source, Taken::Finished)
+            take_trials(draft, source, &cells, Taken::Finished)
         })?);
     }
     for (source, finished) in sources.iter().zip(finished) {
         with_other(draft, source, run, || {
-            let begun = take_trials(draft, source, Taken::Begun)?;
+            let begun = take_trials(draft, source, &cells, Taken::Begun)?;
             draft.execute(
                 "INSERT INTO main.reuse_source (path, created_at, trials)
                  SELECT ?, created_at, ? FROM other.run",
@@ -108,8 +120,14 @@ pub(super) fn record_as_missing(draft: &Connection, run: &Path, source: &Path) -
 }
 
 /// Returns how many it took.
-fn take_trials(draft: &Connection, source: &Path, taken: Taken) -> rusqlite::Result<usize> {
-    let trials = draft.execute(PAIR_SAME_TRIALS, [taken == Taken::Finished])?;
+fn take_trials(
+    draft: &Connection,
+    source: &Path,
+    cells: &[usize],
+    taken: Taken,
+) -> rusqlite::Result<usize> {
+    let wanted = named_params! { ":finished": taken == Taken::Finished, ":cells": Json(&cells) };
+    let trials = draft.execute(PAIR_SAME_TRIALS, wanted)?;
     if trials == 0 {
         return Ok(0);
     }

@@ -1,6 +1,6 @@
 //! Whether each cell can be asked for. What an API cannot be asked is a mistake, not a result.
 
-use repeval_core::{Cluster, Experiment, OutputMode, Provider};
+use repeval_core::{Cluster, Experiment, OutputMode, Provider, ToolKind};
 
 use super::conditions::answers_by_calls;
 use super::factors::Recipe;
@@ -17,6 +17,7 @@ pub(super) fn check(root: &Table<'_>, recipes: &[Recipe<'_>], experiment: &Exper
     checks.tool_calls_stand_alone();
     checks.each_tag_has_one_kind_of_owner();
     checks.clusters_are_of_tasks();
+    checks.reported_tools_need_no_running();
     for condition in 0..experiment.conditions.len() {
         checks.text_can_be_written(condition);
         checks.calls_can_be_written(condition);
@@ -85,6 +86,24 @@ impl<'a> Checks<'a> {
                 "`cluster` gathers tasks, but `{name}` is a tag of a model or a condition; use \
                  task, family or a tag of the tasks"
             ));
+        }
+    }
+
+    fn reported_tools_need_no_running(&self) {
+        let experiment = self.experiment;
+        let is_run_for_a_model = !experiment.has_only_applications()
+            && !experiment.conditions.iter().all(answers_by_calls);
+        for family in &experiment.families {
+            for tool in experiment.tools_of(family) {
+                let name = &tool.spec.name;
+                let is_run = is_run_for_a_model || family.deliver.as_ref() == Some(name);
+                if is_run && matches!(tool.kind, ToolKind::Reported) {
+                    self.entry("tools", name).error(format!(
+                        "repeval would have to run `{name}`, for a model or for `deliver`, but it \
+                         is only reported; give it kind = \"command\""
+                    ));
+                }
+            }
         }
     }
 
@@ -170,7 +189,8 @@ impl<'a> Checks<'a> {
     fn provider_takes_params(&self, cell: usize) {
         let provider = self.experiment.model_of(cell).provider;
         let params = &self.experiment.condition_of(cell).sampling.params;
-        if provider == Provider::Local && !params.is_empty() {
+        let takes_none = provider == Provider::Local || provider.is_application();
+        if takes_none && !params.is_empty() {
             let remedy = self.advice_to_exclude(cell);
             self.cell_with(cell, "params").error(format!(
                 "`params` has no meaning for the provider `{provider}`; {remedy}"

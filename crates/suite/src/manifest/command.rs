@@ -32,6 +32,14 @@ pub(crate) fn read(table: &Table<'_>, origin: &str, files: &Files) -> Command {
     }
 }
 
+/// For a program that runs among its own files, so that none is frozen.
+pub(super) fn read_arguments(run: Item<'_>) -> Vec<String> {
+    read_run(run)
+        .into_iter()
+        .filter_map(read_argument)
+        .collect()
+}
+
 /// The program and its arguments.
 fn read_run(run: Item<'_>) -> Vec<Item<'_>> {
     let arguments = run.list();

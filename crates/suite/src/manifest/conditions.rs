@@ -40,9 +40,16 @@ pub(super) fn recipes<'a>(root: &Table<'a>) -> Vec<Recipe<'a>> {
 }
 
 /// One for each recipe, in order, even if it has a mistake. Without any, a suite has the default.
-pub(super) fn read(recipes: &[Recipe<'_>], files: &Files) -> Vec<Condition> {
+pub(super) fn read(
+    recipes: &[Recipe<'_>],
+    files: &Files,
+    has_only_applications: bool,
+) -> Vec<Condition> {
     if recipes.is_empty() {
         return vec![default_condition(OutputMode::PromptOnly.as_str())];
+    }
+    if !has_only_applications {
+        recipes.iter().for_each(require_output);
     }
     recipes
         .iter()
@@ -65,13 +72,16 @@ fn default_condition(name: &str) -> Condition {
     }
 }
 
-fn read_condition(recipe: &Recipe<'_>, files: &Files) -> Condition {
-    // A level need not say how output is asked for, but a condition that stands alone must.
+/// A level need not say how a model is asked for output, but a condition that stands alone must.
+fn require_output(recipe: &Recipe<'_>) {
     if let [table] = recipe.parts.as_slice()
         && recipe.levels.is_empty()
     {
         table.require("output");
     }
+}
+
+fn read_condition(recipe: &Recipe<'_>, files: &Files) -> Condition {
     let mut condition = default_condition(&recipe.name);
     condition.tags = recipe.levels.clone();
     for part in &recipe.parts {

@@ -13,7 +13,7 @@ use super::forms::{Form, Forms};
 use super::layers::Layers;
 use super::sheet;
 use crate::files::Files;
-use crate::problems::Place;
+use crate::problems::{Log, Place};
 use crate::records::{Layout, Purpose, Records};
 use crate::toml_items::{Item, Table};
 
@@ -47,6 +47,7 @@ pub(crate) struct FamilySource {
     pub(crate) tools: Vec<ToolSpec>,
     pub(crate) serves_documents: bool,
     pub(crate) skips_invalid_schemas: bool,
+    has_prompt: bool,
     /// One for each condition; `None` where a file of it has a mistake.
     pub(crate) forms: Vec<Option<Rc<Form>>>,
     /// `None` where the file could not be read.
@@ -103,6 +104,17 @@ pub(super) fn read(
         .iter()
         .map(|layers| read_family(layers, files, tools, conditions))
         .collect()
+}
+
+/// An application can do with the input alone, but a model cannot.
+pub(super) fn require_prompts(families: &[FamilySource], log: &Log) {
+    for family in families.iter().filter(|family| !family.has_prompt) {
+        let message = format!(
+            "`prompt` is missing from the family `{}`; give it there or in [defaults]",
+            family.name()
+        );
+        log.error(&family.place, message);
+    }
 }
 
 /// Some family must have the variant that a condition names.
@@ -195,6 +207,7 @@ fn read_family(
             .iter()
             .any(|tool| matches!(tool.kind, ToolKind::Documents)),
         skips_invalid_schemas,
+        has_prompt: layers.get("prompt").is_some(),
         forms,
         tasks,
         fixtures,

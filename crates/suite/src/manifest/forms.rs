@@ -26,7 +26,8 @@ const VARIANT_KEYS: &[&str] = &[
 pub(crate) struct Form {
     /// The system message and the earlier turns.
     pub(crate) preamble: Vec<Turn>,
-    pub(crate) prompt: Template,
+    /// `None` where only applications answer, which get the input itself.
+    pub(crate) prompt: Option<Template>,
     /// `None` where each task has its own.
     pub(crate) contract: Option<Contract>,
     /// For an answer in text, its place in the output.
@@ -43,7 +44,7 @@ pub(crate) struct Turn {
 impl Form {
     pub(crate) fn templates(&self) -> impl Iterator<Item = &Template> {
         let preamble = self.preamble.iter().map(|turn| &turn.template);
-        preamble.chain([&self.prompt])
+        preamble.chain(&self.prompt)
     }
 }
 
@@ -100,9 +101,7 @@ impl<'a> Forms<'a> {
 /// Every file is read before any is given up on, so that all of their mistakes are logged.
 fn read_form(layers: &Layers<'_>, files: &Files) -> Option<Rc<Form>> {
     let preamble = read_preamble(layers, files);
-    let prompt = layers
-        .require("prompt")
-        .and_then(|item| read_template(item, files));
+    let prompt = layers.get("prompt").map(|item| read_template(item, files));
     let text_at = text_answers::read(layers);
     let schema = layers.get("schema");
     let contract = match schema {
@@ -111,7 +110,10 @@ fn read_form(layers: &Layers<'_>, files: &Files) -> Option<Rc<Form>> {
     };
     let form = Form {
         preamble: preamble?,
-        prompt: prompt?,
+        prompt: match prompt {
+            Some(template) => Some(template?),
+            None => None,
+        },
         contract,
         text_at,
         has_schema: schema.is_some(),

@@ -2,6 +2,7 @@
 //!
 //! Each section has a module. A list of keys is in the order in which messages offer them.
 
+mod application;
 mod cell_checks;
 mod cells;
 pub(crate) mod command;
@@ -19,7 +20,7 @@ pub(crate) mod text_answers;
 mod tools;
 mod unused;
 
-use repeval_core::{Cluster, Experiment, Limits};
+use repeval_core::{Cluster, Experiment, Limits, Model};
 
 use self::families::FamilySource;
 use self::model_choice::chosen_models;
@@ -71,9 +72,13 @@ pub(crate) struct Manifest {
 pub(crate) fn read(root: &Table<'_>, files: &Files, options: &Options) -> Manifest {
     let models = chosen_models(root, files, &options.models);
     let recipes = conditions::recipes(root);
-    let conditions = conditions::read(&recipes, files);
+    let has_only_applications = Model::are_all_applications(&models);
+    let conditions = conditions::read(&recipes, files, has_only_applications);
     let tools = tools::read(root, files);
     let families = families::read(root, files, &tools, &recipes, &conditions);
+    if !has_only_applications {
+        families::require_prompts(&families, root.item.log);
+    }
     let exclusions = cells::read_exclusions(root, &models, &conditions);
 
     let name = root.require("name").and_then(Item::text);

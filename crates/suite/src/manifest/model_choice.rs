@@ -16,6 +16,10 @@ pub enum ModelNameError {
     #[error("{explanation}")]
     UnknownProvider { explanation: String },
     #[error(
+        "a target with provider = \"{0}\" is set up under [models], and chosen by its name there"
+    )]
+    Application(Provider),
+    #[error(
         "the suite has no model `{name}` ({hint}); name another as PROVIDER/MODEL, as in \
          ollama/llama3.2"
     )]
@@ -31,6 +35,9 @@ pub fn parse_model_flag(text: &str) -> Result<Model, ModelNameError> {
         Provider::parse_or_hint(provider).map_err(|error| ModelNameError::UnknownProvider {
             explanation: error.to_string(),
         })?;
+    if provider.is_application() {
+        return Err(ModelNameError::Application(provider));
+    }
     Ok(Model::new(text, provider, id))
 }
 

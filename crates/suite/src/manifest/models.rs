@@ -1,10 +1,11 @@
 //! The table of one model, in `[models]` or under a verifier's `[judge]`.
 
 use indexmap::IndexMap;
-use repeval_core::{HeaderValue, Limits, Model, Price, Provider, Sampling};
+use repeval_core::{Entry, HeaderValue, Limits, Model, Price, Provider, Sampling, Word};
 
-use super::{sampling, tags};
+use super::{application, sampling, tags};
 use crate::files::Files;
+use crate::templates::ServiceTemplates;
 use crate::toml_items::{Item, Table};
 
 const KEYS: &[&str] = &[
@@ -41,19 +42,35 @@ const SECRET_HEADER_ENDINGS: &[&str] = &[
 
 /// `inherited` is what the top of the manifest gives.
 pub(super) fn read(item: Item<'_>, files: &Files, inherited: &Sampling) -> Option<Model> {
-    let table = item.table(&[KEYS, CELL_KEYS].concat())?;
+    let table = item.table(&[KEYS, CELL_KEYS, application::KEYS].concat())?;
     read_table(&table, files, inherited)
 }
 
 pub(crate) fn read_for_judge(item: Item<'_>, files: &Files) -> Option<Model> {
-    read_table(&item.table(KEYS)?, files, &Sampling::default())
+    let table = item.table(KEYS)?;
+    if let Some(provider) = table.get("provider")
+        && provider
+            .as_str()
+            .and_then(Provider::parse)
+            .is_some_and(Provider::is_application)
+    {
+        provider
+            .error("a judge is a model; to judge by a program, use the verifier's [[commands]]");
+        return None;
+    }
+    read_table(&table, files, &Sampling::default())
 }
 
 fn read_table(table: &Table<'_>, files: &Files, inherited: &Sampling) -> Option<Model> {
-    let provider = table.require("provider").and_then(Item::word);
-    let id = table.require("model").and_then(Item::text);
+    let provider: Option<Provider> = table.require("provider").and_then(Item::word);
+    let own_provider = provider.filter(|provider| provider.is_application());
+    let application = own_provider.and_then(|provider| application::read(table, provider, files));
+    let id = match own_provider {
+        Some(_) => application.as_ref().map(|own| own.entry.title()),
+        None => table.require("model").and_then(Item::text),
+    };
 
-    // Stand-ins let the other keys be checked too. A gateway refuses few of them.
+    // Stand-ins let the other keys be checked too.
     let defaults = Model::new(
         table.item.name,
         provider.unwrap_or(Provider::Openrouter),
@@ -73,11 +90,21 @@ fn read_table(table: &Table<'_>, files: &Files, inherited: &Sampling) -> Option<
         requests_per_minute: table.integer("requests_per_minute", 1..=u32::MAX),
         tokens_per_minute: table.integer("tokens_per_minute", 1..=u32::MAX),
         tags: tags::read(table),
+        application,
         ..defaults
     };
-    refuse_idle_keys(table, model.provider);
+    if let Some(provider) = provider {
+        refuse_idle_keys(table, provider);
+    }
     if provider.is_none() || id.is_none() {
         return None;
+    }
+
+    if let Some(Entry::Http(service)) = model.application.as_ref().map(|own| &own.entry) {
+        model.base_url = Some(application::origin_of(&service.url).to_owned());
+        table
+            .item
+            .check(ServiceTemplates::compile(service, &model.headers));
     }
 
     // The embedded model may be named by a folder of weights, relative to the suite.
@@ -91,15 +118,23 @@ fn read_table(table: &Table<'_>, files: &Files, inherited: &Sampling) -> Option<
 /// A setting that would be dropped is refused instead.
 fn refuse_idle_keys(table: &Table<'_>, provider: Provider) {
     let has_versions = matches!(provider, Provider::Anthropic | Provider::Azure);
-    let is_remote = provider != Provider::Local;
-    for (key, applies) in [
+    let is_model = !provider.is_application();
+    let is_remote_model = is_model && provider != Provider::Local;
+    let is_over_http = is_remote_model || provider == Provider::Http;
+    let of_models = [
+        ("model", is_model),
         ("upstream", provider.dialect().is_gateway),
         ("api_version", has_versions),
-        ("base_url", is_remote),
-        ("api_key_env", is_remote),
-        ("headers", is_remote),
-        ("params", is_remote),
-    ] {
+        ("base_url", is_remote_model),
+        ("api_key_env", is_over_http),
+        ("headers", is_over_http),
+        ("params", is_remote_model),
+        ("force_tool", is_model),
+    ];
+    let of_applications = application::KEYS
+        .iter()
+        .map(|key| (*key, application::applies(key, provider)));
+    for (key, applies) in of_models.into_iter().chain(of_applications) {
         if !applies && let Some(item) = table.get(key) {
             item.error(format!(
                 "`{key}` has no meaning for the provider `{provider}`; remove it"
@@ -128,7 +163,7 @@ fn read_base_url(item: Item<'_>) -> Option<String> {
     Some(url.trim_end_matches('/').to_owned())
 }
 
-fn read_variable_name(item: Item<'_>) -> Option<String> {
+pub(super) fn read_variable_name(item: Item<'_>) -> Option<String> {
     let name = item.text()?;
     if !name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_') {
         // The message leaves the value out: it may be a key that was pasted in by mistake.

@@ -44,11 +44,15 @@ fn read_tool(item: Item<'_>, files: &Files) -> Option<Tool> {
     let table = item.table(&[COMMON_KEYS, COMMAND_KEYS].concat())?;
     let kind = table
         .require("kind")
-        .and_then(|kind| kind.one_of("kind of tool", &["documents", "command"]));
+        .and_then(|kind| kind.one_of("kind of tool", &["documents", "command", "reported"]));
     let workings = match kind.as_deref() {
         Some("command") => command_workings(&table, files),
+        Some("reported") => {
+            refuse_command_keys(&table, &["parameters"]);
+            reported_workings(&table, files)
+        }
         Some(_) => {
-            refuse_command_keys(&table);
+            refuse_command_keys(&table, &[]);
             document_workings()
         }
         // A stand-in keeps the name declared for the families that offer it.
@@ -84,8 +88,8 @@ fn check_name(tool: Item<'_>) {
     }
 }
 
-fn refuse_command_keys(table: &Table<'_>) {
-    for key in COMMAND_KEYS {
+fn refuse_command_keys(table: &Table<'_>, except: &[&str]) {
+    for key in COMMAND_KEYS.iter().filter(|key| !except.contains(key)) {
         if let Some(item) = table.get(key) {
             item.error(format!("`{key}` belongs to a tool with kind = \"command\""));
         }
@@ -101,6 +105,17 @@ fn document_workings() -> Workings {
             "required": ["id"],
             "additionalProperties": false,
         }),
+    }
+}
+
+/// Without `parameters`, any arguments will do.
+fn reported_workings(table: &Table<'_>, files: &Files) -> Workings {
+    let parameters = table
+        .get("parameters")
+        .and_then(|item| read_parameters(item, files));
+    Workings {
+        kind: ToolKind::Reported,
+        parameters: parameters.map_or(json!({}), |contract| contract.schema().value.clone()),
     }
 }
 

@@ -15,7 +15,10 @@ pub(super) fn warn(
 ) {
     for (index, recipe) in recipes.iter().enumerate() {
         let condition = &experiment.conditions[index];
-        warn_of_vars(recipe.entry_with("vars"), index, condition, families);
+        // An application is sent all of `vars`.
+        if !experiment.has_applications() {
+            warn_of_vars(recipe.entry_with("vars"), index, condition, families);
+        }
         warn_of_settings(recipe, condition);
     }
     for item in root.entries("tools") {

@@ -10,6 +10,7 @@ mod input;
 pub(crate) mod labels;
 mod prompts;
 pub(crate) mod scan;
+mod service_calls;
 mod tools;
 
 use std::collections::BTreeMap;

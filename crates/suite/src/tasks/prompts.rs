@@ -36,7 +36,10 @@ pub(super) fn render(
         add_to_system(&mut preamble, ToolCalling::instructions(&described_tools));
     }
 
-    let text = form.prompt.render(&data)?;
+    let text = match &form.prompt {
+        Some(template) => template.render(&data)?,
+        None => String::new(),
+    };
     Ok(Prompt {
         setup: Arc::new(Setup {
             preamble,

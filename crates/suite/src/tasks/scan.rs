@@ -7,6 +7,7 @@ use repeval_core::identity::{Fingerprint, Tooling};
 use repeval_core::{Experiment, Extras, Fixture, Schema, SkippedTask, Split, Task};
 use repeval_scorer::{Contract, Scorer};
 
+use super::service_calls::ServiceCalls;
 use super::{LoadedTask, TaskLoader, checks, fixtures};
 use crate::files::Files;
 use crate::lint::{BranchLint, Coverage, LabelLint, SoundLabels};
@@ -73,6 +74,7 @@ struct FamilyScan<'a> {
     family_index: usize,
     contracts: Vec<&'a Contract>,
     tooling: Tooling,
+    service_calls: ServiceCalls<'a>,
 
     index_by_id: HashMap<String, usize>,
     planned_count: usize,
@@ -89,6 +91,7 @@ impl<'a> FamilyScan<'a> {
             family_index,
             contracts: source.contracts(),
             tooling: Tooling::of(suite.experiment, &source.family),
+            service_calls: ServiceCalls::of(suite.experiment),
             index_by_id: HashMap::new(),
             planned_count: 0,
             skipped_count: 0,
@@ -128,6 +131,7 @@ impl<'a> FamilyScan<'a> {
             }
         };
         checks::check(&loaded, self.source, self.suite.experiment, log);
+        self.service_calls.check(&loaded, log);
         self.check_labels(&loaded, own_contract.as_ref());
 
         let id = &loaded.task.id;
@@ -190,9 +194,16 @@ impl<'a> FamilyScan<'a> {
         if self.suite.will_narrow {
             selection.candidates.push(Candidate::of(&loaded.task));
         }
+        let first_of_task = selection.fingerprints.len();
         for prompt in loaded.prompts.iter().flatten() {
             let fingerprint = Fingerprint::of(&self.tooling, &loaded.task, prompt);
             selection.fingerprints.push(fingerprint);
+        }
+        if self.suite.experiment.has_applications() {
+            for place in first_of_task..selection.fingerprints.len() {
+                let fingerprint = selection.fingerprints[place].with_input(&loaded.task);
+                selection.fingerprints.push(fingerprint);
+            }
         }
         if let Some(schema) = &loaded.own_schema {
             found.own_schemas.push(OwnSchema {
@@ -248,9 +259,13 @@ impl<'a> FamilyScan<'a> {
         }
         for form in self.source.forms.iter().flatten() {
             let uses_input = form.templates().any(|template| template.uses_input);
-            if form.contract.is_some() && !uses_input {
+            if let Some(prompt) = &form.prompt
+                && form.contract.is_some()
+                && !uses_input
+                && !self.suite.experiment.has_only_applications()
+            {
                 self.suite.log.warn(
-                    &form.prompt.place,
+                    &prompt.place,
                     "no template of the family uses `input`, so every task sends the same words",
                 );
             }

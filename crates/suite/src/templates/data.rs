@@ -34,6 +34,13 @@ impl Data {
         }
     }
 
+    /// Each of its keys is a variable.
+    pub(super) fn of_object(object: &Map<String, Value>) -> Self {
+        Self {
+            variables: object_to_jinja(object),
+        }
+    }
+
     pub(super) fn variables(&self) -> &Jinja {
         &self.variables
     }

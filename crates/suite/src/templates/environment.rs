@@ -26,6 +26,15 @@ fn print(output: &mut Output<'_>, value: &Value) -> Result<(), Error> {
     Ok(())
 }
 
+/// What [`print`] writes.
+pub(super) fn printed(value: &Value) -> Result<String, Error> {
+    match value.as_str() {
+        Some(text) => Ok(text.to_owned()),
+        None if value.is_undefined() => Ok(String::new()),
+        None => serde_json::to_string(value).map_err(not_json),
+    }
+}
+
 /// The built-in `tojson` escapes for HTML, which would change the prompt.
 fn to_json_filter(value: &Value, indent: Option<Value>, options: Kwargs) -> Result<String, Error> {
     let indent = indent.or(options.get("indent")?);
@@ -40,6 +49,6 @@ fn to_json_filter(value: &Value, indent: Option<Value>, options: Kwargs) -> Resu
     json.map_err(not_json)
 }
 
-fn not_json(error: serde_json::Error) -> Error {
+pub(super) fn not_json(error: serde_json::Error) -> Error {
     Error::new(ErrorKind::InvalidOperation, error.to_string())
 }

@@ -2,6 +2,7 @@
 
 mod data;
 mod environment;
+mod service;
 
 use std::cell::Cell;
 use std::io::{self, Write};
@@ -12,6 +13,7 @@ use minijinja::{Environment, ErrorKind};
 pub(crate) use self::data::Data;
 use self::data::{Undefined, VARIABLES};
 use self::environment::MAX_STEPS;
+pub use self::service::{ServiceTemplateError, ServiceTemplates};
 use crate::files::{MIB, Source};
 use crate::problems::{Log, Place};
 

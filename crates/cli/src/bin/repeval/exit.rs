@@ -29,6 +29,7 @@ impl Exit {
 
     /// Ends the process at once. A run is as safe then as after a kill.
     pub(crate) fn now(self) -> ! {
+        repeval_runner::end_programs();
         std::process::exit(self as i32)
     }
 }

@@ -175,7 +175,7 @@ pub(crate) struct TrustFlags {
     /// Send keys to this host, though only the suite or run file names it. May be repeated
     #[arg(long = "allow-host", value_name = "HOST")]
     hosts: Vec<String>,
-    /// Run the commands of tools and verifiers
+    /// Run the commands of targets, tools and verifiers
     #[arg(long)]
     allow_commands: bool,
 }

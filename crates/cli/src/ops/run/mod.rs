@@ -60,14 +60,13 @@ pub async fn run(
         launch.settle_limits(suite.experiment.limits, &suite.experiment, &models, events)?;
     let runner = prepare_runner(&suite, launch.trust.allow_commands)?;
     require_fixtures(&suite, launch.trust.allow_commands).await?;
-    let routes = calls::connect(
-        &mut suite.experiment.models,
-        &models,
-        &launch.trust.hosts,
-        &BTreeMap::new(),
-        events,
-    )
-    .await?;
+    let suite_folder = suite.folder().to_owned();
+    let reach = calls::Reach {
+        suite_folder: &suite_folder,
+        trust: &launch.trust,
+        earlier_urls: &BTreeMap::new(),
+    };
+    let routes = calls::connect_run(&mut suite.experiment.models, &models, reach, events).await?;
     for earlier in &earlier_runs {
         earlier.check_addresses(&suite.experiment, &routes, events)?;
     }

@@ -105,6 +105,11 @@ fn settings_of(experiment: &Experiment, model: usize) -> Vec<String> {
 
 /// Tells what a new run has taken over.
 pub(super) fn announce(run: &RunFile, events: &Events) -> Result<(), Error> {
+    for model in &run.experiment.models {
+        if model.lacks_a_version() {
+            events.warn(Warning::NoVersionToReuse(model.name.clone()));
+        }
+    }
     let trials: u64 = run.reuses()?.iter().map(|reuse| reuse.trials).sum();
     let replies = run.reused_judge_replies()?;
     if replies > 0 {

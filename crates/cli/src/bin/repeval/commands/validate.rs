@@ -97,6 +97,10 @@ fn describe_plan(plan: &Plan, document: &mut Document) {
         count(plan.trials, "trial"),
         trials_by_group(plan)
     )));
+    if experiment.has_only_applications() && plan.worst_costs.contains(&None) {
+        document.paragraph("A target's cost is known only from what it reports.");
+        return;
+    }
     let cost = total_cost(&plan.worst_costs);
     document.paragraph(format!("Worst-case cost: {cost}"));
 }
@@ -147,6 +151,7 @@ fn cell_table(plan: &Plan) -> Table {
         }
         let cost = match cost {
             Some(cost) => cost.rounded(),
+            None if model.provider.is_application() => "unknown".to_owned(),
             None => "no price".to_owned(),
         };
         let cells = [output.into(), trials.into(), cost.into()];

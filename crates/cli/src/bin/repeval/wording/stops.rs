@@ -117,6 +117,13 @@ fn remedy(fault: FaultKind, model: usize, workload: &Workload) -> String {
         FaultKind::Redirected => String::from(
             "Redirects are not followed, since they would carry the key: use the final base URL.",
         ),
+        FaultKind::CannotStart => String::from(
+            "Mend what it needs, and resume; a change to the suite or to its `version` needs a new \
+             run.",
+        ),
+        FaultKind::CostNotReported => String::from(
+            "Have it report `cost_usd`; or, in a new run, give it a `price`, which may be 0.",
+        ),
         FaultKind::ProxyRefused => {
             String::from("The proxy wants credentials: put them in HTTPS_PROXY.")
         }

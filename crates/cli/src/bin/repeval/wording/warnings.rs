@@ -83,6 +83,9 @@ pub(crate) fn warning(warning: Warning) -> String {
         Warning::ReusedFromOtherAddress(moved) => {
             format!("{moved}; its replies are reused as the same model's")
         }
+        Warning::NoVersionToReuse(target) => format!(
+            "--reuse takes nothing for `{target}`, since it may have changed; give it a `version`"
+        ),
         Warning::NothingReused => String::from(
             "no finished trial of --reuse sends the same as one of these, so every call is made; \
              `repeval compare` lists what differs",
