@@ -45,6 +45,7 @@ pub use manifest::model_choice::{ModelNameError, parse_model_flag};
 pub use problems::{Loaded, Problem, Problems};
 pub use records::{ColumnUse, DottedPath, Unread};
 pub use schemas::load_contract;
+pub use standalone::bfcl::{BfclCategory, BfclData, load_bfcl};
 pub use standalone::labels::load_labels;
 pub use standalone::outputs::{LabelCheck, OutputLine, Outputs, OutputsError, load_outputs};
 pub use standalone::survey::{Survey, survey_tasks};

@@ -2,6 +2,7 @@
 //!
 //! Each [`Start`] gives a list of new files, which are written together or not at all.
 
+mod bfcl;
 mod own;
 mod tasks;
 
@@ -23,6 +24,8 @@ pub enum Start {
     /// Nothing: the starter suite is written.
     Example,
     Own(OwnFiles),
+    /// The folder of BFCL's data.
+    Bfcl(PathBuf),
 }
 
 /// What the user has already.
@@ -76,6 +79,7 @@ pub fn init(options: InitOptions, events: &Events) -> Result<InitSummary, Error>
     let files = match &options.start {
         Start::Example => starter_files(&folder),
         Start::Own(own) => own::suite_files(own, &folder, events)?,
+        Start::Bfcl(data) => bfcl::suite_files(data, events)?,
     };
     write_new(&files, &folder)?;
     let suite = Suite::load(&folder, &repeval_suite::Options::default())

@@ -112,6 +112,7 @@ fn workplace(simulator: &Simulator) -> Project {
     add_suite_and_run(&project);
     add_judges(&project);
     add_review_sheets(&project);
+    crate::first_steps::bfcl::write_data(&project, "bfcl-package/bfcl_eval/data");
 
     project.write("tickets.csv", "id,text,expect.team\n1,Refund me,billing");
     project.write("responses.jsonl", any_valid_output().to_string());

@@ -1,5 +1,6 @@
 //! What a new user meets first: `init`, completions, and hints.
 
+pub(crate) mod bfcl;
 mod hints;
 mod init;
 

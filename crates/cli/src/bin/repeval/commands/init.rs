@@ -26,6 +26,11 @@ pub(super) struct Flags {
     schema: Option<PathBuf>,
     #[command(flatten)]
     tasks: TaskFlags,
+    /// Make a suite of the Berkeley Function Calling Leaderboard's single-turn Python tasks, from
+    /// the folder `data` of the package bfcl-eval
+    #[arg(long, value_name = "FOLDER")]
+    #[arg(conflicts_with_all = ["schema", "tasks", "map", "sheet", "blank"])]
+    from_bfcl: Option<PathBuf>,
 }
 
 #[derive(clap::Args)]
@@ -76,9 +81,10 @@ pub(super) fn execute(flags: Flags) -> CommandResult {
             schema,
             tasks: flags.tasks.file(),
         }),
-        None => Start::Example,
+        None => flags.from_bfcl.map_or(Start::Example, Start::Bfcl),
     };
     let is_own = matches!(start, Start::Own(_));
+    let lacks_model = !matches!(start, Start::Example);
     let options = InitOptions {
         folder: flags.dir,
         start,
@@ -90,6 +96,8 @@ pub(super) fn execute(flags: Flags) -> CommandResult {
     let mut arguments = folder;
     if is_own {
         console::say("Say in its system.md what the model is to do.");
+    }
+    if lacks_model {
         arguments += " --model PROVIDER/MODEL";
     }
     console::say(format!(
