@@ -51,6 +51,9 @@ const CONSTRAINTS: &[&str] = &[
     "else",
 ];
 
+/// Most schemas have these, so searching them for typos would slow the loading of a large suite.
+const ANNOTATIONS: &[&str] = &["id", "title", "description", "default", "examples"];
+
 /// A keyword up to this long is one typo away from too many real words to guess at.
 const SHORT_KEYWORD_LENGTH: usize = 4;
 
@@ -118,7 +121,8 @@ fn remedy_for(keyword: &str) -> Option<String> {
     if keyword == "nullable" {
         return Some("add \"null\" to `type`".to_owned());
     }
-    if keyword.starts_with('$') || keyword == "id" || CONSTRAINTS.contains(&keyword) {
+    if keyword.starts_with('$') || ANNOTATIONS.contains(&keyword) || CONSTRAINTS.contains(&keyword)
+    {
         return None;
     }
     let letters = keyword.to_lowercase().replace(['_', '-'], "");
