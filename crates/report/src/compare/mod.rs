@@ -26,6 +26,7 @@ mod side;
 mod usage;
 mod wording;
 
+use indexmap::IndexSet;
 use repeval_core::Cluster;
 use serde::Serialize;
 
@@ -39,7 +40,7 @@ pub use self::side::Side;
 pub(crate) use self::side::{Results, SideResults};
 pub(crate) use self::usage::Usage;
 use crate::answer::{Answer, Flat};
-use crate::wording::standing;
+use crate::wording::{drafts, standing};
 use crate::{Dimension, Document, Error, GateResult, Measure};
 
 /// What two sides are compared on.
@@ -62,6 +63,9 @@ pub struct Comparison {
     warnings: Vec<String>,
     /// Cells that have no partner on the other side.
     unpaired: Vec<String>,
+    /// Which labels began as a model's outputs, and so may favour one side.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    drafts: Vec<String>,
     pooled: bool,
     /// The standing of any judge that either side has heard.
     judges: Vec<String>,
@@ -106,6 +110,7 @@ impl Comparison {
             gates: Vec::new(),
             warnings: matching.warnings(),
             unpaired: [matching.dropped.clone(), matching.added.clone()].concat(),
+            drafts: describe_drafts(matching)?,
             pooled: question.pool,
             judges: judges(matching),
             cluster: matching.base.experiment().cluster.clone(),
@@ -123,6 +128,15 @@ impl Answer for Comparison {
     fn flat(&self) -> Flat {
         flat::table(self)
     }
+}
+
+fn describe_drafts(matching: &Matching<'_>) -> Result<Vec<String>, Error> {
+    let mut sentences = IndexSet::new();
+    for side in [matching.base.side, matching.new.side] {
+        let labels = side.run.drafted_labels(side.scoring.id)?;
+        sentences.extend(drafts::describe(&labels));
+    }
+    Ok(sentences.into_iter().collect())
 }
 
 fn judges(matching: &Matching<'_>) -> Vec<String> {

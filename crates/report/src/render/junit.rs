@@ -88,8 +88,13 @@ fn gate_case(gate: &GateResult) -> TestCase {
 /// What a row's test cases do not show, though it bears on their results.
 fn properties(report: &Report, row: &Row) -> Vec<Property> {
     let mut properties = Vec::new();
-    let warnings = [corrected::warnings(report), caveats::cut_prompts(report)].concat();
-    for warning in caveats::subset(report).into_iter().chain(warnings) {
+    let warnings = [
+        Vec::from_iter(caveats::subset(report)),
+        corrected::warnings(report),
+        caveats::cut_prompts(report),
+        caveats::drafted_labels(report),
+    ];
+    for warning in warnings.concat() {
         properties.push(Property::new("warning", xml_text(&warning)));
     }
     if let Some(text) = corrected::of_row(row) {

@@ -4,6 +4,7 @@ use repeval_core::{Finding, Labels, Layer, Score, Status, Word};
 use repeval_storage::{Position, RunFile, Scoring, TrialReader, TrialRecord};
 
 use super::{answer_in_text, calls, conversation, grades, renamed_tools, write_verbatim};
+use crate::wording::drafts;
 use crate::{Document, Error};
 
 /// Whether to show the raw bodies that each call sent and received.
@@ -88,6 +89,9 @@ fn write_head(run: &RunFile, record: &TrialRecord, document: &mut Document) -> R
 fn write_labels(labels: &Labels, score: &Score, document: &mut Document) {
     if let Some(expected) = &labels.expect {
         write_verbatim(document, "Expected", expected.to_string());
+        if let Some(draft) = &labels.draft {
+            document.paragraph(drafts::describe_one(draft, expected));
+        }
     }
     if let Some(expected) = &labels.decision {
         let stated = score.stated_decision.as_deref().unwrap_or("none");

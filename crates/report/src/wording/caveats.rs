@@ -23,7 +23,7 @@ pub(crate) fn warnings(report: &Report) -> Vec<String> {
     let mut warnings = gaps(report);
     warnings.extend(corrected::warnings(report));
     warnings.extend(cut_prompts(report));
-    warnings.extend(drafts::describe(&report.drafted_labels));
+    warnings.extend(drafted_labels(report));
     for (model, served) in report.experiment.models.iter().zip(&report.calls.served) {
         warnings.extend(model_warnings(model, served));
     }
@@ -41,6 +41,10 @@ pub(crate) fn warnings(report: &Report) -> Vec<String> {
 pub(crate) fn subset(report: &Report) -> Option<String> {
     let notes = report.experiment.subset_notes("This run");
     (!notes.is_empty()).then(|| format!("{}.", notes.join(": ")))
+}
+
+pub(crate) fn drafted_labels(report: &Report) -> Vec<String> {
+    drafts::describe(&report.drafted_labels)
 }
 
 /// What the run was meant to measure and did not.

@@ -2,8 +2,10 @@
 
 use std::collections::BTreeMap;
 
+use repeval_core::Draft;
 use repeval_core::text::count;
 use repeval_storage::DraftedLabel;
+use serde_json::Value;
 
 /// One sentence for each family and source.
 pub(crate) fn describe(labels: &[DraftedLabel]) -> Vec<String> {
@@ -22,4 +24,15 @@ pub(crate) fn describe(labels: &[DraftedLabel]) -> Vec<String> {
         )
     };
     groups.into_iter().map(sentence).collect()
+}
+
+/// `label` is what the draft has become.
+pub(crate) fn describe_one(draft: &Draft, label: &Value) -> String {
+    let fate = if draft.is(label) {
+        "left as drafted"
+    } else {
+        "corrected"
+    };
+    let source = &draft.source;
+    format!("That label began as an output of {source}, and was {fate}.")
 }

@@ -82,6 +82,16 @@ fn outputs_become_labels_that_a_person_corrects_and_reports_say_so() {
             .prints(told)
             .prints("1 corrected, and 1 left as drafted");
     }
+    project
+        .ok("report run.db --scoring latest --format junit")
+        .prints(told);
+    project
+        .ok("compare run.db run.db:scoring=latest")
+        .prints(told);
+    let trial = team.stored("id")[1].as_str().unwrap().to_owned();
+    project
+        .ok(&format!("show run.db {trial} --scoring latest"))
+        .prints("That label began as an output of vllm/x × prompt, and was corrected.");
     let drafted = drafted_labels(project, "latest");
     assert_eq!(drafted[1]["task"], team.stored("task")[1]);
     assert_eq!(drafted[1]["unchanged"], false);

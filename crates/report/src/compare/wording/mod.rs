@@ -20,6 +20,9 @@ pub(super) fn document(comparison: &Comparison) -> Document {
     if let Some(warning) = unpaired(comparison) {
         document.warning(warning);
     }
+    for sentence in &comparison.drafts {
+        document.warning(sentence);
+    }
     let has_several = comparison.pairs.len() > 1;
     if has_several {
         tables::write_overview(&comparison.pairs, &mut document);
