@@ -44,15 +44,20 @@ pub fn survey_tasks(
     };
     let log = Log::default();
     let survey = read_records(path, &layout, &log).map(|records| {
-        check_has_input(&records, &log);
+        check_has_tasks(&records, &log);
         Survey::of(&records, contract, given)
     });
     // Its warnings come when the finished suite is loaded.
     Ok(log.finish(survey)?.value)
 }
 
-fn check_has_input(records: &Records, log: &Log) {
+fn check_has_tasks(records: &Records, log: &Log) {
+    let is_empty = records.len() == 0 && records.is_whole;
     let Some(Outline { columns, .. }) = &records.outline else {
+        if is_empty {
+            let message = "the file is empty; add a record for each task";
+            log.error(records.place(), message);
+        }
         return;
     };
     if columns.is_empty() {
@@ -64,6 +69,10 @@ fn check_has_input(records: &Records, log: &Log) {
             "no column is clearly the input; name it with --map input.text=COLUMN, as one of: {}",
             titles.join(", ")
         );
+        log.error(records.place(), message);
+    } else if is_empty {
+        let message = "no row has an input; add a row for each task, or name another column with \
+            --map input.text=COLUMN";
         log.error(records.place(), message);
     }
 }
@@ -102,6 +111,7 @@ fn settings_for(outline: &Outline, given: &SheetSettings) -> SheetSettings {
             Ok(key) => key,
             // A log's other fields are many, and get no warning.
             Err(Unread::Unmapped | Unread::Bookkeeping) if outline.is_log => continue,
+            Err(Unread::HasParts) => continue,
             Err(_) => ColumnMapping::IGNORE,
         };
         columns.push(ColumnMapping {

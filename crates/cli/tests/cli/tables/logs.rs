@@ -107,3 +107,28 @@ fn what_a_log_holds_is_never_an_operator() {
     team.init("--map input=request.body");
     assert_eq!(team.tasks()[0][0], body);
 }
+
+#[test]
+fn an_object_that_is_null_or_empty_in_one_record_is_not_taken_whole_in_the_others() {
+    for nothing in [json!(null), json!({})] {
+        let team = team([
+            json!({ "ticket": nothing }),
+            json!({ "ticket": { "text": "Charged twice", "answer": "the billing desk" } }),
+        ]);
+        team.init("").says("nothing, since its fields are columns");
+        assert_eq!(team.tasks(), json!([[{ "text": "Charged twice" }, null]]));
+        team.never_sent("the billing desk");
+    }
+}
+
+#[test]
+fn a_labelled_record_may_have_an_empty_input_but_not_lack_one() {
+    let team = team([
+        json!({ "text": "", "team": "billing" }),
+        json!({ "text": null, "team": "billing" }),
+        json!({ "team": "sales" }),
+    ]);
+    team.init("").says("t.jsonl:2: this row has no input");
+    let tasks = json!([[{ "text": "" }, { "team": "billing" }]]);
+    assert_eq!(team.tasks(), tasks);
+}

@@ -221,6 +221,7 @@ fn headings_totals_and_footnotes_are_no_tasks() {
         "id,text,amount\n1,a,2\n2,b,3\nTOTAL:,,$5.00\nExported on Monday,,\n",
         "Refunds,\nOwner:,Finance\n\ntext,amount\na,2\nSubtotal,2\nb,3\nSum (2 rows),5\n* in USD,\n",
         "#,text,amount\n1,a,2\n2,b,3\n,,5\n,,\n,Checked in May,\n",
+        "```csv\ntext,amount\na,2\n-----\nb,3\n```\n",
     ];
     for sheet in sheets {
         let team = Team::with("t.csv", sheet);
@@ -274,7 +275,7 @@ fn a_label_is_read_as_the_one_value_that_it_can_mean() {
     let sheet = "
         id,text,expect.team,expect.amount
         1,a,Account Access,$-40.10
-        2,b,account-access,$ (40.10)
+        2,b,account-access.,$ (40.10)
         3,c,AccountAccess,-₹40.10";
     for task in tasks_of(sheet, "").as_array().unwrap() {
         assert_eq!(
@@ -329,6 +330,11 @@ fn a_file_of_the_wrong_kind_gets_a_remedy_that_fits_it() {
     Team::with("t.csv", "")
         .init_exits(2, "")
         .says("add a row of titles");
+    for (file, content) in [("t.csv", "Text,Team\n"), ("t.jsonl", "")] {
+        let team = Team::with(file, content);
+        team.init_exits(2, "").says("for each task");
+        assert!(!team.project.path("suite").exists());
+    }
     Team::with("t.csv", "Team,Answer\nsales,x")
         .init_exits(2, "")
         .says("--map input.text=COLUMN, as one of: Team, Answer");

@@ -81,11 +81,11 @@ pub(crate) fn lists_values(schema: &Value) -> bool {
     schema.get("enum").is_some() || schema.get("const").is_some()
 }
 
-/// `Account Access` and `account_access` come out alike, but not `A-` and `A`, nor `1-2` and `12`.
+/// `Account Access.` and `account_access` come out alike, but not `A-` and `A`, nor `1-2` and `12`.
 fn run_together(text: &str) -> String {
     let mut joined = String::new();
     let mut separators = String::new();
-    for character in text.trim().to_lowercase().chars() {
+    for character in text.trim().trim_end_matches('.').to_lowercase().chars() {
         if matches!(character, ' ' | '_' | '-') {
             separators.push(character);
             continue;

@@ -201,7 +201,12 @@ impl<'a> Guesser<'a> {
         let title = self.grid.title(index);
         let last_key = title.rsplit('.').next().unwrap_or(title);
         let is_nested_field = self.grid.is_of_objects() && self.layout.names_a_field(last_key);
-        if looks::like_row_numbers(title) || (self.is_log && looks::like_log_bookkeeping(title)) {
+        if self.has_parts(title) {
+            // Taken whole, it would bring along those of its fields that are left unread.
+            Some(Unread::HasParts)
+        } else if looks::like_row_numbers(title)
+            || (self.is_log && looks::like_log_bookkeeping(title))
+        {
             Some(Unread::Bookkeeping)
         } else if looks::like_notes(title) {
             Some(Unread::Notes)
@@ -216,6 +221,12 @@ impl<'a> Guesser<'a> {
         } else {
             None
         }
+    }
+
+    fn has_parts(&self, title: &str) -> bool {
+        let prefix = format!("{title}.");
+        let mut titles = self.grid.titles();
+        self.grid.is_of_objects() && titles.any(|(_, other)| other.starts_with(&prefix))
     }
 
     /// A key of JSON is kept as it is spelled, and without its parents where it is the only one.

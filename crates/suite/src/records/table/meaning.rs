@@ -30,6 +30,8 @@ pub enum Unread {
     /// Such as a row's number, or the time of a request.
     Bookkeeping,
     LooksLikeTheAnswer,
+    /// In other records it is an object, whose fields are columns.
+    HasParts,
 }
 
 /// How the columns are read that the settings do not name.

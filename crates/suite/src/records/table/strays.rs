@@ -67,7 +67,10 @@ impl Sieve {
         let lacks = |indexes: &[usize]| indexes.iter().all(|index| row.cell(*index).is_blank());
         let lacks_input = !self.inputs.is_empty() && lacks(&self.inputs);
         if self.is_of_objects {
-            return (lacks_input && lacks(&self.labels)).then_some(Stray::NoInput);
+            // With a label, an empty text may be meant, but not a key that is absent or null.
+            let is_text = |index: &usize| matches!(row.cell(*index).held, Held::JsonString);
+            let is_meant = self.inputs.iter().any(is_text) && !lacks(&self.labels);
+            return (lacks_input && !is_meant).then_some(Stray::NoInput);
         }
         let is_lone_cell = row.filled().count() == 1;
         if is_lone_cell && row.filled().any(is_merged_across) {
@@ -82,6 +85,7 @@ impl Sieve {
             // With a label, it may be meant to try an empty input.
             Some(_) => (lacks_input && lacks(&self.labels)).then_some(Stray::NoInput),
             None if is_total(row) => Some(Stray::Total),
+            None if is_lone_cell && row.filled().any(is_a_rule) => Some(Stray::Note),
             None => lacks_input.then_some(Stray::NoInput),
         }
     }
@@ -119,6 +123,12 @@ fn is_figure(cell: &Cell) -> bool {
     let amount = cell.text.trim().trim_end_matches('%');
     // A cell that is filled and shows nothing is a formula without a result.
     amount.is_empty() || Habits::default().number(amount).is_some()
+}
+
+/// As `-----`, or the end of a code fence.
+fn is_a_rule(cell: &Cell) -> bool {
+    let text = cell.text.trim();
+    text.len() >= 3 && text.chars().all(|character| "-=_*`".contains(character))
 }
 
 fn is_merged_across(cell: &Cell) -> bool {

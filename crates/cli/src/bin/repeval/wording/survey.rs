@@ -14,13 +14,13 @@ pub(super) fn survey(survey: &Survey) -> String {
         lines.extend(table(&survey.columns));
         lines.push("To change this, edit `columns` in suite.toml.".to_owned());
     }
-    if survey.columns.iter().any(|column| column.key.is_err()) {
-        lines.push("A run file keeps a copy of the whole file, unread columns too.".to_owned());
-    }
     let is_in_doubt = |column: &ColumnUse| column.blanks > 0 && column.may_be_null;
     if survey.columns.iter().any(is_in_doubt) && survey.settings.blank == Default::default() {
         let hint = "A blank label is not judged. If it means null, set blank = \"null\" there.";
         lines.push(hint.to_owned());
+    }
+    if survey.columns.iter().any(|column| column.key.is_err()) {
+        lines.push("A run file keeps a copy of the whole file, unread columns too.".to_owned());
     }
     if survey.has_made_ids {
         lines.push("There are no ids, so each task's is made from its input.".to_owned());
@@ -58,6 +58,7 @@ fn use_of(column: &ColumnUse) -> String {
         Ok(key) => return key.clone(),
         Err(Unread::Ignored) => "as you asked",
         Err(Unread::Unmapped) => "since other columns were named",
+        Err(Unread::HasParts) => "since its fields are columns",
         Err(Unread::Notes) => "since it looks like notes",
         Err(Unread::Bookkeeping) => "since it looks like bookkeeping",
         Err(Unread::LooksLikeTheAnswer) => "since it looks like the answer",
