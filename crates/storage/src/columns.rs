@@ -2,7 +2,7 @@
 
 use repeval_core::{Usd, Word, json};
 use rusqlite::types::{FromSql, FromSqlError, FromSqlResult, ToSqlOutput, ValueRef};
-use rusqlite::{Connection, Params, Row, ToSql};
+use rusqlite::{Connection, Params, Row, ToSql, params_from_iter};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -134,6 +134,11 @@ pub(crate) trait Statements {
 
     /// A statement that returns no rows.
     fn change(&self, sql: &str, parameters: impl Params) -> rusqlite::Result<()>;
+
+    /// Like [`Self::change`], for a statement that runs for every trial. The parameters must come
+    /// in the statement's order, since looking them up by name costs as much as running it.
+    fn change_in_order(&self, sql: &str, parameters: &[(&str, &dyn ToSql)])
+    -> rusqlite::Result<()>;
 }
 
 impl Statements for Connection {
@@ -160,6 +165,19 @@ impl Statements for Connection {
 
     fn change(&self, sql: &str, parameters: impl Params) -> rusqlite::Result<()> {
         self.prepare_cached(sql)?.execute(parameters)?;
+        Ok(())
+    }
+
+    fn change_in_order(
+        &self,
+        sql: &str,
+        parameters: &[(&str, &dyn ToSql)],
+    ) -> rusqlite::Result<()> {
+        let mut statement = self.prepare_cached(sql)?;
+        for (number, (name, _)) in (1..).zip(parameters) {
+            debug_assert_eq!(statement.parameter_name(number), Some(*name));
+        }
+        statement.execute(params_from_iter(parameters.iter().map(|(_, value)| value)))?;
         Ok(())
     }
 }

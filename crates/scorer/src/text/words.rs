@@ -38,6 +38,9 @@ pub(crate) fn normalize_as_prose(text: &str) -> String {
 }
 
 fn normalize_with(text: &str, is_negative: fn(Sign) -> bool) -> String {
+    if is_plain(text) {
+        return text.to_ascii_lowercase();
+    }
     let folded = fold(text.trim());
     let mut normalized = String::with_capacity(folded.len());
     let mut read_to = 0;
@@ -53,6 +56,12 @@ fn normalize_with(text: &str, is_negative: fn(Sign) -> bool) -> String {
     }
     normalized += &close_gaps(&folded[read_to..]);
     normalized.trim().to_owned()
+}
+
+/// Words of ASCII letters with single spaces between them, as most labels are.
+fn is_plain(text: &str) -> bool {
+    let is_word = |word: &str| !word.is_empty() && word.bytes().all(|c| c.is_ascii_alphabetic());
+    text.split(' ').all(is_word)
 }
 
 /// A percent sign is a word of its own.

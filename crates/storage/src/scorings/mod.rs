@@ -161,7 +161,7 @@ pub(crate) fn insert_score(
         vote,
     } = &score.grades;
     let field_grades = fields.exceptions.as_ref().filter(|some| !some.is_empty());
-    connection.change(
+    connection.change_in_order(
         "INSERT OR REPLACE INTO score (
            scoring, trial, structure, semantics, decision, protocol, success,
            success_repaired, stated_decision, confidence, judged, findings, fields, output,
