@@ -58,6 +58,8 @@ pub enum Error {
     #[error(transparent)]
     History(#[from] ops::HistoryError),
     #[error(transparent)]
+    Import(#[from] ops::ImportError),
+    #[error(transparent)]
     Init(#[from] ops::InitError),
     #[error(transparent)]
     Judge(#[from] ops::JudgeError),

@@ -12,6 +12,8 @@ word! {
         ProviderRefusal,
         ContentFilter,
         VerifierError,
+        // No layer: an imported trial came with a verdict, which is not a pass.
+        RecordedVerdict,
 
         // Structure: the reply holds no JSON, or no answer.
         Empty,
@@ -99,7 +101,7 @@ impl Cause {
         use Cause::*;
         match self {
             ApiError | Timeout | RequestRejected | ProviderRefusal | ContentFilter
-            | TargetError | VerifierError | Rule => None,
+            | TargetError | VerifierError | RecordedVerdict | Rule => None,
             Empty | Truncated | TooLarge | TooDeep | NotJson | NoAnswer | KeyOrder | CodeFence
             | SurroundingProse | ReasoningTags | DuplicateKey | MissingField | ExtraField
             | WrongType | EnumCase | EnumValue | Pattern | Format | Bound | SchemaOther

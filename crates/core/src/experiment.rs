@@ -35,6 +35,9 @@ pub struct Experiment {
     /// Only `cells` is narrowed by it. The other lists stay whole, since trial ids depend on them.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub subset: Option<Subset>,
+    /// Set where the replies were made elsewhere.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub import: Option<crate::Import>,
 }
 
 /// A task that was left out, as its family allows, because its schema cannot be compiled.
@@ -149,7 +152,7 @@ impl OutputMode {
     }
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Condition {
     pub name: String,
     /// `None` for `auto`, where each cell has the mode that a probe confirmed.

@@ -1,5 +1,7 @@
 //! SHA-256 over sequences of values.
 
+use std::io::{self, BufRead, BufReader, Read};
+
 use serde::Serialize;
 use sha2::{Digest, Sha256};
 
@@ -31,6 +33,21 @@ impl Hasher {
 /// The digest that `sha256sum` prints.
 pub fn sha256(bytes: impl AsRef<[u8]>) -> String {
     hex(&Sha256::digest(bytes))
+}
+
+/// The same, of bytes that need not fit in memory.
+pub fn sha256_of_stream(source: impl Read) -> io::Result<String> {
+    let mut source = BufReader::with_capacity(1 << 18, source);
+    let mut digest = Sha256::new();
+    loop {
+        let bytes = source.fill_buf()?;
+        let length = bytes.len();
+        if length == 0 {
+            return Ok(hex(&digest.finalize()));
+        }
+        digest.update(bytes);
+        source.consume(length);
+    }
 }
 
 pub fn hex(bytes: &[u8]) -> String {

@@ -17,6 +17,7 @@ mod fixture;
 mod grades;
 mod hash;
 pub mod identity;
+mod import;
 pub mod json;
 mod label;
 mod limits;
@@ -55,7 +56,10 @@ pub use grades::{
     ClassCount, FieldGrades, Grades, OwnScores, ScoreNameError, ValueCounts, ValueGrades, Vote,
     check_score_name,
 };
-pub use hash::{Hasher, hex, sha256};
+pub use hash::{Hasher, hex, sha256, sha256_of_stream};
+pub use import::{
+    AnswerKind, Cases, Fact, Import, Imported, ImportedFile, MissingTasks, Untidiness,
+};
 pub use label::{Label, LabelError};
 pub use limits::{InvalidShard, Limits, Shard};
 pub use model::{HeaderValue, Model};

@@ -114,7 +114,7 @@ impl Sub for Usd {
 }
 
 /// Tokens of one call, counted the same way for every provider.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Usage {
     /// Includes the tokens read from and written to a cache.
     pub input_tokens: u64,

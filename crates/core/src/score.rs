@@ -27,6 +27,9 @@ pub struct Verdicts {
     pub semantics: Verdict,
     pub decision: Verdict,
     pub protocol: Verdict,
+    /// The one that an imported trial came with, where that counts. It is of no layer.
+    #[serde(skip)]
+    pub recorded: Verdict,
 }
 
 impl Verdicts {
@@ -36,6 +39,7 @@ impl Verdicts {
             semantics: verdict(Layer::Semantics),
             decision: verdict(Layer::Decision),
             protocol: verdict(Layer::Protocol),
+            recorded: Verdict::NotApplicable,
         }
     }
 
@@ -48,9 +52,16 @@ impl Verdicts {
         }
     }
 
-    /// Whether every layer that applies passed.
+    /// All that success depends on.
+    pub fn each(&self) -> impl Iterator<Item = Verdict> {
+        let of_layers = Layer::all().map(|layer| self.of(layer));
+        of_layers.chain([self.recorded])
+    }
+
+    /// Whether every one that applies is a pass.
     pub fn success(&self) -> bool {
-        Layer::all().all(|layer| matches!(self.of(layer), Verdict::Pass | Verdict::NotApplicable))
+        self.each()
+            .all(|verdict| matches!(verdict, Verdict::Pass | Verdict::NotApplicable))
     }
 
     /// Whether the trial would be a success if the findings that `is_excused` picks were tolerated.
@@ -59,7 +70,7 @@ impl Verdicts {
         findings: &[Finding],
         is_excused: impl Fn(&Finding) -> bool,
     ) -> bool {
-        if Layer::all().any(|layer| self.of(layer) == Verdict::Unscored) {
+        if self.each().any(|verdict| verdict == Verdict::Unscored) {
             return false;
         }
         findings.iter().all(|finding| {

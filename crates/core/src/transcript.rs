@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::{ANSWER_TOOL, Attachment, Cause, Hasher, OutputMode, ToolRecord, Usage, Usd};
+use crate::{ANSWER_TOOL, Attachment, Cause, Hasher, Imported, OutputMode, ToolRecord, Usage, Usd};
 
 word! {
     pub enum Role { System, User, Assistant, Tool }
@@ -78,6 +78,20 @@ word! {
     pub enum Stop { #[default] Done, ToolCall, Truncated, Refusal, Filtered, Other }
 }
 
+impl Stop {
+    /// What a recorded finish reason says, if it says that the reply is not whole.
+    pub fn early(reason: &str) -> Option<Self> {
+        match reason.to_lowercase().as_str() {
+            "truncated" | "length" | "max_tokens" | "max_output_tokens" | "model_length" => {
+                Some(Self::Truncated)
+            }
+            "refusal" => Some(Self::Refusal),
+            "filtered" | "content_filter" | "safety" => Some(Self::Filtered),
+            _ => None,
+        }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ToolCall {
     /// Empty where the provider gives none.
@@ -99,7 +113,7 @@ impl ToolCall {
 }
 
 /// What a model answered to one call.
-#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Reply {
     /// The answer without reasoning, or the words of a refusal.
     pub text: String,
@@ -167,6 +181,7 @@ pub struct Transcript {
     pub mode: OutputMode,
     pub ending: Ending,
     pub tool_calls: Vec<ToolRecord>,
+    pub imported: Option<Box<Imported>>,
 }
 
 /// A finished trial: its first try, and its last if it was asked again.
@@ -185,6 +200,7 @@ impl Transcript {
             mode,
             ending,
             tool_calls: records.iter().filter(belongs).cloned().collect(),
+            imported: None,
         }
     }
 
@@ -213,10 +229,16 @@ impl Transcript {
 
     /// A trial of one reply.
     pub fn of(reply: Reply) -> Self {
+        let ending = Ending::Reply(Box::new(reply));
+        Self::up_to(1, OutputMode::PromptOnly, ending, &[])
+    }
+
+    pub fn of_import(ending: Ending, imported: Imported) -> Self {
         Self {
-            mode: OutputMode::PromptOnly,
-            ending: Ending::Reply(Box::new(reply)),
+            mode: imported.mode(),
+            ending,
             tool_calls: Vec::new(),
+            imported: Some(imported.into()),
         }
     }
 }

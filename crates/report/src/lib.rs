@@ -38,6 +38,7 @@ mod sections;
 mod sent;
 mod show;
 pub mod statistics;
+mod tokens;
 mod wording;
 
 pub use answer::{Answer, AnswerFormat, Flat};

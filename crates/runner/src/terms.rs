@@ -33,7 +33,7 @@ impl<'a> Terms<'a> {
                 trial: trial.id.clone(),
                 problem,
             })?;
-        let form = family.form_under(experiment.condition_of(trial.cell));
+        let form = trial.form(family, experiment);
         Ok(Self {
             family,
             contract,

@@ -1,5 +1,7 @@
 //! A trial's partial credit while it is gathered, and the grades that it comes to.
 
+use std::collections::BTreeMap;
+
 use repeval_core::{
     Cause, FieldTally, Finding, Grades, OwnScores, ScoreNameError, ValueGrades, Vote,
     check_score_name,
@@ -18,6 +20,8 @@ pub(crate) struct Grading {
     pub(crate) marked: Option<Marked>,
     pub(crate) vote: Option<Vote>,
     pub(crate) scores: OwnScores,
+    /// Those that an imported trial came with. They hold whatever we make of its reply.
+    pub(crate) recorded_scores: BTreeMap<String, f64>,
     pub(crate) calls_are_the_answer: bool,
 }
 
@@ -47,6 +51,9 @@ impl Grading {
     pub(crate) fn finish(mut self, standing: Standing) -> (FieldTally, Grades) {
         if !standing.is_valid {
             self.void();
+        }
+        for (name, number) in self.recorded_scores {
+            self.scores.entry(name).or_insert(Some(number));
         }
         let mut grades = Grades {
             scores: self.scores,

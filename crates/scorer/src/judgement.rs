@@ -33,6 +33,8 @@ pub struct Judgement<'a> {
     pub(crate) grading: Grading,
     pub(crate) rules_applied: Vec<&'a str>,
     pub(crate) has_given_up: bool,
+    /// The verdict that an imported trial came with, where that counts.
+    pub(crate) recorded: Verdict,
     tolerate: &'a [Cause],
     applies: BTreeSet<Layer>,
     /// The model judge's own verdict.
@@ -59,6 +61,7 @@ impl<'a> Judgement<'a> {
             grading: Grading::default(),
             rules_applied: Vec::new(),
             has_given_up: false,
+            recorded: Verdict::NotApplicable,
             tolerate,
             applies,
             judged: Verdict::NotApplicable,
@@ -75,6 +78,10 @@ impl<'a> Judgement<'a> {
 
     pub fn applies(&self, layer: Layer) -> bool {
         self.applies.contains(&layer)
+    }
+
+    pub(crate) fn set_aside(&mut self, layer: Layer) {
+        self.applies.remove(&layer);
     }
 
     /// The names of the rules whose `when` held.
@@ -138,6 +145,7 @@ impl<'a> Judgement<'a> {
         self.fix_standing();
         self.applies.insert(Layer::Semantics);
         self.is_overruled = !matches!(ruling, Ruling::Fail(_));
+        self.recorded = Verdict::NotApplicable;
         match ruling {
             Ruling::Pass => self.unscored.retain(|layer| !SUBSTANCE.contains(layer)),
             Ruling::Fail(notes) => self.add([Finding::new(Cause::Review, "", notes)]),
@@ -152,7 +160,10 @@ impl<'a> Judgement<'a> {
         self.mark_tolerated_findings();
         self.findings = capped(self.findings);
         Score {
-            verdicts: Verdicts::from_fn(|layer| self.verdict(layer)),
+            verdicts: Verdicts {
+                recorded: self.recorded,
+                ..Verdicts::from_fn(|layer| self.verdict(layer))
+            },
             success_repaired: None,
             stated_decision: self.stated_decision,
             confidence: self.confidence,
@@ -174,7 +185,7 @@ impl<'a> Judgement<'a> {
         // A call that was not wanted is a fault of protocol.
         let has_right_calls = !self.grading.calls_are_the_answer || passes(Layer::Protocol);
         let standing = Standing {
-            is_valid: passes(Layer::Structure),
+            is_valid: passes(Layer::Structure) || !self.applies(Layer::Structure),
             is_right: passes(Layer::Semantics) && has_right_calls,
         };
         *self.standing.insert(standing)
@@ -192,7 +203,8 @@ impl<'a> Judgement<'a> {
         for finding in &mut self.findings {
             let is_of_substance = finding
                 .layer
-                .is_some_and(|layer| SUBSTANCE.contains(&layer));
+                .is_some_and(|layer| SUBSTANCE.contains(&layer))
+                || finding.cause == Cause::RecordedVerdict;
             let is_overruled = self.is_overruled && is_of_substance;
             if is_overruled || self.tolerate.contains(&finding.cause) {
                 finding.tolerated = true;

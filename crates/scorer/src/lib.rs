@@ -8,7 +8,8 @@
 //! - `labels`, which compares it with the task's `expect`, by what `meaning` and `text` read in it;
 //! - `evidence`, which checks where its values come from;
 //! - `expression`, which evaluates the verifier's rules and scores;
-//! - `grading`, which turns what `labels` counted into partial credit.
+//! - `grading`, which turns what `labels` counted into partial credit;
+//! - `imported`, which weighs the verdict that a trial came with.
 //!
 //! [`Toolbox`] decides which tool calls may run, and [`JudgePrompt`] words a model judge's work.
 //!
@@ -21,6 +22,7 @@ mod extract;
 mod fingerprint;
 mod gate;
 mod grading;
+mod imported;
 mod judge_prompt;
 mod judgement;
 mod labels;

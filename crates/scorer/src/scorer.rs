@@ -72,6 +72,17 @@ impl Scorer {
 
     /// Everything but the verifier's commands, whose findings the caller adds.
     pub fn judge(&self, case: Case<'_>, transcript: &Transcript) -> Judgement<'_> {
+        match &transcript.imported {
+            Some(imported) => self.judge_imported(case, transcript, imported),
+            None => self.judge_transcript(case, transcript),
+        }
+    }
+
+    pub(crate) fn judge_transcript(
+        &self,
+        case: Case<'_>,
+        transcript: &Transcript,
+    ) -> Judgement<'_> {
         let narrowed_task = case.narrowed_task();
         let task = narrowed_task.as_ref().unwrap_or(case.task);
         let case = Case { task, ..case };

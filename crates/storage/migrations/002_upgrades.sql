@@ -45,6 +45,24 @@ CREATE TABLE reused_answer (
   PRIMARY KEY (judge, question)
 ) STRICT, WITHOUT ROWID;
 
+-- What came with a trial that was made elsewhere. Its one call has no request, and the empty text
+-- for the time at which it started. Its cell has the empty text for its output mode.
+CREATE TABLE imported (
+  trial       INTEGER PRIMARY KEY REFERENCES trial,
+  file        INTEGER NOT NULL,  -- indexes the files of the experiment's `import`
+  number      INTEGER NOT NULL,  -- the record's line or row there
+  answer      TEXT NOT NULL,     -- how its reply is read
+  has_schema  INTEGER NOT NULL,  -- if not, its contract only says what kind of value the label is
+  verdict     TEXT NOT NULL,
+  scores      TEXT,              -- JSON
+  -- Its prompt, where that is not the one that its task has under its condition.
+  own_setup   INTEGER REFERENCES setup,
+  own_message TEXT
+) STRICT;
+
+-- The verdict that an imported trial came with, where that counts in its success.
+ALTER TABLE score ADD COLUMN recorded TEXT;
+
 -- The end of what the user's own program printed beside its answer.
 ALTER TABLE call ADD COLUMN log TEXT;
 
@@ -60,9 +78,11 @@ SELECT trial.id AS trial, cell.model, cell.condition, call.purpose, call.turn, c
          || CAST(substr(base.bytes, length(base.bytes) - call.request_tail + 1, call.request_tail)
                  AS TEXT) AS request,
        CAST(call.response AS TEXT) AS response,
-       call.error, call.stop, call.input_tokens, call.output_tokens, call.cache_read_tokens,
+       call.error,
+       CASE WHEN call.started_at != '' OR call.raw_stop IS NOT NULL THEN call.stop END AS stop,
+       call.input_tokens, call.output_tokens, call.cache_read_tokens,
        call.cache_write_tokens, call.reasoning_tokens, call.cost_usd, call.allowance_usd,
-       call.started_at, call.latency_ms,
+       nullif(call.started_at, '') AS started_at, call.latency_ms,
        CASE WHEN call.reused THEN coalesce(trial.reused_from, (
          SELECT answer.reused_from FROM reused_answer AS answer
          WHERE answer.judge = call.judge AND answer.question = call.question
@@ -117,7 +137,8 @@ LEFT JOIN score ON score.scoring = scoring.id AND score.trial = trial.position;
 DROP VIEW trials;
 CREATE VIEW trials AS
 SELECT trial.id, scores.model, scores.condition, scores.family, scores.task, scores."group", trial.repeat, trial.status,
-       final.stop, cell.requested_model, final.returned_model, final.upstream, final.text,
+       CASE WHEN imported.trial IS NULL OR final.raw_stop IS NOT NULL THEN final.stop END AS stop,
+       cell.requested_model, final.returned_model, final.upstream, final.text,
        (SELECT sum(input_tokens) FROM call WHERE call.trial = trial.position) AS input_tokens,
        (SELECT sum(output_tokens) FROM call WHERE call.trial = trial.position) AS output_tokens,
        -- SQL adds in floating point, so this is right to 12 places. `export` is exact.
@@ -126,10 +147,12 @@ SELECT trial.id, scores.model, scores.condition, scores.family, scores.task, sco
         FROM call WHERE call.trial = trial.position) AS cost_usd,
        (SELECT sum(latency_ms) FROM call WHERE call.trial = trial.position) AS latency_ms,
        (SELECT count(*) FROM call WHERE call.trial = trial.position) AS calls,
-       scores.output, setup.schema_hash, scores.stated_decision,
+       scores.output, CASE WHEN imported.has_schema IS NOT 0 THEN setup.schema_hash END AS schema_hash,
+       scores.stated_decision,
        (SELECT count(*) FROM tool_call WHERE tool_call.trial = trial.position AND executed) AS executions,
        scores.structure, scores.semantics, scores.decision, scores.protocol, scores.success, scores.findings,
-       scores.success_repaired, cell.output_mode, adaptation.sent_hash AS adapted_schema_hash,
+       scores.success_repaired, nullif(cell.output_mode, '') AS output_mode,
+       adaptation.sent_hash AS adapted_schema_hash,
        task.input, scores.expect, scores.expected_decision, task.tags, trial.reused_from, trial.position,
        scores.field_accuracy, scores.values_right, scores.values_wanted, scores.values_given, scores.scores
 FROM scores
@@ -137,7 +160,8 @@ JOIN trial ON trial.position = scores.position
 JOIN cell ON cell.id = trial.cell
 JOIN task ON task.id = trial.task
 JOIN prompt ON prompt.task = trial.task AND prompt.condition = cell.condition
-JOIN setup ON setup.id = prompt.setup
+LEFT JOIN imported ON imported.trial = trial.position
+JOIN setup ON setup.id = coalesce(imported.own_setup, prompt.setup)
 LEFT JOIN adaptation ON adaptation.cell = cell.id AND adaptation.schema_hash = setup.schema_hash
 LEFT JOIN call AS final ON final.id = trial.final_call
 WHERE NOT scores.post_hoc;

@@ -13,7 +13,8 @@ pub struct CallSummary {
     pub cell: usize,
     pub task: usize,
     pub purpose: Purpose,
-    pub started_at: String,
+    /// `None` in an imported run.
+    pub started_at: Option<String>,
     pub replied: bool,
     /// Its trial, if this is the first of that trial's calls to fail or be lost.
     pub first_failure_of: Option<Position>,
@@ -23,7 +24,8 @@ pub struct CallSummary {
     pub request_bytes: u64,
     /// Whether another run made it, and paid for it.
     pub reused: bool,
-    pub usage: Option<Usage>,
+    pub input_tokens: Option<u64>,
+    pub output_tokens: Option<u64>,
     pub cost: Option<Usd>,
     pub allowance: Option<Usd>,
     pub latency_ms: Option<u64>,
@@ -57,7 +59,7 @@ pub struct CallRecord {
     pub error: Option<String>,
     pub cost_usd: Option<Usd>,
     pub allowance_usd: Option<Usd>,
-    pub started_at: String,
+    pub started_at: Option<String>,
     pub latency_ms: Option<u64>,
     pub model: Option<String>,
     pub condition: Option<String>,
@@ -90,7 +92,8 @@ impl RunFile {
         visit: impl FnMut(CallSummary) -> Result<(), E>,
     ) -> Result<(), E> {
         let sql = format!(
-            "SELECT {USAGE_COLUMNS}, cell, task, purpose, state = 'replied', reused, started_at,
+            "SELECT input_tokens, output_tokens, cell, task, purpose, state = 'replied', reused,
+                    nullif(started_at, ''),
                     cost_usd, allowance_usd, latency_ms, returned_model, upstream,
                     call.id, {FIRST_FAILURE_OF}, request_base,
                     max(0, request_head + octet_length(request_middle) + request_tail),
@@ -174,7 +177,8 @@ impl RunFile {
 
     fn read_summary(&self, row: &mut Columns<'_>) -> rusqlite::Result<CallSummary> {
         Ok(CallSummary {
-            usage: read_usage(row)?,
+            input_tokens: row.get()?,
+            output_tokens: row.get()?,
             cell: row.index(self.experiment.cells.len())?,
             task: row.get()?,
             purpose: row.word()?,
@@ -261,7 +265,7 @@ pub(crate) fn read_reply(row: &mut Columns<'_>) -> rusqlite::Result<Option<Reply
         usage: read_usage(row)?,
         raw_stop: row.get()?,
         malformed: row.get()?,
-        text: row.get()?,
+        text: row.get::<Option<_>>()?.unwrap_or_default(),
         tool_calls: row.maybe_json()?.unwrap_or_default(),
         echo: row.maybe_json()?,
         returned_model: row.get()?,
@@ -281,11 +285,13 @@ fn read_usage(row: &mut Columns<'_>) -> rusqlite::Result<Option<Usage>> {
     let cache_read: Option<u64> = row.get()?;
     let cache_write: Option<u64> = row.get()?;
     let reasoning: Option<u64> = row.get()?;
-    Ok(input.map(|input_tokens| Usage {
-        input_tokens,
-        output_tokens: output.unwrap_or(0),
-        cache_read_tokens: cache_read.unwrap_or(0),
-        cache_write_tokens: cache_write.unwrap_or(0),
-        reasoning_tokens: reasoning.unwrap_or(0),
-    }))
+    Ok(input
+        .zip(output)
+        .map(|(input_tokens, output_tokens)| Usage {
+            input_tokens,
+            output_tokens,
+            cache_read_tokens: cache_read.unwrap_or(0),
+            cache_write_tokens: cache_write.unwrap_or(0),
+            reasoning_tokens: reasoning.unwrap_or(0),
+        }))
 }

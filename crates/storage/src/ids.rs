@@ -16,6 +16,12 @@ pub struct CallId(pub(crate) i64);
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct ScoringId(i64);
 
+impl Position {
+    pub(crate) fn next(self) -> Self {
+        Self(self.0 + 1)
+    }
+}
+
 impl ScoringId {
     /// The scoring that was frozen with the run. All others are post hoc.
     pub const FROZEN: Self = Self(1);

@@ -30,7 +30,10 @@ use std::path::{Path, PathBuf};
 
 pub use batches::{OpenBatch, QueuedCall};
 pub use calls::{CallRecord, CallSummary, Reuse};
-pub use create::{Adaptation, Frozen, FrozenTask, ReuseSource, ShardSources};
+pub use create::{
+    Adaptation, Frozen, FrozenTask, ImportDraft, ImportFeed, ImportedTrial, ReuseSource,
+    ShardSources,
+};
 pub use error::{Error, Result};
 pub use ids::{CallId, Position, ScoringId};
 pub use judges::{JudgeReply, StoredCalibration};

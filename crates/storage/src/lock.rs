@@ -35,7 +35,7 @@ impl Lock {
         }
     }
 
-    pub(crate) fn run(&self) -> &Path {
+    pub fn run(&self) -> &Path {
         &self.run
     }
 }

@@ -46,6 +46,10 @@ pub use problems::{Loaded, Problem, Problems};
 pub use records::{ColumnUse, DottedPath, Unread};
 pub use schemas::load_contract;
 pub use standalone::bfcl::{BfclCategory, BfclData, load_bfcl};
+pub use standalone::imports::{
+    BadRecord, ImportFileError, ImportReader, ImportRecord, Key, MapError, Mapping, RecordedOutput,
+    RecordedSchemas, RecordedTask, calls_in, fit_labels,
+};
 pub use standalone::labels::load_labels;
 pub use standalone::outputs::{LabelCheck, OutputLine, Outputs, OutputsError, load_outputs};
 pub use standalone::survey::{Survey, survey_tasks};

@@ -64,6 +64,10 @@ pub enum Note {
     },
     /// This earlier scoring was asked for once more.
     LatestAgain(String),
+    Imported {
+        run: PathBuf,
+        trials: u64,
+    },
     Merged {
         run: PathBuf,
         shards: usize,

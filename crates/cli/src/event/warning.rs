@@ -71,6 +71,7 @@ pub enum Warning {
     /// This run under `--reuse` gave no trial, though another did.
     NothingReusedFrom(PathBuf),
     SourceWaitsForBatch(PathBuf),
+    SourceImported(PathBuf),
     /// Shards reused this run, and their merge could not find it.
     SourceMissing(PathBuf),
     BatchesGivenUp {

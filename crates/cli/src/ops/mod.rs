@@ -4,6 +4,7 @@ mod check;
 mod compare;
 mod export;
 mod history;
+mod import;
 mod init;
 mod judge;
 mod launch;
@@ -24,6 +25,7 @@ pub(crate) use compare::mention_later_scoring;
 pub use compare::{CompareOptions, Selector, compare, plan};
 pub use export::{ExportError, ExportOptions, export};
 pub use history::{HistoryError, HistoryOptions, history};
+pub use import::{ImportError, ImportOptions, import};
 pub use init::{InitError, InitOptions, InitSummary, OwnFiles, Start, TaskFile, init};
 pub use judge::{
     CalibrateOptions, Calibrated, Disagreement, Dissent, JudgeError, JudgeOptions, Judged,

@@ -27,6 +27,9 @@ pub async fn resume(
     let launch = &options.launch;
     let locked = runs::open_to_write(&runs::locate(&options.run, events)?, events)?;
     let run = &locked.run;
+    if run.experiment.import.is_some() {
+        return Err(super::ImportError::CannotResume(run.path().to_owned()).into());
+    }
     check_gates_fit(&launch.gates, run)?;
     let changed = run.changed_suite_files()?;
     if !changed.is_empty() {

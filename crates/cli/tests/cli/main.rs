@@ -13,6 +13,7 @@ mod fixtures;
 mod formats;
 mod grades;
 mod history;
+mod import;
 mod judge;
 mod kills;
 mod loading;

@@ -9,11 +9,13 @@
 //! does not use it then keeps its hash.
 
 mod fields;
+mod import;
 mod judge;
 mod scoring;
 mod suite;
 mod trial;
 
+pub use import::{import_hash, imported_trial_id};
 pub use judge::{judge_hash, question_hash};
 pub use scoring::{LabelsHasher, RulingsHasher, scoring_hash, verifier_hash};
 pub use suite::{suite_hash, task_names_hash, tools_hash};

@@ -48,6 +48,8 @@ fn settings(experiment: &Experiment) -> Value {
         tools,
         skipped_tasks,
         subset,
+        // An import has a hash of its own.
+        import: _,
     } = experiment;
     let mut form = json!({
         "name": name,

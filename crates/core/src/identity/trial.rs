@@ -8,7 +8,7 @@ use crate::{
     Verifier, hex,
 };
 
-const ID_BYTES: usize = 8;
+pub(super) const ID_BYTES: usize = 8;
 
 /// What one cell sends, whatever the task.
 #[derive(Clone, Copy, PartialEq, Eq)]

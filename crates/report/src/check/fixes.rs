@@ -117,7 +117,7 @@ fn advice(cause: Cause) -> &'static str {
         OutOfScope | UnauthorizedAction => {
             "keep the gate in the product, and state the caller's permissions in the prompt."
         }
-        Judge | Review => "read the reason that is given, beside the output.",
+        Judge | Review | RecordedVerdict => "read the reason that is given, beside the output.",
         Rule => "state the rule in the prompt; a schema cannot express it.",
     }
 }

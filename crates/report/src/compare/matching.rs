@@ -109,6 +109,21 @@ impl<'a> Matching<'a> {
         [of_base.subset_notes("the base side"), of_new].concat()
     }
 
+    /// A sentence for each run whose replies were made elsewhere.
+    pub(super) fn import_notes(&self) -> Vec<String> {
+        let is_one_run = std::ptr::eq(self.base.side.run, self.new.side.run);
+        let sides = if is_one_run {
+            vec![("The run", self.base)]
+        } else {
+            vec![("The base side", self.base), ("The new side", self.new)]
+        };
+        let note = |(subject, side): (&str, &SideResults<'_>)| {
+            let import = side.experiment().import.as_ref()?;
+            Some(crate::wording::imported::of_side(subject, import))
+        };
+        sides.into_iter().filter_map(note).collect()
+    }
+
     /// The base's cells that have gone, and so cannot be shown not to have regressed. The cells of
     /// one run that are pooled have not gone: they are only out of balance.
     pub(super) fn missing_cells(&self) -> &[String] {

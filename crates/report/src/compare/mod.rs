@@ -69,6 +69,9 @@ pub struct Comparison {
     pooled: bool,
     /// The standing of any judge that either side has heard.
     judges: Vec<String>,
+    /// Where the replies of an imported side came from.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    imports: Vec<String>,
     cluster: Cluster,
     pub(crate) pairs: Vec<Pair>,
     /// What to know of a side that ran only a part of its suite. This keeps no gate from holding.
@@ -115,6 +118,7 @@ impl Comparison {
             judges: judges(matching),
             cluster: matching.base.experiment().cluster.clone(),
             pairs,
+            imports: matching.import_notes(),
             subsets: matching.subset_notes(),
         })
     }

@@ -9,6 +9,7 @@ use repeval_storage::{CallSummary, Outcome, Position};
 use crate::figures::{FindingKind, Passes};
 use crate::latency::Latencies;
 use crate::measure::{Meter, Tallied};
+use crate::tokens::Tokens;
 
 /// A provider can return a new name with every reply, so only so many are kept.
 const MAX_SERVED_NAMES: usize = 1000;
@@ -33,12 +34,13 @@ pub(super) struct CellRecord {
 pub(super) struct TaskRecord {
     /// The finished ones, errors included.
     pub(super) trials: u32,
+    errors: u32,
     /// One for each of the side's meters.
     pub(super) tallies: Vec<Tallied>,
     pub(super) fields: BTreeMap<usize, Passes>,
     /// How many replies have each cause.
     pub(super) causes: BTreeMap<usize, u32>,
-    /// A hash of each reply's answer.
+    /// A hash of each reply's answer, unless an import lacks it.
     pub(super) answers: Vec<i64>,
     pub(super) best: Option<Example>,
     pub(super) worst: Option<Example>,
@@ -56,8 +58,7 @@ pub(super) struct Example {
 pub(super) struct TaskCalls {
     /// With those that another run paid for, since they show what this set-up costs.
     pub(super) spending: Spending,
-    pub(super) input_tokens: u64,
-    pub(super) output_tokens: u64,
+    pub(super) tokens: Tokens,
     pub(super) latencies: Vec<u64>,
     /// The replies that were taken over from another run.
     pub(super) reused: u32,
@@ -99,11 +100,11 @@ impl TaskRecord {
     }
 
     pub(super) fn replies(&self) -> u32 {
-        self.answers.len() as u32
+        self.trials - self.errors
     }
 
     pub(super) fn errors(&self) -> u32 {
-        self.trials - self.replies()
+        self.errors
     }
 
     pub(super) fn add_trial(&mut self, outcome: &Outcome, meters: &[Meter], names: &mut Names) {
@@ -112,9 +113,10 @@ impl TaskRecord {
             meter.add(outcome, tallied);
         }
         if outcome.status == Status::Error {
+            self.errors += 1;
             return;
         }
-        self.answers.push(outcome.answer_hash.unwrap_or_default());
+        self.answers.extend(outcome.answer_hash);
         for (field, count) in &outcome.fields {
             *self
                 .fields
@@ -160,15 +162,15 @@ impl TaskCalls {
         if is_opening && call.reused {
             self.reused += 1;
         }
-        let Some(usage) = call.usage else {
-            return;
-        };
-        self.input_tokens = self.input_tokens.saturating_add(usage.input_tokens);
-        self.output_tokens = self.output_tokens.saturating_add(usage.output_tokens);
-        if is_opening {
+        self.tokens.add(call);
+        // The request of an imported call is not known.
+        if is_opening
+            && call.request_bytes > 0
+            && let Some(tokens) = call.input_tokens
+        {
             self.opening = Some(Opening {
                 bytes: call.request_bytes,
-                tokens: usage.input_tokens,
+                tokens,
             });
         }
     }

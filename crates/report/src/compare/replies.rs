@@ -57,6 +57,10 @@ impl Replies {
         };
         for task in paired.tasks.iter().filter(|task| task.has_replies()) {
             let of_base: HashSet<&i64> = answers(&task.base).collect();
+            if of_base.is_empty() {
+                // The base was imported with its verdicts alone.
+                continue;
+            }
             for answer in answers(&task.new) {
                 replies.n += 1;
                 replies.identical += u64::from(of_base.contains(answer));

@@ -14,28 +14,46 @@ use super::paired::{Arm, Paired};
 use crate::Error;
 use crate::wording::{short_hash, standing};
 
+/// The settings that an imported run has. Its others are not known.
+const KNOWN_OF_AN_IMPORT: [&str; 9] = [
+    "model",
+    "repeats",
+    "cluster",
+    "verifier",
+    "tolerate",
+    "judge counts",
+    "reviews",
+    "scorer version",
+    "repeval version",
+];
+
 /// A part of a task that can change between runs.
 struct Part {
     name: &'static str,
     hash: fn(&TaskContent) -> u64,
+    may_be_unrecorded: bool,
 }
 
 const PARTS: [Part; 4] = [
     Part {
         name: "input or documents",
         hash: |task| task.input,
+        may_be_unrecorded: true,
     },
     Part {
         name: "labels",
         hash: |task| task.labels,
+        may_be_unrecorded: false,
     },
     Part {
         name: "prompt or tools",
         hash: |task| task.prompt,
+        may_be_unrecorded: true,
     },
     Part {
         name: "schema",
         hash: |task| task.schema,
+        may_be_unrecorded: false,
     },
 ];
 
@@ -47,14 +65,22 @@ pub(super) fn differences(paired: &Paired<'_>) -> Result<Vec<String>, Error> {
 
 fn changed_settings(paired: &Paired<'_>) -> Vec<String> {
     let new = settings_of(&paired.new);
+    let has_import = is_imported(&paired.base) || is_imported(&paired.new);
     let mut lines = Vec::new();
     for (name, before) in settings_of(&paired.base) {
         let after = &new[&name];
+        if has_import && !KNOWN_OF_AN_IMPORT.contains(&name.as_str()) {
+            continue;
+        }
         if before != *after {
             lines.push(format!("{name}: {} → {}", list(&before), list(after)));
         }
     }
     lines
+}
+
+fn is_imported(arm: &Arm<'_>) -> bool {
+    arm.results.experiment().import.is_some()
 }
 
 /// Each setting, with the values that it has in the arm's cells.
@@ -142,6 +168,10 @@ fn changed_task_parts(paired: &Paired<'_>) -> Result<Vec<String>, Error> {
     let new = task_contents(&paired.new)?;
     let mut lines = Vec::new();
     for part in PARTS {
+        // What one side's records lack has not changed for that.
+        if part.may_be_unrecorded && is_imported(&paired.base) != is_imported(&paired.new) {
+            continue;
+        }
         let mut changed = 0_u64;
         for task in &paired.tasks {
             let before = base.get(&task.facets.index).map(part.hash);

@@ -6,6 +6,7 @@ use serde::Serialize;
 use super::Part;
 use super::record::TaskRecord;
 use crate::latency::Latencies;
+use crate::tokens::Tokens;
 
 #[derive(Serialize)]
 pub(crate) struct Usage {
@@ -18,7 +19,7 @@ pub(crate) struct SideUsage {
     pub(crate) trials: u64,
     /// `None` if that of any call is unknown. Reused calls count.
     pub(crate) cost_usd: Option<Usd>,
-    /// These are for a trial that got a reply; `None` if the provider reported none.
+    /// These are for a trial that got a reply; `None` unless each reply has its count.
     pub(crate) mean_input_tokens: Option<f64>,
     pub(crate) mean_output_tokens: Option<f64>,
     /// `None` with too few replies.
@@ -43,23 +44,20 @@ impl SideUsage {
         let mut trials = 0;
         let mut replies = 0.0;
         let mut spending = Spending::default();
-        let mut input_tokens = 0.0;
-        let mut output_tokens = 0.0;
+        let mut tokens = Tokens::default();
         let mut latencies = Latencies::default();
         for record in records {
             trials += u64::from(record.trials);
             replies += f64::from(record.replies());
             spending += record.calls.spending;
-            input_tokens += record.calls.input_tokens as f64;
-            output_tokens += record.calls.output_tokens as f64;
+            tokens += record.calls.tokens;
             latencies.extend(record.calls.latencies.iter().copied());
         }
-        let mean = |tokens: f64| (tokens > 0.0 && replies > 0.0).then(|| tokens / replies);
         Self {
             trials,
             cost_usd: (spending.unknown_calls == 0).then_some(spending.known_usd),
-            mean_input_tokens: mean(input_tokens),
-            mean_output_tokens: mean(output_tokens),
+            mean_input_tokens: tokens.input.mean(replies),
+            mean_output_tokens: tokens.output.mean(replies),
             latency_p50_ms: latencies.percentile(50),
             latency_p95_ms: latencies.percentile(95),
             latencies,

@@ -1,6 +1,6 @@
 //! The rows of the table `trials`. A column that a row does not set is null.
 
-use repeval_core::{Ending, OutputMode, Status, ToolRecord};
+use repeval_core::{AnswerKind, Ending, OutputMode, Status, ToolRecord};
 use repeval_storage::{RunFile, StoredTrial, TrialRecord};
 use serde_json::{Value, json};
 
@@ -9,19 +9,37 @@ use crate::show::{parsed_output, renamed_tools};
 
 pub(super) fn row(run: &RunFile, record: &TrialRecord) -> Value {
     let trial = &record.trial;
-    let mode = run.experiment.cells[trial.cell].output;
-    let mut row = plan(run, trial, mode);
+    let mode = trial.mode(&run.experiment);
+    let mut row = plan(run, trial);
     if let Some(tries) = run.tries(trial) {
         add_ending(&mut row, tries.first.ending, mode);
     }
     add_calls(&mut row, record);
     add_score(&mut row, record);
     add_tools(&mut row, trial, mode);
+    clear_what_was_not_recorded(&mut row, trial);
     row
 }
 
+/// An imported trial is stored with stand-ins for these.
+fn clear_what_was_not_recorded(row: &mut Value, trial: &StoredTrial) {
+    let Some(imported) = &trial.imported else {
+        return;
+    };
+    let replies = &trial.history.replies;
+    if replies.iter().all(|stored| stored.reply.raw_stop.is_none()) {
+        row["stop"] = Value::Null;
+    }
+    if imported.answer == AnswerKind::Absent {
+        row["text"] = Value::Null;
+    }
+    if !imported.has_schema {
+        row["schema_hash"] = Value::Null;
+    }
+}
+
 /// What was known of the trial before it ran.
-fn plan(run: &RunFile, trial: &StoredTrial, mode: OutputMode) -> Value {
+fn plan(run: &RunFile, trial: &StoredTrial) -> Value {
     let model = run.experiment.model_of(trial.cell);
     let task = &trial.task;
     json!({
@@ -29,7 +47,7 @@ fn plan(run: &RunFile, trial: &StoredTrial, mode: OutputMode) -> Value {
         "model": model.name,
         "requested_model": model.model,
         "condition": run.experiment.condition_of(trial.cell).name,
-        "output_mode": mode,
+        "output_mode": run.experiment.known_mode(trial.cell),
         "family": task.family,
         "task": task.id,
         "group": task.group,
@@ -65,13 +83,8 @@ fn add_calls(row: &mut Value, record: &TrialRecord) {
     row["started_at"] = json!(record.started_at);
     row["latency_ms"] = json!(record.latency_ms);
     row["reused_from"] = json!(record.trial.reused_from);
-
-    let replies = record.trial.history.replies.iter();
-    let usages = replies.filter_map(|stored| stored.reply.usage);
-    let input_tokens = usages.clone().map(|usage| usage.input_tokens);
-    let output_tokens = usages.map(|usage| usage.output_tokens);
-    row["input_tokens"] = json!(input_tokens.reduce(u64::saturating_add));
-    row["output_tokens"] = json!(output_tokens.reduce(u64::saturating_add));
+    row["input_tokens"] = json!(record.input_tokens);
+    row["output_tokens"] = json!(record.output_tokens);
 }
 
 fn add_score(row: &mut Value, record: &TrialRecord) {

@@ -7,6 +7,7 @@ use repeval_storage::CallSummary;
 use serde::Serialize;
 
 use crate::latency::Latencies;
+use crate::tokens::Tokens;
 
 /// Nearest-rank percentiles, over the calls that brought a reply. Among fewer than 20 replies, p95
 /// would only be the slowest, and so would p99 among fewer than 100. They are then `None`.
@@ -46,8 +47,7 @@ pub(super) struct CallsTally {
     pub(super) spending: Spending,
     pub(super) repairs: Spending,
     pub(super) reused: Spending,
-    pub(super) input_tokens: u64,
-    pub(super) output_tokens: u64,
+    pub(super) tokens: Tokens,
     latencies: Latencies,
 }
 
@@ -64,9 +64,10 @@ impl RunCalls {
         if !call.reused {
             self.spending.add_call(call.cost, call.allowance);
         }
-        match &mut self.period {
-            Some(period) => period.include(call.started_at),
-            None => self.period = Some(Period::at(call.started_at)),
+        match (&mut self.period, call.started_at) {
+            (Some(period), Some(time)) => period.include(time),
+            (None, Some(time)) => self.period = Some(Period::at(time)),
+            (_, None) => {}
         }
         let served = &mut self.served[experiment.cells[call.cell].model];
         served.returned_models.extend(call.returned_model);
@@ -101,10 +102,7 @@ impl CallsTally {
                 self.repairs.add_call(call.cost, call.allowance);
             }
         }
-        if let Some(usage) = call.usage {
-            self.input_tokens = self.input_tokens.saturating_add(usage.input_tokens);
-            self.output_tokens = self.output_tokens.saturating_add(usage.output_tokens);
-        }
+        self.tokens.add(call);
         self.latencies.extend(Latencies::of_call(call));
     }
 

@@ -86,7 +86,7 @@ impl<'a> PromptsTally<'a> {
 
     pub(super) fn add(&mut self, call: &CallSummary) -> Result<(), Error> {
         // A count of zero only says that the server does not count.
-        let tokens = call.usage.map_or(0, |usage| usage.input_tokens);
+        let tokens = call.input_tokens.unwrap_or(0);
         if call.request_bytes < SHORTEST_SUSPECT || tokens == 0 {
             return Ok(());
         }

@@ -69,9 +69,14 @@ fn is_cleared_by_labels(fault: &Finding, outcome: &Outcome) -> bool {
     labelled.any(|field| is_surplus || pointer::matches(field, &fault.path))
 }
 
-/// The worst verdict of the layers other than structure.
+/// The worst verdict other than that of structure.
 pub(super) fn substance(verdicts: &Verdicts) -> Verdict {
-    let layers = [verdicts.semantics, verdicts.decision, verdicts.protocol];
+    let layers = [
+        verdicts.semantics,
+        verdicts.decision,
+        verdicts.protocol,
+        verdicts.recorded,
+    ];
     let worst_first = [Verdict::Fail, Verdict::Unscored, Verdict::Pass];
     worst_first
         .into_iter()

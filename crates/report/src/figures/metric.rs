@@ -2,7 +2,7 @@
 
 use std::ops::{Index, IndexMut};
 
-use repeval_core::{Experiment, Layer, Verdict, Verdicts, Word, word};
+use repeval_core::{Experiment, Verdict, Verdicts, Word, word};
 use repeval_storage::Outcome;
 
 word! {
@@ -54,9 +54,9 @@ fn after_repair(outcome: &Outcome, experiment: &Experiment) -> Verdict {
     }
 }
 
-/// A trial that did not succeed has failed only if one of its layers has.
+/// A trial that did not succeed has failed only if one of its verdicts says so.
 fn without_success(verdicts: &Verdicts) -> Verdict {
-    if Layer::all().any(|layer| verdicts.of(layer) == Verdict::Fail) {
+    if verdicts.each().any(|verdict| verdict == Verdict::Fail) {
         Verdict::Fail
     } else {
         Verdict::Unscored

@@ -44,6 +44,8 @@ struct TaskTally {
     /// A part of the hash of the first answer.
     answer: u32,
     answers_differ: bool,
+    /// An import has only the verdict on some reply.
+    lacks_an_answer: bool,
 }
 
 /// The trials that have neither passed nor failed.
@@ -78,8 +80,9 @@ impl RatesTally {
                 self.unjudged[metric].unscored += 1;
             }
         }
-        if let Some(hash) = outcome.answer_hash {
-            task.answer = hash as u32;
+        if outcome.status == Status::Replied {
+            task.answer = outcome.answer_hash.unwrap_or_default() as u32;
+            task.lacks_an_answer = outcome.answer_hash.is_none();
             task.replied = 1;
         }
         self.tasks.add(TaskInCell::of(outcome), task);
@@ -140,9 +143,13 @@ impl RatesTally {
     }
 
     pub(super) fn success_among_valid(&self, breakdown: &Breakdown) -> Share {
-        breakdown.share(self.each_task(|task| Passes {
-            passed: task.successes(),
-            n: task.metrics[Metric::Structure].passed,
+        breakdown.share(self.each_task(|task| {
+            let valid = task.metrics[Metric::Structure].passed;
+            // An imported verdict can be a success without any check of structure.
+            Passes {
+                passed: task.successes().min(valid),
+                n: valid,
+            }
         }))
     }
 
@@ -155,7 +162,7 @@ impl RatesTally {
                 finished.push(RepeatedTask {
                     task: place.task,
                     successes: successes.passed,
-                    always_replied: task.replied == repeats,
+                    has_every_answer: task.replied == repeats && !task.lacks_an_answer,
                     answers_differ: task.answers_differ,
                 });
             }
@@ -196,6 +203,7 @@ impl AddAssign for TaskTally {
         }
         let is_another_answer = other.replied > 0 && other.answer != self.answer;
         self.answers_differ |= other.answers_differ || is_another_answer;
+        self.lacks_an_answer |= other.lacks_an_answer;
         self.replied += other.replied;
     }
 }

@@ -32,7 +32,7 @@ pub(crate) struct Repeats {
 pub(super) struct RepeatedTask {
     pub(super) task: u32,
     pub(super) successes: u32,
-    pub(super) always_replied: bool,
+    pub(super) has_every_answer: bool,
     pub(super) answers_differ: bool,
 }
 
@@ -80,7 +80,7 @@ impl Repeats {
         };
         let pass_all = share_that(&|task| task.successes == repeats);
         let pass_any = share_that(&|task| task.successes > 0);
-        let answered = tasks.iter().filter(|task| task.always_replied);
+        let answered = tasks.iter().filter(|task| task.has_every_answer);
         let urns = tasks.iter().map(|task| Urn {
             task: task.task,
             cluster: breakdown.cluster_of(task.task),

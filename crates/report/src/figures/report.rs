@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use repeval_core::{Cause, Experiment, Shard, Spending};
+use repeval_core::{Cause, Experiment, Shard, Spending, Verdict};
 use repeval_storage::{CallSummary, Counts, Detail, DraftedLabel, Reuse, RunFile, Scoring};
 use serde_json::{Map, Value, json};
 
@@ -32,6 +32,8 @@ pub struct Report {
     /// Of the graded metrics and the own scores.
     pub(super) meters: Vec<Meter>,
     pub(crate) counts: Counts,
+    /// The trials whose success rests on a verdict that they were imported with.
+    pub(crate) recorded_verdicts: u64,
     pub(crate) calls: RunCalls,
     pub(crate) cut_prompts: Vec<CutPrompts>,
     pub(crate) judge_spending: Spending,
@@ -117,6 +119,7 @@ impl Report {
             breakdown,
             meters: Vec::new(),
             counts: Counts::default(),
+            recorded_verdicts: 0,
             calls: RunCalls::new(&run.experiment),
             cut_prompts: Vec::new(),
             judge_spending: run.judge_spending()?,
@@ -142,6 +145,8 @@ impl Report {
         let mut tallies = Tallies::new();
         run.each_outcome_in(detail, self.scoring.id, |outcome| {
             self.counts.add(outcome.status);
+            let is_recorded = matches!(outcome.verdicts.recorded, Verdict::Pass | Verdict::Fail);
+            self.recorded_verdicts += u64::from(is_recorded);
             let row = self.breakdown.row(outcome.cell, outcome.task);
             let tally = tallies.entry(row).or_default();
             tally.add_trial(&outcome, self);

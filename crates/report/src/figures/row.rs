@@ -42,8 +42,9 @@ pub(crate) struct Row {
     #[serde(rename = "calibration")]
     pub(crate) confidence: Option<Confidence>,
     pub(crate) latency_ms: Option<Latency>,
-    pub(crate) input_tokens: u64,
-    pub(crate) output_tokens: u64,
+    /// Each is `None` where an imported reply lacks it.
+    pub(crate) input_tokens: Option<u64>,
+    pub(crate) output_tokens: Option<u64>,
     #[serde(rename = "cost")]
     pub(crate) spending: Spending,
     pub(crate) cost_per_success: Option<Usd>,

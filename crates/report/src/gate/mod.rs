@@ -12,7 +12,7 @@ use std::borrow::Borrow;
 use std::fmt;
 
 use repeval_core::text::choose_from;
-use repeval_core::{Experiment, Verifier};
+use repeval_core::{Experiment, Import, Imported, Verifier};
 use repeval_storage::TaskFacets;
 
 pub use self::parse::{GateError, parse_margin};
@@ -87,7 +87,7 @@ impl Gates {
         tasks: impl Fn() -> Tasks,
     ) -> Result<(), Error> {
         for gate in &self.all {
-            gate.check_score_exists(verifier)?;
+            gate.check_score_exists(verifier, experiment.import.as_ref())?;
             let cells = gate.filter.cells(experiment);
             cells.map_err(|reason| gate.picks_nothing(reason))?;
             let of_tasks = gate.filter.of_tasks(experiment);
@@ -102,12 +102,20 @@ impl Gates {
 
 impl Gate {
     /// A command's scores are known only once it has answered.
-    fn check_score_exists(&self, verifier: &Verifier) -> Result<(), Error> {
+    fn check_score_exists(
+        &self,
+        verifier: &Verifier,
+        import: Option<&Import>,
+    ) -> Result<(), Error> {
         let Subject::Measure(Measure::Own(name)) = &self.subject else {
             return Ok(());
         };
         let mut known: Vec<&str> = Measure::built_in_names().collect();
         known.extend(verifier.scores.iter().map(|score| score.name.as_str()));
+        if let Some(import) = import {
+            known.extend(import.scores.iter().map(String::as_str));
+            known.push(Imported::VERDICT_SCORE);
+        }
         if known.contains(&name.as_str()) || !verifier.commands.is_empty() {
             return Ok(());
         }

@@ -18,7 +18,7 @@ impl Gate {
             let gate = self.text.clone();
             return Err(Error::GateNeedsRun { gate });
         }
-        self.check_score_exists(verifier)
+        self.check_score_exists(verifier, None)
     }
 
     /// `obstacles` fail it, whatever the figures are.

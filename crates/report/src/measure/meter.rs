@@ -19,6 +19,8 @@ pub(crate) struct Meter {
     has_grades: bool,
     /// The tasks that an own score does not apply to.
     exempt_tasks: HashSet<usize>,
+    /// An own score came with imported records. Where it is absent, it is unknown and not zero.
+    is_recorded: bool,
 }
 
 impl Meter {
@@ -58,6 +60,7 @@ impl Meter {
             experiment: Arc::clone(&run.experiment),
             has_grades: scoring.has_grades(),
             exempt_tasks: HashSet::new(),
+            is_recorded: false,
         }
     }
 
@@ -67,6 +70,8 @@ impl Meter {
             least: own.least.unwrap_or(0.0),
             greatest: own.greatest.unwrap_or(0.0),
         });
+        let import = run.experiment.import.as_ref();
+        meter.is_recorded = import.is_some_and(|import| import.gives(&own.name, &scoring.verifier));
         if own.families.len() < run.experiment.families.len() {
             run.each_task_facets(scoring.id, |task| {
                 if !own.families.contains(&task.family) {
@@ -110,6 +115,9 @@ impl Meter {
             Measure::Own(_) if self.exempt_tasks.contains(&outcome.task) => None,
             Measure::Own(name) => {
                 let score = outcome.grades.scores.get(name).copied().flatten();
+                if self.is_recorded {
+                    return score.map(|score| Amount::new(score, 1));
+                }
                 Some(Amount::new(score.unwrap_or(0.0), 1))
             }
             Measure::Field(pointer) => {

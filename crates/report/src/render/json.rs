@@ -1,6 +1,6 @@
 //! `report --format json`. Programs rely on its keys.
 
-use repeval_core::{Experiment, Spending};
+use repeval_core::{Experiment, Import, Spending};
 use repeval_storage::DraftedLabel;
 use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
@@ -21,10 +21,12 @@ struct Whole<'a> {
     judge_reused_cost: Spending,
     leaderboard: Option<Value>,
     gates: &'a [GateResult],
-    #[serde(skip_serializing_if = "<[_]>::is_empty")]
-    drafted_labels: &'a [DraftedLabel],
     #[serde(skip_serializing_if = "Option::is_none")]
     subset: Option<Value>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    import: Option<&'a Import>,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    drafted_labels: &'a [DraftedLabel],
 }
 
 /// Written one at a time, since a tree of values takes many times the memory of its text.
@@ -70,8 +72,9 @@ pub(super) fn render(report: &Report) -> String {
             .as_ref()
             .map(|board| leaderboard(report, board)),
         gates: &report.gates,
-        drafted_labels: &report.drafted_labels,
         subset: subset(experiment),
+        import: experiment.import.as_ref(),
+        drafted_labels: &report.drafted_labels,
     };
     serde_json::to_string_pretty(&whole).expect("figures are always JSON") + "\n"
 }

@@ -9,7 +9,7 @@ use repeval_storage::{Outcome, RunFile};
 use super::printable_in_markup;
 use crate::figures::Row;
 use crate::sections::{corrected, retried};
-use crate::wording::caveats;
+use crate::wording::{caveats, imported};
 use crate::{Error, GateResult, Report};
 
 /// The name of the test suite that has a case for each gate.
@@ -96,6 +96,12 @@ fn properties(report: &Report, row: &Row) -> Vec<Property> {
     ];
     for warning in warnings.concat() {
         properties.push(Property::new("warning", xml_text(&warning)));
+    }
+    if let Some(import) = &report.experiment.import {
+        properties.push(Property::new("origin", xml_text(&imported::origin(import))));
+        for warning in imported::warnings(report) {
+            properties.push(Property::new("warning", xml_text(&warning)));
+        }
     }
     if let Some(text) = corrected::of_row(row) {
         properties.push(Property::new("success_corrected", xml_text(&text)));

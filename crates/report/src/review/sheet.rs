@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::io::Write;
 
 use repeval_core::text::excerpt;
-use repeval_core::{Ending, Hasher, Task, json};
+use repeval_core::{AnswerKind, Ending, Hasher, Task, json};
 use repeval_storage::{Position, Review, RunFile, Scoring, TrialReader, TrialRecord};
 use serde_json::Value;
 
@@ -107,13 +107,17 @@ fn input(run: &RunFile, task: &Task) -> Result<String, Error> {
 
 /// The reply's JSON, laid out alike for every model, or else the reply as it was written.
 fn output(run: &RunFile, record: &TrialRecord) -> String {
+    let imported = record.trial.imported.as_ref();
+    if imported.is_some_and(|imported| imported.answer == AnswerKind::Absent) {
+        return "(The reply was not recorded.)".to_owned();
+    }
     if let Some(Value::String(answer)) = answer_in_text(run, record) {
         return answer;
     }
     if let Some(output) = parsed_output(&record.score) {
         return format!("{output:#}");
     }
-    let mode = run.experiment.cells[record.trial.cell].output;
+    let mode = record.trial.mode(&run.experiment);
     match run.tries(&record.trial).map(|tries| tries.first.ending) {
         Some(Ending::Reply(reply)) => reply.answer(mode).to_owned(),
         Some(Ending::Error { .. }) | None => String::new(),

@@ -67,7 +67,7 @@ impl<'a> Strata<'a> {
         match finding.cause {
             Cause::Review => false,
             Cause::Judge => self.judge_counts(),
-            Cause::VerifierError => true,
+            Cause::VerifierError | Cause::RecordedVerdict => true,
             _ => matches!(finding.layer, Some(Layer::Semantics | Layer::Decision)),
         }
     }

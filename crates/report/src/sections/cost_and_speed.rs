@@ -23,7 +23,12 @@ pub(super) fn write(report: &Report, document: &mut Document) {
 }
 
 fn usage(row: &Row) -> [Cell; 3] {
-    [row.spending.calls, row.input_tokens, row.output_tokens].map(Cell::from)
+    let figures = [
+        Some(row.spending.calls),
+        row.input_tokens,
+        row.output_tokens,
+    ];
+    figures.map(|figure| figure.map_or("unknown".into(), Cell::from))
 }
 
 fn money(row: &Row) -> [Cell; 3] {

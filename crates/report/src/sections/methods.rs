@@ -7,7 +7,7 @@ use repeval_core::{Cluster, Condition, Experiment, Model, Verifier, Word, json};
 use repeval_storage::Scoring;
 
 use crate::figures::{Leaderboard, Served};
-use crate::wording::{caveats, drafts, first_names, settings, short_hash, standing};
+use crate::wording::{caveats, drafts, first_names, imported, settings, short_hash, standing};
 use crate::{Document, Report};
 
 const ON_RETURNED_IDS: &str =
@@ -22,10 +22,9 @@ pub(super) fn write(report: &Report, document: &mut Document) {
     document.list(lines(report));
 }
 
-pub(crate) fn lines(report: &Report) -> Vec<String> {
+/// The suite, its models and its conditions.
+fn describe_setup(report: &Report) -> Vec<String> {
     let experiment = &report.experiment;
-    let scoring = &report.scoring;
-
     let mut lines = vec![describe_suite(report), describe_design(report)];
     lines.extend(caveats::subset(report));
     for (model, served) in report.calls.served.iter().enumerate() {
@@ -41,12 +40,23 @@ pub(crate) fn lines(report: &Report) -> Vec<String> {
             lines.push(describe_condition(condition));
         }
     }
+    lines
+}
+
+pub(crate) fn lines(report: &Report) -> Vec<String> {
+    let experiment = &report.experiment;
+    let scoring = &report.scoring;
+
+    let mut lines = match &experiment.import {
+        Some(import) => imported::methods(report, import),
+        None => describe_setup(report),
+    };
     lines.extend(describe_text_answers(experiment, &scoring.verifier));
     lines.extend(caveats::cell_notes(report));
     if experiment.preflight {
         lines.push(describe_preflight(report));
     }
-    lines.push(describe_scoring(scoring));
+    lines.push(describe_scoring(scoring, experiment));
     lines.push(standing::of_labels(scoring, report.counts.total()));
     lines.extend(drafts::describe(&report.drafted_labels));
     if let Some(judge) = standing::of_judge(scoring) {
@@ -203,10 +213,12 @@ fn describe_preflight(report: &Report) -> String {
     )
 }
 
-fn describe_scoring(scoring: &Scoring) -> String {
+fn describe_scoring(scoring: &Scoring, experiment: &Experiment) -> String {
     let origin = if scoring.is_post_hoc() {
         let added = to_the_minute(&scoring.created_at);
         format!("is post hoc: it was added on {added} UTC, after the run was frozen")
+    } else if experiment.import.is_some() {
+        "was made at the import, when the replies existed already".to_owned()
     } else {
         "was frozen with the run, before any call".to_owned()
     };

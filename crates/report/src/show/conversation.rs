@@ -1,6 +1,6 @@
 //! A trial as turns of speech: the prompt, each reply, each tool's result, and each repair.
 
-use repeval_core::{GateStep, Model, Reply, Role, ToolRecord, Word, json};
+use repeval_core::{AnswerKind, GateStep, Imported, Model, Reply, Role, ToolRecord, Word, json};
 use repeval_provider::returned_reasoning;
 use repeval_storage::{CallRecord, StoredTrial};
 
@@ -13,6 +13,9 @@ pub(crate) struct Turn {
 
 /// `model` and `calls` are the trial's own.
 pub(crate) fn conversation(trial: &StoredTrial, model: &Model, calls: &[CallRecord]) -> Vec<Turn> {
+    if let Some(imported) = &trial.imported {
+        return recorded_turns(trial, imported, calls);
+    }
     let mut turns = Vec::new();
     if model.provider.is_application() {
         turns.push(Turn {
@@ -54,6 +57,33 @@ fn log_turn(call: &CallRecord) -> Option<Turn> {
         speaker: format!("[log] turn {}, attempt {}", call.turn, call.attempt),
         text: call.log.clone()?,
     })
+}
+
+/// What is known of an imported trial. Its input stands in for a prompt that was not recorded.
+fn recorded_turns(trial: &StoredTrial, imported: &Imported, calls: &[CallRecord]) -> Vec<Turn> {
+    let turn = |speaker: &str, text| Turn {
+        speaker: format!("[{speaker}]"),
+        text,
+    };
+    let messages = trial.prompt.messages();
+    let mut turns: Vec<Turn> = messages
+        .map(|message| turn(message.role.as_str(), message.joined_text()))
+        .filter(|turn| !turn.text.is_empty())
+        .collect();
+    if turns.is_empty() && !trial.task.input.is_null() {
+        turns.push(turn("input", json::plain(&trial.task.input)));
+    }
+    if let Some(stored) = trial.history.replies.first()
+        && imported.answer != AnswerKind::Absent
+    {
+        turns.extend(reasoning_turn(calls, 1));
+        let answer = reply_turn(&stored.reply, 1);
+        turns.push(match stored.reply.raw_stop {
+            Some(_) => answer,
+            None => turn(Role::Assistant.as_str(), answer.text),
+        });
+    }
+    turns
 }
 
 /// The last call of a turn is the one that was answered.

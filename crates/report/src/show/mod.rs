@@ -24,8 +24,7 @@ pub(crate) fn parsed_output(score: &Score) -> Option<Value> {
 /// The output, if it was read from an answer in text.
 pub(crate) fn answer_in_text(run: &RunFile, record: &TrialRecord) -> Option<Value> {
     let family = run.experiment.family(&record.trial.task.family)?;
-    let condition = run.experiment.condition_of(record.trial.cell);
-    family.form_under(condition).text_at?;
+    record.trial.form(family, &run.experiment).text_at?;
     parsed_output(&record.score)
 }
 

@@ -1,6 +1,6 @@
 //! One trial: its conversation, its labels, its verdicts and its calls.
 
-use repeval_core::{Finding, Labels, Layer, Score, Status, Word};
+use repeval_core::{Finding, Labels, Layer, Score, Status, Verdict, Word};
 use repeval_storage::{Position, RunFile, Scoring, TrialReader, TrialRecord};
 
 use super::{answer_in_text, calls, conversation, grades, renamed_tools, write_verbatim};
@@ -54,15 +54,20 @@ pub fn show_trial(
 fn write_head(run: &RunFile, record: &TrialRecord, document: &mut Document) -> Result<(), Error> {
     let trial = &record.trial;
     document.heading(format!("Trial {}: {}", trial.id, trial.status));
+    let mode = run.experiment.known_mode(trial.cell);
     document.paragraph(format!(
-        "Task {family}/{task}, repeat {repeat}; model {model}; condition {condition} ({mode}).",
+        "Task {family}/{task}, repeat {repeat}; model {model}; condition {condition}{mode}.",
         family = trial.task.family,
         task = trial.task.id,
         repeat = trial.repeat,
         model = run.experiment.model_of(trial.cell).name,
         condition = run.experiment.condition_of(trial.cell).name,
-        mode = run.experiment.cells[trial.cell].output,
+        mode = mode.map(|mode| format!(" ({mode})")).unwrap_or_default(),
     ));
+    if let Some((import, imported)) = run.experiment.import.as_ref().zip(trial.imported.as_ref()) {
+        let file = &import.files[imported.file].name;
+        document.paragraph(format!("Imported from {file}:{}.", imported.number));
+    }
     if let Some(source) = &trial.reused_from
         && let Some(started_at) = &record.started_at
     {
@@ -104,6 +109,9 @@ fn write_verdicts(score: &Score, scoring: &Scoring, document: &mut Document) {
     let mut verdicts: Vec<String> = Layer::all()
         .map(|layer| format!("{layer} {}", score.verdicts.of(layer)))
         .collect();
+    if score.verdicts.recorded != Verdict::NotApplicable {
+        verdicts.push(format!("reached elsewhere: {}", score.verdicts.recorded));
+    }
     if let Some(has_succeeded) = score.success_repaired {
         let result = if has_succeeded { "success" } else { "failure" };
         verdicts.push(format!("after repair: {result}"));

@@ -3,7 +3,7 @@
 use repeval_core::Model;
 use repeval_core::text::count;
 
-use super::{drafts, first_names, legend, settings};
+use super::{drafts, first_names, imported, legend, settings};
 use crate::figures::{CutPrompts, Dimension, Metric, Report, Served};
 use crate::sections::corrected;
 
@@ -21,6 +21,7 @@ pub(crate) fn unfinished(report: &Report) -> Option<String> {
 
 pub(crate) fn warnings(report: &Report) -> Vec<String> {
     let mut warnings = gaps(report);
+    warnings.extend(imported::warnings(report));
     warnings.extend(corrected::warnings(report));
     warnings.extend(cut_prompts(report));
     warnings.extend(drafted_labels(report));

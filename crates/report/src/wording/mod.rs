@@ -2,6 +2,7 @@
 
 pub(crate) mod caveats;
 pub(crate) mod drafts;
+pub(crate) mod imported;
 pub(crate) mod legend;
 pub(crate) mod numbers;
 pub(crate) mod overview;

@@ -3,7 +3,7 @@
 use repeval_core::text::count;
 use repeval_core::{Spending, Usd};
 
-use super::short_hash;
+use super::{imported, short_hash};
 use crate::Report;
 
 pub(crate) fn state(report: &Report) -> String {
@@ -26,6 +26,14 @@ pub(crate) fn state(report: &Report) -> String {
     if report.scoring.is_post_hoc() {
         scoring += " (post hoc)";
     }
+    if let Some(import) = &experiment.import {
+        let up_to = if experiment.repeats > 1 { "up to " } else { "" };
+        return format!(
+            "{trials} {}: {cells}, {tasks}, {up_to}{repeats}; {replied} replied, {errors}. \
+             Scoring: {scoring}.",
+            imported::origin(import)
+        );
+    }
     format!(
         "Suite {suite} ({hash}): {cells} × {tasks} × {repeats} {makes} {trials}; \
          {replied} replied, {errors}. Scoring: {scoring}."
@@ -45,11 +53,18 @@ pub(crate) fn total_cost(report: &Report) -> String {
     } else {
         "a `price` on the model lets it be computed"
     };
-    let mut text = format!(
-        "{}. {}",
-        count(spending.calls, "call"),
-        cost(spending, remedy)
-    );
+    let mut text = match &report.experiment.import {
+        Some(import) => format!(
+            "Recorded cost: {}. {}",
+            spending.summary(),
+            imported::lacks(import, report.counts.total())
+        ),
+        None => format!(
+            "{}. {}",
+            count(spending.calls, "call"),
+            cost(spending, remedy)
+        ),
+    };
 
     let further = [
         ("Repairs added", repairs),

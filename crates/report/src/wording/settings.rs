@@ -70,6 +70,9 @@ fn seed(sent: Option<&u32>) -> String {
 
 /// One for each temperature other than zero that models have, and one for all that conditions set.
 pub(super) fn temperature_warnings(experiment: &Experiment) -> Vec<String> {
+    if experiment.import.is_some() {
+        return Vec::new();
+    }
     let mut models = IndexMap::<Option<Number>, IndexSet<&str>>::new();
     let mut conditions = IndexSet::new();
     for cell in 0..experiment.cells.len() {

@@ -96,6 +96,7 @@ impl Setting {
             },
         };
         let transcript = Transcript {
+            imported: None,
             mode: self.mode,
             ..Transcript::of(reply)
         };

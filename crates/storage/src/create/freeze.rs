@@ -56,7 +56,14 @@ fn fill(connection: &mut Connection, run: &Path, frozen: Frozen<'_>) -> rusqlite
     let experiment = frozen.experiment;
     connection.execute_batch("BEGIN")?;
     format::create(connection)?;
-    insert_run(connection, run, &frozen)?;
+    let suite_folder = path_between(&folder_of(run), frozen.suite_folder);
+    insert_run(
+        connection,
+        experiment,
+        &frozen.suite_hash,
+        &suite_folder,
+        frozen.shard,
+    )?;
     insert_cells(connection, experiment)?;
     for Adaptation {
         cell,
@@ -85,29 +92,38 @@ fn fill(connection: &mut Connection, run: &Path, frozen: Frozen<'_>) -> rusqlite
     connection.execute_batch("COMMIT")
 }
 
-fn insert_run(connection: &Connection, run: &Path, frozen: &Frozen<'_>) -> rusqlite::Result<()> {
-    let suite_folder = path_between(&folder_of(run), frozen.suite_folder);
-    let shard = frozen.shard.unwrap_or(Shard { index: 1, count: 1 });
+/// `suite_folder` is as seen from the run's.
+pub(super) fn insert_run(
+    connection: &Connection,
+    experiment: &Experiment,
+    suite_hash: &str,
+    suite_folder: &Path,
+    shard: Option<Shard>,
+) -> rusqlite::Result<()> {
+    let shard = shard.unwrap_or(Shard { index: 1, count: 1 });
     connection.change(
         "INSERT INTO run (id, name, suite_hash, suite_folder, tool_version, created_at,
                           shard, shards, experiment)
          VALUES (1, :name, :suite_hash, :suite_folder, :tool_version, :created_at,
                  :shard, :shards, :experiment)",
         named_params! {
-            ":name": frozen.experiment.name,
-            ":suite_hash": frozen.suite_hash,
+            ":name": experiment.name,
+            ":suite_hash": suite_hash,
             ":suite_folder": suite_folder.to_string_lossy(),
             ":tool_version": TOOL_VERSION,
             ":created_at": now(),
             ":shard": shard.index,
             ":shards": shard.count,
-            ":experiment": Json(frozen.experiment),
+            ":experiment": Json(experiment),
         },
     )
 }
 
-fn insert_cells(connection: &Connection, experiment: &Experiment) -> rusqlite::Result<()> {
-    for (index, cell) in experiment.cells.iter().enumerate() {
+pub(super) fn insert_cells(
+    connection: &Connection,
+    experiment: &Experiment,
+) -> rusqlite::Result<()> {
+    for index in 0..experiment.cells.len() {
         let model = experiment.model_of(index);
         connection.change(
             "INSERT INTO cell (id, model, condition, requested_model, output_mode)
@@ -117,7 +133,7 @@ fn insert_cells(connection: &Connection, experiment: &Experiment) -> rusqlite::R
                 ":model": model.name,
                 ":condition": experiment.condition_of(index).name,
                 ":requested_model": model.model,
-                ":output_mode": cell.output.as_str(),
+                ":output_mode": experiment.known_mode(index).map_or("", Word::as_str),
             },
         )?;
     }

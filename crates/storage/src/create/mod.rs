@@ -1,7 +1,8 @@
-//! Makes a new run file, from a suite or from shards. It appears whole under its name, or not at
-//! all.
+//! Makes a new run file, from a suite, from shards or from imported records. It appears whole
+//! under its name, or not at all.
 
 mod freeze;
+mod import;
 mod judges;
 mod merge;
 mod reuse;
@@ -16,6 +17,7 @@ use rusqlite::Connection;
 use tempfile::NamedTempFile;
 
 pub use self::freeze::{Adaptation, Frozen};
+pub use self::import::{ImportDraft, ImportFeed, ImportedTrial};
 pub use self::merge::ShardSources;
 pub use self::reuse::ReuseSource;
 pub use self::tasks::FrozenTask;

@@ -82,7 +82,11 @@ pub(super) fn insert_schema(connection: &Connection, schema: &Schema) -> rusqlit
     connection.change(sql, [&schema.hash, &schema.text])
 }
 
-fn insert_task(connection: &Connection, index: usize, task: &Task) -> rusqlite::Result<()> {
+pub(super) fn insert_task(
+    connection: &Connection,
+    index: usize,
+    task: &Task,
+) -> rusqlite::Result<()> {
     let has_extras = task.extras != Default::default();
     connection.change(
         r#"INSERT INTO task (id, family, name, "group", split, tags,
@@ -105,7 +109,7 @@ fn insert_task(connection: &Connection, index: usize, task: &Task) -> rusqlite::
 }
 
 /// Stores prompts, and what several of them share only once.
-struct PromptWriter<'a> {
+pub(super) struct PromptWriter<'a> {
     connection: &'a Connection,
     experiment: &'a Experiment,
     bases: Bases,
@@ -113,7 +117,7 @@ struct PromptWriter<'a> {
 }
 
 impl<'a> PromptWriter<'a> {
-    fn new(connection: &'a Connection, experiment: &'a Experiment) -> Self {
+    pub(super) fn new(connection: &'a Connection, experiment: &'a Experiment) -> Self {
         Self {
             connection,
             experiment,
@@ -123,7 +127,12 @@ impl<'a> PromptWriter<'a> {
     }
 
     /// `prompts` has one for each condition, in order.
-    fn add(&mut self, index: usize, task: &Task, prompts: &[Prompt]) -> rusqlite::Result<()> {
+    pub(super) fn add(
+        &mut self,
+        index: usize,
+        task: &Task,
+        prompts: &[Prompt],
+    ) -> rusqlite::Result<()> {
         for (condition, prompt) in prompts.iter().enumerate() {
             let setup = self.store_setup(&prompt.setup)?;
             let kind = Kind::Prompt {
@@ -149,7 +158,7 @@ impl<'a> PromptWriter<'a> {
         Ok(())
     }
 
-    fn store_setup(&mut self, setup: &Setup) -> rusqlite::Result<i64> {
+    pub(super) fn store_setup(&mut self, setup: &Setup) -> rusqlite::Result<i64> {
         let hash = Hasher::default()
             .json(&setup.preamble)
             .bytes(&setup.schema.hash)

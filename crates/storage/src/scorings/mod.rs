@@ -148,6 +148,7 @@ pub(crate) fn insert_score(
 ) -> rusqlite::Result<()> {
     let verdicts = &score.verdicts;
     let was_judged = score.judged != Verdict::NotApplicable;
+    let has_recorded = verdicts.recorded != Verdict::NotApplicable;
     let output = match score.output.as_deref() {
         // The call holds that text already.
         Some(_) if score.output_is_reply => Some(""),
@@ -166,12 +167,12 @@ pub(crate) fn insert_score(
            scoring, trial, structure, semantics, decision, protocol, success,
            success_repaired, stated_decision, confidence, judged, findings, fields, output,
            field_accuracy, values_right, values_wanted, values_given,
-           field_grades, classes, scores, vote, vote_right
+           field_grades, classes, scores, vote, vote_right, recorded
          ) VALUES (
            :scoring, :trial, :structure, :semantics, :decision, :protocol, :success,
            :success_repaired, :stated_decision, :confidence, :judged, :findings, :fields, :output,
            :field_accuracy, :values_right, :values_wanted, :values_given,
-           :field_grades, :classes, :scores, :vote, :vote_right
+           :field_grades, :classes, :scores, :vote, :vote_right, :recorded
          )",
         named_params! {
             ":scoring": scoring,
@@ -197,6 +198,7 @@ pub(crate) fn insert_score(
             ":scores": (!scores.is_empty()).then_some(Json(scores)),
             ":vote": vote.and_then(|vote| vote.value),
             ":vote_right": vote.map(|vote| vote.is_right),
+            ":recorded": has_recorded.then_some(verdicts.recorded.as_str()),
         },
     )
 }

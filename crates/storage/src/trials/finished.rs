@@ -79,6 +79,9 @@ impl RunFile {
     }
 
     fn transcript(&self, trial: &StoredTrial, last_turn: u32, ending: Ending) -> Transcript {
+        if let Some(imported) = trial.imported.as_deref() {
+            return Transcript::of_import(ending, imported.clone());
+        }
         let mode = self.experiment.cells[trial.cell].output;
         Transcript::up_to(last_turn, mode, ending, &trial.history.tool_calls)
     }

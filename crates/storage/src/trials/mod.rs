@@ -3,13 +3,17 @@
 
 mod finished;
 mod history;
+mod imported;
 mod outcomes;
 mod reader;
 mod record;
 
 use std::sync::Arc;
 
-use repeval_core::{Ending, Labels, Prompt, Schema, Status, Task};
+use repeval_core::{
+    Ending, Experiment, Family, Imported, Labels, OutputMode, Prompt, ReplyForm, Schema, Status,
+    Task,
+};
 
 pub use self::history::{History, StoredReply};
 pub use self::outcomes::{Detail, Outcome};
@@ -35,6 +39,7 @@ pub struct StoredTrial {
     /// What is sent in place of the prompt's schema.
     pub adapted_schema: Option<Arc<Schema>>,
     pub history: History,
+    pub imported: Option<Box<Imported>>,
     /// `None` while the trial is pending.
     ending: Option<StoredEnding>,
 }
@@ -46,6 +51,24 @@ enum StoredEnding {
         repaired_call: Option<CallId>,
     },
     Error(Ending),
+}
+
+impl StoredTrial {
+    /// The one by which its reply is judged.
+    pub fn mode(&self, experiment: &Experiment) -> OutputMode {
+        match &self.imported {
+            Some(imported) => imported.mode(),
+            None => experiment.cells[self.cell].output,
+        }
+    }
+
+    /// `family` is its task's.
+    pub fn form<'a>(&self, family: &'a Family, experiment: &Experiment) -> ReplyForm<'a> {
+        match &self.imported {
+            Some(imported) => imported.form(),
+            None => family.form_under(experiment.condition_of(self.cell)),
+        }
+    }
 }
 
 impl RunFile {

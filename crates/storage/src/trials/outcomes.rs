@@ -31,7 +31,7 @@ pub struct Outcome {
     pub confidence: Option<f64>,
     /// The judge's own verdict.
     pub judged: Verdict,
-    /// Tells whether repeats agree.
+    /// Tells whether repeats agree. `None` without a reply, or where an import lacks its text.
     pub answer_hash: Option<i64>,
     pub stated_decision: Option<String>,
     pub findings: Vec<Finding>,
@@ -134,7 +134,7 @@ fn outcomes_query(trials: &str) -> String {
                 CASE WHEN structure IS NULL
                      THEN (SELECT layers FROM label WHERE scoring = :scoring AND task = trial.task)
                      ELSE 0 END,
-                structure, semantics, decision, protocol,
+                structure, semantics, decision, protocol, recorded,
                 success_repaired, confidence, answer_hash, judged, stated_decision,
                 CASE WHEN :with_findings THEN nullif(findings, '[]') END,
                 CASE WHEN :with_findings THEN fields END, {GRADE_COLUMNS}
@@ -143,7 +143,7 @@ fn outcomes_query(trials: &str) -> String {
     )
 }
 
-/// Reads the layers that apply, and then the four verdicts, which are null without a score.
+/// Reads the layers that apply, and then the verdicts, which are null without a score.
 fn read_verdicts(row: &mut Columns<'_>) -> rusqlite::Result<Verdicts> {
     let layer_bits: u8 = row.get()?;
     let structure = row.maybe_word()?;
@@ -162,5 +162,6 @@ fn read_verdicts(row: &mut Columns<'_>) -> rusqlite::Result<Verdicts> {
         semantics: semantics.unwrap_or(unscored(Layer::Semantics)),
         decision: decision.unwrap_or(unscored(Layer::Decision)),
         protocol: protocol.unwrap_or(unscored(Layer::Protocol)),
+        recorded: row.maybe_word()?.unwrap_or(Verdict::NotApplicable),
     })
 }

@@ -7,6 +7,7 @@ use rusqlite::types::FromSqlError;
 use rusqlite::{Connection, named_params, params};
 
 use super::history::read_history;
+use super::imported::add_import;
 use super::{StoredEnding, StoredTrial};
 use crate::columns::{Columns, Statements};
 use crate::differences::Difference;
@@ -127,7 +128,7 @@ impl TrialReader {
         let setup = self.setups.get(connection, row.get()?)?;
         let text = self.read_message(connection, row)?;
         let message = Message::with_files(&task.extras.attachments, text);
-        Ok(StoredTrial {
+        let mut trial = StoredTrial {
             id: row.get()?,
             repeat: row.get()?,
             status: row.word()?,
@@ -137,10 +138,15 @@ impl TrialReader {
             other_labels: self.other_labels(connection, task_index)?,
             history: read_history(connection, experiment, position)?,
             prompt: Prompt { setup, message },
+            imported: None,
             position,
             cell,
             task,
-        })
+        };
+        if let Some(import) = &experiment.import {
+            add_import(connection, import, &mut self.setups, &mut trial)?;
+        }
+        Ok(trial)
     }
 
     /// The text of the prompt's last message.

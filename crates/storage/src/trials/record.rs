@@ -12,9 +12,11 @@ pub struct TrialRecord {
     pub trial: StoredTrial,
     pub score: Score,
     pub spending: Spending,
-    /// Summed over its calls.
+    /// These three are summed over its calls.
     pub latency_ms: Option<u64>,
-    /// When its first call was made.
+    pub input_tokens: Option<u64>,
+    pub output_tokens: Option<u64>,
+    /// When its first call was made, if that is known.
     pub started_at: Option<String>,
 }
 
@@ -47,6 +49,8 @@ impl RunFile {
             score,
             spending: totals.spending,
             latency_ms: totals.latency_ms,
+            input_tokens: totals.input_tokens,
+            output_tokens: totals.output_tokens,
             started_at: totals.started_at,
         })
     }
@@ -70,12 +74,15 @@ impl RunFile {
 struct CallTotals {
     spending: Spending,
     latency_ms: Option<u64>,
+    input_tokens: Option<u64>,
+    output_tokens: Option<u64>,
     started_at: Option<String>,
 }
 
 fn add_up_calls(connection: &Connection, trial: Position) -> rusqlite::Result<CallTotals> {
     let mut statement = connection.prepare_cached(
-        "SELECT cost_usd, allowance_usd, latency_ms, started_at
+        "SELECT cost_usd, allowance_usd, latency_ms, input_tokens, output_tokens,
+                nullif(started_at, '')
          FROM call WHERE trial = ? ORDER BY id",
     )?;
     let mut rows = statement.query([trial])?;
@@ -84,15 +91,17 @@ fn add_up_calls(connection: &Connection, trial: Position) -> rusqlite::Result<Ca
         let mut row = Columns::of(row);
         let cost = row.money()?;
         let allowance = row.money()?;
-        let latency_ms: Option<u64> = row.get()?;
-        let started_at = row.get()?;
-
         totals.spending.add_call(cost, allowance);
-        totals.started_at.get_or_insert(started_at);
-        if let Some(latency_ms) = latency_ms {
-            let so_far = totals.latency_ms.unwrap_or(0);
-            totals.latency_ms = Some(so_far.saturating_add(latency_ms));
-        }
+        add_if_known(&mut totals.latency_ms, row.get()?);
+        add_if_known(&mut totals.input_tokens, row.get()?);
+        add_if_known(&mut totals.output_tokens, row.get()?);
+        totals.started_at = totals.started_at.or(row.get()?);
     }
     Ok(totals)
+}
+
+fn add_if_known(total: &mut Option<u64>, part: Option<u64>) {
+    if let Some(part) = part {
+        *total = Some(total.unwrap_or(0).saturating_add(part));
+    }
 }

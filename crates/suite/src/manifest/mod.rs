@@ -107,6 +107,7 @@ pub(crate) fn read(root: &Table<'_>, files: &Files, options: &Options) -> Manife
         tools,
         skipped_tasks: Vec::new(),
         subset: None,
+        import: None,
     };
     cell_checks::check(root, &recipes, &experiment);
     unused::warn(root, &recipes, &experiment, &families);

@@ -24,6 +24,13 @@ pub struct Problem {
     repeats: usize,
 }
 
+impl Problem {
+    /// Without its place.
+    pub(crate) fn message(&self) -> &str {
+        &self.message
+    }
+}
+
 impl fmt::Display for Problem {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(formatter, "{}: {}", self.place, self.message)?;
@@ -40,6 +47,13 @@ pub struct Problems {
     listed: Vec<Problem>,
     /// How many more there were, once the list was full.
     unlisted: usize,
+}
+
+impl Problems {
+    pub(crate) fn first_message(&self) -> String {
+        let first = self.listed.first().map(Problem::message);
+        first.unwrap_or_default().to_owned()
+    }
 }
 
 impl fmt::Display for Problems {

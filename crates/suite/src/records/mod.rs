@@ -21,6 +21,7 @@ pub use self::dotted::DottedPath;
 pub(crate) use self::json::parse_json;
 pub(crate) use self::record::{Keys, Record, scalar_text};
 pub(crate) use self::respell::{RespellError, respell};
+pub(crate) use self::table::recorded::{RecordedRow, RecordedTable, TableUse};
 pub use self::table::{ColumnUse, Unread};
 pub(crate) use self::table::{Layout, Outline, Purpose};
 use self::table::{delimited, workbook};

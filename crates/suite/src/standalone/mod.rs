@@ -1,6 +1,8 @@
 //! Files of records that are named on the command line, and belong to no suite.
 
 pub(crate) mod bfcl;
+pub(crate) mod harnesses;
+pub(crate) mod imports;
 pub(crate) mod labels;
 pub(crate) mod outputs;
 pub(crate) mod survey;

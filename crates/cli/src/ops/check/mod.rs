@@ -220,11 +220,7 @@ impl<'a> Checker<'a> {
         self.labels.add(number, &mut line.task);
         self.coverage
             .add(self.family, &line.task, self.contract.schema());
-        let transcript = Transcript {
-            mode: OutputMode::PromptOnly,
-            ending: line.ending,
-            tool_calls: Vec::new(),
-        };
+        let transcript = Transcript::up_to(1, OutputMode::PromptOnly, line.ending, &[]);
         let case = Case {
             family: self.family,
             task: &line.task,

@@ -93,11 +93,6 @@ impl<'a> Record<'a> {
 
     fn early_stop(&self) -> Option<Stop> {
         let reason = STOP_KEYS.into_iter().find_map(|key| self.text(key))?;
-        match reason.as_str() {
-            "truncated" | "length" | "max_tokens" | "MAX_TOKENS" => Some(Stop::Truncated),
-            "refusal" => Some(Stop::Refusal),
-            "filtered" | "content_filter" => Some(Stop::Filtered),
-            _ => None,
-        }
+        Stop::early(&reason)
     }
 }

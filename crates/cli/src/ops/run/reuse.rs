@@ -41,6 +41,9 @@ impl EarlierRun {
 
     fn open(name: &str, events: &Events) -> Result<Self, Error> {
         let run = runs::open_to_read(&runs::locate(name, events)?, events)?;
+        if run.experiment.import.is_some() {
+            events.warn(Warning::SourceImported(run.path().to_owned()));
+        }
         if !run.open_batches()?.is_empty() {
             events.warn(Warning::SourceWaitsForBatch(run.path().to_owned()));
         }

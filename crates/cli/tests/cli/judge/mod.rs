@@ -339,3 +339,21 @@ fn a_merge_keeps_what_the_judge_said_of_each_shard() {
     assert_eq!(judge.count(), asked);
     assert_eq!(project.count("pragma_foreign_key_check"), 0);
 }
+
+#[test]
+fn a_judge_is_heard_on_imported_replies() {
+    let judge = Simulator::start(good_judge);
+    let project = judged_by(&judge);
+    let records = (0..TASKS).map(|task| {
+        let about = if task == 0 { "nonsense" } else { "sense" };
+        let name = format!("t{task}");
+        json!({ "id": name, "input": { "text": name }, "output": output(about) })
+    });
+    project.write_lines("replies.jsonl", records);
+    std::fs::remove_file(project.path("run.db")).unwrap();
+    project.ok("import replies.jsonl --schema suite/schema.json --out run.db");
+    project.ok(CALIBRATE);
+    project.ok(JUDGE);
+    let verdicts = fields_of_each(&project.rows("trials --scoring latest"), "judge");
+    assert_eq!(verdicts[..2], ["fail", "pass"]);
+}

@@ -34,8 +34,8 @@ pub(super) fn document(comparison: &Comparison) -> Document {
         }
         tables::write(pair, &comparison.metric, &mut document);
     }
-    for judge in &comparison.judges {
-        document.paragraph(judge);
+    for note in comparison.imports.iter().chain(&comparison.judges) {
+        document.paragraph(note);
     }
     document.paragraph(legend(&comparison.pairs));
     document

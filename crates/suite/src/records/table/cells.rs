@@ -9,7 +9,7 @@ use super::grid::{Cell, Flaw, Held};
 use crate::records::spelling::{Allowed, Habits, SpellingError, flag, listed};
 
 /// What people, R and pandas write for no value. Each may also be a real answer.
-const NO_VALUE: [&str; 7] = ["none", "n/a", "na", "#n/a", "nan", "-", "–"];
+pub(super) const NO_VALUE: [&str; 7] = ["none", "n/a", "na", "#n/a", "nan", "-", "–"];
 const ITEM_SEPARATORS: [char; 4] = [',', ';', '|', '\n'];
 const MAX_QUOTED_CHARS: usize = 60;
 

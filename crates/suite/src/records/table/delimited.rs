@@ -15,6 +15,14 @@ const END_MARK: &str = "\u{1}end";
 pub(crate) fn read(text: &str, layout: &Layout<'_>) -> Result<Grid, LineMistake> {
     let text = with_plain_line_breaks(text);
     let delimiter = find_delimiter(&text, layout).ok_or_else(|| header::not_found(layout))?;
+    let rows = read_to_the_end(text, delimiter)?;
+    let header = header::find(&rows, layout).ok_or_else(|| header::not_found(layout))?;
+    let has_semicolons = delimiter == b';';
+    let origin = Origin::Delimited { has_semicolons };
+    Ok(Grid::of(rows, header.index, origin))
+}
+
+pub(super) fn read_to_the_end(text: String, delimiter: u8) -> Result<Vec<Row>, LineMistake> {
     let text = text + "\n" + END_MARK;
     let mut rows: Vec<_> = read_rows(&text, delimiter).collect();
     let last = rows.pop();
@@ -24,14 +32,11 @@ pub(crate) fn read(text: &str, layout: &Layout<'_>) -> Result<Grid, LineMistake>
         let message = "a quote in this row is never closed; close it, or double it if it is text";
         return Err(LineMistake::new(last.number, message));
     }
-    let header = header::find(&rows, layout).ok_or_else(|| header::not_found(layout))?;
-    let has_semicolons = delimiter == b';';
-    let origin = Origin::Delimited { has_semicolons };
-    Ok(Grid::of(rows, header.index, origin))
+    Ok(rows)
 }
 
 /// A lone carriage return is a line break only in a file that has no other kind.
-fn with_plain_line_breaks(text: &str) -> String {
+pub(super) fn with_plain_line_breaks(text: &str) -> String {
     if text.contains('\n') {
         text.replace("\r\n", "\n")
     } else {
@@ -40,7 +45,7 @@ fn with_plain_line_breaks(text: &str) -> String {
 }
 
 /// The one that gives the header the most known titles, and then the most cells.
-fn find_delimiter(text: &str, layout: &Layout<'_>) -> Option<u8> {
+pub(super) fn find_delimiter(text: &str, layout: &Layout<'_>) -> Option<u8> {
     if let Some(stated) = stated_delimiter(text) {
         return Some(stated);
     }
@@ -67,7 +72,7 @@ fn stated_delimiter(text: &str) -> Option<u8> {
 }
 
 /// Without the empty ones, and without a line that states the separator.
-fn read_rows(text: &str, delimiter: u8) -> impl Iterator<Item = Row> {
+pub(super) fn read_rows(text: &str, delimiter: u8) -> impl Iterator<Item = Row> {
     let reader = csv::ReaderBuilder::new()
         .has_headers(false)
         .flexible(true)

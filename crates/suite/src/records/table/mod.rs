@@ -16,6 +16,8 @@ mod layout;
 mod looks;
 mod meaning;
 pub(super) mod objects;
+mod pieces;
+pub(super) mod recorded;
 mod rows;
 mod strays;
 pub(super) mod workbook;

@@ -1,7 +1,7 @@
 //! The file that `check` judges, as lines that each hold one output, or a record with one.
 
 mod label_check;
-mod stream;
+pub(super) mod stream;
 
 use std::io;
 use std::path::{Path, PathBuf};

@@ -11,11 +11,11 @@ use crate::files::MIB;
 use crate::files::text::decode_data;
 
 /// As large as a response that `run` would accept. The rest of a longer line is passed over.
-const MAX_LINE_BYTES: usize = 32 * MIB;
+pub(crate) const MAX_LINE_BYTES: usize = 32 * MIB;
 const BUFFER_BYTES: usize = 256 * 1024;
 
 /// Each line keeps its line break.
-pub(super) struct LineStream {
+pub(crate) struct LineStream {
     /// What messages call the file.
     name: String,
     reader: BufReader<DecodeReaderBytes<Box<dyn Read>, Vec<u8>>>,
@@ -24,7 +24,7 @@ pub(super) struct LineStream {
 
 impl LineStream {
     /// `-` is stdin.
-    pub(super) fn open(path: &Path) -> Result<Self, OutputsError> {
+    pub(crate) fn open(path: &Path) -> Result<Self, OutputsError> {
         if path == "-" {
             return Ok(Self::new("stdin".to_owned(), Box::new(io::stdin())));
         }
@@ -46,6 +46,11 @@ impl LineStream {
             reader: BufReader::with_capacity(BUFFER_BYTES, decoded),
             lines_read: 0,
         }
+    }
+
+    /// What is left of the file, for a reader to which lines mean nothing.
+    pub(crate) fn bytes(&mut self) -> &mut impl BufRead {
+        &mut self.reader
     }
 
     /// `None` at the end.

@@ -7,6 +7,7 @@ mod compare;
 mod completions;
 mod export;
 mod history;
+mod import;
 mod init;
 mod judge;
 mod list;
@@ -46,6 +47,7 @@ enum Command {
     Validate(validate::Flags),
     Run(run::Flags),
     Resume(resume::Flags),
+    Import(import::Flags),
     Rescore(rescore::Flags),
     Report(report::Flags),
     Export(export::Flags),
@@ -70,6 +72,7 @@ impl Cli {
             Command::Validate(flags) => validate::execute(flags).await,
             Command::Run(flags) => run::execute(flags).await,
             Command::Resume(flags) => resume::execute(flags).await,
+            Command::Import(flags) => import::execute(flags),
             Command::Rescore(flags) => rescore::execute(flags),
             Command::Report(flags) => report::execute(flags),
             Command::Export(flags) => export::execute(flags),

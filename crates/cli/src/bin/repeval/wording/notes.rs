@@ -76,6 +76,13 @@ pub(crate) fn note(note: Note) -> String {
             shell::quote(&latest)
         ),
         Note::LatestAgain(name) => format!("`{name}` is the latest scoring again."),
+        Note::Imported { run, trials } => {
+            format!(
+                "Imported {} into {}.",
+                count(trials, "trial"),
+                run.display()
+            )
+        }
         Note::Merged { run, shards } => {
             format!("Merged {} into {}", count(shards, "shard"), run.display())
         }

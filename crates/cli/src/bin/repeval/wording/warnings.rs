@@ -94,6 +94,10 @@ pub(crate) fn warning(warning: Warning) -> String {
             "no trial is taken from {}: it has no reply that is needed here and not found already",
             source.display()
         ),
+        Warning::SourceImported(run) => format!(
+            "{} was imported, and --reuse never takes an imported reply for a live one",
+            run.display()
+        ),
         Warning::SourceWaitsForBatch(source) => format!(
             "{} is waiting for a batch, whose calls are paid for again here; `repeval resume` it \
              first to reuse them",
