@@ -17,6 +17,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
 
+from bench_import import RECORDS, write_records
 from bench_usage import LOG, Usage, measure, median
 from bench_work import (
     REPLY,
@@ -297,6 +298,19 @@ def workers(folder: Path, trials: int = 20_000) -> None:
     print(f"{trials} trials of a Python function: {rate:.0f} a second ({usage})")
 
 
+def imports(folder: Path) -> None:
+    """Records of tasks with five repeats, and records that are each a task."""
+    print(f"{RECORDS} records")
+    for name, repeats in [("a.jsonl", REPEATS), ("b.jsonl", 1), ("c.csv", REPEATS)]:
+        write_records(folder / name, repeats)
+        usage = measure_repeval(folder, f"import {name} --schema schema.json -o run.db")
+        require_scored(folder, RECORDS)
+        rate = RECORDS / usage.wall_s
+        print(f"  import {name}, {repeats} of each task: {usage}; {rate:.0f} a second")
+        (folder / name).unlink()
+        (folder / "run.db").unlink()
+
+
 PARTS = [
     peer,
     latency,
@@ -304,6 +318,7 @@ PARTS = [
     graded,
     scale,
     large,
+    imports,
     workers,
 ]
 

@@ -7,6 +7,7 @@ Usage: check_entities.py FOLDER
 """
 
 import json
+import shutil
 import sqlite3
 import sys
 from collections import defaultdict, deque
@@ -15,6 +16,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from harness import (
+    ROOT,
     Answer,
     Script,
     chat_reply,
@@ -28,7 +30,7 @@ from harness import (
 )
 
 REPEATS = 10
-AS_SETS = "[fields.'/*']\ncompare = 'set'\n"
+VERIFIERS = ROOT / "docs" / "examples" / "published"
 
 
 class Counts(NamedTuple):
@@ -38,7 +40,7 @@ class Counts(NamedTuple):
 
 
 KNOWN = {
-    "frozen": Counts(right=2588, wanted=3460, given=3122),
+    "as-sets": Counts(right=2588, wanted=3460, given=3122),
     "strict": Counts(right=2588, wanted=3460, given=3966),
 }
 
@@ -61,16 +63,11 @@ def run(data: Path, folder: Path) -> None:
     schema = json.loads((data / "schema.json").read_text())
     tasks = parse_lines((data / "tasks.jsonl").read_text())
     replies = parse_lines((data / "replies.jsonl").read_text())
-    (folder / "verifier.toml").write_text(f"format = 1\nname = 'frozen'\n{AS_SETS}")
+    shutil.copy(VERIFIERS / "entities.toml", folder / "verifier.toml")
     with serve(replay(tasks, replies)) as address:
         manifest = "verifier = 'verifier.toml'\n" + simulated_model(address, REPEATS)
         write_suite(folder, manifest, schema, tasks)
         repeval(folder, "run", ".", "--out", "run.db")
-
-
-def rescore_strictly(folder: Path) -> None:
-    (folder / "strict.toml").write_text(f"format = 1\nunlabelled = 'wrong'\n{AS_SETS}")
-    repeval(folder, "rescore", "run.db", "--verifier", "strict.toml")
 
 
 def stored_counts(folder: Path, scoring: str) -> Counts:
@@ -82,13 +79,19 @@ def stored_counts(folder: Path, scoring: str) -> Counts:
         return Counts(*run_file.execute(query, [scoring]).fetchone())
 
 
+def require_known_counts(folder: Path) -> dict[str, Counts]:
+    """Of `run.db`, however it got its replies: as it is, and after a strict rescore."""
+    strict = VERIFIERS / "entities-strict.toml"
+    repeval(folder, "rescore", "run.db", "--verifier", str(strict))
+    found = {scoring: stored_counts(folder, scoring) for scoring in KNOWN}
+    require(found == KNOWN, f"the counts are {found}, not {KNOWN}")
+    return found
+
+
 def main() -> None:
     with scratch_folder() as folder:
         run(Path(sys.argv[1]), folder)
-        rescore_strictly(folder)
-        for scoring, known in KNOWN.items():
-            found = stored_counts(folder, scoring)
-            require(found == known, f"{scoring}: {found}, not {known}")
+        for scoring, found in require_known_counts(folder).items():
             print(
                 f"{scoring}: {found.right} right, {found.wanted} wanted and "
                 f"{found.given} given, so recall {found.right / found.wanted:.3f} and "
