@@ -16,7 +16,7 @@ use super::tally::Tally;
 use super::unit::name_units;
 use super::{Dimension, Entry, Leaderboard, Metric, Row, View};
 use crate::measure::Meter;
-use crate::{Error, GateResult};
+use crate::{Document, Error, GateResult};
 
 /// Beyond so many rows, text for a terminal says less of each.
 const FEW_ROWS: usize = 6;
@@ -88,6 +88,15 @@ impl Report {
     /// Every format then opens with their verdicts.
     pub fn with_gates(self, gates: Vec<GateResult>) -> Self {
         Self { gates, ..self }
+    }
+
+    /// What a summary opens with, at a fraction of its time and memory.
+    pub fn heading(run: &RunFile, scoring: &Scoring) -> Result<Document, Error> {
+        let mut report = Self::without_counts(run, scoring, &View::default())?;
+        report.counts = run.counts()?;
+        let mut document = Document::default();
+        crate::sections::head::write(&report, &mut document);
+        Ok(document)
     }
 
     /// Quicker than [`Self::compute`], since it has nothing of causes, fields or calls.

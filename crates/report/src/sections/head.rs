@@ -3,7 +3,7 @@
 use crate::wording::{caveats, overview};
 use crate::{Document, Report};
 
-pub(super) fn write(report: &Report, document: &mut Document) {
+pub(crate) fn write(report: &Report, document: &mut Document) {
     if let Some(unfinished) = caveats::unfinished(report) {
         document.warning(unfinished);
     }

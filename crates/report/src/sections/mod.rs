@@ -14,7 +14,7 @@ mod decisions;
 mod failure_kinds;
 mod fields;
 mod graded;
-mod head;
+pub(crate) mod head;
 mod if_tolerated;
 pub(crate) mod judge;
 pub(crate) mod leaderboard;

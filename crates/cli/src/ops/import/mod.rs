@@ -18,7 +18,7 @@ use std::sync::Arc;
 
 use repeval_core::identity::import_hash;
 use repeval_core::{Basis, Experiment, Verifier};
-use repeval_report::Gates;
+use repeval_report::{Gates, Report};
 use repeval_runner::Verifying;
 use repeval_scorer::Contract;
 use repeval_storage::{ImportDraft, Lock, NewScoring, RunFile};
@@ -30,6 +30,9 @@ use super::launch::{ClosingReport, check_gates_fit, closing_report};
 use crate::event::Note;
 use crate::suite::{files_in, load_contract};
 use crate::{Error, Events, runs};
+
+/// A report holds figures for each task in each cell, and so would take more memory than the import.
+const MOST_TASKS_TO_SUM_UP: u64 = 250_000;
 
 #[derive(Default)]
 pub struct ImportOptions {
@@ -91,13 +94,20 @@ pub fn import(options: &ImportOptions, events: &Events) -> Result<ClosingReport,
 
     let lock = runs::claim(options.out.as_deref(), &name_of(options), None)?;
     let intake = Intake::read(options, contract.as_deref(), lock.run())?;
-    let run = store(options, intake, contract, &lock, events)?;
+    let (run, tasks_in_cells) = store(options, intake, contract, &lock, events)?;
     drop(lock);
 
     events.note(Note::Imported {
         run: run.path().to_owned(),
         trials: run.counts()?.total(),
     });
+    if tasks_in_cells > MOST_TASKS_TO_SUM_UP && options.gates.all.is_empty() {
+        return Ok(ClosingReport {
+            run: run.path().to_owned(),
+            summary: Report::heading(&run, &runs::find_scoring(&run, None)?)?,
+            gates: Vec::new(),
+        });
+    }
     check_gates_fit(&options.gates, &run)?;
     closing_report(&run, &options.gates)
 }
@@ -150,13 +160,14 @@ fn load_verifier(
     Ok(repeval_suite::load_verifier(path, experiment)?)
 }
 
+/// Also returns the number of tasks, each counted in every cell that has it.
 fn store(
     options: &ImportOptions,
     intake: Intake,
     contract: Option<Arc<Contract>>,
     lock: &Lock,
     events: &Events,
-) -> Result<RunFile, Error> {
+) -> Result<(RunFile, u64), Error> {
     let outline = intake.outline(name_of(options));
     let loaded = load_verifier(options, Some(&outline))?;
     events.warn_of(&loaded.warnings);
@@ -177,6 +188,7 @@ fn store(
     let draft = ImportDraft::fill(lock, &outline, |feed| {
         importer.add_all(feed, coverage.as_mut())
     })?;
+    let tasks_in_cells = importer.tasks_in_cells();
     let (experiment, import) = importer.finish()?;
     if let Some(coverage) = coverage {
         events.warn_of(&coverage.warnings(&loaded.places));
@@ -194,5 +206,5 @@ fn store(
         files: &loaded.files,
         scorer_version: repeval_scorer::VERSION,
     };
-    Ok(draft.publish(&experiment, &hash, scoring)?)
+    Ok((draft.publish(&experiment, &hash, scoring)?, tasks_in_cells))
 }

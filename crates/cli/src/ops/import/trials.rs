@@ -93,6 +93,10 @@ impl<'a> Importer<'a> {
         Ok(())
     }
 
+    pub(super) fn tasks_in_cells(&self) -> u64 {
+        self.repeats.values().map(|cases| cases.count).sum()
+    }
+
     /// The whole experiment, and what is to be said of its records.
     pub(super) fn finish(mut self) -> Result<(Experiment, Import), ImportError> {
         let Some((repeats, _)) = self.repeats.pop_last() else {
