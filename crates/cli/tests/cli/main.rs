@@ -19,6 +19,7 @@ mod kills;
 mod loading;
 #[cfg(feature = "local")]
 mod local;
+mod logs;
 mod pinned;
 mod plan;
 mod preflight;

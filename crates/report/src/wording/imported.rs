@@ -39,10 +39,7 @@ pub(crate) fn warnings(report: &Report) -> Vec<String> {
             count(import.unchecked, "reply")
         ));
     }
-    for file in &import.files {
-        let remarks = file.remarks.iter();
-        warnings.extend(remarks.map(|remark| format!("{}: {remark}", file.name)));
-    }
+    warnings.extend(remarks(import));
     warnings.extend(missing(import));
     warnings.extend(
         import
@@ -165,6 +162,21 @@ fn source_of_verdicts(import: &Import) -> String {
     };
     let sources: BTreeSet<String> = import.files.iter().map(source).collect();
     format!("by {}", Vec::from_iter(sources).join(" or "))
+}
+
+/// Each is said once, since one benchmark may come as dozens of logs that are alike.
+fn remarks(import: &Import) -> impl Iterator<Item = String> {
+    let mut files_by_remark: BTreeMap<&str, Vec<String>> = BTreeMap::new();
+    for file in &import.files {
+        for remark in &file.remarks {
+            files_by_remark
+                .entry(remark)
+                .or_default()
+                .push(file.name.clone());
+        }
+    }
+    let remarks = files_by_remark.into_iter();
+    remarks.map(|(remark, files)| format!("{}: {remark}", some_names(&files, NAMED_FILES)))
 }
 
 fn missing(import: &Import) -> Vec<String> {

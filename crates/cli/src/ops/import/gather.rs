@@ -149,7 +149,7 @@ impl Gatherer<'_> {
             let place = self.findings.place(*twin);
             return Some(format!(
                 "{place} has the same model, condition, id `{id}` and repeat `{repeat}`; remove \
-                 one, or map the key that tells them apart"
+                 one, map the key that tells them apart, or count both with --map repeat="
             ));
         }
 

@@ -314,12 +314,15 @@ impl<'a> Importer<'a> {
     /// Among records with verdicts, one that has none must not pass for want of a check.
     fn verdict(&self, recorded: &RecordedReply, file: usize, task: &Task) -> Verdict {
         let should_have_one = self.seen.files_with_verdicts.contains(&file);
+        // A log's scorer may have read the label in any way, so our comparison is no stand-in.
+        let is_of_log = self.seen.import.files[file].harness.is_some();
+        let can_stand_in = !is_of_log && task.labels != Labels::default();
         match (&recorded.outcome, recorded.success) {
             (Outcome::Error(..), _) if should_have_one => Verdict::Unscored,
             (_, Some(true)) => Verdict::Pass,
             (_, Some(false)) => Verdict::Fail,
             (Outcome::Unrecorded, None) => Verdict::Unscored,
-            (_, None) if should_have_one && task.labels == Labels::default() => Verdict::Unscored,
+            (_, None) if should_have_one && !can_stand_in => Verdict::Unscored,
             (_, None) => Verdict::NotApplicable,
         }
     }

@@ -18,9 +18,10 @@ pub(crate) struct Harness {
 }
 
 #[derive(Clone, Copy)]
-#[expect(dead_code, reason = "only the readers in `harnesses` look inside")]
 pub(crate) struct LogFile<'a> {
     pub(crate) path: &'a Path,
+    /// What it was recognised by.
+    pub(crate) head: &'a [u8],
     /// `--scorer`: which of the log's scorers or filters stands behind `success`.
     pub(crate) scorer: Option<&'a str>,
 }

@@ -15,7 +15,7 @@ use crate::standalone::outputs::stream::{LineStream, MAX_LINE_BYTES};
 const NOT_TEXT: &str =
     "this is not UTF-8 text; save the file as UTF-8, and unpack it if it is packed";
 
-pub(super) fn read(path: &Path, sink: &mut RowSink<'_>) -> Result<(), BadLog> {
+pub(crate) fn read(path: &Path, sink: &mut RowSink<'_>) -> Result<(), BadLog> {
     let mut lines = LineStream::open(path)?;
     if spans_lines(lines.bytes().fill_buf()?) {
         return read_values(lines.bytes(), sink);

@@ -6,14 +6,14 @@
 
 mod fit;
 pub(crate) mod harness;
-mod json_rows;
+pub(super) mod json_rows;
 mod mapping;
 mod parquet_rows;
 mod plain;
 mod record;
 mod row;
 mod table_rows;
-mod values;
+pub(super) mod values;
 
 use std::fs::File;
 use std::io::{self, Read, Seek};
@@ -64,7 +64,7 @@ pub struct ImportReader<'a> {
 }
 
 /// Takes each row of a plain file. On `Break`, its reader returns `Ok` at once.
-type RowSink<'a> = dyn FnMut(Result<RowText<'_>, BadRecord>) -> ControlFlow<()> + 'a;
+pub(super) type RowSink<'a> = dyn FnMut(Result<RowText<'_>, BadRecord>) -> ControlFlow<()> + 'a;
 
 impl<'a> ImportReader<'a> {
     /// `contract` is that of the records which have none of their own.
@@ -107,6 +107,7 @@ impl<'a> ImportReader<'a> {
 
         let log = LogFile {
             path,
+            head: &head,
             scorer: self.scorer,
         };
         let notes = (harness.read)(log, &mut counting_sink);

@@ -15,12 +15,12 @@ const MAX_LISTED_DEPTH: usize = 3;
 const MAX_LISTED_PATHS: usize = 60;
 
 /// A row as JSON, whatever its file's format.
-pub(super) struct RowText<'a> {
+pub(crate) struct RowText<'a> {
     /// The line or the row where it starts, from 1.
-    pub(super) number: u64,
+    pub(crate) number: u64,
     /// The id of a record that has none.
     pub(super) ordinal: u64,
-    pub(super) json: &'a str,
+    pub(crate) json: &'a str,
 }
 
 impl<'a> RowText<'a> {

@@ -66,7 +66,7 @@ pub(super) const CALLS: Kind<Vec<ToolCall>> = Kind {
 };
 
 /// The list or the object that `value` holds as text, or else `value` itself.
-pub(super) fn unpacked(value: Value) -> Value {
+pub(crate) fn unpacked(value: Value) -> Value {
     let text = value.as_str().map(str::trim_start).unwrap_or_default();
     if text.starts_with(['{', '['])
         && let Ok(parsed) = json::parse(text)
