@@ -121,15 +121,20 @@ def chat_reply(text: str) -> dict[str, Any]:
 
 @contextmanager
 def serve(script: Script) -> Iterator[str]:
-    """Answers each POST as `script` says. Yields the address."""
+    """Answers each request as `script` says. Yields the address."""
 
     class Handler(BaseHTTPRequestHandler):
         protocol_version = "HTTP/1.1"
         disable_nagle_algorithm = True
 
+        def do_GET(self) -> None:
+            self.send(script(self.path, None))
+
         def do_POST(self) -> None:
             request = self.rfile.read(int(self.headers["content-length"]))
-            answer = script(self.path, json.loads(request))
+            self.send(script(self.path, json.loads(request)))
+
+        def send(self, answer: Answer) -> None:
             body = json.dumps(answer.body).encode()
             self.send_response(answer.status)
             self.send_header("content-type", "application/json")
