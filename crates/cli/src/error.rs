@@ -62,6 +62,8 @@ pub enum Error {
     #[error(transparent)]
     Init(#[from] ops::InitError),
     #[error(transparent)]
+    InitTarget(#[from] ops::TargetError),
+    #[error(transparent)]
     Judge(#[from] ops::JudgeError),
     #[error(transparent)]
     Merge(#[from] ops::MergeError),

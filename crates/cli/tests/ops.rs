@@ -31,7 +31,7 @@ async fn a_suite_is_made_and_planned_with_typed_events_results_and_errors() {
             }),
         }),
     };
-    assert_eq!(ops::init(options, &events).unwrap().tasks, 2);
+    assert_eq!(ops::init(options, &events).await.unwrap().tasks, 2);
     let first = heard.try_recv().unwrap();
     assert!(matches!(first, Event::Note(Note::Surveyed(survey)) if survey.inputs == ["text"]));
 
@@ -39,7 +39,7 @@ async fn a_suite_is_made_and_planned_with_typed_events_results_and_errors() {
         folder: folder.clone(),
         start: Start::Example,
     };
-    let refused = ops::init(starter, &events);
+    let refused = ops::init(starter, &events).await;
     assert!(matches!(refused, Err(Error::Init(InitError::Exists(_)))));
 
     let options = ValidateOptions {

@@ -109,6 +109,9 @@ impl Application {
 }
 
 impl Entry {
+    /// The interpreter of a function that names none.
+    pub const DEFAULT_PYTHON: &str = "python3";
+
     /// The command, the function or the URL.
     pub fn title(&self) -> String {
         match self {

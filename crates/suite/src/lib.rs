@@ -38,9 +38,10 @@ mod verifier;
 mod versions;
 
 pub use files::Contents;
-pub use files::consent::{Shared, share_with_suite};
+pub use files::consent::{Shared, seen_from, share_with_suite};
 pub use files::text::{DecodeError, decode_text};
 pub use lint::{Coverage, has_defaults};
+pub use manifest::application::{NotAPythonName, UrlError, check_python_name, check_url};
 pub use manifest::model_choice::{ModelNameError, parse_model_flag};
 pub use problems::{Loaded, Problem, Problems};
 pub use records::{ColumnUse, DottedPath, Unread};

@@ -85,6 +85,11 @@ pub(crate) async fn connect_run(
     Ok(routes)
 }
 
+/// For a program that the user names on the command line.
+pub(crate) fn in_working_directory() -> Result<Surroundings, Error> {
+    Ok(surroundings(PathBuf::from("."), &access::load(&[])?))
+}
+
 /// For a program that runs in `folder`.
 fn surroundings(folder: PathBuf, access: &Access) -> Surroundings {
     let is_only_in_file = |(name, _): &(String, String)| std::env::var_os(name).is_none();

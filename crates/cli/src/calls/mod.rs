@@ -12,7 +12,7 @@ pub use connect::ConnectError;
 pub use limits::{LimitOverrides, LimitsError};
 pub use operation::{CallEvent, EarlyStop, Workload};
 
-pub(crate) use applications::{Reach, connect_run};
+pub(crate) use applications::{Reach, connect_run, in_working_directory};
 pub(crate) use connect::connect;
 pub(crate) use limits::{check_batch_apis, check_limits, raise_open_file_limit};
 pub(crate) use operation::Operation;

@@ -26,7 +26,10 @@ pub use compare::{CompareOptions, Selector, compare, plan};
 pub use export::{ExportError, ExportOptions, export};
 pub use history::{HistoryError, HistoryOptions, history};
 pub use import::{ImportError, ImportOptions, import};
-pub use init::{InitError, InitOptions, InitSummary, OwnFiles, Start, TaskFile, init};
+pub use init::{
+    InitError, InitOptions, InitSummary, OwnFiles, OwnTarget, Start, TargetError, TargetKind,
+    TaskFile, init,
+};
 pub use judge::{
     CalibrateOptions, Calibrated, Disagreement, Dissent, JudgeError, JudgeOptions, Judged,
     JudgingOptions, Measurement, calibrate_judge, judge,

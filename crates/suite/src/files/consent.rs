@@ -51,7 +51,7 @@ pub(super) fn is_given(file: &Path, folder: &Path) -> bool {
 }
 
 /// Both paths are absolute. On another drive, `path` stays so.
-fn seen_from(folder: &Path, path: &Path) -> String {
+pub fn seen_from(folder: &Path, path: &Path) -> String {
     let pairs = folder.components().zip(path.components());
     let shared = pairs.take_while(|(left, right)| left == right).count();
     let upwards = folder.components().skip(shared);

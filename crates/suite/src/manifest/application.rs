@@ -24,9 +24,6 @@ pub(super) const KEYS: &[&str] = &[
     "version",
 ];
 
-/// The interpreter of a function that names none.
-const DEFAULT_PYTHON: &str = "python3";
-
 /// Whether one of [`KEYS`] means something for `provider`.
 pub(super) fn applies(key: &str, provider: Provider) -> bool {
     match key {
@@ -97,7 +94,7 @@ fn read_function(table: &Table<'_>) -> Option<Entry> {
     item.check(check_python_name(&function))?;
     Some(Entry::Python {
         function,
-        python: python.unwrap_or_else(|| DEFAULT_PYTHON.to_owned()),
+        python: python.unwrap_or_else(|| Entry::DEFAULT_PYTHON.to_owned()),
     })
 }
 
@@ -106,9 +103,9 @@ fn read_function(table: &Table<'_>) -> Option<Entry> {
     "`{0}` is not MODULE:NAME; write it as it is imported, such as triage.pipeline:classify for \
      `classify` in triage/pipeline.py"
 )]
-struct NotAPythonName(String);
+pub struct NotAPythonName(String);
 
-fn check_python_name(text: &str) -> Result<(), NotAPythonName> {
+pub fn check_python_name(text: &str) -> Result<(), NotAPythonName> {
     let is_word = |word: &str| !word.is_empty() && !word.contains(['/', '\\', ' ', ':', '(']);
     let is_dotted = |path: &str| path.split('.').all(is_word);
     match text.split_once(':') {
@@ -138,7 +135,7 @@ fn read_service(table: &Table<'_>) -> Option<Service> {
 
 /// It never repeats the URL, which may hold a password.
 #[derive(Debug, thiserror::Error)]
-enum UrlError {
+pub enum UrlError {
     #[error("`url` must start with http:// or https://, as in \"http://localhost:8000/triage\"")]
     NotHttp,
     #[error("the host of `url` must be written out; only its path and its query may be templates")]
@@ -150,7 +147,7 @@ enum UrlError {
     HoldsSecret,
 }
 
-fn check_url(url: &str) -> Result<(), UrlError> {
+pub fn check_url(url: &str) -> Result<(), UrlError> {
     let origin = origin_of(url);
     let host = origin.strip_prefix("http://");
     let host = host.or(origin.strip_prefix("https://"));

@@ -2,7 +2,7 @@
 //!
 //! Each section has a module. A list of keys is in the order in which messages offer them.
 
-mod application;
+pub(crate) mod application;
 mod cell_checks;
 mod cells;
 pub(crate) mod command;

@@ -4,6 +4,7 @@
 
 mod bfcl;
 mod own;
+mod target;
 mod tasks;
 
 use std::path::{Path, PathBuf};
@@ -11,6 +12,7 @@ use std::{fs, io};
 
 use repeval_suite::{Problems, Suite};
 
+pub use self::target::{OwnTarget, TargetError, TargetKind};
 pub use self::tasks::TaskFile;
 use crate::{Error, Events, shell};
 
@@ -24,6 +26,7 @@ pub enum Start {
     /// Nothing: the starter suite is written.
     Example,
     Own(OwnFiles),
+    Target(OwnTarget),
     /// The folder of BFCL's data.
     Bfcl(PathBuf),
 }
@@ -74,11 +77,12 @@ impl NewFile {
     }
 }
 
-pub fn init(options: InitOptions, events: &Events) -> Result<InitSummary, Error> {
+pub async fn init(options: InitOptions, events: &Events) -> Result<InitSummary, Error> {
     let folder = options.folder;
     let files = match &options.start {
         Start::Example => starter_files(&folder),
         Start::Own(own) => own::suite_files(own, &folder, events)?,
+        Start::Target(own) => target::suite_files(own, &folder, events).await?,
         Start::Bfcl(data) => bfcl::suite_files(data, events)?,
     };
     write_new(&files, &folder)?;

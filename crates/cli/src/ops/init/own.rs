@@ -19,7 +19,8 @@ const VERIFIER: &str = include_str!("../../../own/verifier.toml");
 const APPLY_DEFAULTS: &str = include_str!("../../../own/defaults.toml");
 /// The end of the verifier.
 const FIELD_EXAMPLES: &str = include_str!("../../../own/fields.toml");
-const MANIFEST_FILE: &str = "suite.toml";
+pub(super) const MANIFEST_FILE: &str = "suite.toml";
+pub(super) const VERIFIER_FILE: &str = "verifier.toml";
 
 pub(super) fn suite_files(
     own: &OwnFiles,
@@ -34,7 +35,7 @@ pub(super) fn suite_files(
     let mut files = vec![
         NewFile::new("system.md", SYSTEM),
         NewFile::new("prompt.md", prompt(&tasks.inputs)),
-        NewFile::new("verifier.toml", verifier(&contract)),
+        NewFile::new(VERIFIER_FILE, verifier(&contract)),
     ];
     if !is_same_file(&folder.join(&schema_name), &own.schema) {
         let schema = format!("{:#}\n", contract.schema().value);
@@ -50,17 +51,25 @@ pub(super) fn suite_files(
 }
 
 fn manifest(folder: &Path, schema_file: &str, task_lines: &str) -> String {
+    let schema = json!(schema_file);
+    format!(
+        "{}{MANIFEST}schema = {schema}\n{task_lines}",
+        heading(folder)
+    )
+}
+
+/// The first lines of a manifest, which name the suite after its folder.
+pub(super) fn heading(folder: &Path) -> String {
     let folder = std::path::absolute(folder).unwrap_or_default();
     // A string in JSON is also one in TOML.
     let name = match folder.file_name() {
         Some(name) => json!(name.to_string_lossy()),
         None => json!("suite"),
     };
-    let schema = json!(schema_file);
-    format!("format = 1\nname = {name}\n{MANIFEST}schema = {schema}\n{task_lines}")
+    format!("format = 1\nname = {name}\n")
 }
 
-fn verifier(contract: &Contract) -> String {
+pub(super) fn verifier(contract: &Contract) -> String {
     if has_defaults(&contract.schema().value) {
         return [VERIFIER, APPLY_DEFAULTS, FIELD_EXAMPLES].concat();
     }

@@ -4,6 +4,7 @@ mod commands;
 mod costs;
 mod example;
 mod functions;
+mod init;
 mod misbehaving;
 mod mistakes;
 mod services;

@@ -19,6 +19,7 @@ use repeval_provider::{
     AnswerLine, Exchange, Fault, FaultKind, Redactor, Request, Sending, Target, read_returned,
 };
 use serde::Deserialize;
+use serde_json::Value;
 use tokio::time::timeout;
 
 use self::process::{Mishap, Process};
@@ -104,11 +105,19 @@ impl ProgramTarget {
         target
     }
 
-    /// Answers one call with the JSON Schema of `subject`, which is a class, or a function that
-    /// says what it returns.
-    pub fn python_schema(python: &str, subject: &str, surroundings: Surroundings) -> Self {
+    /// What the worker can tell of `subject`, which is a class or a function, as `module:name`.
+    pub async fn describe(
+        python: &str,
+        subject: &str,
+        surroundings: Surroundings,
+    ) -> Result<Value, Fault> {
         let run = [python, "-c", WORKER, "describe", subject].map(str::to_owned);
-        Self::command(&run, false, &BTreeMap::new(), surroundings)
+        let worker = Self::command(&run, false, &BTreeMap::new(), surroundings);
+        let reply = worker
+            .exchange(String::new(), LEAST_TIME_TO_IMPORT)
+            .await
+            .reply?;
+        Ok(serde_json::from_str(&reply.text).unwrap_or_default())
     }
 
     async fn exchange(&self, request: String, limit: Duration) -> Exchange {

@@ -1,7 +1,7 @@
 """Calls the user's function for repeval. It needs only the standard library.
 
     serve MODULE:FUNCTION   answers each line of JSON on stdin with a line on stdout
-    describe MODULE:NAME    prints the JSON Schema of a class, or of a function's result
+    describe MODULE:NAME    prints a class's JSON Schema, or a function's and its input
 
 It is given to the interpreter as text, so it is never a file on the user's machine.
 """
@@ -34,7 +34,7 @@ def main() -> None:
     try:
         subject = load(name)
         if task == "describe":
-            send(answers, schema_of(subject))
+            send(answers, describe(subject))
             return
         function = Function(subject)
     except Exception as error:
@@ -136,14 +136,20 @@ class Function:
         """Whether the input as a whole could not be its one argument."""
         if not isinstance(given, dict):
             return False
-        required = [
-            parameter
-            for parameter in self.parameters
-            if parameter.default is parameter.empty
-            and parameter.kind not in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD)
-        ]
         first = self.parameters[0].name
-        return len(required) > 1 or (self.types.get(first) is str and first in given)
+        is_named = self.types.get(first) is str and first in given
+        return is_named or len(required(self.parameters)) > 1
+
+    def input_fields(self) -> list[inspect.Parameter]:
+        """Empty where it takes the input whole, and does not say what is in it."""
+        if not self.parameters:
+            return []
+        first = self.types.get(self.parameters[0].name)
+        if first is str or len(required(self.parameters)) > 1:
+            return self.parameters
+        if isinstance(first, type) and is_record(first):
+            return list(inspect.signature(first).parameters.values())
+        return []
 
     def wait_for(self, awaitable: Any) -> Any:
         """All calls share one loop, since a client that was made in it needs it."""
@@ -154,6 +160,15 @@ class Function:
             self.loop = asyncio.new_event_loop()
             asyncio.set_event_loop(self.loop)
         return self.loop.run_until_complete(awaitable)
+
+
+def required(parameters: list[inspect.Parameter]) -> list[str]:
+    return [
+        parameter.name
+        for parameter in parameters
+        if parameter.default is parameter.empty
+        and parameter.kind not in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD)
+    ]
 
 
 def types_of(function: Any) -> dict[str, Any]:
@@ -217,11 +232,22 @@ def as_json(value: Any) -> Any:
     raise TypeError(f"the function returned a {type(value).__name__}, which is no JSON")
 
 
-def schema_of(subject: Any) -> Any:
-    """Null for a function that does not say what it returns, or without Pydantic."""
-    described = subject
-    if callable(subject) and not isinstance(subject, type):
-        described = types_of(subject).get("return")
+def describe(subject: Any) -> dict[str, Any]:
+    if isinstance(subject, type):
+        return {"schema": schema_of(subject)}
+    function = Function(subject)
+    fields = function.input_fields()
+    return {
+        "schema": schema_of(function.types.get("return")),
+        "takes": [field.name for field in fields],
+        "needs": required(fields),
+    }
+
+
+def schema_of(described: Any) -> Any:
+    """Null without a type, or without Pydantic."""
+    if hasattr(described, "model_json_schema"):
+        return described.model_json_schema(mode="serialization")
     if described is None:
         return None
     try:

@@ -68,7 +68,7 @@ enum Command {
 impl Cli {
     pub(crate) async fn execute(self) -> CommandResult {
         match self.command {
-            Command::Init(flags) => init::execute(flags),
+            Command::Init(flags) => init::execute(flags).await,
             Command::Validate(flags) => validate::execute(flags).await,
             Command::Run(flags) => run::execute(flags).await,
             Command::Resume(flags) => resume::execute(flags).await,
