@@ -83,3 +83,20 @@ fn rescoring_needs_no_program() {
     project.ok("rescore run.db --labels suite/tasks.jsonl");
     assert_eq!(project.trials_by_task("latest")[0]["success"], false);
 }
+
+/// `--reuse` finds earlier runs by these, so none may change.
+#[test]
+fn ids_last() {
+    let service = "provider = 'http'\nurl = 'http://127.0.0.1:1/a'\nbody = { t = '{{ task }}' }\n";
+    let mut ids = Vec::new();
+    for target in [ONCE, KEPT_ALIVE, FUNCTION, service] {
+        // The budget stops the run before any call.
+        let keys = "version = { files = ['app.py'] }\nprice = { input = 1, output = 1 }";
+        let project = project_of(&format!("{target}{keys}"), 1);
+        project.write("suite/app.py", "");
+        project.exits(3, &format!("{RUN_IT} --budget 0"));
+        assert_eq!(project.count("calls"), 0);
+        ids.push(project.query::<String>("SELECT id FROM trials"));
+    }
+    insta::assert_snapshot!(ids.join("\n"));
+}
