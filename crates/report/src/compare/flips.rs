@@ -39,7 +39,7 @@ pub(super) struct FlipExample {
     /// Of the worse trial; `None` where it has no finding.
     pub(super) cause: Option<String>,
     pub(super) path: String,
-    message: Option<String>,
+    pub(super) message: Option<String>,
     /// These are `None` where nothing stands at that place.
     pub(super) label: Option<Value>,
     pub(super) old: Option<Value>,

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use indexmap::IndexSet;
-use repeval_core::{Purpose, Spending, Status};
+use repeval_core::{Purpose, Spending};
 use repeval_storage::{CallSummary, Outcome, Position};
 
 use crate::figures::{FindingKind, Passes};
@@ -112,7 +112,7 @@ impl TaskRecord {
         for (meter, tallied) in meters.iter().zip(&mut self.tallies) {
             meter.add(outcome, tallied);
         }
-        if outcome.status == Status::Error {
+        if outcome.is_unanswered() {
             self.errors += 1;
             return;
         }
@@ -137,7 +137,7 @@ impl TaskRecord {
     }
 
     pub(super) fn consider_as_example(&mut self, outcome: &Outcome, meter: &Meter) {
-        if outcome.status == Status::Error {
+        if outcome.is_unanswered() {
             return;
         }
         let value = meter.amount(outcome).and_then(|amount| amount.value());

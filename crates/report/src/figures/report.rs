@@ -211,10 +211,14 @@ impl Report {
 
     /// Checks that a fault of the verifier left unmade.
     pub(crate) fn verifier_errors(&self) -> u64 {
+        self.trials_with(Cause::VerifierError)
+    }
+
+    pub(crate) fn trials_with(&self, cause: Cause) -> u64 {
         self.rows
             .iter()
             .flat_map(|row| &row.causes)
-            .filter(|count| count.kind.cause == Cause::VerifierError)
+            .filter(|count| count.kind.cause == cause)
             .map(|count| count.trials)
             .sum()
     }

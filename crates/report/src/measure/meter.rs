@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use repeval_core::text::choose_from;
-use repeval_core::{Experiment, Grades, Status, Verdict, Word};
+use repeval_core::{Experiment, Grades, Verdict, Word};
 use repeval_storage::{Outcome, OwnScore, RunFile, Scoring};
 
 use super::{Amount, Graded, Measure, Scale, Tallied};
@@ -92,7 +92,7 @@ impl Meter {
         let Some(amount) = self.amount(outcome) else {
             return;
         };
-        if outcome.status == Status::Error {
+        if outcome.is_unanswered() {
             tallied.add_error(amount);
         } else {
             tallied.add_reply(amount);
@@ -135,7 +135,7 @@ impl Meter {
     /// Precision leaves out a trial without a reply, and a field one without JSON.
     fn unseen_values(&self, outcome: &Outcome) -> u32 {
         match &self.measure {
-            Measure::Graded(Graded::Precision) if outcome.status == Status::Error => {
+            Measure::Graded(Graded::Precision) if outcome.is_unanswered() => {
                 outcome.grades.values.map_or(0, |values| values.wanted)
             }
             Measure::Field(pointer) if outcome.verdicts.semantics == Verdict::Unscored => {

@@ -1,6 +1,6 @@
 //! Reads how each trial came out under a scoring.
 
-use repeval_core::{FieldTally, Finding, Grades, Layer, Status, Verdict, Verdicts};
+use repeval_core::{Cause, FieldTally, Finding, Grades, Layer, Status, Verdict, Verdicts};
 use rusqlite::named_params;
 
 use crate::columns::Columns;
@@ -39,6 +39,15 @@ pub struct Outcome {
     /// Empty while the trial is pending, and unless the scoring [has
     /// grades](crate::Scoring::has_grades).
     pub grades: Grades,
+}
+
+impl Outcome {
+    /// Whether it says nothing of the thing under test. An application's own failure is an error
+    /// too, but one that no figure may leave out.
+    pub fn is_unanswered(&self) -> bool {
+        let is_its_own = |finding: &Finding| finding.cause == Cause::TargetError;
+        self.status == Status::Error && !self.findings.iter().any(is_its_own)
+    }
 }
 
 impl RunFile {

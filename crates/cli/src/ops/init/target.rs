@@ -186,15 +186,15 @@ async fn describe(subject: &str, python: &str) -> Result<Description, Error> {
     check_python_name(subject).map_err(TargetError::from)?;
     let surroundings = calls::in_working_directory()?;
     let described = ProgramTarget::describe(python, subject, surroundings).await;
-    let mut described = described.map_err(|fault| TargetError::Import {
+    let described = described.map_err(|fault| TargetError::Import {
         subject: subject.to_owned(),
         python: python.to_owned(),
         reason: fault.message,
     })?;
     Ok(Description {
-        schema: described["schema"].take(),
-        takes: serde_json::from_value(described["takes"].take()).unwrap_or_default(),
-        needs: serde_json::from_value(described["needs"].take()).unwrap_or_default(),
+        schema: described["schema"].clone(),
+        takes: serde_json::from_value(described["takes"].clone()).unwrap_or_default(),
+        needs: serde_json::from_value(described["needs"].clone()).unwrap_or_default(),
     })
 }
 

@@ -107,3 +107,30 @@ fn it_can_run_in_another_folder_and_report_through_pointers() {
         "true 0.00001"
     );
 }
+
+#[test]
+fn exceptions_are_never_taken_for_an_outage() {
+    let project = project_of(FUNCTION, 30);
+    project.write_text(
+        "suite/app.py",
+        r#"
+        def answer(input):
+            if input["text"] > "t9":
+                raise ValueError("team is unknown")
+            return {"team": "billing"}
+        "#,
+    );
+    project.ok("run suite --allow-commands --concurrency 2 --out runs/base.db");
+    project.edit("suite/app.py", "t9", "t2");
+    project.ok("run suite --allow-commands --concurrency 2 --out runs/new.db");
+
+    project
+        .exits(
+            1,
+            "compare runs/base.db runs/new.db --no-worse 0.05 --allow-errors",
+        )
+        .prints("The new side is worse")
+        .prints("team is unknown");
+    project.exits(1, "report runs/new.db --gate success>=0.9 --allow-errors");
+    project.ok("history suite").never_prints("outage");
+}

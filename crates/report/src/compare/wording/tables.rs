@@ -1,7 +1,7 @@
 //! The tables that explain one pair, and the overview of several.
 
 use repeval_core::text::{count, excerpt};
-use repeval_core::{Usd, Word, json};
+use repeval_core::{Cause, Usd, Word, json};
 use serde_json::Value;
 
 use crate::compare::flips::Flip;
@@ -172,6 +172,19 @@ fn write_flips(flips: &[Flip], metric: &Measure, document: &mut Document) {
         heading += &format!("; {SHOWN_FLIPS} are shown, and --format json has all");
     }
     document.section(heading, table);
+    if let Some(error) = first_target_error(flips) {
+        document.paragraph(format!("One target_error reads: {error}"));
+    }
+}
+
+/// Such a trial has no value to show, so only its message says what broke.
+fn first_target_error(flips: &[Flip]) -> Option<String> {
+    const MAX_ERROR_CHARS: usize = 300;
+    let cause = Cause::TargetError.to_string();
+    let mut examples = flips.iter().flat_map(|flip| &flip.example);
+    let example = examples.find(|example| example.cause.as_ref() == Some(&cause))?;
+    let first_line = example.message.as_deref()?.lines().next()?;
+    Some(excerpt(first_line, MAX_ERROR_CHARS).into_owned())
 }
 
 fn amount_cell(amount: Amount, metric: &Measure) -> Cell {

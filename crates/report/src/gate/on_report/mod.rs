@@ -5,8 +5,8 @@ mod trials;
 
 use std::collections::{BTreeSet, HashMap};
 
-use repeval_core::Split;
 use repeval_core::text::count;
+use repeval_core::{Cause, Split};
 use repeval_storage::RunFile;
 
 use super::{Gate, GateResult, Gates, Subject};
@@ -140,7 +140,8 @@ impl<'a> Scope<'a> {
 
     fn notes(&self) -> Vec<String> {
         let mut notes = self.run.experiment.subset_notes("the run");
-        let errors = self.report.counts.errors;
+        let crashes = self.report.trials_with(Cause::TargetError);
+        let errors = self.report.counts.errors.saturating_sub(crashes);
         if self.allow_errors && errors > 0 && matches!(self.gate.subject, Subject::Measure(_)) {
             let trials = count(errors, "trial");
             notes.push(format!("left out: the run's {trials} without a reply"));
