@@ -250,5 +250,11 @@ fn fitted_to(
         (Some(only), None) if missing.len() == 1 => only.key = format!("input.{field}"),
         _ => return Err(TargetError::MissingInput { field, inputs }.into()),
     }
+    // The others are left to be guessed again, so that the reasons are told.
+    settings.columns.retain(|mapping| {
+        let mut given = file.settings.columns.iter();
+        let is_given = given.any(|own| own.column.eq_ignore_ascii_case(&mapping.column));
+        is_given || !mapping.is_ignored()
+    });
     Ok(TaskFile { path, settings })
 }
