@@ -8,7 +8,7 @@ use crate::ops;
 use crate::output::OutputError;
 use crate::runs::{ClaimError, LocateError};
 use crate::scorings::UndeclaredDecision;
-use crate::suite::{CapabilitiesError, UnrelatedRun};
+use crate::suite::{CapabilitiesError, UnpackError, UnrelatedRun};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -47,6 +47,8 @@ pub enum Error {
     Output(#[from] OutputError),
     #[error(transparent)]
     UndeclaredDecision(#[from] UndeclaredDecision),
+    #[error(transparent)]
+    Unpack(#[from] UnpackError),
     #[error(transparent)]
     UnrelatedRun(UnrelatedRun),
 

@@ -2,9 +2,14 @@
 
 use std::time::Duration;
 
-use repeval_core::{CallResult, Price, Reply, Usage, Usd};
+use repeval_core::{CallResult, Model, Price, Reply, Usage, Usd};
 
-use crate::Fault;
+use crate::application::read_stored;
+use crate::batch::read_result;
+use crate::{Fault, decode};
+
+/// What a response that did not come by HTTP is read as having.
+const STATUS_OF_SUCCESS: u16 = 200;
 
 pub struct Exchange {
     pub http_status: Option<u16>,
@@ -29,6 +34,33 @@ impl Exchange {
             latency: None,
             log: None,
         }
+    }
+
+    /// Reads again what `model` responded to a live call. An application's answer may name its `trial`.
+    pub fn of_response(
+        model: &Model,
+        trial: &str,
+        http_status: Option<u16>,
+        response: Vec<u8>,
+    ) -> Self {
+        let status = http_status.unwrap_or(STATUS_OF_SUCCESS);
+        let reply = match &model.application {
+            Some(own) => read_stored(own, trial, status, &String::from_utf8_lossy(&response)),
+            None => decode(model.provider.dialect().api, status, &response),
+        };
+        Self {
+            http_status,
+            request_id: None,
+            reply,
+            log: None,
+            response: Some(response),
+            latency: None,
+        }
+    }
+
+    /// Reads again a line of a batch's results. `None` if it is no result.
+    pub fn of_batch_result(line: Vec<u8>) -> Option<Self> {
+        read_result(line).map(|(_, exchange)| exchange)
     }
 
     /// What is stored of it.
@@ -61,7 +93,7 @@ impl Exchange {
         None
     }
 
-    fn reported_cost(&self) -> Option<Usd> {
+    pub fn reported_cost(&self) -> Option<Usd> {
         match &self.reply {
             Ok(reply) => reply.reported_cost,
             Err(fault) => fault.reported_cost,

@@ -24,9 +24,17 @@ pub struct JudgeAnswers {
 
 impl JudgeAnswers {
     pub fn load(run: &RunFile, judge: &Judge) -> Result<Self, Error> {
+        Self::load_first(run, judge, usize::MAX)
+    }
+
+    /// Only its first `replies`, which are what an earlier scoring heard.
+    pub fn load_first(run: &RunFile, judge: &Judge, replies: usize) -> Result<Self, Error> {
         let judge_prompt = Arc::new(JudgePrompt::new(judge));
         let mut answers = HashMap::new();
         for JudgeReply { question, reply } in run.judge_replies(&judge_prompt.hash)? {
+            if answers.len() == replies {
+                break;
+            }
             answers.insert(question, judge_prompt.read(&reply));
         }
         Ok(Self {

@@ -5,6 +5,7 @@
 //!
 //! Internal to the `repeval` binary: this API may change in any release.
 
+mod audit;
 mod batches;
 mod calls;
 mod columns;
@@ -28,6 +29,7 @@ mod writer;
 
 use std::path::{Path, PathBuf};
 
+pub use audit::{CellRow, ColumnChange, Hashed, RawCall, ScoreAudit, TrialRow};
 pub use batches::{OpenBatch, QueuedCall};
 pub use calls::{CallRecord, CallSummary, Reuse};
 pub use create::{

@@ -32,11 +32,25 @@ impl RunFile {
 
     /// By trial, and then in the order of importing.
     pub fn reviews(&self) -> Result<Vec<Review>> {
+        self.reviews_until(None)
+    }
+
+    /// The ids of the trials that have a review from after `time`.
+    pub fn reviewed_after(&self, time: &str) -> Result<Vec<String>> {
+        let sql = "
+            SELECT trial.id FROM review JOIN trial ON position = review.trial
+            WHERE imported_at > ?";
+        self.database.all(sql, [time], |row| row.get())
+    }
+
+    /// Like [`Self::reviews`], without those that were imported after `time`.
+    pub fn reviews_until(&self, time: Option<&str>) -> Result<Vec<Review>> {
         let sql = "
             SELECT position, trial.id, task, reviewer, kind, adjudicates, passes, note
             FROM main.review JOIN trial ON position = review.trial
+            WHERE ?1 IS NULL OR imported_at <= ?1
             ORDER BY position, review.rowid";
-        self.database.all(sql, [], |row| {
+        self.database.all(sql, [time], |row| {
             Ok(Review {
                 position: row.get()?,
                 trial: row.get()?,

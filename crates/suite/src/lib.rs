@@ -58,7 +58,9 @@ pub use standalone::verdicts::{
     LabelledOutput, SheetRow, load_labelled_outputs, load_review_sheet,
 };
 pub use subset::{FailedTasks, Narrowing, SubsetError};
-pub use suite::{Options, RenderedTask, SchemaUse, Suite, SuiteModels, load_models, load_name};
+pub use suite::{
+    Options, RenderedTask, SchemaUse, Suite, SuiteModels, load_model_names, load_models, load_name,
+};
 pub use templates::{ServiceTemplateError, ServiceTemplates};
 pub use verifier::{LoadedVerifier, VerifierPlaces, load_verifier};
 pub use versions::{VersionFilesError, hash_files};

@@ -1,7 +1,7 @@
 //! A suite, loaded and checked from its manifest to its last task.
 
 use std::collections::BTreeSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use indexmap::IndexMap;
@@ -35,6 +35,8 @@ pub struct Options {
     /// Keep what a `Narrowing` needs to know of each task.
     pub will_narrow: bool,
     pub allow_outside_files: bool,
+    /// The folder that a run's copy of the suite was written to. Its files may lie anywhere in it.
+    pub unpacked_in: Option<PathBuf>,
     /// Also warn of choices that may well be deliberate.
     pub advise: bool,
 }
@@ -85,6 +87,21 @@ pub fn load_name(path: &Path) -> Result<String, Problems> {
     let log = Log::default();
     let found = read_name(path, &log);
     Ok(log.finish(found)?.value)
+}
+
+/// Only the names under a suite's `[models]`.
+pub fn load_model_names(path: &Path) -> Result<Vec<String>, Problems> {
+    let log = Log::default();
+    let found = read_model_names(path, &log);
+    Ok(log.finish(found)?.value)
+}
+
+fn read_model_names(path: &Path, log: &Log) -> Option<Vec<String>> {
+    let Opened { source, .. } = open(path, Reach::OwnFolder, log)?;
+    let document = Document::parse(&source, log)?;
+    let root = document.root(manifest::KEYS)?;
+    let models = root.entries("models");
+    Some(models.iter().map(|item| item.name.to_owned()).collect())
 }
 
 fn read_name(path: &Path, log: &Log) -> Option<String> {
@@ -237,6 +254,7 @@ impl Suite {
             Reach::OwnFolder
         };
         let Opened { files, source } = open(path, reach, log)?;
+        let files = files.unpacked_in(options.unpacked_in.clone());
         let document = Document::parse(&source, log)?;
         let root = document.root(manifest::KEYS)?;
         let Manifest {

@@ -18,7 +18,9 @@ mod review;
 mod run;
 mod schema;
 mod show;
+mod unpack;
 mod validate;
+mod verify;
 
 pub use check::{CheckError, CheckOptions, CheckSummary, Doubt, RecordError, check};
 pub(crate) use compare::mention_later_scoring;
@@ -52,4 +54,6 @@ pub use schema::{
     TightenOptions, VERIFIER_SCHEMA, fit_schema, make_fixtures, tighten_schema,
 };
 pub use show::{NoSuchTrial, ShowOptions, show};
+pub use unpack::{UnpackOptions, Unpacked, unpack};
 pub use validate::{Group, Plan, SchemaFit, SuiteFit, ValidateOptions, Validation, validate};
+pub use verify::{Flaw, Gap, Part, Tally, Verification, VerifyOptions, verify};

@@ -3,6 +3,7 @@
 mod capabilities;
 mod fit;
 mod fixtures;
+mod frozen;
 mod subset;
 
 use std::path::{Path, PathBuf};
@@ -17,10 +18,12 @@ use crate::{Error, Events};
 pub use capabilities::{CAPABILITIES_FILE, CapabilitiesError};
 pub use fit::Fit;
 pub use fixtures::{FixtureFailure, FixtureGap, Fixtures};
+pub use frozen::UnpackError;
 pub use subset::UnrelatedRun;
 
 pub(crate) use capabilities::read_capabilities;
 pub(crate) use fixtures::run_fixtures;
+pub(crate) use frozen::{FrozenSuite, LoadedSuite, write_new};
 
 /// Which suite, and which part of it.
 #[derive(Default)]
@@ -61,6 +64,7 @@ pub(crate) fn load(
         limit: options.limit,
         will_narrow,
         allow_outside_files: options.allow_outside_files,
+        unpacked_in: None,
         advise: advice == Advice::Wanted,
     };
     let mut suite = Suite::load(&options.path, &loading)?;

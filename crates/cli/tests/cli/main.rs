@@ -42,3 +42,4 @@ mod targets;
 mod task_kinds;
 mod text_answers;
 mod tools;
+mod verify;

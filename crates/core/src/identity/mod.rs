@@ -19,4 +19,7 @@ pub use import::{import_hash, imported_trial_id};
 pub use judge::{judge_hash, question_hash};
 pub use scoring::{LabelsHasher, RulingsHasher, scoring_hash, verifier_hash};
 pub use suite::{suite_hash, task_names_hash, tools_hash};
-pub use trial::{CellHash, Fingerprint, Tooling, cell_hashes, settings_hash, trial_id, twin_cells};
+pub use trial::{
+    CellHash, Fingerprint, Tooling, cell_hashes, earliest_cell_hashes, settings_hash, trial_id,
+    twin_cells,
+};

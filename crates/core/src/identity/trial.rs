@@ -83,6 +83,15 @@ impl Fingerprint {
 
 /// One for each of the experiment's cells.
 pub fn cell_hashes(experiment: &Experiment, verifier: &Verifier) -> Vec<CellHash> {
+    hash_cells(experiment, Some(verifier))
+}
+
+/// As in the earliest runs of format 1, where the checks that a repair quotes did not count yet.
+pub fn earliest_cell_hashes(experiment: &Experiment) -> Vec<CellHash> {
+    hash_cells(experiment, None)
+}
+
+fn hash_cells(experiment: &Experiment, verifier: Option<&Verifier>) -> Vec<CellHash> {
     let known_twins = experiment.subset.as_ref().map(|subset| &subset.twins);
     let mut hashes = Vec::new();
     for cell in 0..experiment.cells.len() {
@@ -104,11 +113,11 @@ pub fn cell_hashes(experiment: &Experiment, verifier: &Verifier) -> Vec<CellHash
 pub fn twin_cells(experiment: &Experiment, verifier: &Verifier) -> Vec<bool> {
     let hashes = cell_hashes(experiment, verifier).into_iter().enumerate();
     hashes
-        .map(|(cell, hash)| hash.0 != hash_cell(experiment, cell, verifier).finish())
+        .map(|(cell, hash)| hash.0 != hash_cell(experiment, cell, Some(verifier)).finish())
         .collect()
 }
 
-fn hash_cell(experiment: &Experiment, cell: usize, verifier: &Verifier) -> Hasher {
+fn hash_cell(experiment: &Experiment, cell: usize, verifier: Option<&Verifier>) -> Hasher {
     let condition = experiment.condition_of(cell);
     let Condition {
         name,
@@ -125,9 +134,10 @@ fn hash_cell(experiment: &Experiment, cell: usize, verifier: &Verifier) -> Hashe
         tags: _,
         tool_calling,
     } = condition;
-    let repairing = match repairs {
-        0 => Value::Null,
-        _ => json!([
+    let repairing = match (repairs, verifier) {
+        (0, _) => Value::Null,
+        (_, None) => json!([repairs, repair_prompt]),
+        (_, Some(verifier)) => json!([
             repairs,
             repair_prompt,
             structure_checks(experiment, condition, verifier)

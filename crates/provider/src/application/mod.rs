@@ -3,6 +3,8 @@
 
 mod answer;
 mod service;
+mod stored;
 
 pub use self::answer::{AnswerLine, read_returned};
 pub use self::service::{FillIn, ServiceTarget};
+pub(crate) use self::stored::read_stored;

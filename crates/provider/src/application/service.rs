@@ -49,7 +49,9 @@ impl ServiceTarget {
             Ok(request) => request,
             Err(reason) => return Exchange::failed(Fault::new(FaultKind::Rejected, reason)),
         };
-        let read = |status, body: &[u8]| self.read(status, &String::from_utf8_lossy(body));
+        let read = |status, body: &[u8]| {
+            read_response(status, &String::from_utf8_lossy(body), &self.pointers)
+        };
         let mut exchange = self.http.exchange(request, timeout, read).await;
         exchange.reply = exchange.reply.map_err(|fault| match fault.kind {
             FaultKind::Timeout => Fault::hang(timeout),
@@ -87,21 +89,6 @@ impl ServiceTarget {
         let request = self.http.client.request(method, url).headers(headers);
         Ok(request.body(call.body.unwrap_or_default()))
     }
-
-    fn read(&self, status: u16, body: &str) -> Result<Reply, Fault> {
-        let kind = match status {
-            ..300 => return read_returned(body, &self.pointers),
-            300..400 => FaultKind::Redirected,
-            401 => FaultKind::BadKey,
-            407 => FaultKind::ProxyRefused,
-            429 => FaultKind::RateLimited,
-            400..500 => FaultKind::Rejected,
-            500.. => FaultKind::TargetFailed,
-        };
-        let quote = ending(body.trim(), QUOTED_OF_A_BODY);
-        let words = Vec::from_iter(quote.split_whitespace()).join(" ");
-        Err(Fault::new(kind, format!("HTTP {status}: {words}")))
-    }
 }
 
 impl Target for ServiceTarget {
@@ -119,4 +106,23 @@ impl Target for ServiceTarget {
     fn endpoint(&self) -> Option<&Endpoint> {
         Some(&self.http.endpoint)
     }
+}
+
+pub(super) fn read_response(
+    status: u16,
+    body: &str,
+    pointers: &BTreeMap<ReplyPart, String>,
+) -> Result<Reply, Fault> {
+    let kind = match status {
+        ..300 => return read_returned(body, pointers),
+        300..400 => FaultKind::Redirected,
+        401 => FaultKind::BadKey,
+        407 => FaultKind::ProxyRefused,
+        429 => FaultKind::RateLimited,
+        400..500 => FaultKind::Rejected,
+        500.. => FaultKind::TargetFailed,
+    };
+    let quote = ending(body.trim(), QUOTED_OF_A_BODY);
+    let words = Vec::from_iter(quote.split_whitespace()).join(" ");
+    Err(Fault::new(kind, format!("HTTP {status}: {words}")))
 }

@@ -16,6 +16,7 @@ use reqwest::{Method, Url};
 use serde_json::Value;
 
 use self::connection::Connection;
+pub(crate) use self::results::read_result;
 pub use self::results::{ResultFile, Results};
 pub use self::state::BatchState;
 use crate::Fault;

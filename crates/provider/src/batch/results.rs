@@ -83,7 +83,7 @@ impl<'a> Results<'a> {
     }
 }
 
-fn read_result(line: Vec<u8>) -> Option<(String, Exchange)> {
+pub(crate) fn read_result(line: Vec<u8>) -> Option<(String, Exchange)> {
     let result = lenient::parse(&String::from_utf8_lossy(&line)).ok()?;
     let custom_id = text(&result["custom_id"])?;
     let mut reply = recognize(&result)?.reply;

@@ -43,6 +43,12 @@ impl Reviews {
         })
     }
 
+    /// Only these, with none known to have been drawn at random.
+    pub fn of(all: Vec<Review>) -> Self {
+        let drawn = BTreeSet::new();
+        Self { all, drawn }
+    }
+
     /// The run keeps them with the next scoring that is made by these reviews.
     pub fn add_to_sample(&mut self, trials: &[String]) {
         self.drawn.extend(trials.iter().cloned());

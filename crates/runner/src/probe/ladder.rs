@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use jiff::Timestamp;
 use repeval_core::{Cell, Experiment, Model, OutputMode};
 
-use super::capabilities::{Capabilities, Outcome};
+use super::capabilities::{Capabilities, Outcome, Probe, Tested};
 
 /// Strongest first.
 const RUNGS: [OutputMode; 2] = [OutputMode::JsonSchema, OutputMode::JsonObject];
@@ -46,6 +46,39 @@ pub fn apply_ladder(
         warnings.extend(warning);
     }
     warnings
+}
+
+/// What the probes behind a run's `auto` cells must have found, so that [`apply_ladder`] chooses as
+/// it did. The run holds no more of them than that, and was `started` after they were made.
+pub fn probes_behind(experiment: &Experiment, started: Timestamp) -> Capabilities {
+    let mut capabilities = Capabilities::default();
+    for cell in &experiment.cells {
+        let is_auto = experiment.conditions[cell.condition].output.is_none();
+        if !is_auto || !RUNGS.contains(&cell.output) {
+            continue;
+        }
+        let model = &experiment.models[cell.model];
+        let reason = cell.chosen_because.as_deref().unwrap_or_default();
+        let tested = Tested {
+            outcome: Outcome::Enforced,
+            disagreement: false,
+            note: Some(format!("taken from a run, without its samples: {reason}")),
+            samples: Vec::new(),
+        };
+        capabilities.probes.push(Probe {
+            probed_at: day_in(reason).unwrap_or(started),
+            provider: model.provider,
+            model: model.model.clone(),
+            base_url: model.base_url.clone(),
+            upstream: model.upstream.clone(),
+            missing: false,
+            error: None,
+            modes: [(cell.output, tested)].into(),
+            keywords: Default::default(),
+            other: Default::default(),
+        });
+    }
+    capabilities
 }
 
 fn doubt_forced_mode(
@@ -117,6 +150,12 @@ fn latest(capabilities: &Capabilities, model: &Model, mode: OutputMode) -> Optio
         }
     }
     None
+}
+
+/// The start of the first [`day`] that `text` names.
+fn day_in(text: &str) -> Option<Timestamp> {
+    let mut words = text.split([' ', ',']);
+    words.find_map(|word| format!("{word}T00:00:00Z").parse().ok())
 }
 
 fn day(time: Timestamp) -> String {

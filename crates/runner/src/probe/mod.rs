@@ -7,5 +7,5 @@ mod prober;
 mod reading;
 
 pub use capabilities::{Capabilities, Outcome, Probe, Tested, UnreadableProbes};
-pub use ladder::apply_ladder;
+pub use ladder::{apply_ladder, probes_behind};
 pub use prober::{Settings, probe};

@@ -113,7 +113,7 @@ impl Verifying {
 
     /// The first try's score, with whether the trial succeeds after repair if its condition has
     /// repairs.
-    pub(crate) fn score_tries(
+    pub fn score_tries(
         &self,
         trial: &str,
         case: Case<'_>,

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use rusqlite::{Connection, named_params};
 
+use super::connect;
 use crate::{Error, Result, TOOL_VERSION, now};
 
 /// A run's format is the number of these that have been applied. A released one is never edited.
@@ -12,12 +13,12 @@ pub(super) const MIGRATIONS: &[&str] = &[
     include_str!("../../migrations/002_upgrades.sql"),
 ];
 
-pub(super) const CURRENT: u32 = MIGRATIONS.len() as u32;
+pub(crate) const CURRENT: u32 = MIGRATIONS.len() as u32;
 
 /// "rEvl", in the file's header.
 pub(super) const APPLICATION_ID: u32 = 0x7245_766c;
 
-pub(super) fn of(connection: &Connection) -> rusqlite::Result<u32> {
+pub(crate) fn of(connection: &Connection) -> rusqlite::Result<u32> {
     connection.pragma_query_value(None, "user_version", |row| row.get(0))
 }
 
@@ -39,6 +40,16 @@ pub(super) fn check(path: &Path, format: u32) -> Result<()> {
 pub(crate) fn create(connection: &Connection) -> rusqlite::Result<()> {
     connection.pragma_update(None, "application_id", APPLICATION_ID)?;
     migrate_from(connection, 0)
+}
+
+/// A run of `format` with no rows, in memory.
+pub(crate) fn empty(format: u32) -> rusqlite::Result<Connection> {
+    let connection = connect::in_memory()?;
+    connection.execute_batch("PRAGMA foreign_keys = OFF")?;
+    for migration in MIGRATIONS.iter().take(format as usize) {
+        connection.execute_batch(migration)?;
+    }
+    Ok(connection)
 }
 
 /// Brings a run to the current format, if it has an older one, as part of the caller's transaction.

@@ -31,6 +31,8 @@ pub type Contents = Vec<(FrozenFile, Arc<[u8]>)>;
 pub(crate) struct Files {
     folder: PathBuf,
     reach: Reach,
+    /// For a run's copy of a suite: all that counts as its own folder.
+    unpacked_in: Option<PathBuf>,
     read: RefCell<BTreeMap<String, Content>>,
 }
 
@@ -87,8 +89,21 @@ impl Files {
         Self {
             folder: path.parent().unwrap_or(Path::new("")).to_owned(),
             reach,
+            unpacked_in: None,
             read: RefCell::default(),
         }
+    }
+
+    pub(crate) fn unpacked_in(self, unpacked_in: Option<PathBuf>) -> Self {
+        Self {
+            unpacked_in,
+            ..self
+        }
+    }
+
+    /// A run's copy of a suite lacks the user's own programs.
+    pub(crate) fn should_have_programs(&self) -> bool {
+        self.unpacked_in.is_none()
     }
 
     pub(crate) fn folder(&self) -> &Path {
@@ -150,8 +165,9 @@ impl Files {
         // The folder's path is empty for a file in the working directory.
         let folder = Path::new(".").join(&self.folder);
         let path = resolve(&folder.join(name))?;
+        let own_folder = self.unpacked_in.as_ref().unwrap_or(&folder);
         let is_in_reach = self.reach == Reach::Anywhere
-            || lies_within(&path, &folder)
+            || lies_within(&path, own_folder)
             || consent::is_given(&path, &folder);
         if !is_in_reach {
             return Err(Unreadable::Outside);

@@ -66,7 +66,7 @@ pub(super) fn origin_of(url: &str) -> &str {
 
 fn read_folder(item: Item<'_>, files: &Files) -> Option<String> {
     let folder = item.text()?;
-    if !files.folder().join(&folder).is_dir() {
+    if files.should_have_programs() && !files.folder().join(&folder).is_dir() {
         item.error(format!(
             "there is no folder `{folder}`; give its path as seen from the suite's folder"
         ));
@@ -200,7 +200,9 @@ fn read_version_files(list: Item<'_>, folder: Option<&str>, files: &Files) -> Op
     let mut patterns = Vec::new();
     for item in items {
         let pattern = item.text()?;
-        item.check(versions::matching_files(&folder, &pattern));
+        if files.should_have_programs() {
+            item.check(versions::matching_files(&folder, &pattern));
+        }
         patterns.push(pattern);
     }
     Some(Version::Files(patterns))

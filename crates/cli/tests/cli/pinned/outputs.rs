@@ -236,6 +236,8 @@ fn help() {
         "review export",
         "review import",
         "merge",
+        "verify",
+        "unpack",
         "completions",
     ] {
         transcript.whole(&format!("{command} --help"));

@@ -9,6 +9,7 @@ mod misbehaving;
 mod mistakes;
 mod services;
 mod tools;
+mod verifying;
 mod versions;
 
 use serde_json::{Value, json};

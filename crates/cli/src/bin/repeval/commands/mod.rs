@@ -22,7 +22,9 @@ mod review_draft;
 mod run;
 mod schema;
 mod show;
+mod unpack;
 mod validate;
+mod verify;
 
 use crate::exit::CommandResult;
 
@@ -62,6 +64,8 @@ enum Command {
     Judge(judge::Flags),
     Review(review::Flags),
     Merge(merge::Flags),
+    Verify(verify::Flags),
+    Unpack(unpack::Flags),
     Completions(completions::Flags),
 }
 
@@ -87,6 +91,8 @@ impl Cli {
             Command::Judge(flags) => judge::execute(flags).await,
             Command::Review(flags) => review::execute(flags),
             Command::Merge(flags) => merge::execute(flags),
+            Command::Verify(flags) => verify::execute(flags),
+            Command::Unpack(flags) => unpack::execute(flags),
             Command::Completions(flags) => completions::execute(flags),
         }
     }

@@ -1,0 +1,129 @@
+//! Decodes each raw response again, and prices it.
+
+use std::collections::HashMap;
+
+use repeval_core::{Model, Price, Reply, Usd, json};
+use repeval_provider::Exchange;
+use repeval_scorer::JudgePrompt;
+use repeval_storage::{RawCall, RunFile, Scoring};
+use serde_json::{Value, json};
+
+use super::ledger::{Flaw, Gap, Ledger, Part};
+use crate::Error;
+
+pub(super) fn check(run: &RunFile, scorings: &[Scoring], ledger: &mut Ledger) -> Result<(), Error> {
+    let judges: HashMap<String, &Model> = scorings
+        .iter()
+        .filter_map(|scoring| scoring.verifier.judge.as_ref())
+        .map(|judge| (JudgePrompt::new(judge).hash, &judge.model))
+        .collect();
+    let experiment = &run.experiment;
+    run.each_raw_call(|call| {
+        let cell = call.cell.filter(|cell| *cell < experiment.cells.len());
+        let judge = call.judge.as_ref().map(|hash| judges.get(hash));
+        let flaws = match (cell, judge) {
+            (Some(cell), _) => flaws(&call, experiment.model_of(cell), ledger),
+            (None, Some(Some(judge))) => flaws(&call, judge, ledger),
+            (None, Some(None)) => {
+                ledger.pass_over(Gap::UnknownJudge);
+                return Ok(());
+            }
+            (None, None) => vec![Flaw::Missing("its trial")],
+        };
+        let name = match &call.trial {
+            Some(trial) => format!("call {} of trial {trial}", call.id),
+            None => format!("call {}", call.id),
+        };
+        ledger.enter(Part::Calls, name, flaws);
+        Ok(())
+    })
+}
+
+fn flaws(call: &RawCall, model: &Model, ledger: &mut Ledger) -> Vec<Flaw> {
+    let has_reply = call.reply.is_some();
+    if call.is_marked_replied && !has_reply {
+        return vec![Flaw::Missing("its reply")];
+    }
+    let Some(exchange) = read_again(call, model) else {
+        if has_reply {
+            return vec![Flaw::Missing("its response")];
+        }
+        return Vec::from_iter(cost_flaw(call, None));
+    };
+
+    let mut flaws = match (&call.reply, &exchange.reply) {
+        (Some(stored), Ok(fresh)) => reply_flaws(stored, fresh),
+        (Some(_), Err(fault)) => return vec![Flaw::Unreadable(fault.message.clone())],
+        (None, Ok(_)) => {
+            // The connection may have broken after the last byte.
+            ledger.pass_over(Gap::WholeButFailed);
+            return Vec::new();
+        }
+        (None, Err(_)) => Vec::new(),
+    };
+    let price = if call.was_batched {
+        model.price.map(Price::in_batch)
+    } else {
+        model.price
+    };
+    if let Some(flaw) = cost_flaw(call, exchange.cost(price.as_ref())) {
+        // A price is no part of an id, so another run or an earlier verifier may have had another.
+        let may_be_priced_elsewhere = call.is_reused || call.judge.is_some();
+        if may_be_priced_elsewhere && exchange.reported_cost().is_none() {
+            ledger.pass_over(Gap::OtherPrice);
+        } else {
+            flaws.push(flaw);
+        }
+    }
+    flaws
+}
+
+/// `None` if nothing came back.
+fn read_again(call: &RawCall, model: &Model) -> Option<Exchange> {
+    let response = call.response.clone()?;
+    if call.was_batched {
+        return Exchange::of_batch_result(response);
+    }
+    let trial = call.trial.as_deref().unwrap_or_default();
+    Some(Exchange::of_response(
+        model,
+        trial,
+        call.http_status,
+        response,
+    ))
+}
+
+fn cost_flaw(call: &RawCall, fresh: Option<Usd>) -> Option<Flaw> {
+    // Whether a failure was free or of unknown cost rests on more than its body.
+    let is_nothing = |cost: Option<Usd>| cost.unwrap_or_default() == Usd::ZERO;
+    let is_unpaid_failure = call.reply.is_none() && is_nothing(call.cost) && is_nothing(fresh);
+    if call.cost == fresh || is_unpaid_failure {
+        return None;
+    }
+    let text = |cost: Option<Usd>| cost.map_or("unknown".to_owned(), |cost| cost.to_string());
+    Flaw::between("cost_usd", text(call.cost), text(fresh))
+}
+
+fn reply_flaws(stored: &Reply, fresh: &Reply) -> Vec<Flaw> {
+    let pairs = columns(stored).into_iter().zip(columns(fresh));
+    pairs
+        .filter(|((_, stored), (_, fresh))| stored != fresh)
+        .filter_map(|((name, stored), (_, fresh))| {
+            Flaw::between(name, json::plain(&stored), json::plain(&fresh))
+        })
+        .collect()
+}
+
+fn columns(reply: &Reply) -> [(&'static str, Value); 9] {
+    [
+        ("text", json!(reply.text)),
+        ("tool_calls", json!(reply.tool_calls)),
+        ("stop", json!(reply.stop)),
+        ("raw_stop", json!(reply.raw_stop)),
+        ("malformed", json!(reply.malformed)),
+        ("usage", json!(reply.usage)),
+        ("returned_model", json!(reply.returned_model)),
+        ("upstream", json!(reply.upstream)),
+        ("fingerprint", json!(reply.fingerprint)),
+    ]
+}
