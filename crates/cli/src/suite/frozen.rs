@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Component, Path, PathBuf};
 
-use repeval_core::{FrozenFile, sha256};
+use repeval_core::{FrozenFile, ImportedFile, sha256};
 use repeval_storage::RunFile;
 use repeval_suite::{Options, Problems, Suite, load_model_names, load_name};
 
@@ -16,6 +16,12 @@ const ABSOLUTE: &str = "absolute";
 
 #[derive(Debug, thiserror::Error)]
 pub enum UnpackError {
+    #[error(
+        "the run was imported, so it has no suite to write; to make it again, import the same \
+         files: {}",
+        .0.iter().map(name_and_hash).collect::<Vec<_>>().join(", ")
+    )]
+    Imported(Vec<ImportedFile>),
     #[error("{} is not empty, so nothing was written; name a new folder", .0.display())]
     NotEmpty(PathBuf),
     #[error("cannot write {}: {source}", path.display())]
@@ -55,6 +61,9 @@ pub(crate) struct LoadedSuite {
 impl<'a> FrozenSuite<'a> {
     /// Writes only below `root`, which must be empty, and only once all files are known to be sound.
     pub(crate) fn write(run: &'a RunFile, root: &'a Path) -> Result<Self, UnpackError> {
+        if let Some(import) = &run.experiment.import {
+            return Err(UnpackError::Imported(import.files.clone()));
+        }
         if fs::read_dir(root).is_ok_and(|mut entries| entries.next().is_some()) {
             return Err(UnpackError::NotEmpty(root.to_owned()));
         }
@@ -122,6 +131,10 @@ impl<'a> FrozenSuite<'a> {
         let is_it = |path: &PathBuf| load_name(path).is_ok_and(|it| it == self.run.experiment.name);
         names.iter().map(|name| self.folder.join(name)).find(is_it)
     }
+}
+
+fn name_and_hash(file: &ImportedFile) -> String {
+    format!("{} (SHA-256 {})", file.name, file.sha256)
 }
 
 fn levels_up(file: &FrozenFile) -> usize {

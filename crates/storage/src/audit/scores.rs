@@ -31,8 +31,7 @@ impl<'a> ScoreAudit<'a> {
     pub fn new(run: &'a RunFile) -> Result<Self> {
         let scratch = format::empty(format::CURRENT).in_file(run.path())?;
         let statement = scratch.prepare(ROW).in_file(run.path())?;
-        let columns = statement.column_names().into_iter().map(str::to_owned);
-        let columns = columns.collect();
+        let columns = statement.column_names().map(str::to_owned).collect();
         drop(statement);
         Ok(Self {
             run,

@@ -35,6 +35,12 @@ impl RunFile {
     ) -> Result<(), E> {
         self.database.each(ROWS, [], read_row, visit)
     }
+
+    /// Whether their positions skip a number.
+    pub fn has_gap_among_trials(&self) -> Result<bool> {
+        let sql = "SELECT count(*) != coalesce(max(position), 0) FROM trial";
+        self.database.one(sql, [], |row| row.get())
+    }
 }
 
 fn read_row(row: &mut Columns<'_>) -> rusqlite::Result<TrialRow> {

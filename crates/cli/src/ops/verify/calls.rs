@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use repeval_core::{Model, Price, Reply, Usd, json};
-use repeval_provider::Exchange;
+use repeval_provider::{Exchange, recognize};
 use repeval_scorer::JudgePrompt;
 use repeval_storage::{RawCall, RunFile, Scoring};
 use serde_json::{Value, json};
@@ -22,6 +22,10 @@ pub(super) fn check(run: &RunFile, scorings: &[Scoring], ledger: &mut Ledger) ->
         let cell = call.cell.filter(|cell| *cell < experiment.cells.len());
         let judge = call.judge.as_ref().map(|hash| judges.get(hash));
         let flaws = match (cell, judge) {
+            (Some(_), _) if experiment.import.is_some() => match &call.response {
+                Some(response) => Vec::from_iter(imported_flaw(&call, response)),
+                None => return Ok(()),
+            },
             (Some(cell), _) => flaws(&call, experiment.model_of(cell), ledger),
             (None, Some(Some(judge))) => flaws(&call, judge, ledger),
             (None, Some(None)) => {
@@ -76,6 +80,20 @@ fn flaws(call: &RawCall, model: &Model, ledger: &mut Ledger) -> Vec<Flaw> {
         }
     }
     flaws
+}
+
+/// All else that an imported call has may come from its record, which wins over the response. So
+/// may its text, if the response has its answer in a call.
+fn imported_flaw(call: &RawCall, response: &[u8]) -> Option<Flaw> {
+    let stored = call.reply.as_ref()?;
+    let parsed = json::parse(&json::mend_surrogates(&String::from_utf8_lossy(response)));
+    let recorded = parsed.ok().and_then(|parsed| recognize(&parsed.value));
+    match recorded.map(|recorded| recorded.reply) {
+        Some(Ok(fresh)) if fresh.text.trim().is_empty() => None,
+        Some(Ok(fresh)) => Flaw::between("text", &stored.text, fresh.text),
+        Some(Err(fault)) => Some(Flaw::Unreadable(fault.message)),
+        None => Some(Flaw::Missing("a provider's response")),
+    }
 }
 
 /// `None` if nothing came back.

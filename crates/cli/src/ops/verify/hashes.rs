@@ -1,5 +1,6 @@
 //! What is stored under a hash, or beside one.
 
+use repeval_core::Word;
 use repeval_core::identity::{LabelsHasher, scoring_hash, suite_hash, verifier_hash};
 use repeval_storage::{Hashed, RunFile, Scoring};
 
@@ -30,12 +31,14 @@ fn flaw_of(hashed: &Hashed) -> Option<Flaw> {
 
 pub(super) fn check_settings(run: &RunFile, ledger: &mut Ledger) -> Result<(), Error> {
     let experiment = &run.experiment;
-    let fresh = suite_hash(experiment, &run.frozen_files()?);
-    let flaw = Flaw::between("its hash", &run.suite_hash, fresh);
-    ledger.enter(Part::Settings, "the suite", flaw);
+    if experiment.import.is_none() {
+        let fresh = suite_hash(experiment, &run.frozen_files()?);
+        let flaw = Flaw::between("its hash", &run.suite_hash, fresh);
+        ledger.enter(Part::Settings, "the suite", flaw);
+    }
 
     let rows = run.cell_rows()?;
-    for (index, cell) in experiment.cells.iter().enumerate() {
+    for index in 0..experiment.cells.len() {
         let name = format!("cell {}", experiment.cell_name(index));
         let Some(row) = rows.get(index) else {
             ledger.enter(Part::Settings, name, [Flaw::Missing("its row")]);
@@ -43,11 +46,12 @@ pub(super) fn check_settings(run: &RunFile, ledger: &mut Ledger) -> Result<(), E
         };
         let model = experiment.model_of(index);
         let condition = experiment.condition_of(index);
+        let mode = experiment.known_mode(index).map_or("", Word::as_str);
         let flaws = [
             Flaw::between("model", &row.model, &model.name),
             Flaw::between("condition", &row.condition, &condition.name),
             Flaw::between("requested_model", &row.requested_model, &model.model),
-            Flaw::between("output_mode", &row.output_mode, cell.output),
+            Flaw::between("output_mode", &row.output_mode, mode),
         ];
         ledger.enter(Part::Settings, name, flaws.into_iter().flatten());
     }

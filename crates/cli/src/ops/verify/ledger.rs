@@ -58,6 +58,8 @@ pub enum Flaw {
 /// Why something could not be checked.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Gap {
+    /// What only the files of an import could bear out.
+    ImportedRecords,
     /// The frozen files do not load, for this reason.
     SuiteUnreadable(String),
     /// A call to a judge that only a calibration used, and whose settings are thus not stored.

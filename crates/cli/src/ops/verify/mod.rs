@@ -7,12 +7,14 @@
 //! | `hashes` | files, schemas, settings and scorings | their hashes |
 //! | `tasks` | the stored tasks | the frozen files |
 //! | `calls` | replies, tokens and costs | the raw responses |
-//! | `trials` | ids, and the list of trials | the prompts, and the plan |
+//! | `trials` | ids and endings | the prompts and the calls |
+//! | `plan` | the list of trials | the tasks, cells and repeats |
 //! | `scores` | verdicts, findings and grades | the replies, judged again |
 
 mod calls;
 mod hashes;
 mod ledger;
+mod plan;
 mod scores;
 mod tasks;
 mod trials;

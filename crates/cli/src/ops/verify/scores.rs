@@ -12,7 +12,7 @@ use super::ledger::{Flaw, Gap, Ledger, Part};
 use crate::Error;
 
 /// What every version of the scorer must agree on, unless a later one has mended a fault.
-const VERDICT_COLUMNS: [&str; 8] = [
+const VERDICT_COLUMNS: [&str; 9] = [
     "structure",
     "semantics",
     "decision",
@@ -21,6 +21,7 @@ const VERDICT_COLUMNS: [&str; 8] = [
     "success_repaired",
     "stated_decision",
     "judged",
+    "recorded",
 ];
 
 pub(super) struct Judging<'a> {

@@ -11,6 +11,10 @@ use crate::Error;
 use crate::suite::{FrozenSuite, UnpackError};
 
 pub(super) fn check(run: &RunFile, ledger: &mut Ledger) -> Result<(), Error> {
+    if run.experiment.import.is_some() {
+        ledger.pass_over(Gap::ImportedRecords);
+        return Ok(());
+    }
     let (_folder, suite) = match load(run) {
         Ok(loaded) => loaded,
         Err(error) => {

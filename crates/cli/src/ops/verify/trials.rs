@@ -1,16 +1,15 @@
-//! Goes through the plan: each trial's id, its ending and its scores, and whether any is missing.
+//! Goes through the plan: each trial's id, its ending and its scores.
 
 use repeval_core::identity::{
-    CellHash, Fingerprint, Tooling, cell_hashes, earliest_cell_hashes, trial_id,
+    CellHash, Fingerprint, Tooling, cell_hashes, earliest_cell_hashes, imported_trial_id, trial_id,
 };
 use repeval_core::{Ending, Split, Status, Task, Transcript};
 use repeval_runner::Terms;
 use repeval_scorer::{Case, Contracts};
-use repeval_storage::{
-    RunFile, ScoreAudit, Scoring, ScoringId, StoredTrial, TrialReader, TrialRow,
-};
+use repeval_storage::{RunFile, ScoreAudit, Scoring, StoredTrial, TrialReader, TrialRow};
 
 use super::ledger::{Flaw, Gap, Ledger, Part};
+use super::plan::{self, Place};
 use super::scores::{Finished, Judging};
 use crate::Error;
 
@@ -25,14 +24,6 @@ struct Walk<'a> {
     reader: TrialReader,
     contracts: Contracts,
     audit: ScoreAudit<'a>,
-}
-
-/// Where a trial stands in the plan.
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct Place {
-    task: usize,
-    cell: usize,
-    repeat: u32,
 }
 
 pub(super) fn check(
@@ -67,8 +58,7 @@ pub(super) fn check(
         });
         Ok::<_, Error>(())
     })?;
-    places.sort_unstable();
-    check_plan(run, &places, ledger)
+    plan::check(run, places, ledger)
 }
 
 impl Walk<'_> {
@@ -131,15 +121,15 @@ impl Walk<'_> {
     }
 
     fn id_of(&self, trial: &StoredTrial, terms: &Terms<'_>) -> String {
-        let tooling = Tooling::of(&self.run.experiment, terms.case(&trial.task).family);
+        let experiment = &self.run.experiment;
+        if let (Some(import), Some(imported)) = (&experiment.import, &trial.imported) {
+            let file = import.files.get(imported.file);
+            let hash = file.map_or("", |file| &file.sha256);
+            return imported_trial_id(hash, experiment, trial.cell, &trial.task, trial.repeat);
+        }
+        let tooling = Tooling::of(experiment, terms.case(&trial.task).family);
         let mut fingerprint = Fingerprint::of(&tooling, &trial.task, &trial.prompt);
-        if self
-            .run
-            .experiment
-            .model_of(trial.cell)
-            .provider
-            .is_application()
-        {
+        if experiment.model_of(trial.cell).provider.is_application() {
             fingerprint = fingerprint.with_input(&trial.task);
         }
         let id_under = |cell: CellHash| trial_id(cell, fingerprint, trial.repeat);
@@ -165,41 +155,4 @@ fn answer_hash(transcript: &Transcript, case: Case<'_>) -> i64 {
         **reply = case.with_written_calls(reply).into_owned();
     }
     transcript.answer_hash()
-}
-
-/// Each task must have each of its repeats once in every cell. `places` is sorted.
-fn check_plan(run: &RunFile, places: &[Place], ledger: &mut Ledger) -> Result<(), Error> {
-    let experiment = &run.experiment;
-    run.each_task_facets(ScoringId::FROZEN, |task| {
-        let planned = match task.split {
-            Split::Test => experiment.repeats,
-            Split::Dev => experiment.preflight.into(),
-        };
-        for cell in 0..experiment.cells.len() {
-            let repeats = repeats_of(places, task.index, cell);
-            if !repeats.iter().copied().eq(1..=planned) {
-                let cell = experiment.cell_name(cell);
-                let name = format!("task {}/{} in {cell}", task.family, task.id);
-                ledger.enter(
-                    Part::Trials,
-                    name,
-                    [Flaw::OtherRepeats { repeats, planned }],
-                );
-            }
-        }
-        Ok(())
-    })
-}
-
-fn repeats_of(places: &[Place], task: usize, cell: usize) -> Vec<u32> {
-    let first = Place {
-        task,
-        cell,
-        repeat: 0,
-    };
-    let from_first = places[places.partition_point(|place| *place < first)..].iter();
-    from_first
-        .take_while(|place| place.task == task && place.cell == cell)
-        .map(|place| place.repeat)
-        .collect()
 }

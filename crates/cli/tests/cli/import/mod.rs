@@ -3,6 +3,7 @@
 mod formats;
 mod untidy;
 mod verdicts;
+mod verifying;
 
 use repeval_simulator::Simulator;
 use serde_json::{Value, json};

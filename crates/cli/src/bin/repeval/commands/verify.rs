@@ -134,6 +134,11 @@ fn describe_gap(gap: &Gap, times: u64) -> String {
     let calls = count(times, "call");
     let scores = count(times, "score");
     match gap {
+        Gap::ImportedRecords => {
+            "what the imported files say, of which the run holds only the hashes: \
+            the tasks, the replies, and their recorded verdicts, tokens and costs"
+                .to_owned()
+        }
         Gap::SuiteUnreadable(reason) => format!("the tasks' inputs, groups and tags: {reason}"),
         Gap::UnknownJudge => format!("{calls} to a judge that no scoring has"),
         Gap::OtherPrice => format!(
