@@ -89,6 +89,12 @@ fn file_with(mut content: Value) -> String {
     if content.get("defaults").is_some() {
         content["families"] = json!({ "any": {} });
     }
+    // These tables are read only for the user's own application.
+    if let Some(model) = content.pointer_mut("/models/any")
+        && (model.get("reply").is_some() || model.get("version").is_some())
+    {
+        model["provider"] = json!("command");
+    }
     format!("format = 1\n{}", toml::to_string(&content).unwrap())
 }
 
