@@ -29,9 +29,13 @@ impl Tokens {
 }
 
 impl TokenSum {
-    /// Of a live run, what its providers reported. Of an import, `None` unless it is all known.
+    /// Of a live run, what its providers reported, and `None` if no reply had a count. Of an
+    /// import, `None` unless it is all known.
     pub(crate) fn total(self, experiment: &Experiment) -> Option<u64> {
-        let is_unknown = experiment.import.is_some() && (self.has_gap || self.known == 0);
+        let is_unknown = match experiment.import {
+            Some(_) => self.has_gap || self.known == 0,
+            None => self.has_gap && self.known == 0,
+        };
         (!is_unknown).then_some(self.known)
     }
 

@@ -1,6 +1,6 @@
 //! The tasks whose replies got better or worse, each with its label and what both sides said.
 
-use repeval_core::{Compare, Ending, FieldCheck, Finding, Layer, pointer};
+use repeval_core::{Cause, Compare, Ending, FieldCheck, Finding, Layer, pointer};
 use repeval_storage::{TrialReader, TrialRecord};
 use serde::{Serialize, Serializer};
 use serde_json::Value;
@@ -232,7 +232,8 @@ fn is_about_decision(finding: &Finding) -> bool {
 
 /// Such as a code fence or a refusal, which the JSON that was found does not show.
 fn is_about_whole_reply(finding: &Finding) -> bool {
-    finding.layer != Some(Layer::Semantics) && finding.path.is_empty()
+    let has_reply = finding.cause != Cause::TargetError;
+    has_reply && finding.layer != Some(Layer::Semantics) && finding.path.is_empty()
 }
 
 fn decisions(old: &TrialRecord, new: &TrialRecord) -> [Option<Value>; 3] {

@@ -91,10 +91,14 @@ fn cost(spending: &Spending, remedy: &str) -> String {
         return format!("Cost: {known}.");
     }
     let unknown_calls = count(spending.unknown_calls, "call");
-    let partly_known = format!("Known cost: {known}. That of {unknown_calls} is unknown");
+    let unknown = if spending.unknown_calls == spending.calls {
+        "The cost is unknown".to_owned()
+    } else {
+        format!("Known cost: {known}. The cost of {unknown_calls} is unknown")
+    };
     if spending.allowance_usd == Usd::ZERO {
-        return format!("{partly_known}; {remedy}.");
+        return format!("{unknown}; {remedy}.");
     }
     let allowance = spending.allowance_usd.rounded();
-    format!("{partly_known}, for which an allowance of {allowance} is held (not a charge).")
+    format!("{unknown}, so an allowance of {allowance} is held (not a charge).")
 }

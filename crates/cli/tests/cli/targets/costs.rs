@@ -33,6 +33,18 @@ fn reported_tokens_are_priced() {
 }
 
 #[test]
+fn what_a_target_does_not_report_is_unknown_and_never_zero() {
+    let project = answering(r#"{"output": 1}"#, "");
+    project
+        .ok(RUN_IT)
+        .prints("10 calls. The cost is unknown")
+        .never_prints("$0.00");
+    project
+        .ok("export run.db --table cost --format jsonl")
+        .prints(r#""input_tokens":null,"output_tokens":null"#);
+}
+
+#[test]
 fn a_budget_that_cannot_be_kept_is_never_passed_over() {
     let silent = answering(r#"{"output": 1}"#, "");
     silent

@@ -130,7 +130,8 @@ fn exceptions_are_never_taken_for_an_outage() {
             "compare runs/base.db runs/new.db --no-worse 0.05 --allow-errors",
         )
         .prints("The new side is worse")
-        .prints("team is unknown");
+        .prints("team is unknown")
+        .never_prints(r#"\"team\""#);
     project.exits(1, "report runs/new.db --gate success>=0.9 --allow-errors");
     project.ok("history suite").never_prints("outage");
 }
