@@ -30,6 +30,8 @@ pub struct CallResult {
     pub cost: Option<Usd>,
     /// `None` for a call in a batch.
     pub latency_ms: Option<u64>,
+    /// `None` unless a stream was asked for, and brought a token.
+    pub first_token_ms: Option<u64>,
     /// The end of what a program printed beside its answer.
     pub log: Option<String>,
 }

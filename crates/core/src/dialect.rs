@@ -72,6 +72,8 @@ pub struct Dialect {
     pub cap_field: &'static str,
     pub modes: &'static [OutputMode],
     pub has_tools: bool,
+    /// Whether a stream counts its tokens only if `stream_options` ask for that.
+    pub has_stream_options: bool,
     /// The files that its API takes. A model behind it may take fewer.
     pub media_types: &'static [MediaType],
     /// `None` where it depends on the host or the model.
@@ -107,6 +109,7 @@ const CHAT: Dialect = Dialect {
         OutputMode::ToolCalls,
     ],
     has_tools: true,
+    has_stream_options: true,
     media_types: &[
         MediaType::Png,
         MediaType::Jpeg,
@@ -154,6 +157,11 @@ impl Provider {
     /// Whether it stands for the user's own program or service, and not for a model.
     pub fn is_application(self) -> bool {
         matches!(self, Self::Command | Self::Python | Self::Http)
+    }
+
+    /// Whether it is a model behind an API, which can be asked for a stream.
+    pub fn can_stream(self) -> bool {
+        self != Self::Local && !self.is_application()
     }
 
     pub const fn dialect(self) -> Dialect {
@@ -227,6 +235,7 @@ impl Provider {
                 base_url_suffix: "/openai/v1",
                 key_envs: &["GROQ_API_KEY"],
                 platform: Some(Platform::Groq),
+                has_stream_options: false,
                 media_types: IMAGES,
                 ..CHAT
             },

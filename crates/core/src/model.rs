@@ -38,6 +38,8 @@ pub struct Model {
     pub revision: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub sample_seed: Option<u32>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub stream: bool,
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub tags: BTreeMap<String, String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -72,6 +74,7 @@ impl Model {
             tokens_per_minute: None,
             revision: None,
             sample_seed: sampling.seed,
+            stream: sampling.stream,
             tags: BTreeMap::new(),
             application: None,
         }
@@ -89,6 +92,7 @@ impl Model {
             max_output_tokens: self.max_output_tokens,
             params: self.params.clone(),
             seed: self.sample_seed,
+            stream: self.stream,
         }
     }
 
@@ -98,6 +102,7 @@ impl Model {
             max_output_tokens: sampling.max_output_tokens,
             params: sampling.params,
             sample_seed: sampling.seed,
+            stream: sampling.stream,
             ..self
         }
     }

@@ -14,6 +14,8 @@ pub struct Sampling {
     pub params: Map<String, Value>,
     /// The first repeat's. `None` sends no seed.
     pub seed: Option<u32>,
+    /// Whether the reply is to come as a stream of events.
+    pub stream: bool,
 }
 
 /// The settings that one table of a manifest gives. Run files store a condition's as JSON.
@@ -24,6 +26,8 @@ pub struct SamplingChanges {
     pub max_output_tokens: Option<u32>,
     pub params: Map<String, Value>,
     pub seed: Option<Setting<u32>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stream: Option<bool>,
 }
 
 /// A field of a request that may also be left out.
@@ -50,6 +54,7 @@ impl Default for Sampling {
             max_output_tokens: Self::DEFAULT_MAX_OUTPUT_TOKENS,
             params: Map::new(),
             seed: None,
+            stream: false,
         }
     }
 }
@@ -68,6 +73,7 @@ impl Sampling {
         if let Some(seed) = &changes.seed {
             self.seed = seed.sent().copied();
         }
+        self.stream = changes.stream.unwrap_or(self.stream);
         json::merge(&mut self.params, &changes.params);
         self
     }
@@ -94,6 +100,7 @@ impl SamplingChanges {
         self.temperature = later.temperature.or(self.temperature.take());
         self.max_output_tokens = later.max_output_tokens.or(self.max_output_tokens);
         self.seed = later.seed.or(self.seed.take());
+        self.stream = later.stream.or(self.stream);
         json::merge(&mut self.params, &later.params);
     }
 }

@@ -37,6 +37,7 @@ impl EmbeddedModel {
                 reply: decode(Api::Chat, 200, response.as_bytes()),
                 response: Some(response.into_bytes()),
                 latency,
+                first_token: None,
                 log: None,
             },
             Err(error) => Exchange {

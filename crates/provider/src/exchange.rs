@@ -19,6 +19,8 @@ pub struct Exchange {
     pub reply: Result<Reply, Fault>,
     /// `None` for a call in a batch.
     pub latency: Option<Duration>,
+    /// How long a stream took to bring its first token.
+    pub first_token: Option<Duration>,
     /// The end of what a program printed beside its answer.
     pub log: Option<String>,
 }
@@ -32,6 +34,7 @@ impl Exchange {
             response: None,
             reply: Err(fault),
             latency: None,
+            first_token: None,
             log: None,
         }
     }
@@ -72,6 +75,7 @@ impl Exchange {
             reply: self.reply.map_err(|fault| fault.message),
             cost,
             latency_ms: self.latency.map(|latency| latency.as_millis() as u64),
+            first_token_ms: self.first_token.map(|wait| wait.as_millis() as u64),
             log: self.log,
         }
     }

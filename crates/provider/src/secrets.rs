@@ -7,10 +7,14 @@ use repeval_core::names_a_secret;
 use reqwest::Url;
 use secrecy::{ExposeSecret, SecretString};
 
+use crate::Exchange;
+use crate::wire::stream::joined_fragments;
+
 /// No variable's value is guessed to be a secret if it is shorter.
 const SHORTEST_GUESSED: usize = 8;
 /// Nor is a shorter one that is only a word, such as `postgres`, since answers have those too.
 const SHORTEST_GUESSED_WORD: usize = 12;
+const WITHHELD_EVENTS: &str = "[redacted: the events of this stream spelled out a secret]";
 
 /// Knows one model's secrets, and puts the name of its variable in the place of each.
 #[derive(Clone, Default)]
@@ -48,6 +52,32 @@ impl Redactor {
             }
         }
         body
+    }
+
+    /// A stream may spell a secret out over several events, of which none holds it whole. Those
+    /// events are then not kept, and the secret is taken out of the reply that they add up to.
+    pub(crate) fn redact_across_events(&self, exchange: &mut Exchange) {
+        if self.secrets.is_empty() {
+            return;
+        }
+        let Some(response) = &mut exchange.response else {
+            return;
+        };
+        let texts = joined_fragments(&String::from_utf8_lossy(response));
+        if texts.iter().all(|text| self.text(text) == *text) {
+            return;
+        }
+        *response = WITHHELD_EVENTS.into();
+        let Ok(reply) = &mut exchange.reply else {
+            return;
+        };
+        reply.text = self.text(&reply.text);
+        for call in &mut reply.tool_calls {
+            call.arguments = self.text(&call.arguments);
+        }
+        if let Some(echo) = &reply.echo {
+            reply.echo = serde_json::from_str(&self.text(&echo.to_string())).ok();
+        }
     }
 
     /// For a variable of which nobody has said whether it holds a secret.

@@ -18,6 +18,11 @@ pub trait Target: Send + Sync {
     /// Makes exactly one call, since every retry must be on record.
     fn send(&self, body: String, timeout: Duration) -> Sending<'_>;
 
+    /// Like `send`, for a body that asks for a stream. Only a model's API is ever asked for one.
+    fn stream(&self, body: String, timeout: Duration) -> Sending<'_> {
+        self.send(body, timeout)
+    }
+
     /// Where its calls go, if they go over the network.
     fn endpoint(&self) -> Option<&Endpoint> {
         None

@@ -252,6 +252,17 @@ fn a_stream_of_chat_is_its_plain_reply() {
 }
 
 #[test]
+fn a_character_is_whole_though_its_surrogates_come_in_two_events() {
+    let events = [
+        r#"data: {"choices":[{"delta":{"content":"a\ud83d"}}]}"#,
+        r#"data: {"choices":[{"delta":{"content":"\uDE00b"},"finish_reason":"stop"}]}"#,
+    ];
+    for line_end in ["\n\n", "\r\n\r\n", "\r\r"] {
+        assert_eq!(reading(Api::Chat, &events.join(line_end)), "done a😀b");
+    }
+}
+
+#[test]
 fn a_stream_of_responses_is_its_plain_reply() {
     let item = json!({ "type": "function_call", "name": "f", "arguments": "{}" });
     let usage = json!({ "input_tokens": 9, "output_tokens": 5 });

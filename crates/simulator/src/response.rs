@@ -17,6 +17,8 @@ pub struct Response {
     headers: Vec<Header>,
     body: Vec<u8>,
     pub(crate) delay: Duration,
+    /// How many of the last bytes are held back, and for how long.
+    pub(crate) held_back: Option<(usize, Duration)>,
     pub(crate) delivery: Delivery,
 }
 
@@ -38,6 +40,7 @@ impl Response {
             headers: Vec::new(),
             body: body.into(),
             delay: Duration::ZERO,
+            held_back: None,
             delivery: Delivery::Whole,
         }
     }
@@ -62,9 +65,22 @@ impl Response {
 
     /// Sends whitespace for ever, as a gateway does while it waits for its upstream.
     pub fn stalled() -> Self {
+        Self::raw(200, "").never_ending()
+    }
+
+    /// Sends the body, and then whitespace for ever.
+    pub fn never_ending(self) -> Self {
         Self {
             delivery: Delivery::Stalled,
-            ..Self::raw(200, "")
+            ..self
+        }
+    }
+
+    /// Pauses before the last `bytes` of the body.
+    pub fn holding_back(self, bytes: usize, pause: Duration) -> Self {
+        Self {
+            held_back: Some((bytes, pause)),
+            ..self
         }
     }
 
@@ -105,10 +121,9 @@ impl Response {
     pub(crate) fn to_bytes(&self, request: &Request) -> io::Result<Vec<u8>> {
         let sent_body: &[u8] = match self.delivery {
             Delivery::Dropped => return Ok(Vec::new()),
-            Delivery::Stalled => &[],
             Delivery::Cut => &self.body[..self.body.len() / 2],
             Delivery::Whole if request.method == "HEAD" => &[],
-            Delivery::Whole => &self.body,
+            Delivery::Whole | Delivery::Stalled => &self.body,
         };
         let promised_length = match self.delivery {
             Delivery::Stalled => STALLED_BODY_BYTES,

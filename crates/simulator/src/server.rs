@@ -124,7 +124,12 @@ impl State {
             }
             self.register(&mut request);
             let response = self.run_script(&request);
-            stream.write_all(&response.to_bytes(&request)?)?;
+            let bytes = response.to_bytes(&request)?;
+            let (held_back, pause) = response.held_back.unwrap_or_default();
+            let (first, rest) = bytes.split_at(bytes.len().saturating_sub(held_back));
+            stream.write_all(first)?;
+            thread::sleep(pause);
+            stream.write_all(rest)?;
             match response.delivery {
                 Delivery::Whole => {}
                 Delivery::Dropped | Delivery::Cut => break,

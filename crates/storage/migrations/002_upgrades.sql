@@ -65,8 +65,10 @@ ALTER TABLE score ADD COLUMN recorded TEXT;
 
 -- The end of what the user's own program printed beside its answer.
 ALTER TABLE call ADD COLUMN log TEXT;
+-- How long a stream took to bring its first token. NULL for a plain call.
+ALTER TABLE call ADD COLUMN first_token_ms INTEGER;
 
--- As before, with `log`, and a judge's call can have a `reused_from` too.
+-- As before, with those two, and a judge's call can have a `reused_from` too.
 DROP VIEW calls;
 CREATE VIEW calls AS
 SELECT trial.id AS trial, cell.model, cell.condition, call.purpose, call.turn, call.attempt,
@@ -88,7 +90,7 @@ SELECT trial.id AS trial, cell.model, cell.condition, call.purpose, call.turn, c
          WHERE answer.judge = call.judge AND answer.question = call.question
        )) END AS reused_from,
        (SELECT provider_id FROM batch WHERE token = call.batch) AS batch,
-       call.id AS number, trial.position, call.log
+       call.id AS number, trial.position, call.log, call.first_token_ms
 FROM call
 LEFT JOIN trial ON trial.position = call.trial
 LEFT JOIN cell ON cell.id = trial.cell
@@ -154,7 +156,9 @@ SELECT trial.id, scores.model, scores.condition, scores.family, scores.task, sco
        scores.success_repaired, nullif(cell.output_mode, '') AS output_mode,
        adaptation.sent_hash AS adapted_schema_hash,
        task.input, scores.expect, scores.expected_decision, task.tags, trial.reused_from, trial.position,
-       scores.field_accuracy, scores.values_right, scores.values_wanted, scores.values_given, scores.scores
+       scores.field_accuracy, scores.values_right, scores.values_wanted, scores.values_given, scores.scores,
+       (SELECT first_token_ms FROM call WHERE call.trial = trial.position AND state = 'replied'
+        ORDER BY call.id LIMIT 1) AS first_token_ms
 FROM scores
 JOIN trial ON trial.position = scores.position
 JOIN cell ON cell.id = trial.cell

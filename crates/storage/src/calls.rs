@@ -72,6 +72,7 @@ pub struct CallRecord {
     pub request_id: Option<String>,
     pub reused_from: Option<String>,
     pub log: Option<String>,
+    pub first_token_ms: Option<u64>,
 }
 
 /// The trials that a run took over from one other.
@@ -213,7 +214,7 @@ const RECORDS: &str = "
     SELECT trial, purpose, turn, attempt, http_status, requested_model, returned_model,
            request, response, error, cost_usd, allowance_usd, started_at, latency_ms,
            model, condition, state, stop, input_tokens, output_tokens,
-           upstream, fingerprint, request_id, reused_from, log
+           upstream, fingerprint, request_id, reused_from, log, first_token_ms
     FROM calls";
 
 fn read_record(row: &mut Columns<'_>) -> rusqlite::Result<CallRecord> {
@@ -243,6 +244,7 @@ fn read_record(row: &mut Columns<'_>) -> rusqlite::Result<CallRecord> {
         request_id: row.get()?,
         reused_from: row.get()?,
         log: row.get()?,
+        first_token_ms: row.get()?,
     })
 }
 

@@ -1,6 +1,6 @@
 //! Settles a launch's limits, and checks them against its models and this machine.
 
-use repeval_core::{Limits, Model, Provider, Usd, Word};
+use repeval_core::{Experiment, Limits, Model, Provider, Usd, Word};
 
 use crate::Events;
 use crate::event::Warning;
@@ -37,6 +37,11 @@ pub enum LimitsError {
         providers_with_batch_api()
     )]
     NoBatchApi { model: String, provider: Provider },
+    #[error(
+        "a batch cannot be streamed, and `{0}` has `stream = true`; leave out --batch, or take \
+         that setting out"
+    )]
+    StreamedBatch(String),
 }
 
 impl LimitOverrides {
@@ -98,6 +103,18 @@ pub(crate) fn check_batch_apis(models: &[&Model]) -> Result<(), LimitsError> {
             model: model.name.clone(),
             provider: model.provider,
         }),
+        None => Ok(()),
+    }
+}
+
+/// `models` are those that the launch calls.
+pub(crate) fn check_none_streams(
+    experiment: &Experiment,
+    models: &[usize],
+) -> Result<(), LimitsError> {
+    let mut cells = models.iter().flat_map(|model| experiment.cells_of(*model));
+    match cells.find(|cell| experiment.sampling_of(*cell).stream) {
+        Some(cell) => Err(LimitsError::StreamedBatch(experiment.cell_name(cell))),
         None => Ok(()),
     }
 }

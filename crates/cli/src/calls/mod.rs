@@ -14,7 +14,9 @@ pub use operation::{CallEvent, EarlyStop, Workload};
 
 pub(crate) use applications::{Reach, connect_run, in_working_directory};
 pub(crate) use connect::connect;
-pub(crate) use limits::{check_batch_apis, check_limits, raise_open_file_limit};
+pub(crate) use limits::{
+    check_batch_apis, check_limits, check_none_streams, raise_open_file_limit,
+};
 pub(crate) use operation::Operation;
 
 /// What a suite or run file, which may come from a stranger, is allowed to do.

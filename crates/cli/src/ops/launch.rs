@@ -61,13 +61,14 @@ impl LaunchOptions {
         models: &[usize],
         events: &Events,
     ) -> Result<Limits, Error> {
-        let models: Vec<_> = models
+        let called: Vec<_> = models
             .iter()
             .map(|&index| &experiment.models[index])
             .collect();
-        let limits = calls::check_limits(self.limits.over(earlier), &models, events)?;
+        let limits = calls::check_limits(self.limits.over(earlier), &called, events)?;
         if limits.batch {
-            calls::check_batch_apis(&models)?;
+            calls::check_batch_apis(&called)?;
+            calls::check_none_streams(experiment, models)?;
         }
         Ok(limits)
     }

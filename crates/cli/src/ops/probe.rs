@@ -22,6 +22,8 @@ pub struct ProbeOptions {
     pub out: PathBuf,
     /// Whether to probe schema features one by one, too.
     pub keywords: bool,
+    /// Whether to ask for streams, also of models that have no `stream = true`.
+    pub stream: bool,
     pub samples: usize,
     pub max_output_tokens: u32,
     /// Keys may go to these hosts, though only the suite names them.
@@ -58,6 +60,8 @@ pub enum ProbeError {
         "a probe asks what a model's API enforces, and a target has none; name a model with --model"
     )]
     OnlyTargets,
+    #[error("`{0}` is the embedded model, which does not stream; leave out --stream")]
+    CannotStream(String),
 }
 
 /// Calls go one at a time, so a run's patience would make a probe of a dead provider slow.
@@ -77,6 +81,10 @@ pub async fn probe(
 ) -> Result<Vec<ProbedModel>, Error> {
     let SuiteModels { mut models, limits } = subjects(&options)?;
     for model in &mut models {
+        if options.stream && !model.provider.can_stream() {
+            return Err(ProbeError::CannotStream(model.name.clone()).into());
+        }
+        model.stream |= options.stream;
         model.max_output_tokens = options.max_output_tokens;
     }
     let mut capabilities = if options.out.exists() {
@@ -103,8 +111,9 @@ pub async fn probe(
         let changes = changes_since(&capabilities, model, &probe);
         capabilities.probes.push(probe.clone());
         save(&capabilities, &options.out, writer)?;
+        let manner = if model.stream { " (streamed)" } else { "" };
         probed.push(ProbedModel {
-            name: model.name.clone(),
+            name: format!("{}{manner}", model.name),
             probe,
             changes,
         });

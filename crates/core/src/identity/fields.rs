@@ -35,6 +35,7 @@ pub(super) fn model(model: &Model) -> Value {
         tokens_per_minute,
         revision,
         sample_seed,
+        stream,
         tags,
         application: own_application,
     } = model;
@@ -60,6 +61,9 @@ pub(super) fn model(model: &Model) -> Value {
     });
     if let Some(seed) = sample_seed {
         form["sample_seed"] = json!(seed);
+    }
+    if *stream {
+        form["stream"] = json!(true);
     }
     if !tags.is_empty() {
         form["tags"] = json!(tags);

@@ -132,13 +132,18 @@ fn sampling_changes(changes: &SamplingChanges) -> Value {
         max_output_tokens,
         params,
         seed,
+        stream,
     } = changes;
-    json!({
+    let mut form = json!({
         "temperature": temperature.as_ref().map(|setting| [setting.sent()]),
         "max_output_tokens": max_output_tokens,
         "params": params,
         "seed": seed.as_ref().map(|setting| [setting.sent()]),
-    })
+    });
+    if let Some(stream) = stream {
+        form["stream"] = json!(stream);
+    }
+    form
 }
 
 fn cell(cell: &Cell) -> Value {

@@ -231,6 +231,7 @@ pub(super) fn hash_settings(model: &Model, sampling: Sampling) -> Hasher {
         temperature: _,
         max_output_tokens: _,
         sample_seed: _,
+        stream: _,
 
         tags: _,
         name: _,
@@ -246,6 +247,7 @@ pub(super) fn hash_settings(model: &Model, sampling: Sampling) -> Hasher {
         max_output_tokens,
         params,
         seed,
+        stream,
     } = sampling;
     let mut params = Value::Object(params);
     params.sort_all_objects();
@@ -255,6 +257,9 @@ pub(super) fn hash_settings(model: &Model, sampling: Sampling) -> Hasher {
     let mut hasher = Hasher::default().json(&route).json(&request);
     if let Some(application) = application {
         hasher = hasher.json(&fields::application(application));
+    }
+    if stream {
+        hasher = hasher.json(&json!({ "stream": true }));
     }
     match seed {
         Some(seed) => hasher.json(&json!({ "sample_seed": seed })),

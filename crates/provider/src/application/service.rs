@@ -52,7 +52,7 @@ impl ServiceTarget {
         let read = |status, body: &[u8]| {
             read_response(status, &String::from_utf8_lossy(body), &self.pointers)
         };
-        let mut exchange = self.http.exchange(request, timeout, read).await;
+        let mut exchange = self.http.exchange(request, timeout, None, read).await;
         exchange.reply = exchange.reply.map_err(|fault| match fault.kind {
             FaultKind::Timeout => Fault::hang(timeout),
             FaultKind::Transient | FaultKind::Unusable => Fault {

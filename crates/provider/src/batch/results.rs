@@ -96,6 +96,7 @@ pub(crate) fn read_result(line: Vec<u8>) -> Option<(String, Exchange)> {
         response: Some(line),
         reply,
         latency: None,
+        first_token: None,
         log: None,
     };
     Some((custom_id, exchange))

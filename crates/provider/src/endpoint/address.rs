@@ -95,6 +95,17 @@ pub(super) fn call_url(base_url: &Url, model: &Model) -> Url {
     url
 }
 
+/// Only Gemini streams at another address than that of a plain call.
+pub(super) fn stream_url(call_url: &Url, model: &Model) -> Url {
+    let mut url = call_url.clone();
+    if model.provider.dialect().api == Api::Gemini {
+        let path = call_url.path();
+        url.set_path(&path.replace(":generateContent", ":streamGenerateContent"));
+        url.query_pairs_mut().append_pair("alt", "sse");
+    }
+    url
+}
+
 /// On Azure, an `api_version` chooses the classic API, which has a path for each deployment.
 fn classic_azure_version(model: &Model) -> Option<&str> {
     match model.provider {

@@ -19,6 +19,8 @@ pub struct Endpoint {
     base_url: Url,
     /// Where a single call is posted.
     pub(crate) url: Url,
+    /// Where a call for a stream is posted.
+    pub(crate) stream_url: Url,
     pub(crate) headers: HeaderMap,
     redactor: Redactor,
     key_variable: Option<String>,
@@ -70,8 +72,10 @@ impl Endpoint {
                 variables: headers.secret_variables,
             });
         }
+        let url = address::call_url(&base_url, model);
         Ok(Self {
-            url: address::call_url(&base_url, model),
+            stream_url: address::stream_url(&url, model),
+            url,
             base_url,
             headers: headers.map,
             redactor: headers.redactor,

@@ -9,11 +9,12 @@ use std::error::Error;
 use std::time::{Duration, Instant};
 
 use repeval_core::{Api, Model, Reply};
-use reqwest::RequestBuilder;
+use reqwest::{RequestBuilder, Response};
 
 pub use self::client::http_client;
 use self::headers::RetryAdvice;
 use crate::secrets::BodyKind;
+use crate::wire::stream::Watch;
 use crate::{
     Batches, Endpoint, Exchange, Fault, FaultKind, Request, Sending, SetupError, SetupErrorKind,
     Target, decode,
@@ -23,6 +24,9 @@ const MAX_BODY_MIB: usize = 32;
 pub(crate) const MAX_BODY_BYTES: usize = MAX_BODY_MIB * 1024 * 1024;
 /// What is kept, as evidence, of a body over the cap.
 const BYTES_KEPT_OF_OVERSIZED: usize = 64 * 1024;
+/// How long a response may stay open after its stream's closing event. One that ends in time leaves
+/// its connection free for the next call.
+const LINGERING: Duration = Duration::from_secs(1);
 
 pub struct HttpTarget {
     pub(crate) api: Api,
@@ -38,6 +42,8 @@ struct Received {
     retry_advice: RetryAdvice,
     unknown_encoding: Option<&'static str>,
     body: Vec<u8>,
+    /// Only where a stream was asked for.
+    watch: Option<Watch>,
 }
 
 impl HttpTarget {
@@ -53,14 +59,21 @@ impl HttpTarget {
         })
     }
 
-    async fn post(&self, body: String, timeout: Duration) -> Exchange {
+    /// With a `watch`, it asks for a stream.
+    async fn post(&self, body: String, timeout: Duration, watch: Option<Watch>) -> Exchange {
+        let url = match watch {
+            Some(_) => &self.endpoint.stream_url,
+            None => &self.endpoint.url,
+        };
         let request = self
             .client
-            .post(self.endpoint.url.clone())
+            .post(url.clone())
             .headers(self.endpoint.headers.clone())
             .body(body);
         let read = |status, body: &[u8]| decode(self.api, status, body);
-        self.exchange(request, timeout, read).await
+        let mut exchange = self.exchange(request, timeout, watch, read).await;
+        self.endpoint.redactor().redact_across_events(&mut exchange);
+        exchange
     }
 
     /// `read` makes a reply or a fault of the status and the whole body.
@@ -68,10 +81,14 @@ impl HttpTarget {
         &self,
         request: RequestBuilder,
         timeout: Duration,
+        watch: Option<Watch>,
         read: impl FnOnce(u16, &[u8]) -> Result<Reply, Fault>,
     ) -> Exchange {
         let started = Instant::now();
-        let mut received = Received::default();
+        let mut received = Received {
+            watch,
+            ..Received::default()
+        };
         // One deadline for the whole call: a gateway's padding would keep a read timeout from ever
         // firing.
         let outcome = tokio::time::timeout(timeout, self.receive(request, &mut received))
@@ -83,10 +100,15 @@ impl HttpTarget {
         let inflation = received.inflate();
         let body_kind = received.body_kind();
         received.body = self.endpoint.redactor().bytes(received.body, body_kind);
-        let reply = outcome
-            .and_then(|status| inflation.map(|()| status))
-            .and_then(|status| read(status, &received.body))
-            .map_err(|fault| received.retry_advice.apply_to(fault));
+        let reply = match outcome.and_then(|status| inflation.map(|()| status)) {
+            Ok(status) => read(status, &received.body),
+            // The generation may have ended before the connection stalled or broke.
+            Err(fault) if fault.kind.is_transient() && received.has_events() => {
+                read(200, &received.body).map_err(|_| fault)
+            }
+            Err(fault) => Err(fault),
+        };
+        let reply = reply.map_err(|fault| received.retry_advice.apply_to(fault));
         received.into_exchange(reply, latency)
     }
 
@@ -108,6 +130,11 @@ impl HttpTarget {
         }
         while let Some(chunk) = response.chunk().await.map_err(network_fault)? {
             received.add_to_body(&chunk)?;
+            if received.watch.as_ref().is_some_and(Watch::is_closed) {
+                let rest = tokio::time::timeout(LINGERING, received.add_rest(&mut response));
+                rest.await.unwrap_or(Ok(()))?;
+                break;
+            }
         }
         Ok(status)
     }
@@ -131,7 +158,11 @@ impl Target for HttpTarget {
     }
 
     fn send(&self, body: String, timeout: Duration) -> Sending<'_> {
-        Box::pin(self.post(body, timeout))
+        Box::pin(self.post(body, timeout, None))
+    }
+
+    fn stream(&self, body: String, timeout: Duration) -> Sending<'_> {
+        Box::pin(self.post(body, timeout, Some(Watch::start())))
     }
 
     fn endpoint(&self) -> Option<&Endpoint> {
@@ -146,7 +177,27 @@ impl Target for HttpTarget {
 impl Received {
     fn add_to_body(&mut self, chunk: &[u8]) -> Result<(), Fault> {
         self.body.extend_from_slice(chunk);
-        self.keep_to_cap()
+        self.keep_to_cap()?;
+        if let Some(watch) = &mut self.watch {
+            watch.catch_up(&self.body);
+        }
+        Ok(())
+    }
+
+    /// After a stream's closing event, a connection that breaks takes nothing away.
+    async fn add_rest(&mut self, response: &mut Response) -> Result<(), Fault> {
+        while let Ok(Some(chunk)) = response.chunk().await {
+            self.add_to_body(&chunk)?;
+        }
+        Ok(())
+    }
+
+    fn has_events(&self) -> bool {
+        self.status == Some(200) && self.last_event().is_some()
+    }
+
+    fn last_event(&self) -> Option<Duration> {
+        self.watch.as_ref()?.last_event
     }
 
     /// An error's status speaks for it even if its body cannot be read.
@@ -186,12 +237,15 @@ impl Received {
     fn into_exchange(self, reply: Result<Reply, Fault>, latency: Duration) -> Exchange {
         // An empty body is a response too, so it is the status that tells whether one came.
         let has_response = self.status.is_some();
+        // A streamed reply is whole with its last event, however long the connection stays open.
+        let last_event = self.last_event().filter(|_| reply.is_ok());
         Exchange {
             http_status: self.status,
             request_id: self.request_id,
             response: has_response.then_some(self.body),
             reply,
-            latency: Some(latency),
+            latency: last_event.or(Some(latency)),
+            first_token: self.watch.and_then(|watch| watch.first_token),
             log: None,
         }
     }

@@ -17,7 +17,7 @@ mod reasoning;
 mod reply;
 mod request;
 mod responses;
-mod stream;
+pub(crate) mod stream;
 
 pub use self::reasoning::returned_reasoning;
 pub use self::reply::decode;

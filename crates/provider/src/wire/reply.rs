@@ -179,7 +179,11 @@ fn is_generation(api: Api, body: &Value) -> bool {
 /// Whether a failed response has some output all the same.
 fn has_begun_to_answer(body: &Value) -> bool {
     let message = &body["choices"][0]["message"];
-    let texts = [&message["content"], &message["reasoning"]];
+    let texts = [
+        &message["content"],
+        &message["reasoning"],
+        &message["reasoning_content"],
+    ];
     let lists = [
         &message["tool_calls"],
         &body["output"],

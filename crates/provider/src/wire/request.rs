@@ -60,6 +60,10 @@ impl Request<'_> {
             Api::Anthropic => anthropic::encode(self),
             Api::Gemini => gemini::encode(self),
         };
+        // Gemini streams at another address, and takes the same body there.
+        if self.sampling.stream && dialect.api != Api::Gemini {
+            body["stream"] = true.into();
+        }
         if let Some(fixed_fields) = dialect.body
             && let Ok(Value::Object(fixed_fields)) = serde_json::from_str(fixed_fields)
         {

@@ -135,6 +135,7 @@ fn settings(side: &Side<'_>, cell: usize) -> Value {
         "temperature": sampling.temperature,
         "max_output_tokens": sampling.max_output_tokens,
         "sample_seed": sampling.seed,
+        "stream": sampling.stream,
         "force_tool": model.force_tool,
         "output": experiment.cells[cell].output,
         "adapted to": experiment.adapts_to(cell),

@@ -240,6 +240,7 @@ const TRIALS: &[Column] = &[
     Column::new("values_wanted", Kind::Integer),
     Column::new("values_given", Kind::Integer),
     Column::new("scores", Kind::Json),
+    Column::new("first_token_ms", Kind::Integer),
     Column::new("cost_usd_number", Kind::Dollars),
     Column::new("known_usd_number", Kind::Dollars),
     Column::new("started_at_utc", Kind::Time),
@@ -276,6 +277,7 @@ const CALLS: &[Column] = &[
     Column::new("started_at_utc", Kind::Time),
     Column::new("reasoning", Kind::Text),
     Column::new("log", Kind::Text),
+    Column::new("first_token_ms", Kind::Integer),
 ];
 
 impl Column {

@@ -82,6 +82,7 @@ fn add_calls(row: &mut Value, record: &TrialRecord) {
     }
     row["started_at"] = json!(record.started_at);
     row["latency_ms"] = json!(record.latency_ms);
+    row["first_token_ms"] = json!(record.first_token_ms);
     row["reused_from"] = json!(record.trial.reused_from);
     row["input_tokens"] = json!(record.input_tokens);
     row["output_tokens"] = json!(record.output_tokens);

@@ -27,6 +27,9 @@ pub(crate) fn of_model(experiment: &Experiment, model: usize) -> Vec<String> {
     if own.seed.is_some() && is_ever_sent(|changes| changes.seed.is_some()) {
         details.push(seed(own.seed.as_ref()));
     }
+    if own.stream && is_ever_sent(|changes| changes.stream.is_some()) {
+        details.push(delivery(own.stream));
+    }
     if !own.params.is_empty() {
         details.push(format!("params {}", json::to_text(&own.params)));
     }
@@ -44,6 +47,7 @@ pub(crate) fn of_condition(changes: &SamplingChanges) -> Option<String> {
     );
     details.extend(changes.max_output_tokens.map(cap));
     details.extend(changes.seed.as_ref().map(|one| seed(one.sent())));
+    details.extend(changes.stream.map(delivery));
     if !changes.params.is_empty() {
         details.push(format!("params {}", json::to_text(&changes.params)));
     }
@@ -59,6 +63,15 @@ fn temperature(sent: Option<&Number>) -> String {
 
 fn cap(tokens: u32) -> String {
     format!("at most {tokens} output tokens")
+}
+
+fn delivery(is_streamed: bool) -> String {
+    let words = if is_streamed {
+        "streamed"
+    } else {
+        "not streamed"
+    };
+    words.to_owned()
 }
 
 fn seed(sent: Option<&u32>) -> String {

@@ -43,6 +43,7 @@ pub(crate) struct PreparedCall {
     pub(crate) start: CallStart,
     /// For the rate limit, until the reply says.
     likely_tokens: u64,
+    is_streamed: bool,
     company: Company,
 }
 
@@ -194,6 +195,7 @@ impl Caller {
                 allowance,
             },
             likely_tokens: text_tokens + file_tokens + cap,
+            is_streamed: request.sampling.stream,
             company: Company::Any,
         }
     }
@@ -269,7 +271,11 @@ impl Caller {
         let body = calls.with_files(&call.start.request)?;
         let id = calls.or_halt(calls.writer.start_call(call.start).await)?;
 
-        let exchange = self.target.send(body, calls.timeout()).await;
+        let exchange = if call.is_streamed {
+            self.target.stream(body, calls.timeout()).await
+        } else {
+            self.target.send(body, calls.timeout()).await
+        };
         let cost = exchange.cost(self.model.price.as_ref());
         if let (Some(cost), Some(allowance)) = (cost, allowance) {
             self.overcharge.note(cost, allowance);

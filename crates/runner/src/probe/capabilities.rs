@@ -41,6 +41,8 @@ pub struct Probe {
     pub base_url: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub upstream: Option<String>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub stream: bool,
     /// The provider says that there is no such model.
     #[serde(default)]
     pub missing: bool,
@@ -109,7 +111,8 @@ impl Capabilities {
         Ok(serde_json::from_str(text)?)
     }
 
-    /// Newest first. Another address or upstream is another route, however alike the model.
+    /// Newest first. Another address or upstream is another route, however alike the model, and so
+    /// is a stream.
     pub fn of(&self, model: &Model) -> impl Iterator<Item = &Probe> {
         self.probes
             .iter()
@@ -146,6 +149,7 @@ impl Probe {
         self.provider == model.provider
             && self.model == model.model
             && self.upstream == model.upstream
+            && self.stream == model.stream
             && is_same_address
     }
 }

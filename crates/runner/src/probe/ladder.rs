@@ -30,6 +30,8 @@ pub fn apply_ladder(
     for cell in &mut experiment.cells {
         let model = &experiment.models[cell.model];
         let condition = &experiment.conditions[cell.condition];
+        let sampling = model.sampling().changed_by(&condition.sampling);
+        let model = &model.clone().with_sampling(sampling);
         let latest_probe = capabilities.of(model).next();
         if latest_probe.is_some_and(|probe| probe.missing) {
             warnings.insert(format!(
@@ -107,6 +109,11 @@ fn choose_mode(
     now: Timestamp,
 ) -> Option<String> {
     let name = &model.name;
+    let (probe, command) = if model.stream {
+        ("streamed probe", "repeval probe --stream")
+    } else {
+        ("probe", "repeval probe")
+    };
     let known: Vec<_> = RUNGS
         .into_iter()
         .filter(|mode| model.provider.dialect().modes.contains(mode))
@@ -115,10 +122,10 @@ fn choose_mode(
     let confirmed = known.iter().find(|rung| rung.outcome == Outcome::Enforced);
     cell.output = confirmed.map_or(OutputMode::PromptOnly, |rung| rung.mode);
     let Some(evidence) = confirmed.or(known.first()) else {
-        cell.chosen_because = Some("no probe of the model was found".to_owned());
+        cell.chosen_because = Some(format!("no {probe} of the model was found"));
         return Some(format!(
-            "no probe of `{name}` was found, so `auto` is prompt_only for it; \
-             run `repeval probe` on this suite"
+            "no {probe} of `{name}` was found, so `auto` is prompt_only for it; \
+             run `{command}` on this suite"
         ));
     };
     let reason = format!(
@@ -132,7 +139,7 @@ fn choose_mode(
     }
     cell.chosen_because = Some(format!("{reason}, which was {age_days} days old"));
     Some(format!(
-        "the probe of `{name}` is stale, at {age_days} days; run `repeval probe` again"
+        "the {probe} of `{name}` is stale, at {age_days} days; run `{command}` again"
     ))
 }
 

@@ -70,6 +70,7 @@ pub async fn probe(
         model: model.model.clone(),
         base_url: model.base_url.clone(),
         upstream: model.upstream.clone(),
+        stream: model.stream,
         missing: stopped
             .as_ref()
             .is_some_and(|fault| fault.kind == FaultKind::UnknownModel),
@@ -173,10 +174,12 @@ impl Prober<'_> {
     }
 
     async fn call(&mut self, body: &str) -> Result<Reply, Fault> {
-        let exchange = self
-            .target
-            .send(body.to_owned(), self.settings.timeout)
-            .await;
+        let timeout = self.settings.timeout;
+        let exchange = if self.model.stream {
+            self.target.stream(body.to_owned(), timeout).await
+        } else {
+            self.target.send(body.to_owned(), timeout).await
+        };
         let response = exchange.response.as_deref().map(String::from_utf8_lossy);
         self.calls.push(Evidence {
             request: body.to_owned(),

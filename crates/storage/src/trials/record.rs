@@ -16,6 +16,8 @@ pub struct TrialRecord {
     pub latency_ms: Option<u64>,
     pub input_tokens: Option<u64>,
     pub output_tokens: Option<u64>,
+    /// That of its first reply.
+    pub first_token_ms: Option<u64>,
     /// When its first call was made, if that is known.
     pub started_at: Option<String>,
 }
@@ -51,6 +53,7 @@ impl RunFile {
             latency_ms: totals.latency_ms,
             input_tokens: totals.input_tokens,
             output_tokens: totals.output_tokens,
+            first_token_ms: totals.first_token_ms,
             started_at: totals.started_at,
         })
     }
@@ -76,13 +79,15 @@ struct CallTotals {
     latency_ms: Option<u64>,
     input_tokens: Option<u64>,
     output_tokens: Option<u64>,
+    has_reply: bool,
+    first_token_ms: Option<u64>,
     started_at: Option<String>,
 }
 
 fn add_up_calls(connection: &Connection, trial: Position) -> rusqlite::Result<CallTotals> {
     let mut statement = connection.prepare_cached(
         "SELECT cost_usd, allowance_usd, latency_ms, input_tokens, output_tokens,
-                nullif(started_at, '')
+                nullif(started_at, ''), state = 'replied', first_token_ms
          FROM call WHERE trial = ? ORDER BY id",
     )?;
     let mut rows = statement.query([trial])?;
@@ -96,6 +101,11 @@ fn add_up_calls(connection: &Connection, trial: Position) -> rusqlite::Result<Ca
         add_if_known(&mut totals.input_tokens, row.get()?);
         add_if_known(&mut totals.output_tokens, row.get()?);
         totals.started_at = totals.started_at.or(row.get()?);
+        let is_reply: bool = row.get()?;
+        if is_reply && !totals.has_reply {
+            totals.has_reply = true;
+            totals.first_token_ms = row.get()?;
+        }
     }
     Ok(totals)
 }

@@ -27,6 +27,7 @@ pub(super) fn check(root: &Table<'_>, recipes: &[Recipe<'_>], experiment: &Exper
         checks.provider_has_the_mode(cell);
         checks.provider_has_tools(cell);
         checks.provider_takes_params(cell);
+        checks.provider_can_stream(cell);
         checks.seed_can_be_sent(cell);
     }
 }
@@ -194,6 +195,17 @@ impl<'a> Checks<'a> {
             let remedy = self.advice_to_exclude(cell);
             self.cell_with(cell, "params").error(format!(
                 "`params` has no meaning for the provider `{provider}`; {remedy}"
+            ));
+        }
+    }
+
+    fn provider_can_stream(&self, cell: usize) {
+        let provider = self.experiment.model_of(cell).provider;
+        let is_asked_to = self.experiment.condition_of(cell).sampling.stream == Some(true);
+        if is_asked_to && !provider.can_stream() {
+            let remedy = self.advice_to_exclude(cell);
+            self.cell_with(cell, "stream").error(format!(
+                "`stream` has no meaning for the provider `{provider}`; {remedy}"
             ));
         }
     }

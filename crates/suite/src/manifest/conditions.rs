@@ -22,6 +22,7 @@ const KEYS: &[&str] = &[
     "max_output_tokens",
     "params",
     "sample_seed",
+    "stream",
     "tags",
     "tool_calling",
 ];

@@ -21,6 +21,7 @@ const KEYS: &[&str] = &[
     "params",
     "temperature",
     "max_output_tokens",
+    "stream",
     "force_tool",
     "concurrency",
     "requests_per_minute",
@@ -129,6 +130,7 @@ fn refuse_idle_keys(table: &Table<'_>, provider: Provider) {
         ("api_key_env", is_over_http),
         ("headers", is_over_http),
         ("params", is_remote_model),
+        ("stream", provider.can_stream()),
         ("force_tool", is_model),
     ];
     let of_applications = application::KEYS

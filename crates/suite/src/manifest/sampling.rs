@@ -1,4 +1,4 @@
-//! `temperature`, `max_output_tokens`, `params` and `sample_seed`, in whichever table they stand.
+//! `temperature`, `max_output_tokens`, `params`, `sample_seed` and `stream`, wherever they stand.
 
 use repeval_core::{SamplingChanges, Setting};
 use serde_json::{Map, Number, Value};
@@ -53,6 +53,7 @@ pub(super) fn read(table: &Table<'_>) -> SamplingChanges {
         max_output_tokens: table.integer("max_output_tokens", 1..=MAX_OUTPUT_TOKENS),
         params: read_params(table),
         seed: read_setting(table, "sample_seed", read_seed),
+        stream: table.flag("stream"),
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod blame;
 mod payment;
+mod streams;
 
 use repeval_simulator::{Request, Response, Simulator};
 use serde_json::{Value, json};

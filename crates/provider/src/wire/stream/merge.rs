@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::Fields;
 
 /// The fields whose text comes in fragments.
-const GROWING_FIELDS: [&str; 9] = [
+pub(super) const GROWING_FIELDS: [&str; 9] = [
     "content",
     "refusal",
     "reasoning",

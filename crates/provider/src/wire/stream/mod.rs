@@ -6,16 +6,30 @@ mod chat;
 mod gemini;
 mod merge;
 mod responses;
+mod watch;
 
+use std::borrow::Cow;
+use std::sync::LazyLock;
+
+use regex::Regex;
 use repeval_core::Api;
 use serde_json::{Deserializer, Map, Value};
 
+pub(crate) use self::watch::{Watch, joined_fragments};
 use super::lenient;
 
 /// The last line of a stream of Chat.
 const CLOSING_DATA: &str = "[DONE]";
+const LINE_ENDS: [char; 2] = ['\r', '\n'];
 /// How the lines of server-sent events start that hold no data.
 const OTHER_LINES: [&str; 4] = [":", "event:", "id:", "retry:"];
+
+/// A string that ends in the first half of a surrogate pair, and the next that starts with a second.
+static SPLIT_PAIR: LazyLock<Result<Regex, regex::Error>> = LazyLock::new(|| {
+    Regex::new(
+        r#"(?is)(?<first>\\ud[89ab][0-9a-f]{2})(?<between>".*?")(?<second>\\ud[c-f][0-9a-f]{2})"#,
+    )
+});
 
 type Fields = Map<String, Value>;
 
@@ -60,7 +74,7 @@ impl Data {
     fn of(stream: &str) -> Self {
         let mut events = String::new();
         let mut is_closed = false;
-        for line in stream.lines() {
+        for line in stream.split(LINE_ENDS) {
             if OTHER_LINES.iter().any(|start| line.starts_with(start)) {
                 continue;
             }
@@ -71,7 +85,7 @@ impl Data {
             }
         }
         Self {
-            events: lenient::mend(&events),
+            events: lenient::mend(&join_split_pairs(&events)),
             is_closed,
         }
     }
@@ -102,6 +116,14 @@ impl Data {
             return StreamError::Unfinished;
         }
         StreamError::Unreadable
+    }
+}
+
+/// A server that counts in UTF-16 may end an event in the middle of a character.
+fn join_split_pairs(events: &str) -> Cow<'_, str> {
+    match &*SPLIT_PAIR {
+        Ok(pattern) => pattern.replace_all(events, "${between}${first}${second}"),
+        Err(_) => events.into(),
     }
 }
 

@@ -148,6 +148,7 @@ impl ProgramTarget {
                         response: Some(response.into_bytes()),
                         reply,
                         latency,
+                        first_token: None,
                         log,
                     };
                 }

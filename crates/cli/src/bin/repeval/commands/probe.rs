@@ -28,6 +28,9 @@ pub(super) struct Flags {
     /// Also probe schema features one by one
     #[arg(long)]
     keywords: bool,
+    /// Ask for streams, to see whether enforcement holds in them too
+    #[arg(long)]
+    stream: bool,
     /// Samples of each mode and feature
     #[arg(long, value_name = "N", default_value_t = 3)]
     #[arg(value_parser = value_parser!(u8).range(1..=50))]
@@ -47,6 +50,7 @@ pub(super) async fn execute(flags: Flags) -> CommandResult {
         models: flags.models,
         out: flags.out.clone(),
         keywords: flags.keywords,
+        stream: flags.stream,
         samples: flags.samples.into(),
         max_output_tokens: flags.max_output_tokens,
         hosts: flags.hosts,
