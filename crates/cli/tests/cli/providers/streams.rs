@@ -265,3 +265,26 @@ fn a_probe_speaks_only_for_cells_that_stream_as_it_did() {
     }
     project.ok("validate suite").never_says("no streamed probe");
 }
+
+#[test]
+fn the_check_of_a_host_shows_calls_that_are_lost_only_in_its_streams() {
+    let simulator = Simulator::start(|request| {
+        let is_lost = asks_for_a_stream(request) && request.json()["model"] == "host";
+        if is_lost {
+            return streamed(request, "No tool fits.");
+        }
+        request.call_tools(&[("set_timer", json!({ "seconds": 60 }))])
+    });
+    let project = Project::empty();
+    copy_folder(&repository("suites/function-calls"), &project.path("suite"));
+    project.write(".env", format!("VLLM_BASE_URL={}", simulator.base_url()));
+    project.ok("run suite/host.toml --out run.db --model vllm/reference --model vllm/host");
+
+    assert_eq!(project.count("trials"), 180);
+    let lost = "trials WHERE model = 'vllm/host' AND condition = 'streamed' AND stop = 'done'";
+    assert_eq!(project.count(lost), 45);
+    assert_eq!(project.count("trials WHERE stop = 'tool_call'"), 135);
+    project
+        .ok("compare run.db:model=vllm/reference run.db:model=vllm/host")
+        .prints("streamed");
+}
