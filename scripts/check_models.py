@@ -1,7 +1,7 @@
 """Runs the starter suite on real weights, in process and through llama.cpp's server.
 
-It also probes that server. Engines differ on the same weights, so no reply's exact text
-is asserted.
+It also probes that server, and holds its streams against its plain replies. Engines
+differ on the same weights, so no reply's exact text is asserted.
 
 Usage: check_models.py LLAMA_SERVER
 """
@@ -9,6 +9,7 @@ Usage: check_models.py LLAMA_SERVER
 import http.client
 import json
 import os
+import shutil
 import socket
 import subprocess
 import sys
@@ -32,6 +33,17 @@ PROBE_OUTCOMES = {
     "anthropic": {"json_schema": "ignored"},
     "openai-responses": {"json_schema": "ignored"},
 }
+
+# Without its cache of prompts, the server gives one request the same reply each time.
+MODEL_TO_STREAM = """
+[models.{provider}-{manner}]
+provider = "{provider}"
+model = "smollm2"
+params = {{ cache_prompt = false }}
+stream = {stream}
+"""
+STREAMED_TASKS = 3
+VERDICT_COLUMNS = ("structure", "semantics", "decision", "success", "stop")
 
 
 def run_starter(folder: Path, run: str, *flags: str) -> None:
@@ -123,6 +135,44 @@ def check_probe(folder: Path) -> None:
             )
 
 
+def check_streams(folder: Path, provider: str) -> None:
+    """Each task must get the same verdicts, plain and streamed."""
+    suite = folder / f"{provider}-suite"
+    shutil.copytree(STARTER, suite)
+    run = f"{provider}-streams.db"
+    flags = [
+        "--out",
+        run,
+        "--repeats=1",
+        f"--limit={STREAMED_TASKS}",
+        "--concurrency=1",
+    ]
+    with (suite / "suite.toml").open("a") as manifest:
+        for manner, stream in [("plain", "false"), ("streamed", "true")]:
+            manifest.write(
+                MODEL_TO_STREAM.format(provider=provider, manner=manner, stream=stream)
+            )
+            flags.append(f"--model={provider}-{manner}")
+    repeval(folder, "run", str(suite), *flags)
+
+    plain, streamed = {}, {}
+    for trial in rows(folder, run, "trials"):
+        is_streamed = trial["model"].endswith("streamed")
+        require(trial["status"] == "replied", f"a trial got no reply: {trial}")
+        is_timed = trial["first_token_ms"] is not None
+        require(is_timed == is_streamed, f"only streams have a first token: {trial}")
+        verdicts = [trial[column] for column in VERDICT_COLUMNS]
+        if is_streamed:
+            streamed[trial["condition"], trial["task"]] = verdicts
+        else:
+            plain[trial["condition"], trial["task"]] = verdicts
+    require(
+        plain and plain == streamed,
+        f"{provider}: plain replies got {plain}, and streams {streamed}",
+    )
+    print(f"{provider}: {len(plain)} trials have the same verdicts when streamed")
+
+
 def main() -> None:
     with scratch_folder() as folder:
         run_starter(folder, "embedded.db")
@@ -137,6 +187,8 @@ def main() -> None:
             flags = ["--model", "llamacpp/smollm2", "--concurrency", "1"]
             run_starter(folder, "server.db", *flags)
             check_probe(folder)
+            for provider in PROBE_OUTCOMES:
+                check_streams(folder, provider)
 
 
 if __name__ == "__main__":

@@ -63,27 +63,69 @@ def chat_completions_reply(calls_tool: bool) -> Any:
     return {"choices": [{"message": message}]}
 
 
-def answer(path: str, body: Any) -> Answer:
+def as_stream(path: str, reply: Any) -> bytes:
+    """The events that add up to `reply`, with a call's arguments in two fragments."""
+    head, tail = FUNCTION["arguments"][:4], FUNCTION["arguments"][4:]
+    events = [reply]
+    if path.endswith("/responses"):
+        events = [{"type": "response.completed", "response": reply}]
+    elif path.endswith("/messages"):
+        [block] = reply["content"]
+        fragments = [head, tail] if block["type"] == "tool_use" else []
+        deltas: list[Any] = [{"partial_json": fragment} for fragment in fragments]
+        events = [
+            {"type": "content_block_start", "content_block": block},
+            *({"type": "content_block_delta", "delta": delta} for delta in deltas),
+            {"type": "message_delta", "delta": {"stop_reason": "end_turn"}},
+        ]
+    elif path.endswith("/completions"):
+        message = reply["choices"][0]["message"]
+        deltas = [message]
+        if "tool_calls" in message:
+            first = {**message["tool_calls"][0], "index": 0}
+            first["function"] = {**FUNCTION, "arguments": head}
+            second = {"index": 0, "function": {"arguments": tail}}
+            deltas = [{"tool_calls": [call]} for call in (first, second)]
+        events = [{"choices": [{"delta": delta}]} for delta in deltas]
+        events.append({"choices": [{"finish_reason": "stop"}]})
+    else:
+        reply["candidates"][0]["finishReason"] = "STOP"
+    return "".join(f"data: {json.dumps(event)}\n\n" for event in events).encode()
+
+
+def plain_reply(path: str, body: Any) -> Any:
     """Calls the tool once where it is offered, and then writes prose."""
     is_offered = "fetch" in json.dumps(body.get("tools", []))
     calls_tool = is_offered and DOCUMENT not in json.dumps(body)
     if path.endswith("/messages"):
-        return Answer(anthropic_reply(calls_tool))
-    if path.endswith(":generateContent"):
-        return Answer(gemini_reply(calls_tool))
+        return anthropic_reply(calls_tool)
+    if "/models/" in path:
+        return gemini_reply(calls_tool)
     if path.endswith("/responses"):
-        return Answer(responses_reply(calls_tool))
-    return Answer(chat_completions_reply(calls_tool))
+        return responses_reply(calls_tool)
+    return chat_completions_reply(calls_tool)
+
+
+def answer(path: str, body: Any) -> Answer:
+    reply = plain_reply(path, body)
+    if body.get("stream") or path.endswith(":streamGenerateContent?alt=sse"):
+        return Answer(as_stream(path, reply))
+    return Answer(reply)
 
 
 def run_suite(folder: Path, run: str) -> list[Any]:
     """The bodies of the run's requests."""
     repeval(folder, "run", ".", "--out", run)
-    return [json.loads(call["request"]) for call in rows(folder, run, "calls")]
+    calls = rows(folder, run, "calls")
+    for call in calls:
+        is_stream = call["response"].startswith("data:")
+        is_as_asked = is_stream == call["condition"].startswith("streamed")
+        require(is_as_asked and call["state"] == "replied", f"{run}: {call}")
+    return [json.loads(call["request"]) for call in calls]
 
 
 def requests_in_each_mode(provider: str, address: str, folder: Path) -> list[Any]:
-    """With tool turns and repairs, and with the answer tool forced and not."""
+    """Plain and streamed, with tools, repairs, and the answer forced and not."""
     modes = ["prompt_only", "json_schema", "strict_tool"]
     if provider != "anthropic":
         modes.append("json_object")
@@ -91,7 +133,9 @@ def requests_in_each_mode(provider: str, address: str, folder: Path) -> list[Any
     manifest += model_table("free", provider, address) + "force_tool = false\n"
     manifest += "[tools.fetch]\nkind = 'documents'\n"
     for mode in modes:
-        manifest += f"[conditions.{mode}]\noutput = '{mode}'\nrepairs = 1\n"
+        settings = f"output = '{mode}'\nrepairs = 1\n"
+        manifest += f"[conditions.{mode}]\n{settings}"
+        manifest += f"[conditions.streamed_{mode}]\n{settings}stream = true\n"
 
     tasks = [
         {"id": "with", "input": {"text": "JSON"}, "documents": {"d": DOCUMENT}},

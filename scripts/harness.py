@@ -29,7 +29,7 @@ tasks = 'tasks.jsonl'
 
 
 class Answer(NamedTuple):
-    """What the scripted server sends back. The body goes as JSON."""
+    """What the scripted server sends back. Bytes are events; all else goes as JSON."""
 
     body: Any
     status: int = HTTPStatus.OK
@@ -135,9 +135,13 @@ def serve(script: Script) -> Iterator[str]:
             self.send(script(self.path, json.loads(request)))
 
         def send(self, answer: Answer) -> None:
-            body = json.dumps(answer.body).encode()
+            if isinstance(answer.body, bytes):
+                body, content_type = answer.body, "text/event-stream"
+            else:
+                body = json.dumps(answer.body).encode()
+                content_type = "application/json"
             self.send_response(answer.status)
-            self.send_header("content-type", "application/json")
+            self.send_header("content-type", content_type)
             self.send_header("content-length", str(len(body)))
             self.end_headers()
             self.wfile.write(body)

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import anthropic
 import openai
 from google import genai
+from openai.lib.streaming.chat import ChatCompletionStreamState
 
 # The providers' words for each of repeval's stops.
 STOPS = {
@@ -54,7 +55,18 @@ def parsed_or_text(arguments: str) -> Any:
 
 def read_chat(address: str) -> Reading:
     client = openai.OpenAI(base_url=address, api_key="k")
-    reply: Any = client.chat.completions.create(model="m", messages=[])
+    return chat_reading(client.chat.completions.create(model="m", messages=[]))
+
+
+def read_chat_stream(address: str) -> Reading:
+    client = openai.OpenAI(base_url=address, api_key="k")
+    state: Any = ChatCompletionStreamState()
+    for chunk in client.chat.completions.create(model="m", messages=[], stream=True):
+        state.handle_chunk(chunk)
+    return chat_reading(state.current_completion_snapshot)
+
+
+def chat_reading(reply: Any) -> Reading:
     choice = reply.choices[0]
     message = choice.message
 
@@ -76,8 +88,16 @@ def read_chat(address: str) -> Reading:
 
 def read_responses(address: str) -> Reading:
     client = openai.OpenAI(base_url=address, api_key="k")
-    reply: Any = client.responses.create(model="m", input="")
+    return responses_reading(client.responses.create(model="m", input=""))
 
+
+def read_responses_stream(address: str) -> Reading:
+    client = openai.OpenAI(base_url=address, api_key="k")
+    with client.responses.stream(model="m", input="") as stream:
+        return responses_reading(stream.get_final_response())
+
+
+def responses_reading(reply: Any) -> Reading:
     messages = [item for item in reply.output if item.type == "message"]
     parts = [part for message in messages for part in message.content]
     refusal = "".join(part.refusal for part in parts if part.type == "refusal")
@@ -102,8 +122,18 @@ def read_responses(address: str) -> Reading:
 
 def read_anthropic(address: str) -> Reading:
     client = anthropic.Anthropic(base_url=address, api_key="k")
-    reply: Any = client.messages.create(model="m", max_tokens=1, messages=[])
+    reply = client.messages.create(model="m", max_tokens=1, messages=[])
+    return anthropic_reading(reply)
 
+
+def read_anthropic_stream(address: str) -> Reading:
+    client = anthropic.Anthropic(base_url=address, api_key="k")
+    # Only the beta's reader knows every kind of block that has been recorded.
+    with client.beta.messages.stream(model="m", max_tokens=1, messages=[]) as stream:
+        return anthropic_reading(stream.get_final_message())
+
+
+def anthropic_reading(reply: Any) -> Reading:
     calls = [
         ToolCall(block.name, block.input)
         for block in reply.content
@@ -123,8 +153,22 @@ def read_anthropic(address: str) -> Reading:
 
 def read_gemini(address: str) -> Reading:
     with genai.Client(api_key="k", http_options={"base_url": address}) as client:
-        reply: Any = client.models.generate_content(model="m", contents="x")
+        return gemini_reading(client.models.generate_content(model="m", contents="x"))
 
+
+def read_gemini_stream(address: str) -> Reading:
+    """The SDK leaves it to its user to join the parts."""
+    with genai.Client(api_key="k", http_options={"base_url": address}) as client:
+        stream = client.models.generate_content_stream(model="m", contents="x")
+        chunks: list[Any] = list(stream)
+    contents = [chunk.candidates[0].content for chunk in chunks]
+    parts = [part for content in contents if content for part in content.parts or []]
+    whole = chunks[-1]
+    whole.candidates[0].content = genai.types.Content(parts=parts)
+    return gemini_reading(whole)
+
+
+def gemini_reading(reply: Any) -> Reading:
     calls = [
         ToolCall(call.name, call.args or {}) for call in reply.function_calls or []
     ]
@@ -150,4 +194,10 @@ READERS = {
     "openai-responses": read_responses,
     "anthropic": read_anthropic,
     "gemini": read_gemini,
+}
+STREAM_READERS = {
+    "openai-chat": read_chat_stream,
+    "openai-responses": read_responses_stream,
+    "anthropic": read_anthropic_stream,
+    "gemini": read_gemini_stream,
 }

@@ -7,15 +7,24 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 import typing_extensions
-from anthropic.types.message_create_params import MessageCreateParamsNonStreaming
+from anthropic.types.message_create_params import (
+    MessageCreateParamsNonStreaming,
+    MessageCreateParamsStreaming,
+)
 from google.genai import types as gemini
 from groq.types.chat.completion_create_params import CompletionCreateParams
 from openai.types.chat.completion_create_params import (
     CompletionCreateParamsNonStreaming,
+    CompletionCreateParamsStreaming,
 )
 from openai.types.responses.response_create_params import (
     ResponseCreateParamsNonStreaming,
+    ResponseCreateParamsStreaming,
 )
+
+CHAT = CompletionCreateParamsNonStreaming | CompletionCreateParamsStreaming
+RESPONSES = ResponseCreateParamsNonStreaming | ResponseCreateParamsStreaming
+MESSAGES = MessageCreateParamsNonStreaming | MessageCreateParamsStreaming
 
 # Gemini's SDK has no type for a whole body. These are for its fields, or their items.
 GEMINI_FIELDS: dict[str, Any] = {
@@ -88,15 +97,15 @@ def fits_anthropic(body: Any) -> bool:
     # The SDK describes the newest API version, which has no temperature. repeval asks
     # for 2023-06-01, which has.
     rest = {name: value for name, value in body.items() if name != "temperature"}
-    return fits(rest, MessageCreateParamsNonStreaming)
+    return fits(rest, MESSAGES)
 
 
 # By provider.
 CHECKS: dict[str, Callable[[Any], bool]] = {
-    "openai": lambda body: fits(body, CompletionCreateParamsNonStreaming),
-    "azure": lambda body: fits(body, CompletionCreateParamsNonStreaming),
+    "openai": lambda body: fits(body, CHAT),
+    "azure": lambda body: fits(body, CHAT),
     "groq": lambda body: fits(body, CompletionCreateParams),
-    "openai-responses": lambda body: fits(body, ResponseCreateParamsNonStreaming),
+    "openai-responses": lambda body: fits(body, RESPONSES),
     "anthropic": fits_anthropic,
     "gemini": fits_gemini,
 }
