@@ -58,6 +58,7 @@ impl Exchange {
             log: None,
             response: Some(response),
             latency: None,
+            first_token: None,
         }
     }
 
