@@ -7,7 +7,7 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Number, Value};
 
-use crate::{Application, Platform, Price, Provider, Sampling};
+use crate::{Application, Platform, Price, Provider, Sampling, SamplingChanges};
 
 /// A named route to a model. A condition may change how it is sampled, so what a cell sends is
 /// told by [`Experiment::sampling_of`](crate::Experiment::sampling_of).
@@ -105,6 +105,11 @@ impl Model {
             stream: sampling.stream,
             ..self
         }
+    }
+
+    pub fn with_changes(self, changes: &SamplingChanges) -> Self {
+        let sampling = self.sampling().changed_by(changes);
+        self.with_sampling(sampling)
     }
 
     /// Whether its costs are known only from what it reports.

@@ -60,6 +60,9 @@ impl Default for Sampling {
 }
 
 impl Sampling {
+    pub const HIGHEST_CAP: u32 = 10_000_000;
+    /// What is suggested for a model that reasons.
+    pub const ROOMY_CAP: u32 = 8192;
     const DEFAULT_MAX_OUTPUT_TOKENS: u32 = 2048;
 
     /// `params` are merged, and any other setting is replaced.

@@ -82,6 +82,11 @@ pub enum Stopped {
         cell: usize,
         fault: Fault,
     },
+    /// Every reply of the model so far was cut off before it had any text.
+    CutOff {
+        model: usize,
+        replies: usize,
+    },
     /// The model's provider answered nothing for as long as the run would wait.
     Outage {
         model: usize,

@@ -87,7 +87,7 @@ async fn drive_lanes(
             trials.clone(),
             run.reopen()?,
             wanted,
-        ));
+        )?);
     }
     let running: JoinSet<_> = lanes.into_iter().map(Lane::drive).collect();
     running.join_all().await;

@@ -63,6 +63,17 @@ impl RunFile {
         self.database.one(sql, [cell], |row| row.get())
     }
 
+    /// Starts from the calls, so that a new run answers at once however many trials it has.
+    pub fn has_reply_from(&self, model: usize) -> Result<bool> {
+        let sql = "
+            SELECT EXISTS (
+                SELECT 1 FROM call CROSS JOIN trial ON position = call.trial
+                WHERE state = 'replied' AND cell IN (SELECT value FROM json_each(?))
+            )";
+        let cells = serde_json::json!(self.experiment.cells_of(model)).to_string();
+        self.database.one(sql, [cells], |row| row.get())
+    }
+
     /// The indexes of the models that have pending trials, open batches or, if they are to be tried
     /// again, errors.
     pub fn models_with_work(&self, retry_errors: bool) -> Result<Vec<usize>> {

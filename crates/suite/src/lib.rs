@@ -43,6 +43,7 @@ pub use files::text::{DecodeError, decode_text};
 pub use lint::{Coverage, has_defaults};
 pub use manifest::application::{NotAPythonName, UrlError, check_python_name, check_url};
 pub use manifest::model_choice::{ModelNameError, parse_model_flag};
+pub use manifest::sampling::{InvalidTemperature, parse_temperature};
 pub use problems::{Loaded, Problem, Problems};
 pub use records::{ColumnUse, DottedPath, Unread};
 pub use schemas::load_contract;

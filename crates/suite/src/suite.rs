@@ -6,7 +6,8 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 use repeval_core::{
-    Experiment, Fixture, Limits, Model, PlannedTrial, Prompt, Schema, Task, Verifier, identity,
+    Experiment, Fixture, Limits, Model, PlannedTrial, Prompt, SamplingChanges, Schema, Task,
+    Verifier, identity,
 };
 use repeval_scorer::Scorer;
 
@@ -30,6 +31,8 @@ pub struct Options {
     /// As given to `--model`. Without any, all of the manifest's are run.
     pub models: Vec<String>,
     pub repeats: Option<u32>,
+    /// In place of the suite's and each model's settings.
+    pub sampling: SamplingChanges,
     /// The first so many tasks of each family, which a [`Narrowing`](crate::Narrowing) takes.
     pub limit: Option<usize>,
     /// Keep what a `Narrowing` needs to know of each task.

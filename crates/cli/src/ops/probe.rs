@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use repeval_core::{Limits, Model};
+use repeval_core::{Limits, Model, SamplingChanges};
 use repeval_runner::Route;
 use repeval_runner::probe::{self as prober, Capabilities, Outcome, Probe, Settings, Tested};
 use repeval_suite::{ModelNameError, SuiteModels};
@@ -25,7 +25,8 @@ pub struct ProbeOptions {
     /// Whether to ask for streams, also of models that have no `stream = true`.
     pub stream: bool,
     pub samples: usize,
-    pub max_output_tokens: u32,
+    /// In place of each model's settings.
+    pub sampling: SamplingChanges,
     /// Keys may go to these hosts, though only the suite names them.
     pub hosts: Vec<String>,
 }
@@ -85,7 +86,7 @@ pub async fn probe(
             return Err(ProbeError::CannotStream(model.name.clone()).into());
         }
         model.stream |= options.stream;
-        model.max_output_tokens = options.max_output_tokens;
+        *model = model.clone().with_changes(&options.sampling);
     }
     let mut capabilities = if options.out.exists() {
         suite::read_capabilities(&options.out)?

@@ -8,7 +8,7 @@ mod subset;
 
 use std::path::{Path, PathBuf};
 
-use repeval_core::{Choice, FrozenFile};
+use repeval_core::{Choice, FrozenFile, SamplingChanges};
 use repeval_scorer::Contract;
 use repeval_suite::{Contents, Suite};
 
@@ -33,6 +33,8 @@ pub struct SuiteOptions {
     /// Names from the suite, or `PROVIDER/MODEL`. With none, all of the suite's models run.
     pub models: Vec<String>,
     pub repeats: Option<u32>,
+    /// In place of the suite's and each model's settings. A condition keeps its own.
+    pub sampling: SamplingChanges,
     /// Only so many tasks of each family are taken.
     pub limit: Option<usize>,
     pub choice: Choice,
@@ -61,6 +63,7 @@ pub(crate) fn load(
     let loading = repeval_suite::Options {
         models: options.models.clone(),
         repeats: options.repeats,
+        sampling: options.sampling.clone(),
         limit: options.limit,
         will_narrow,
         allow_outside_files: options.allow_outside_files,

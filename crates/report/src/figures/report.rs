@@ -41,7 +41,10 @@ pub struct Report {
     pub(crate) left_out: Vec<LeftOut>,
     pub(crate) unanswered_repairs: u64,
     pub(crate) reuses: Vec<Reuse>,
+    pub(crate) has_labels: bool,
     pub(crate) drafted_labels: Vec<DraftedLabel>,
+    /// Where each model was last called, by its name.
+    pub(crate) base_urls: BTreeMap<String, String>,
     pub(crate) rows: Vec<Row>,
     /// The id of each of `rows`, sorted.
     row_ids: Vec<RowId>,
@@ -136,7 +139,12 @@ impl Report {
             left_out,
             unanswered_repairs: 0,
             reuses: Vec::new(),
+            has_labels: run.has_labels(scoring.id)?,
             drafted_labels: run.drafted_labels(scoring.id)?,
+            base_urls: run
+                .last_launch()?
+                .map(|launch| launch.base_urls)
+                .unwrap_or_default(),
             rows: Vec::new(),
             row_ids: Vec::new(),
             leaderboard: None,

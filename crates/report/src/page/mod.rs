@@ -63,6 +63,9 @@ fn head(report: &Report) -> Document {
     for warning in caveats::warnings(report) {
         head.warning(warning);
     }
+    for note in caveats::temperatures(report) {
+        head.paragraph(note);
+    }
     leaderboard::write(report, &mut head);
     head
 }

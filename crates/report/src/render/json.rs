@@ -119,6 +119,7 @@ fn subset(experiment: &Experiment) -> Option<Value> {
 fn warnings(report: &Report) -> Vec<String> {
     let mut warnings = Vec::from_iter(caveats::unfinished(report));
     warnings.extend(caveats::warnings(report));
+    warnings.extend(caveats::temperatures(report));
     warnings.extend(caveats::lack_of_grades(report));
     warnings
 }

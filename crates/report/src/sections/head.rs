@@ -12,4 +12,7 @@ pub(crate) fn write(report: &Report, document: &mut Document) {
     for warning in caveats::warnings(report) {
         document.warning(warning);
     }
+    for note in caveats::temperatures(report) {
+        document.paragraph(note);
+    }
 }

@@ -29,7 +29,7 @@ fn describe_setup(report: &Report) -> Vec<String> {
     lines.extend(caveats::subset(report));
     for (model, served) in report.calls.served.iter().enumerate() {
         if experiment.covers(|cell| cell.model == model) {
-            lines.push(describe_model(experiment, model, served));
+            lines.push(describe_model(report, model, served));
         }
     }
     if !experiment.has_only_applications() {
@@ -57,7 +57,9 @@ pub(crate) fn lines(report: &Report) -> Vec<String> {
         lines.push(describe_preflight(report));
     }
     lines.push(describe_scoring(scoring, experiment));
-    lines.push(standing::of_labels(scoring, report.counts.total()));
+    if report.has_labels || scoring.basis.review.is_some() {
+        lines.push(standing::of_labels(scoring, report.counts.total()));
+    }
     lines.extend(drafts::describe(&report.drafted_labels));
     if let Some(judge) = standing::of_judge(scoring) {
         lines.push(judge);
@@ -103,7 +105,8 @@ fn describe_design(report: &Report) -> String {
     )
 }
 
-fn describe_model(experiment: &Experiment, index: usize, served: &Served) -> String {
+fn describe_model(report: &Report, index: usize, served: &Served) -> String {
+    let experiment = &report.experiment;
     let model = &experiment.models[index];
     if model.provider.is_application() {
         return describe_application(model, served);
@@ -113,6 +116,10 @@ fn describe_model(experiment: &Experiment, index: usize, served: &Served) -> Str
         details.push("returned no id".to_owned());
     } else {
         details.push(format!("returned {}", first_names(&served.returned_models)));
+    }
+    let base_url = report.base_urls.get(&model.name);
+    if let Some(base_url) = base_url.or(model.base_url.as_ref()) {
+        details.push(format!("called at {base_url}"));
     }
     if let Some(revision) = &model.revision {
         details.push(format!("weights {revision}, quantized to 8 bits"));

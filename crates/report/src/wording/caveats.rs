@@ -28,7 +28,6 @@ pub(crate) fn warnings(report: &Report) -> Vec<String> {
     for (model, served) in report.experiment.models.iter().zip(&report.calls.served) {
         warnings.extend(model_warnings(model, served));
     }
-    warnings.extend(settings::temperature_warnings(&report.experiment));
     warnings.extend(legend::few_clusters(report));
     if pools_groups(report) {
         let pooled = "These rows pool the suite's groups, which ask different things; \
@@ -36,6 +35,11 @@ pub(crate) fn warnings(report: &Report) -> Vec<String> {
         warnings.push(pooled.to_owned());
     }
     warnings
+}
+
+/// Worth knowing, but no cause for alarm, since somebody chose them.
+pub(crate) fn temperatures(report: &Report) -> Vec<String> {
+    settings::temperature_notes(&report.experiment)
 }
 
 /// `None` for a run of the whole suite.

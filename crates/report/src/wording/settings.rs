@@ -82,7 +82,7 @@ fn seed(sent: Option<&u32>) -> String {
 }
 
 /// One for each temperature other than zero that models have, and one for all that conditions set.
-pub(super) fn temperature_warnings(experiment: &Experiment) -> Vec<String> {
+pub(super) fn temperature_notes(experiment: &Experiment) -> Vec<String> {
     if experiment.import.is_some() {
         return Vec::new();
     }
@@ -103,20 +103,20 @@ pub(super) fn temperature_warnings(experiment: &Experiment) -> Vec<String> {
         }
     }
 
-    let mut warnings = Vec::new();
+    let mut notes = Vec::new();
     for (sent, names) in models {
         let names = some_names(&Vec::from_iter(names), NAMED);
         let setting = match sent {
             Some(temperature) => format!("it was {temperature}"),
             None => "the field was omitted".to_owned(),
         };
-        warnings.push(format!("{names} ran without temperature zero: {setting}."));
+        notes.push(format!("{names} ran without temperature zero: {setting}."));
     }
     if !conditions.is_empty() {
         let names = some_names(&Vec::from_iter(conditions), NAMED);
-        warnings.push(format!(
+        notes.push(format!(
             "By their own setting, these conditions ran without temperature zero: {names}."
         ));
     }
-    warnings
+    notes
 }

@@ -163,6 +163,11 @@ impl Caller {
         self.stop_model(Stopped::Outage { model, fault });
     }
 
+    pub(crate) fn stop_as_cut_off(&self, replies: usize) {
+        let model = self.index;
+        self.stop_model(Stopped::CutOff { model, replies });
+    }
+
     fn stop_model(&self, reason: Stopped) {
         let is_first = self.calls.stops.record(&self.stop, reason.clone());
         if is_first {

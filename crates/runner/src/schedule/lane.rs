@@ -12,6 +12,7 @@ use repeval_storage::{
 use tokio::task::JoinSet;
 use tokio::time::Instant;
 
+use super::cut_offs::CutOffs;
 use super::outage::{Release, Watch};
 use super::rejections::{Rejections, Stage};
 use super::scoring_queue::ScoringQueue;
@@ -38,6 +39,7 @@ pub(crate) struct Lane {
     running: JoinSet<Advanced>,
     scoring: ScoringQueue,
     rejections: Rejections,
+    cut_offs: CutOffs,
     watch: Watch,
 }
 
@@ -47,9 +49,12 @@ impl Lane {
         trials: Arc<Trials>,
         run: RunFile,
         wanted: Wanted,
-    ) -> Self {
+    ) -> Result<Self> {
         let cells = trials.experiment.cells_of(caller.index);
-        Self {
+        // Whoever resumes has seen the replies so far, and wants the rest.
+        let is_untried = !run.has_reply_from(caller.index)?;
+        Ok(Self {
+            cut_offs: CutOffs::new(is_untried && !caller.model.provider.is_application()),
             reader: trials.reader(),
             scoring: ScoringQueue::new(trials.clone(), caller.calls.clone()),
             rejections: Rejections::new(&caller.calls),
@@ -61,7 +66,7 @@ impl Lane {
             queue: VecDeque::new(),
             running: JoinSet::new(),
             watch: Watch::default(),
-        }
+        })
     }
 
     pub(crate) async fn drive(mut self) {
@@ -83,6 +88,10 @@ impl Lane {
                 if self.select.cells.contains(&cell) {
                     self.caller.calls.notify(Notice::LeftOut { cell, evidence });
                 }
+            }
+            // A preflight is short, and is there to spare the measured trials.
+            if let Some(replies) = self.cut_offs.so_far() {
+                self.caller.stop_as_cut_off(replies);
             }
         }
         self.run_trials(Phase::Measured).await
@@ -110,6 +119,12 @@ impl Lane {
             if self.rejections.wants_settling() {
                 self.settle_rejections(Stage::Midway)?;
                 continue;
+            }
+            if let Some(replies) = self.cut_offs.too_many()
+                && self.next_trial()?.is_some()
+            {
+                self.caller.stop_as_cut_off(replies);
+                return Ok(());
             }
             let Some(fault) = self.outage() else { break };
             self.wait_out(fault).await?;
@@ -146,7 +161,9 @@ impl Lane {
     }
 
     fn may_start(&self) -> bool {
-        let is_in_doubt = self.watch.sees_outage() || self.rejections.wants_settling();
+        let is_in_doubt = self.watch.sees_outage()
+            || self.rejections.wants_settling()
+            || self.cut_offs.too_many().is_some();
         !self.caller.is_stopped() && !self.scoring.is_full() && !is_in_doubt
     }
 
@@ -186,6 +203,7 @@ impl Lane {
     }
 
     fn conclude(&mut self, trial: Finished) {
+        self.cut_offs.see(&trial, &self.trials.experiment);
         self.scoring.extend(self.rejections.screen(trial));
     }
 

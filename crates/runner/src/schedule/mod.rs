@@ -1,6 +1,7 @@
 //! Decides which trial goes when: live, in a lane for each model, or in rounds of batches.
 
 mod batch;
+mod cut_offs;
 mod lane;
 mod outage;
 mod rejections;

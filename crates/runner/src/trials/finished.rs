@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use repeval_core::{Cause, Score, Split, Status, Task, Tries};
+use repeval_core::{Cause, Ending, Reply, Score, Split, Status, Task, Tries};
 use repeval_provider::Fault;
 use repeval_storage::{Conclusion, Position, ScoringId, StoredTrial};
 
@@ -39,6 +39,14 @@ impl Finished {
 
     pub(crate) fn has_reply(&self) -> bool {
         self.fault.is_none()
+    }
+
+    /// The reply that ended its first try.
+    pub(crate) fn first_reply(&self) -> Option<&Reply> {
+        match &self.tries.first.ending {
+            Ending::Reply(reply) => Some(reply),
+            Ending::Error { .. } => None,
+        }
     }
 
     /// The provider's refusal of its request, if that is why it got no reply.

@@ -36,4 +36,14 @@ impl RunFile {
         })?;
         Ok(drafted.into_iter().flatten().collect())
     }
+
+    /// Whether any task has a label or a decision under this scoring.
+    pub fn has_labels(&self, scoring: ScoringId) -> Result<bool> {
+        let sql = "
+            SELECT EXISTS (
+                SELECT 1 FROM label
+                WHERE scoring = ? AND (expect IS NOT NULL OR decision IS NOT NULL)
+            )";
+        self.database.one(sql, [scoring], |row| row.get())
+    }
 }

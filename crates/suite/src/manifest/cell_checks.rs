@@ -248,7 +248,8 @@ impl<'a> Checks<'a> {
 
     fn advice_to_exclude(&self, cell: usize) -> String {
         format!(
-            "leave the cell out with [[exclude]] model = {:?}, condition = {:?}",
+            "leave the cell out with [[exclude]] model = {:?}, condition = {:?}, \
+             reason = \"not supported\"",
             self.experiment.model_of(cell).name,
             self.experiment.condition_of(cell).name
         )

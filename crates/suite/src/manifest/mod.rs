@@ -10,10 +10,11 @@ pub(crate) mod conditions;
 mod factors;
 pub(crate) mod families;
 pub(crate) mod forms;
+mod known_limits;
 mod layers;
 pub(crate) mod model_choice;
 pub(crate) mod models;
-mod sampling;
+pub(crate) mod sampling;
 mod sheet;
 mod tags;
 pub(crate) mod text_answers;
@@ -70,7 +71,10 @@ pub(crate) struct Manifest {
 }
 
 pub(crate) fn read(root: &Table<'_>, files: &Files, options: &Options) -> Manifest {
-    let models = chosen_models(root, files, &options.models);
+    let models: Vec<_> = chosen_models(root, files, &options.models)
+        .into_iter()
+        .map(|model| model.with_changes(&options.sampling))
+        .collect();
     let recipes = conditions::recipes(root);
     let has_only_applications = Model::are_all_applications(&models);
     let conditions = conditions::read(&recipes, files, has_only_applications);
@@ -110,6 +114,8 @@ pub(crate) fn read(root: &Table<'_>, files: &Files, options: &Options) -> Manife
         import: None,
     };
     cell_checks::check(root, &recipes, &experiment);
+    known_limits::warn(root, &experiment);
+    sampling::warn_of_idle_flags(&recipes, &experiment.conditions, &options.sampling);
     unused::warn(root, &recipes, &experiment, &families);
     Manifest {
         experiment,

@@ -1,8 +1,9 @@
 //! `temperature`, `max_output_tokens`, `params`, `sample_seed` and `stream`, wherever they stand.
 
-use repeval_core::{SamplingChanges, Setting};
+use repeval_core::{Condition, Sampling, SamplingChanges, Setting};
 use serde_json::{Map, Number, Value};
 
+use super::factors::Recipe;
 use crate::toml_items::{Item, Table};
 
 /// Request fields that the harness controls, as pointers into `params`.
@@ -42,15 +43,30 @@ const RESERVED_PARAMS: &[&str] = &[
     "/previous_response_id",
 ];
 
-const MAX_OUTPUT_TOKENS: u32 = 10_000_000;
 const MAX_TEMPERATURE: f64 = 2.0;
 /// With the most repeats added, it still fits the signed 32 bits that some APIs take.
 const MAX_SEED: u32 = 2_000_000_000;
 
+#[derive(Debug, thiserror::Error)]
+#[error("`temperature` must be a number from 0 to 2, or \"omit\"")]
+pub struct InvalidTemperature;
+
+/// As `--temperature` takes it.
+pub fn parse_temperature(text: &str) -> Result<Setting<Number>, InvalidTemperature> {
+    if text == "omit" {
+        return Ok(Setting::Omitted);
+    }
+    let number = match text.parse::<u64>() {
+        Ok(whole) => Some(whole.into()),
+        Err(_) => text.parse().ok().and_then(Number::from_f64),
+    };
+    checked_temperature(number).map(Setting::Sent)
+}
+
 pub(super) fn read(table: &Table<'_>) -> SamplingChanges {
     SamplingChanges {
         temperature: read_setting(table, "temperature", read_temperature),
-        max_output_tokens: table.integer("max_output_tokens", 1..=MAX_OUTPUT_TOKENS),
+        max_output_tokens: table.integer("max_output_tokens", 1..=Sampling::HIGHEST_CAP),
         params: read_params(table),
         seed: read_setting(table, "sample_seed", read_seed),
         stream: table.flag("stream"),
@@ -70,17 +86,23 @@ fn read_setting<T>(
 }
 
 fn read_temperature(item: Item<'_>) -> Option<Number> {
-    let value = item.json();
-    let float = value.as_f64();
+    let checked = checked_temperature(item.json().as_number().cloned());
+    if let Err(error) = &checked {
+        item.error(error.to_string());
+    }
+    checked.ok()
+}
+
+fn checked_temperature(number: Option<Number>) -> Result<Number, InvalidTemperature> {
+    let float = number.as_ref().and_then(Number::as_f64);
     if !float.is_some_and(|float| (0.0..=MAX_TEMPERATURE).contains(&float)) {
-        item.error("`temperature` must be a number from 0 to 2, or \"omit\"");
-        return None;
+        return Err(InvalidTemperature);
     }
     // `0.0` and `0` are one setting, and must give trials one identity.
     if float == Some(0.0) {
-        return Some(0.into());
+        return Ok(0.into());
     }
-    value.as_number().cloned()
+    number.ok_or(InvalidTemperature)
 }
 
 fn read_seed(item: Item<'_>) -> Option<u32> {
@@ -127,4 +149,28 @@ fn overwrites(params: &Value, pointer: &str) -> bool {
         .pointer(parent)
         .is_some_and(|parent| !parent.is_object());
     replaces_parent || params.pointer(pointer).is_some()
+}
+
+/// A condition's own setting is what a study compares, so a flag leaves it alone.
+pub(super) fn warn_of_idle_flags(
+    recipes: &[Recipe<'_>],
+    conditions: &[Condition],
+    flags: &SamplingChanges,
+) {
+    for (recipe, condition) in recipes.iter().zip(conditions) {
+        let own = &condition.sampling;
+        let mut kept = Vec::new();
+        if flags.temperature.is_some() && own.temperature.is_some() {
+            kept.push("temperature");
+        }
+        if flags.max_output_tokens.is_some() && own.max_output_tokens.is_some() {
+            kept.push("max_output_tokens");
+        }
+        for key in kept {
+            let flag = key.replace('_', "-");
+            recipe.entry_with(key).warn(format!(
+                "--{flag} does not change a condition's own `{key}`; change it here"
+            ));
+        }
+    }
 }

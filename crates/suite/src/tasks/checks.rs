@@ -153,15 +153,15 @@ impl Checks<'_> {
 
     fn prompts_say_json(&self, prompts: &[Prompt]) {
         for cell in &self.experiment.cells {
-            let is_openai = matches!(
-                self.experiment.models[cell.model].provider,
-                Provider::Openai | Provider::OpenaiResponses | Provider::Azure
-            );
-            let needs_the_word = is_openai && cell.output == OutputMode::JsonObject;
-            if needs_the_word && !says_json(&prompts[cell.condition]) {
+            let vendor = match self.experiment.models[cell.model].provider {
+                Provider::Openai | Provider::OpenaiResponses | Provider::Azure => "OpenAI",
+                Provider::Groq => "Groq",
+                _ => continue,
+            };
+            if cell.output == OutputMode::JsonObject && !says_json(&prompts[cell.condition]) {
                 let message = format!(
-                    "OpenAI refuses `json_object` unless the prompt has the word JSON, and under \
-                     `{}` it does not",
+                    "{vendor} refuses `json_object` unless the prompt has the word JSON, and \
+                     under `{}` it does not",
                     self.experiment.conditions[cell.condition].name
                 );
                 self.log.warn(&self.source.place, message);

@@ -8,8 +8,10 @@ use repeval::calls::{LimitOverrides, Trust};
 use repeval::ops::{LaunchOptions, Selector};
 use repeval::runs::LATEST;
 use repeval::suite::SuiteOptions;
-use repeval_core::{Choice, Limits, Usd, Word};
+use repeval_core::{Choice, Limits, Sampling, SamplingChanges, Setting, Usd, Word};
 use repeval_report::{Dimension, Gate, Gates};
+use repeval_suite::parse_temperature;
+use serde_json::Number;
 
 use crate::sides::selector;
 
@@ -30,6 +32,13 @@ pub(crate) struct SuiteFlags {
     /// Repeats of each task, in place of the suite's
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=MOST_REPEATS))]
     repeats: Option<u32>,
+    /// From 0 to 2, or `omit` to send none, in place of the suite's and each model's
+    #[arg(long, value_name = "T", value_parser = parse_temperature)]
+    temperature: Option<Setting<Number>>,
+    /// The cap on each reply, in place of the suite's and each model's. Reasoning counts against it
+    #[arg(long, value_name = "N")]
+    #[arg(value_parser = value_parser!(u32).range(1..=i64::from(Sampling::HIGHEST_CAP)))]
+    max_output_tokens: Option<u32>,
     /// The probes that settle output = "auto" [default: capabilities.json, here and in the suite's
     /// folder]
     #[arg(long, value_name = "FILE")]
@@ -196,6 +205,11 @@ impl SuiteFlags {
             path: self.suite,
             models: self.models,
             repeats: self.repeats,
+            sampling: SamplingChanges {
+                temperature: self.temperature,
+                max_output_tokens: self.max_output_tokens,
+                ..SamplingChanges::default()
+            },
             limit: subset.limit.map(|limit| limit as usize),
             choice,
             failed_in: subset.failed_in,

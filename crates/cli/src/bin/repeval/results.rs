@@ -55,16 +55,28 @@ pub(crate) fn early_stop(stop: &EarlyStop, pending_trials: Option<u64>, go_on: &
         Some(trials) => format!("{} pending. ", count(trials, "trial")),
         None => String::new(),
     };
-    let mut command = go_on.command(&stop.workload.run);
-    if stop.is_at_budget() {
-        command += " --budget USD";
+    if let Some(command) = wording::new_run(stop, &arguments()) {
+        console::say(format!("{pending}To start again: {command}"));
+    } else {
+        let mut command = go_on.command(&stop.workload.run);
+        if stop.is_at_budget() {
+            command += " --budget USD";
+        }
+        console::say(format!("{pending}To go on: {command}"));
     }
-    console::say(format!("{pending}To go on: {command}"));
     if stop.is_interrupted() {
         Exit::Interrupted
     } else {
         Exit::Stopped
     }
+}
+
+/// What this program was given, without its own name.
+fn arguments() -> Vec<String> {
+    std::env::args_os()
+        .skip(1)
+        .map(|argument| argument.to_string_lossy().into_owned())
+        .collect()
 }
 
 pub(crate) fn gates(results: &[GateResult]) -> Exit {

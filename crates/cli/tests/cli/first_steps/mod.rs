@@ -2,6 +2,7 @@
 
 pub(crate) mod bfcl;
 mod hints;
+mod hosted;
 mod init;
 
 use crate::support::*;

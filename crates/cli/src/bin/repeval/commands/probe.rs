@@ -5,9 +5,11 @@ use std::path::{Path, PathBuf};
 use clap::value_parser;
 use repeval::ops::{self, Change, ProbeOptions, ProbedModel};
 use repeval::suite::CAPABILITIES_FILE;
-use repeval_core::Spending;
 use repeval_core::text::count;
+use repeval_core::{SamplingChanges, Setting, Spending};
 use repeval_report::{Block, Document, Table};
+use repeval_suite::parse_temperature;
+use serde_json::Number;
 
 use crate::exit::{CommandResult, Exit};
 use crate::{console, live};
@@ -35,6 +37,9 @@ pub(super) struct Flags {
     #[arg(long, value_name = "N", default_value_t = 3)]
     #[arg(value_parser = value_parser!(u8).range(1..=50))]
     samples: u8,
+    /// From 0 to 2, or `omit` to send none, in place of each model's
+    #[arg(long, value_name = "T", value_parser = parse_temperature)]
+    temperature: Option<Setting<Number>>,
     /// The cap on each reply. A model that reasons needs a high one
     #[arg(long, value_name = "N", default_value_t = 1024)]
     #[arg(value_parser = value_parser!(u32).range(1..))]
@@ -52,7 +57,11 @@ pub(super) async fn execute(flags: Flags) -> CommandResult {
         keywords: flags.keywords,
         stream: flags.stream,
         samples: flags.samples.into(),
-        max_output_tokens: flags.max_output_tokens,
+        sampling: SamplingChanges {
+            temperature: flags.temperature,
+            max_output_tokens: Some(flags.max_output_tokens),
+            ..SamplingChanges::default()
+        },
         hosts: flags.hosts,
     };
     let probed = ops::probe(options, &mut console::stdout(), &live::events()).await?;

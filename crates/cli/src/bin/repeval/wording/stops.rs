@@ -5,6 +5,8 @@ use repeval_core::text::count;
 use repeval_provider::FaultKind;
 use repeval_runner::{Notice, Stopped};
 
+use super::new_run::higher_cap;
+
 pub(crate) fn notice(notice: &Notice, workload: &Workload) -> String {
     match notice {
         Notice::RateLimited { model } => format!("`{model}` is rate limited; slowing down"),
@@ -23,6 +25,9 @@ pub(crate) fn notice(notice: &Notice, workload: &Workload) -> String {
         }
         Notice::Stopped(Stopped::Rejected { cell, .. }) => {
             format!("{} has stopped (rejected)", workload.cell_names[*cell])
+        }
+        Notice::Stopped(Stopped::CutOff { model, .. }) => {
+            format!("`{}` has stopped (cut off)", workload.models[*model].name)
         }
         Notice::Queued { model } => format!(
             "Calls to `{model}` have timed out, perhaps in its queue; sending fewer at once. \
@@ -85,6 +90,17 @@ pub(crate) fn stop(stopped: &Stopped, workload: &Workload) -> String {
              trials as errors.",
             workload.cell_names[*cell], fault.message
         ),
+        Stopped::CutOff { model, replies } => {
+            let model = &workload.models[*model];
+            format!(
+                "Stopped `{}`, since every reply so far ({replies}) was cut off with no text, at \
+                 the cap of {} output tokens.\n  \
+                 Reasoning counts against the cap: start a new run with --max-output-tokens {}.",
+                model.name,
+                model.max_output_tokens,
+                higher_cap(model)
+            )
+        }
         Stopped::Refused { model, fault } | Stopped::Outage { model, fault } => {
             let name = &workload.models[*model].name;
             let remedy = remedy(fault.kind, *model, workload);
@@ -108,8 +124,8 @@ fn remedy(fault: FaultKind, model: usize, workload: &Workload) -> String {
             String::from("Its quota or credit is spent: add to it, or wait for it to renew.")
         }
         FaultKind::TemperatureRefused => String::from(
-            "The temperature is never dropped silently: give this model temperature = \"omit\", \
-             and its conditions none, in a new run.",
+            "The temperature is never dropped silently, so that takes a new run. In a suite, give \
+             this model temperature = \"omit\", and its conditions none.",
         ),
         FaultKind::SettingRefused => {
             String::from("Mend the model's `params` or its provider, in a new run.")
