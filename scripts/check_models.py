@@ -185,7 +185,7 @@ def main() -> None:
                 f"ANTHROPIC_BASE_URL={address}\n"
             )
             flags = ["--model", "llamacpp/smollm2", "--concurrency", "1"]
-            run_starter(folder, "server.db", *flags)
+            run_starter(folder, "server.db", "--max-output-tokens", "48", *flags)
             check_probe(folder)
             for provider in PROBE_OUTCOMES:
                 check_streams(folder, provider)
