@@ -35,11 +35,13 @@ pub fn unpack(options: UnpackOptions, events: &Events) -> Result<Unpacked, Error
         mut suite,
         path,
         models,
+        sampling,
     } = frozen.load()?;
 
     let rerun = SuiteOptions {
         path,
         models,
+        sampling,
         repeats: Some(experiment.repeats).filter(|it| *it != suite.experiment.repeats),
         limit: experiment.task_limit,
         choice: choice_of(&run)?,

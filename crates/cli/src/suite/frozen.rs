@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Component, Path, PathBuf};
 
-use repeval_core::{FrozenFile, ImportedFile, sha256};
+use repeval_core::{FrozenFile, ImportedFile, Model, SamplingChanges, Setting, sha256};
 use repeval_storage::RunFile;
 use repeval_suite::{Options, Problems, Suite, load_model_names, load_name};
 
@@ -56,6 +56,8 @@ pub(crate) struct LoadedSuite {
     pub(crate) path: PathBuf,
     /// What `--model` must say. It is empty if the run has just the manifest's own models.
     pub(crate) models: Vec<String>,
+    /// What `--temperature` and `--max-output-tokens` must say.
+    pub(crate) sampling: SamplingChanges,
 }
 
 impl<'a> FrozenSuite<'a> {
@@ -99,14 +101,18 @@ impl<'a> FrozenSuite<'a> {
         if declared == models {
             models.clear();
         }
-        let options = Options {
+        let mut options = Options {
             models: models.clone(),
             limit: experiment.task_limit,
             will_narrow: true,
             unpacked_in: Some(self.root.to_owned()),
             ..Options::default()
         };
-        let suite = Suite::load(&manifest, &options).map_err(UnpackError::Unsound)?;
+        let mut suite = Suite::load(&manifest, &options).map_err(UnpackError::Unsound)?;
+        options.sampling = sampling_flags(&suite.experiment.models, &experiment.models);
+        if !options.sampling.is_empty() {
+            suite = Suite::load(&manifest, &options).map_err(UnpackError::Unsound)?;
+        }
         let is_usual = manifest.ends_with(USUAL_MANIFEST);
         Ok(LoadedSuite {
             suite,
@@ -116,6 +122,7 @@ impl<'a> FrozenSuite<'a> {
                 manifest
             },
             models,
+            sampling: options.sampling,
         })
     }
 
@@ -131,6 +138,21 @@ impl<'a> FrozenSuite<'a> {
         let is_it = |path: &PathBuf| load_name(path).is_ok_and(|it| it == self.run.experiment.name);
         names.iter().map(|name| self.folder.join(name)).find(is_it)
     }
+}
+
+/// A flag gives all models one value, so any model that differs from its entry shows it.
+fn sampling_flags(as_written: &[Model], as_run: &[Model]) -> SamplingChanges {
+    let mut flags = SamplingChanges::default();
+    for (written, run) in as_written.iter().zip(as_run) {
+        if written.temperature != run.temperature {
+            let sent = run.temperature.clone();
+            flags.temperature = Some(sent.map_or(Setting::Omitted, Setting::Sent));
+        }
+        if written.max_output_tokens != run.max_output_tokens {
+            flags.max_output_tokens = Some(run.max_output_tokens);
+        }
+    }
+    flags
 }
 
 fn name_and_hash(file: &ImportedFile) -> String {

@@ -275,3 +275,16 @@ fn a_report_names_the_host_and_raises_no_false_alarm() {
     let note = lines.find(|line| line.contains("without temperature zero"));
     assert!(note.unwrap().starts_with("openai/x ran"), "{note:?}");
 }
+
+#[test]
+fn a_run_with_the_flags_verifies_and_unpacks() {
+    let simulator = always_right();
+    let project = Project::new(&simulator, 2);
+    let flags = "--temperature omit --max-output-tokens 99";
+    project.ok(&format!("{RUN} {flags}"));
+    project.ok("verify run.db");
+    project
+        .ok("unpack run.db theirs")
+        .says("the same 2 trials")
+        .prints(flags);
+}

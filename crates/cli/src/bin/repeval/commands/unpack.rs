@@ -60,10 +60,15 @@ fn command(options: &SuiteOptions) -> String {
     let tags = choice.tags.iter();
     let tags = tags.flat_map(|(name, values)| values.iter().map(move |it| format!("{name}={it}")));
     let capabilities = options.capabilities.as_ref().map(|path| path.display());
+    let temperature = options.sampling.temperature.as_ref();
+    let temperature =
+        temperature.map(|it| it.sent().map_or("omit".to_owned(), ToString::to_string));
 
     let mut command = format!("repeval run {}", shell::quote_path(&options.path));
     command += &flags("model", &options.models);
     command += &flags("repeats", options.repeats);
+    command += &flags("temperature", temperature);
+    command += &flags("max-output-tokens", options.sampling.max_output_tokens);
     command += &flags("task", &choice.tasks);
     command += &flags("family", &choice.families);
     command += &flags("condition", &choice.conditions);
