@@ -21,6 +21,7 @@ mod import;
 pub mod json;
 mod label;
 mod limits;
+mod list_price;
 mod model;
 mod money;
 mod opinion;
@@ -62,6 +63,7 @@ pub use import::{
 };
 pub use label::{Label, LabelError};
 pub use limits::{InvalidShard, Limits, Shard};
+pub use list_price::{ListPrice, PriceTier};
 pub use model::{HeaderValue, Model};
 pub use money::{InvalidAmount, Price, Spending, Usage, Usd};
 pub use opinion::{

@@ -7,7 +7,7 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Number, Value};
 
-use crate::{Application, Platform, Price, Provider, Sampling, SamplingChanges};
+use crate::{Application, ListPrice, Platform, Price, Provider, Sampling, SamplingChanges, Usd};
 
 /// A named route to a model. A condition may change how it is sampled, so what a cell sends is
 /// told by [`Experiment::sampling_of`](crate::Experiment::sampling_of).
@@ -44,6 +44,9 @@ pub struct Model {
     pub tags: BTreeMap<String, String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub application: Option<Application>,
+    /// Only for a model without a `price`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub list_price: Option<Box<ListPrice>>,
 }
 
 impl Model {
@@ -77,6 +80,7 @@ impl Model {
             stream: sampling.stream,
             tags: BTreeMap::new(),
             application: None,
+            list_price: None,
         }
     }
 
@@ -110,6 +114,29 @@ impl Model {
     pub fn with_changes(self, changes: &SamplingChanges) -> Self {
         let sampling = self.sampling().changed_by(changes);
         self.with_sampling(sampling)
+    }
+
+    pub fn has_price(&self) -> bool {
+        self.price_for(0).is_some()
+    }
+
+    /// What a call with so many input tokens is charged at.
+    pub fn price_for(&self, input_tokens: u64) -> Option<Price> {
+        let listed = || self.list_price.as_ref()?.for_input(input_tokens);
+        self.price.or_else(listed)
+    }
+
+    /// The most that a call can cost, or `None` without a price.
+    pub fn worst_case(&self, most_input_tokens: u64, max_output_tokens: u64) -> Option<Usd> {
+        let price = self.price_for(most_input_tokens)?;
+        Some(price.worst_case(most_input_tokens, max_output_tokens))
+    }
+
+    pub fn charge_as_in_batch(&mut self) {
+        self.price = self.price.map(Price::in_batch);
+        if let Some(listed) = &mut self.list_price {
+            listed.tiers.clone_from(&listed.batch_tiers);
+        }
     }
 
     /// Whether its costs are known only from what it reports.

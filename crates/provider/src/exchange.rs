@@ -81,17 +81,17 @@ impl Exchange {
         }
     }
 
-    /// The provider's figure, else the tokens at `price`, else unknown.
-    pub fn cost(&self, price: Option<&Price>) -> Option<Usd> {
+    /// The provider's figure, else the tokens at the model's price, else unknown.
+    pub fn cost(&self, model: &Model) -> Option<Usd> {
         if let Some(reported) = self.reported_cost() {
             return Some(reported);
         }
-        if let Some(price) = price
-            && let Some(usage) = self.usage()
+        if let Some(usage) = self.usage()
+            && let Some(price) = model.price_for(usage.input_tokens)
         {
             return Some(price.cost(usage));
         }
-        let is_free_model = price == Some(&Price::default());
+        let is_free_model = model.price == Some(Price::default());
         if is_free_model || !self.may_be_billed() {
             return Some(Usd::ZERO);
         }

@@ -14,7 +14,7 @@ pub fn worst_case(
     prompt: &Prompt,
 ) -> Option<Usd> {
     let model = experiment.model_of(cell);
-    let price = model.price?;
+    let price = model.price_for(0)?;
     if model.provider.is_application() && price != Price::default() {
         return None;
     }
@@ -51,7 +51,7 @@ pub fn worst_case(
         // Each repair may follow a cut-off, and so have twice the room of the try before.
         let room = cap << repair;
         for _ in 0..turns {
-            total += price.worst_case(input_tokens, room);
+            total += model.worst_case(input_tokens, room)?;
             input_tokens += growth_a_turn;
         }
     }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use repeval_core::{Experiment, Price};
+use repeval_core::Experiment;
 use repeval_scorer::Toolbox;
 use repeval_storage::{Lock, RunFile};
 use tokio::task::JoinSet;
@@ -53,7 +53,7 @@ impl Runner {
         let mut models = run.experiment.models.clone();
         if is_batched {
             for model in &mut models {
-                model.price = model.price.map(Price::in_batch);
+                model.charge_as_in_batch();
             }
         }
         let launch = Launch::start(run, lock, &models, controls)?;

@@ -21,8 +21,8 @@ pub struct LimitOverrides {
 #[derive(Debug, thiserror::Error)]
 pub enum LimitsError {
     #[error(
-        "a budget cannot be kept without a price for `{}`; in the suite's [models], \
-         give it `price = {{ input = …, output = … }}` in dollars per million tokens",
+        "a budget cannot be kept without a price for `{}`, and none is built in; in the suite's \
+         [models], give it `price = {{ input = …, output = … }}` in dollars per million tokens",
         models.join("` and `")
     )]
     Unpriced { models: Vec<String> },
@@ -72,7 +72,7 @@ pub(crate) fn check_limits(
 ) -> Result<Limits, LimitsError> {
     let unpriced: Vec<_> = models
         .iter()
-        .filter(|model| model.price.is_none() && !model.states_its_own_cost())
+        .filter(|model| !model.has_price() && !model.states_its_own_cost())
         .map(|model| model.name.clone())
         .collect();
     let is_silent =

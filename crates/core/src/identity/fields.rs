@@ -38,6 +38,8 @@ pub(super) fn model(model: &Model) -> Value {
         stream,
         tags,
         application: own_application,
+        // It changes with the table and the day, though the suite does not.
+        list_price: _,
     } = model;
     let mut form = json!({
         "name": name,

@@ -238,6 +238,7 @@ pub(super) fn hash_settings(model: &Model, sampling: Sampling) -> Hasher {
         api_key_env: _,
         platform: _,
         price: _,
+        list_price: _,
         concurrency: _,
         requests_per_minute: _,
         tokens_per_minute: _,

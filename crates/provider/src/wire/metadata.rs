@@ -9,6 +9,9 @@ const TICKS_PER_DOLLAR: u64 = 10_000_000_000;
 
 /// `has_uncounted_output` is for a body with output that its usage does not show.
 pub(super) fn reported_cost(body: &Value, has_uncounted_output: bool) -> Option<Usd> {
+    if is_unbilled_refusal(body) && charge(body).is_none() {
+        return Some(Usd::ZERO);
+    }
     let usage = &body["usage"];
     let charge = charge(body);
     let upstream_cost = amount(&usage["cost_details"]["upstream_inference_cost"]);
@@ -70,4 +73,11 @@ fn amount_if_dollars(value: &Value, currency: &Value) -> Option<Usd> {
         return None;
     }
     amount(value)
+}
+
+/// Anthropic counts the input of a refusal that comes before any output, but does not bill it.
+fn is_unbilled_refusal(body: &Value) -> bool {
+    body["stop_reason"] == "refusal"
+        && body["content"].as_array().is_none_or(Vec::is_empty)
+        && body["usage"]["output_tokens"].as_u64() == Some(0)
 }

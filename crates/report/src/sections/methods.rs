@@ -134,6 +134,9 @@ fn describe_model(report: &Report, index: usize, served: &Served) -> String {
         details.push(format!("API version {version}"));
     }
     details.extend(settings::of_model(experiment, index));
+    if let Some(listed) = &model.list_price {
+        details.push(format!("tokens counted at {}", listed.origin()));
+    }
     details.extend(describe_tags(&model.tags));
     format!(
         "Model {}: requested {} from {}; {}.",

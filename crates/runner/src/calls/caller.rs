@@ -184,10 +184,12 @@ impl Caller {
     ) -> PreparedCall {
         let body = self.target.encode(request);
         let cap = u64::from(request.sampling.max_output_tokens);
-        let allowance = self
-            .model
-            .price
-            .map(|price| price.worst_case(request.most_input_tokens(&body), cap));
+        // Counting the input takes time, which a model without a price is spared.
+        let allowance = if self.model.has_price() {
+            self.model.worst_case(request.most_input_tokens(&body), cap)
+        } else {
+            None
+        };
         let text_tokens = body.len() as u64 / LIKELY_BYTES_A_TOKEN;
         let file_tokens = request.files().count() as u64 * LIKELY_TOKENS_OF_A_FILE;
         PreparedCall {
@@ -281,7 +283,7 @@ impl Caller {
         } else {
             self.target.send(body, calls.timeout()).await
         };
-        let cost = exchange.cost(self.model.price.as_ref());
+        let cost = exchange.cost(&self.model);
         if let (Some(cost), Some(allowance)) = (cost, allowance) {
             self.overcharge.note(cost, allowance);
         }

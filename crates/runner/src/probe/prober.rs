@@ -185,7 +185,7 @@ impl Prober<'_> {
             request: body.to_owned(),
             http_status: exchange.http_status,
             response: response.map(String::from),
-            cost_usd: exchange.cost(self.model.price.as_ref()),
+            cost_usd: exchange.cost(self.model),
         });
         exchange.reply
     }

@@ -12,6 +12,7 @@ pub(crate) mod families;
 pub(crate) mod forms;
 mod known_limits;
 mod layers;
+mod list_prices;
 pub(crate) mod model_choice;
 pub(crate) mod models;
 pub(crate) mod sampling;
@@ -91,7 +92,7 @@ pub(crate) fn read(root: &Table<'_>, files: &Files, options: &Options) -> Manife
     let cluster = root.get("cluster").and_then(Item::parse);
     let max_turns = root.integer("max_turns", 1..=MAX_TURNS);
 
-    let experiment = Experiment {
+    let mut experiment = Experiment {
         name: name.unwrap_or_default(),
         repeats: options.repeats.or(repeats).unwrap_or(1),
         seed: seed.unwrap_or(0),
@@ -113,6 +114,7 @@ pub(crate) fn read(root: &Table<'_>, files: &Files, options: &Options) -> Manife
         subset: None,
         import: None,
     };
+    list_prices::forget_where_conditions_differ(&mut experiment);
     cell_checks::check(root, &recipes, &experiment);
     known_limits::warn(root, &experiment);
     sampling::warn_of_idle_flags(&recipes, &experiment.conditions, &options.sampling);

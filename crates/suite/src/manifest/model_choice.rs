@@ -3,6 +3,7 @@
 use repeval_core::text::choose_from;
 use repeval_core::{Model, Provider, Sampling, Word};
 
+use super::list_prices::with_list_price;
 use super::{models, sampling};
 use crate::files::Files;
 use crate::problems::{Log, Place};
@@ -38,7 +39,7 @@ pub fn parse_model_flag(text: &str) -> Result<Model, ModelNameError> {
     if provider.is_application() {
         return Err(ModelNameError::Application(provider));
     }
-    Ok(Model::new(text, provider, id))
+    Ok(with_list_price(Model::new(text, provider, id)))
 }
 
 /// The models that `--model` gave `names` for, or else all that the manifest has.

@@ -3,6 +3,7 @@
 use indexmap::IndexMap;
 use repeval_core::{Entry, HeaderValue, Limits, Model, Price, Provider, Sampling, Word};
 
+use super::list_prices::with_list_price;
 use super::{application, sampling, tags};
 use crate::files::Files;
 use crate::templates::ServiceTemplates;
@@ -113,7 +114,7 @@ fn read_table(table: &Table<'_>, files: &Files, inherited: &Sampling) -> Option<
     if model.provider == Provider::Local && weights.is_dir() {
         model.model = weights.to_string_lossy().into_owned();
     }
-    Some(model)
+    Some(with_list_price(model))
 }
 
 /// A setting that would be dropped is refused instead.

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use repeval_core::{Model, Price, Reply, Usd, json};
+use repeval_core::{Model, Reply, Usd, json};
 use repeval_provider::{Exchange, recognize};
 use repeval_scorer::JudgePrompt;
 use repeval_storage::{RawCall, RunFile, Scoring};
@@ -65,12 +65,14 @@ fn flaws(call: &RawCall, model: &Model, ledger: &mut Ledger) -> Vec<Flaw> {
         }
         (None, Err(_)) => Vec::new(),
     };
-    let price = if call.was_batched {
-        model.price.map(Price::in_batch)
+    let cost = if call.was_batched {
+        let mut batched = model.clone();
+        batched.charge_as_in_batch();
+        exchange.cost(&batched)
     } else {
-        model.price
+        exchange.cost(model)
     };
-    if let Some(flaw) = cost_flaw(call, exchange.cost(price.as_ref())) {
+    if let Some(flaw) = cost_flaw(call, cost) {
         // A price is no part of an id, so another run or an earlier verifier may have had another.
         let may_be_priced_elsewhere = call.is_reused || call.judge.is_some();
         if may_be_priced_elsewhere && exchange.reported_cost().is_none() {

@@ -200,3 +200,22 @@ fn a_provider_without_a_batch_api_is_refused() {
         .says("--batch is for openai");
     assert_eq!(simulator.count(), 0);
 }
+
+#[test]
+fn a_list_price_is_halved_only_where_the_vendor_halves_it() {
+    let simulator = Vendor::default().serve(|request| {
+        let usage = json!({
+            "prompt_tokens": 2000,
+            "completion_tokens": 1000,
+            "prompt_tokens_details": { "cached_tokens": 1000 },
+        });
+        Some(request.reply(RIGHT).with("usage", usage))
+    });
+    let project = Project::new(&simulator, 1);
+    project
+        .manifest("", &model_of("openai", "m", &simulator, ""))
+        .edit("suite/suite.toml", "m-id", "gpt-4.1-mini")
+        .ok(BATCH);
+    // Input at $0.20 and output at $0.80, but cached input at its usual $0.10.
+    assert_eq!(project.report_row()["cost"]["known_usd"], "0.0011");
+}

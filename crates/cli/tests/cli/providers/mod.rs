@@ -1,6 +1,7 @@
 //! Each wire protocol and dialect, over HTTP.
 
 mod blame;
+mod list_prices;
 mod payment;
 mod streams;
 

@@ -228,7 +228,7 @@ async fn end_calls(caller: &Arc<Caller>, outcomes: Vec<CallOutcome>) -> Vec<Sett
 async fn end_call(caller: Arc<Caller>, outcome: CallOutcome) -> Option<Settled> {
     let CallOutcome { call, exchange } = outcome;
     let calls = &caller.calls;
-    let cost = exchange.cost(caller.model.price.as_ref());
+    let cost = exchange.cost(&caller.model);
     let fault = exchange.reply.as_ref().err().cloned();
     let stored = calls
         .writer

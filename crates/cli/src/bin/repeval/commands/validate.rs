@@ -2,8 +2,8 @@
 
 use repeval::ops::{self, Group, Plan, SuiteFit, ValidateOptions, Validation};
 use repeval::suite::FixtureGap;
-use repeval_core::Usd;
 use repeval_core::text::count;
+use repeval_core::{ListPrice, Price, Usd};
 use repeval_report::{Block, Document, Table};
 
 use crate::exit::{CommandResult, Exit};
@@ -103,6 +103,24 @@ fn describe_plan(plan: &Plan, document: &mut Document) {
     }
     let cost = total_cost(&plan.worst_costs);
     document.paragraph(format!("Worst-case cost: {cost}"));
+    for model in &experiment.models {
+        if let Some(listed) = &model.list_price {
+            document.paragraph(describe_list_price(&model.name, listed));
+        }
+    }
+}
+
+fn describe_list_price(name: &str, listed: &ListPrice) -> String {
+    let mut text = format!("{name} is counted at {}.", listed.origin());
+    for tier in &listed.tiers {
+        let calls = match tier.from_input_tokens {
+            0 => "A million tokens cost".to_owned(),
+            tokens => format!("In a call of {tokens} input tokens or more, they cost"),
+        };
+        let Price { input, output, .. } = tier.price;
+        text += &format!(" {calls} ${input} as input and ${output} as output.");
+    }
+    text
 }
 
 fn describe_least_margins(groups: &[Group], document: &mut Document) {
