@@ -54,7 +54,7 @@ pub fn apply_ladder(
 /// it did. The run holds no more of them than that, and was `started` after they were made.
 pub fn probes_behind(experiment: &Experiment, started: Timestamp) -> Capabilities {
     let mut capabilities = Capabilities::default();
-    for cell in &experiment.cells {
+    for (index, cell) in experiment.cells.iter().enumerate() {
         let is_auto = experiment.conditions[cell.condition].output.is_none();
         if !is_auto || !RUNGS.contains(&cell.output) {
             continue;
@@ -73,6 +73,7 @@ pub fn probes_behind(experiment: &Experiment, started: Timestamp) -> Capabilitie
             model: model.model.clone(),
             base_url: model.base_url.clone(),
             upstream: model.upstream.clone(),
+            stream: experiment.sampling_of(index).stream,
             missing: false,
             error: None,
             modes: [(cell.output, tested)].into(),
