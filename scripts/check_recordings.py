@@ -31,7 +31,7 @@ from sdk_readings import READERS, STREAM_READERS, Reading, ToolCall
 # Other names that recordings have for an API.
 APIS = {"chat": "openai-chat", "responses": "openai-responses"}
 # The providers that are not named as a recording's `api` is.
-PROVIDERS = {"openai-chat": "openai"}
+PROVIDERS = {"openai-chat": "openai", "converse": "bedrock"}
 
 # For each class of error, words that repeval must say or store.
 ERROR_WORDS = {
@@ -45,7 +45,7 @@ ERROR_WORDS = {
 
 
 def read_recordings(path: Path) -> list[Any]:
-    """Those of the APIs that repeval speaks. A stream's body becomes bytes."""
+    """A stream's body becomes bytes."""
     recordings = parse_lines(path.read_text())
     for recording in recordings:
         recording["api"] = APIS.get(recording["api"], recording["api"])
@@ -53,10 +53,7 @@ def read_recordings(path: Path) -> list[Any]:
             recording["body"] = recording["body"].encode()
         elif isinstance(recording["body"], str):
             recording["body"] = json.loads(recording["body"])
-    spoken = [recording for recording in recordings if recording["api"] in READERS]
-    if left_out := len(recordings) - len(spoken):
-        print(f"  {left_out} recordings are of other APIs, and are left out")
-    return spoken
+    return recordings
 
 
 def is_error(recording: Any) -> bool:
@@ -92,6 +89,10 @@ def check_error(recording: Any, trial: Any, messages: str) -> None:
     name = recording["id"]
     if not name.startswith("error-"):
         require(trial["status"] != "replied", f"{name} is taken for a reply")
+        body = recording["body"]
+        opening = body.get("error", body)["message"][:60]
+        is_told = opening in f"{messages} {trial['error']}"
+        require(is_told, f"{name}: its message is not passed on")
         return
     error_class = name.split("-")[1]
     causes = [finding["cause"] for finding in trial["findings"]]
@@ -146,7 +147,10 @@ def check_stream(recording: Any, trial: Any, messages: str, address: str) -> Non
 def check(recording: Any, address: str, folder: Path) -> None:
     """The server at `address` must be giving this recording."""
     api = recording["api"]
-    manifest = model_table("m", PROVIDERS.get(api, api), address)
+    provider = PROVIDERS.get(api, api)
+    if "aiplatform" in recording.get("host", "") and api == "gemini":
+        provider = "vertex"
+    manifest = model_table("m", provider, address)
     if recording.get("stream"):
         manifest += "stream = true"
     task = {"id": "t", "input": {"text": "x"}}

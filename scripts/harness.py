@@ -16,6 +16,8 @@ ROOT = Path(__file__).resolve().parent.parent
 TARGET = Path(os.environ.get("CARGO_TARGET_DIR", ROOT / "target")).resolve()
 RELEASE = TARGET / "release"
 BINARY = RELEASE / "repeval"
+# Vertex has one in its addresses.
+PROJECT = "scripted"
 
 SUITE = """format = 1
 name = 'scripted'
@@ -53,12 +55,14 @@ def scratch_folder() -> Iterator[Path]:
 def repeval(
     folder: Path, *arguments: str, codes: tuple[int, ...] = (0,), binary: Path = BINARY
 ) -> subprocess.CompletedProcess[str]:
-    """Runs the binary in `folder`, with none of this machine's keys or base URLs."""
+    """Runs the binary in `folder`, with none of this machine's keys or addresses."""
     environment = {
         name: value
         for name, value in os.environ.items()
-        if not name.endswith(("_KEY", "_BASE_URL"))
+        if not name.endswith(("_KEY", "_BASE_URL", "_TOKEN", "_TOKEN_COMMAND"))
+        and not name.startswith(("AWS_", "GOOGLE_"))
     }
+    environment["GOOGLE_CLOUD_PROJECT"] = PROJECT
     done = subprocess.run(
         [binary, *arguments],
         cwd=folder,
@@ -99,12 +103,12 @@ def write_suite(
     (folder / "suite.toml").write_text(SUITE.format(manifest=manifest, family=family))
 
 
-def model_table(name: str, provider: str, address: str) -> str:
+def model_table(name: str, provider: str, address: str, model: str = "m") -> str:
     """A model for a manifest. Further keys of it may follow."""
     return (
         f"[models.{name}]\n"
         f"provider = '{provider}'\n"
-        "model = 'm'\n"
+        f"model = '{model}'\n"
         f"base_url = '{address}'\n"
     )
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import anthropic
+import botocore.session  # type: ignore[import-untyped]
 import openai
 from google import genai
 from openai.lib.streaming.chat import ChatCompletionStreamState
@@ -18,7 +19,7 @@ STOPS = {
         "max_output_tokens",
         "model_context_window_exceeded",
     ],
-    "filtered": ["content_filter", "SAFETY", "MODEL_ARMOR"],
+    "filtered": ["content_filter", "SAFETY", "MODEL_ARMOR", "guardrail_intervened"],
     "refusal": ["refusal"],
     "done": ["stop", "end_turn", "stop_sequence", "STOP", "completed", ""],
 }
@@ -188,12 +189,44 @@ def gemini_reading(reply: Any) -> Reading:
     return reading
 
 
+def bedrock_client(address: str) -> Any:
+    return botocore.session.get_session().create_client(
+        "bedrock-runtime",
+        region_name="us-east-1",
+        endpoint_url=address,
+        # With these it looks for no others, on disk or at a metadata service.
+        aws_access_key_id="k",
+        aws_secret_access_key="k",
+    )
+
+
+def read_converse(address: str) -> Reading:
+    """The SDK leaves it to its user to pick the blocks."""
+    reply = bedrock_client(address).converse(modelId="m")
+    blocks = reply["output"]["message"]["content"]
+    uses = [block["toolUse"] for block in blocks if "toolUse" in block]
+    calls = [
+        ToolCall(use["name"], use["input"])
+        for use in uses
+        if use.get("type") != "server_tool_use"
+    ]
+    usage = reply["usage"]
+    return Reading(
+        text="".join(block.get("text", "") for block in blocks),
+        stop=stop_for(reply["stopReason"], calls),
+        tool_calls=calls,
+        input_tokens=usage["totalTokens"] - usage["outputTokens"],
+        output_tokens=usage["outputTokens"],
+    )
+
+
 # By a recording's `api`. Each makes one call to the address that it is given.
 READERS = {
     "openai-chat": read_chat,
     "openai-responses": read_responses,
     "anthropic": read_anthropic,
     "gemini": read_gemini,
+    "converse": read_converse,
 }
 STREAM_READERS = {
     "openai-chat": read_chat_stream,

@@ -6,11 +6,14 @@ import typing
 from collections.abc import Callable, Iterable
 from typing import Any
 
+import botocore.session  # type: ignore[import-untyped]
 import typing_extensions
+from anthropic.lib.vertex._client import DEFAULT_VERSION as VERTEX_VERSION
 from anthropic.types.message_create_params import (
     MessageCreateParamsNonStreaming,
     MessageCreateParamsStreaming,
 )
+from botocore.validate import ParamValidator  # type: ignore[import-untyped]
 from google.genai import types as gemini
 from groq.types.chat.completion_create_params import CompletionCreateParams
 from openai.types.chat.completion_create_params import (
@@ -100,12 +103,29 @@ def fits_anthropic(body: Any) -> bool:
     return fits(rest, MESSAGES)
 
 
-# By provider.
+def fits_claude_on_vertex(body: Any) -> bool:
+    """The SDK moves the model into the address, and adds the version."""
+    rest = dict(body)
+    if "model" in rest or rest.pop("anthropic_version", None) != VERTEX_VERSION:
+        return False
+    return fits_anthropic({**rest, "model": "m"})
+
+
+def fits_converse(body: Any) -> bool:
+    service = botocore.session.get_session().get_service_model("bedrock-runtime")
+    shape = service.operation_model("Converse").input_shape
+    return not ParamValidator().validate({**body, "modelId": "m"}, shape).has_errors()
+
+
+# By `PROVIDER/MODEL`.
 CHECKS: dict[str, Callable[[Any], bool]] = {
-    "openai": lambda body: fits(body, CHAT),
-    "azure": lambda body: fits(body, CHAT),
-    "groq": lambda body: fits(body, CompletionCreateParams),
-    "openai-responses": lambda body: fits(body, RESPONSES),
-    "anthropic": fits_anthropic,
-    "gemini": fits_gemini,
+    "openai/m": lambda body: fits(body, CHAT),
+    "azure/m": lambda body: fits(body, CHAT),
+    "groq/m": lambda body: fits(body, CompletionCreateParams),
+    "openai-responses/m": lambda body: fits(body, RESPONSES),
+    "anthropic/m": fits_anthropic,
+    "gemini/m": fits_gemini,
+    "bedrock/anthropic.m": fits_converse,
+    "vertex/gemini-m": fits_gemini,
+    "vertex/claude-m": fits_claude_on_vertex,
 }

@@ -1,4 +1,4 @@
-//! The providers, each as one row of data over one of four wire protocols.
+//! The providers, each as one row of data over one of five wire protocols.
 
 use crate::{MediaType, OutputMode};
 
@@ -13,6 +13,8 @@ word! {
         Groq,
         Nanogpt,
         Azure,
+        Bedrock,
+        Vertex,
         Ollama,
         Vllm,
         Llamacpp,
@@ -27,7 +29,7 @@ word! {
 
 word! {
     /// A wire protocol.
-    pub enum Api { Chat, Responses, Anthropic, Gemini }
+    pub enum Api { Chat, Responses, Anthropic, Gemini, Converse }
 }
 
 impl Api {
@@ -46,6 +48,17 @@ word! {
 pub enum Auth {
     Bearer,
     Header(&'static str),
+}
+
+/// How a cloud is given a bearer token, which expires.
+#[derive(Clone, Copy, Debug)]
+pub struct Tokens {
+    /// The variable of a ready token, which wins over a key.
+    pub ready_env: &'static str,
+    /// The variable in which the user names a command that prints a token.
+    pub command_env: &'static str,
+    /// That of the vendor's own tool.
+    pub usual_command: Option<&'static str>,
 }
 
 /// The most that one batch may hold.
@@ -67,6 +80,7 @@ pub struct Dialect {
     pub key_envs: &'static [&'static str],
     pub key_required: bool,
     pub auth: Auth,
+    pub tokens: Option<Tokens>,
     pub api_version: Option<&'static str>,
     /// The request field that caps the output.
     pub cap_field: &'static str,
@@ -99,6 +113,7 @@ const CHAT: Dialect = Dialect {
     key_envs: &[],
     key_required: true,
     auth: Auth::Bearer,
+    tokens: None,
     api_version: None,
     cap_field: "max_completion_tokens",
     modes: &[
@@ -153,18 +168,85 @@ const OPENAI: Dialect = Dialect {
     ..CHAT
 };
 
+const ANTHROPIC: Dialect = Dialect {
+    api: Api::Anthropic,
+    base_url: Some("https://api.anthropic.com"),
+    base_url_env: "ANTHROPIC_BASE_URL",
+    key_envs: &["ANTHROPIC_API_KEY"],
+    platform: Some(Platform::Anthropic),
+    batch_limits: Some(BatchLimits {
+        calls: 100_000,
+        bytes: 256_000_000,
+    }),
+    auth: Auth::Header("x-api-key"),
+    // Later versions refuse any temperature.
+    api_version: Some("2023-06-01"),
+    cap_field: "max_tokens",
+    modes: ALL_BUT_JSON_OBJECT,
+    ..CHAT
+};
+
+const ALL_BUT_JSON_OBJECT: &[OutputMode] = &[
+    OutputMode::PromptOnly,
+    OutputMode::JsonSchema,
+    OutputMode::StrictTool,
+    OutputMode::ToolCalls,
+];
+
+const GEMINI: Dialect = Dialect {
+    api: Api::Gemini,
+    base_url: Some("https://generativelanguage.googleapis.com/v1beta"),
+    base_url_env: "GOOGLE_GEMINI_BASE_URL",
+    base_url_suffix: "/v1beta",
+    key_envs: &["GOOGLE_API_KEY", "GEMINI_API_KEY"],
+    platform: Some(Platform::Gemini),
+    auth: Auth::Header("x-goog-api-key"),
+    cap_field: "maxOutputTokens",
+    media_types: &[
+        MediaType::Png,
+        MediaType::Jpeg,
+        MediaType::Webp,
+        MediaType::Pdf,
+    ],
+    ..CHAT
+};
+
+/// Vertex serves a vendor's models on that vendor's protocol, at its own address.
+const fn on_vertex(vendors: Dialect) -> Dialect {
+    Dialect {
+        base_url: Some("https://aiplatform.googleapis.com"),
+        base_url_env: "GOOGLE_VERTEX_BASE_URL",
+        base_url_suffix: "",
+        key_envs: &[],
+        auth: Auth::Bearer,
+        tokens: Some(Tokens {
+            ready_env: "GOOGLE_OAUTH_ACCESS_TOKEN",
+            command_env: "REPEVAL_VERTEX_TOKEN_COMMAND",
+            usual_command: Some("gcloud auth print-access-token"),
+        }),
+        api_version: None,
+        batch_limits: None,
+        ..vendors
+    }
+}
+
 impl Provider {
     /// Whether it stands for the user's own program or service, and not for a model.
     pub fn is_application(self) -> bool {
         matches!(self, Self::Command | Self::Python | Self::Http)
     }
 
-    /// Whether it is a model behind an API, which can be asked for a stream.
+    /// Whether it can be asked for server-sent events. Bedrock's streams are in a binary form.
     pub fn can_stream(self) -> bool {
-        self != Self::Local && !self.is_application()
+        !matches!(self, Self::Local | Self::Bedrock) && !self.is_application()
     }
 
-    pub const fn dialect(self) -> Dialect {
+    pub fn has_batch_api(self) -> bool {
+        self.dialect("").batch_limits.is_some()
+    }
+
+    /// `model` is the provider's id for the model.
+    pub(crate) fn dialect(self, model: &str) -> Dialect {
         match self {
             Self::Openai => OPENAI,
             Self::OpenaiResponses => Dialect {
@@ -173,45 +255,8 @@ impl Provider {
                 body: Some(r#"{"store":false}"#),
                 ..OPENAI
             },
-            Self::Anthropic => Dialect {
-                api: Api::Anthropic,
-                base_url: Some("https://api.anthropic.com"),
-                base_url_env: "ANTHROPIC_BASE_URL",
-                key_envs: &["ANTHROPIC_API_KEY"],
-                platform: Some(Platform::Anthropic),
-                batch_limits: Some(BatchLimits {
-                    calls: 100_000,
-                    bytes: 256_000_000,
-                }),
-                auth: Auth::Header("x-api-key"),
-                // Later versions refuse any temperature.
-                api_version: Some("2023-06-01"),
-                cap_field: "max_tokens",
-                modes: &[
-                    OutputMode::PromptOnly,
-                    OutputMode::JsonSchema,
-                    OutputMode::StrictTool,
-                    OutputMode::ToolCalls,
-                ],
-                ..CHAT
-            },
-            Self::Gemini => Dialect {
-                api: Api::Gemini,
-                base_url: Some("https://generativelanguage.googleapis.com/v1beta"),
-                base_url_env: "GOOGLE_GEMINI_BASE_URL",
-                base_url_suffix: "/v1beta",
-                key_envs: &["GOOGLE_API_KEY", "GEMINI_API_KEY"],
-                platform: Some(Platform::Gemini),
-                auth: Auth::Header("x-goog-api-key"),
-                cap_field: "maxOutputTokens",
-                media_types: &[
-                    MediaType::Png,
-                    MediaType::Jpeg,
-                    MediaType::Webp,
-                    MediaType::Pdf,
-                ],
-                ..CHAT
-            },
+            Self::Anthropic => ANTHROPIC,
+            Self::Gemini => GEMINI,
             Self::Openrouter => Dialect {
                 base_url: Some("https://openrouter.ai/api/v1"),
                 base_url_env: "OPENROUTER_BASE_URL",
@@ -255,8 +300,33 @@ impl Provider {
                 key_envs: &["AZURE_OPENAI_API_KEY"],
                 platform: Some(Platform::Azure),
                 auth: Auth::Header("api-key"),
+                tokens: Some(Tokens {
+                    ready_env: "AZURE_OPENAI_AD_TOKEN",
+                    command_env: "REPEVAL_AZURE_TOKEN_COMMAND",
+                    usual_command: Some(
+                        "az account get-access-token --query accessToken --output tsv \
+                         --scope https://cognitiveservices.azure.com/.default",
+                    ),
+                }),
                 ..CHAT
             },
+            Self::Bedrock => Dialect {
+                api: Api::Converse,
+                base_url_env: "AWS_ENDPOINT_URL_BEDROCK_RUNTIME",
+                tokens: Some(Tokens {
+                    ready_env: "AWS_BEARER_TOKEN_BEDROCK",
+                    command_env: "REPEVAL_BEDROCK_TOKEN_COMMAND",
+                    usual_command: None,
+                }),
+                cap_field: "maxTokens",
+                modes: ALL_BUT_JSON_OBJECT,
+                ..CHAT
+            },
+            Self::Vertex if model.starts_with("claude") => Dialect {
+                body: Some(r#"{"anthropic_version":"vertex-2023-10-16"}"#),
+                ..on_vertex(ANTHROPIC)
+            },
+            Self::Vertex => on_vertex(GEMINI),
             Self::Ollama => Dialect {
                 base_url: Some("http://localhost:11434/v1"),
                 base_url_env: "OLLAMA_BASE_URL",

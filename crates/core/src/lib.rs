@@ -27,6 +27,7 @@ mod money;
 mod opinion;
 mod pattern;
 pub mod pointer;
+mod region;
 mod reply_form;
 mod sampling;
 mod score;
@@ -45,7 +46,7 @@ pub use application::{
 pub use attachment::{Attachment, MediaType};
 pub use call::{CallResult, CallState, Purpose};
 pub use cause::{Cause, Repair};
-pub use dialect::{Api, Auth, BatchLimits, Dialect, Platform, Provider};
+pub use dialect::{Api, Auth, BatchLimits, Dialect, Platform, Provider, Tokens};
 pub use draft::{BrokenDraft, Draft};
 pub use experiment::{
     Cell, Cluster, Condition, Exclusion, Experiment, Family, FrozenFile, OutputMode, SkippedTask,
@@ -71,6 +72,7 @@ pub use opinion::{
     ReviewBasis, ReviewSample, Reviewer, ReviewerKind, Ruling,
 };
 pub use pattern::{Pattern, PatternError};
+pub use region::Cloud;
 pub use reply_form::{DEFAULT_REPAIR_PROMPT, ReplyForm, ToolCalling};
 pub use sampling::{Sampling, SamplingChanges, Setting};
 pub use score::{FieldCount, FieldTally, Score, Status, Verdict, Verdicts};

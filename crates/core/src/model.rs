@@ -7,7 +7,9 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Number, Value};
 
-use crate::{Application, ListPrice, Platform, Price, Provider, Sampling, SamplingChanges, Usd};
+use crate::{
+    Application, Dialect, ListPrice, Platform, Price, Provider, Sampling, SamplingChanges, Usd,
+};
 
 /// A named route to a model. A condition may change how it is sampled, so what a cell sends is
 /// told by [`Experiment::sampling_of`](crate::Experiment::sampling_of).
@@ -47,6 +49,9 @@ pub struct Model {
     /// Only for a model without a `price`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub list_price: Option<Box<ListPrice>>,
+    /// Only for a [`Cloud`](crate::Cloud).
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub region: Option<String>,
 }
 
 impl Model {
@@ -57,16 +62,17 @@ impl Model {
             _ => None,
         };
         let sampling = Sampling::default();
+        let dialect = provider.dialect(model);
         Self {
             name: name.to_owned(),
             provider,
             model: model.to_owned(),
             base_url: None,
             api_key_env: None,
-            api_version: provider.dialect().api_version.map(str::to_owned),
+            api_version: dialect.api_version.map(str::to_owned),
             headers: IndexMap::new(),
             upstream: None,
-            platform: provider.dialect().platform,
+            platform: dialect.platform,
             price,
             params: sampling.params,
             temperature: sampling.temperature,
@@ -81,7 +87,12 @@ impl Model {
             tags: BTreeMap::new(),
             application: None,
             list_price: None,
+            region: None,
         }
+    }
+
+    pub fn dialect(&self) -> Dialect {
+        self.provider.dialect(&self.model)
     }
 
     /// False of no models at all.

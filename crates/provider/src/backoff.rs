@@ -12,6 +12,8 @@ const LONGEST_PAUSE: Duration = Duration::from_secs(30);
 const LONGEST_RETRY_AFTER: Duration = Duration::from_secs(120);
 /// A call that timed out may be charged in full, and is likely to be as slow again.
 const RETRIES_AFTER_A_TIMEOUT: u32 = 1;
+/// With a new token a request is sent again at once, whatever its retries, but not for ever.
+const MOST_RENEWALS: u32 = 3;
 
 /// The tries of one request.
 pub struct Backoff {
@@ -22,6 +24,7 @@ pub struct Backoff {
     faults: u32,
     timeouts: u32,
     rate_limits: u32,
+    renewals: u32,
     limited_since: Option<Instant>,
 }
 
@@ -34,12 +37,17 @@ impl Backoff {
             faults: 0,
             timeouts: 0,
             rate_limits: 0,
+            renewals: 0,
             limited_since: None,
         }
     }
 
     /// How long to wait before trying again after `fault`. `None` means give up.
     pub fn next(&mut self, fault: &Fault) -> Option<Duration> {
+        if fault.kind == FaultKind::TokenExpired {
+            self.renewals += 1;
+            return (self.renewals <= MOST_RENEWALS).then_some(Duration::ZERO);
+        }
         if !self.may_retry(fault) {
             return None;
         }

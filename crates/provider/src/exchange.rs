@@ -49,7 +49,7 @@ impl Exchange {
         let status = http_status.unwrap_or(STATUS_OF_SUCCESS);
         let reply = match &model.application {
             Some(own) => read_stored(own, trial, status, &String::from_utf8_lossy(&response)),
-            None => decode(model.provider.dialect().api, status, &response),
+            None => decode(model.dialect().api, status, &response),
         };
         Self {
             http_status,

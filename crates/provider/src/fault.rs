@@ -17,6 +17,8 @@ word! {
         RateLimited,
         /// No connection could be made, so nothing was sent.
         Unreachable,
+        /// The token was refused, and there is a newer one.
+        TokenExpired,
         /// This request was refused, as for its schema. Others may pass.
         Rejected,
         /// This request was refused for what only its prompt has, such as its length.
@@ -49,7 +51,11 @@ impl FaultKind {
     pub fn is_transient(self) -> bool {
         matches!(
             self,
-            Self::Transient | Self::Timeout | Self::RateLimited | Self::Unreachable
+            Self::Transient
+                | Self::Timeout
+                | Self::RateLimited
+                | Self::Unreachable
+                | Self::TokenExpired
         )
     }
 

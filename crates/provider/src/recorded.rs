@@ -1,6 +1,6 @@
 //! Recognizes a provider's response, or a line of its batch results, that was saved elsewhere.
 
-use repeval_core::{Api, Reply};
+use repeval_core::{Api, Reply, json};
 use serde_json::Value;
 
 use crate::wire::decode_value;
@@ -37,6 +37,12 @@ pub fn recognize(line: &Value) -> Option<Recorded> {
         id: text(&line["id"]).or_else(|| text(&line["responseId"])),
         reply: decode_value(api, ASSUMED_STATUS, line),
     })
+}
+
+/// The same, for a line that is still text.
+pub fn recognize_text(line: &str) -> Option<Recorded> {
+    let parsed = json::parse(&json::mend_surrogates(line)).ok()?;
+    recognize(&parsed.value)
 }
 
 /// The HTTP status in a line of OpenAI's batch results.
@@ -90,6 +96,8 @@ fn api_of(body: &Value) -> Option<Api> {
         Some(Api::Anthropic)
     } else if looks_like_gemini(body) {
         Some(Api::Gemini)
+    } else if looks_like_converse(body) {
+        Some(Api::Converse)
     } else {
         None
     }
@@ -122,6 +130,10 @@ fn looks_like_gemini(body: &Value) -> bool {
         || candidate.get("finishReason").is_some()
         || body["promptFeedback"].get("blockReason").is_some()
         || body["usageMetadata"]["promptTokenCount"].is_number()
+}
+
+fn looks_like_converse(body: &Value) -> bool {
+    body["stopReason"].is_string() && body["output"]["message"].is_object()
 }
 
 fn is_error_body(line: &Value) -> bool {

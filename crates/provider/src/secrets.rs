@@ -1,6 +1,7 @@
 //! Removes keys from whatever a provider sends back, before anything stores or shows it.
 
 use std::borrow::Cow;
+use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard};
 
 use regex::bytes::{NoExpand, Regex};
 use repeval_core::names_a_secret;
@@ -14,12 +15,15 @@ use crate::wire::stream::joined_fragments;
 const SHORTEST_GUESSED: usize = 8;
 /// Nor is a shorter one that is only a word, such as `postgres`, since answers have those too.
 const SHORTEST_GUESSED_WORD: usize = 12;
-const WITHHELD_EVENTS: &str = "[redacted: the events of this stream spelled out a secret]";
+/// Stored in place of the response.
+pub const WITHHELD_EVENTS: &str = "[redacted: the events of this stream spelled out a secret]";
 
 /// Knows one model's secrets, and puts the name of its variable in the place of each.
+///
+/// Clones share what they know, since a token may be renewed during a run.
 #[derive(Clone, Default)]
 pub struct Redactor {
-    secrets: Vec<Secret>,
+    secrets: Arc<RwLock<Vec<Secret>>>,
 }
 
 #[derive(Clone, Copy)]
@@ -28,7 +32,6 @@ pub(crate) enum BodyKind {
     Error,
 }
 
-#[derive(Clone)]
 struct Secret {
     pattern: Regex,
     length: usize,
@@ -42,7 +45,7 @@ impl Redactor {
     }
 
     pub(crate) fn bytes(&self, mut body: Vec<u8>, kind: BodyKind) -> Vec<u8> {
-        for secret in &self.secrets {
+        for secret in self.secrets().iter() {
             if secret.length < kind.shortest_secret() {
                 continue;
             }
@@ -57,7 +60,7 @@ impl Redactor {
     /// A stream may spell a secret out over several events, of which none holds it whole. Those
     /// events are then not kept, and the secret is taken out of the reply that they add up to.
     pub(crate) fn redact_across_events(&self, exchange: &mut Exchange) {
-        if self.secrets.is_empty() {
+        if self.secrets().is_empty() {
             return;
         }
         let Some(response) = &mut exchange.response else {
@@ -81,7 +84,7 @@ impl Redactor {
     }
 
     /// For a variable of which nobody has said whether it holds a secret.
-    pub(crate) fn add_if_secret(&mut self, variable: &str, value: &SecretString) {
+    pub(crate) fn add_if_secret(&self, variable: &str, value: &SecretString) {
         let value = value.expose_secret();
         let url = Url::parse(value).ok();
         let password = url.as_ref().and_then(Url::password);
@@ -99,18 +102,23 @@ impl Redactor {
         }
     }
 
-    pub(crate) fn add(&mut self, variable: &str, value: &SecretString) {
+    pub(crate) fn add(&self, variable: &str, value: &SecretString) {
         // A header's value may be `Bearer KEY`, and the key may be echoed alone.
         let value = value.expose_secret();
         let key = value.strip_prefix("Bearer ").unwrap_or(value);
         let Ok(pattern) = pattern_of(key) else {
             return;
         };
-        self.secrets.push(Secret {
+        let mut secrets = self.secrets.write().unwrap_or_else(PoisonError::into_inner);
+        secrets.push(Secret {
             pattern,
             length: key.len(),
             marker: format!("[redacted {variable}]"),
         });
+    }
+
+    fn secrets(&self) -> RwLockReadGuard<'_, Vec<Secret>> {
+        self.secrets.read().unwrap_or_else(PoisonError::into_inner)
     }
 }
 

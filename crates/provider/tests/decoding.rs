@@ -11,7 +11,8 @@ const WORDS: &str = "choices message content tool_calls function name arguments 
     length error code usage prompt_tokens completion_tokens total_tokens input_tokens \
     output_tokens cost output type text status completed candidates parts functionCall \
     usageMetadata promptTokenCount details retryDelay custom_id response body result tool_use \
-    delta index id content_block_start content_block_delta message_delta partial_json metadata raw";
+    delta index id content_block_start content_block_delta message_delta partial_json metadata raw \
+    stopReason toolUse inputTokens outputTokens";
 
 const NUMBERS: &[&str] = &[
     "0",

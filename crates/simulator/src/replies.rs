@@ -42,12 +42,14 @@ impl Request {
     }
 
     fn respond_with(&self, turn: &Turn<'_>) -> Response {
-        if self.path.ends_with("/messages") {
+        if self.path.ends_with("/messages") || self.path.ends_with(":rawPredict") {
             anthropic_reply(turn)
         } else if self.path.ends_with("/responses") {
             responses_reply(turn)
         } else if self.path.ends_with(":generateContent") {
             gemini_reply(turn)
+        } else if self.path.ends_with("/converse") {
+            converse_reply(turn)
         } else {
             chat_reply(turn)
         }
@@ -170,4 +172,21 @@ fn gemini_call(call: &Call<'_>) -> Value {
         // "simulated" in Base64. A client must send it back as it is.
         "thoughtSignature": "c2ltdWxhdGVk",
     })
+}
+
+fn converse_reply(turn: &Turn<'_>) -> Response {
+    let (content, stop_reason) = match turn {
+        Turn::Text(text) => (json!([{ "text": text }]), "end_turn"),
+        Turn::Calls(calls) => (calls.iter().map(converse_call).collect(), "tool_use"),
+    };
+    let body = json!({
+        "output": { "message": { "role": "assistant", "content": content } },
+        "stopReason": stop_reason,
+        "usage": { "inputTokens": INPUT_TOKENS, "outputTokens": OUTPUT_TOKENS },
+    });
+    Response::json(200, &body)
+}
+
+fn converse_call(call: &Call<'_>) -> Value {
+    json!({ "toolUse": { "toolUseId": call.id, "name": call.name, "input": call.arguments } })
 }

@@ -22,7 +22,7 @@ pub enum EnvFileError {
 }
 
 pub(super) fn load(allowed_hosts: &[String]) -> Result<Access, EnvFileError> {
-    let mut variables = read_file()?;
+    let mut variables = Vec::new();
     for (name, value) in std::env::vars_os() {
         if let Ok(name) = name.into_string()
             && let Ok(value) = value.into_string()
@@ -30,7 +30,7 @@ pub(super) fn load(allowed_hosts: &[String]) -> Result<Access, EnvFileError> {
             variables.push((name, value));
         }
     }
-    Ok(Access::new(variables, allowed_hosts))
+    Ok(Access::new(read_file()?, variables, allowed_hosts))
 }
 
 /// Each variable's name and value.

@@ -53,7 +53,7 @@ pub(crate) async fn connect(
             continue;
         }
         let earlier_url = earlier_urls.get(&model.name).map(String::as_str);
-        match remote_target(model, &access, earlier_url, events) {
+        match remote_target(model, &access, earlier_url, events).await {
             Ok(target) => routes.push(Route {
                 model: index,
                 target,
@@ -76,13 +76,14 @@ pub(crate) async fn connect(
     Ok(routes)
 }
 
-fn remote_target(
+async fn remote_target(
     model: &Model,
     access: &Access,
     earlier_url: Option<&str>,
     events: &Events,
 ) -> Result<Box<dyn Target>, SetupError> {
     let endpoint = Endpoint::resolve(model, access, earlier_url)?;
+    endpoint.sign_in(model).await?;
     let url = endpoint.base_url().to_owned();
     let target = HttpTarget::new(model, endpoint)?;
     if let Some(earlier_url) = earlier_url

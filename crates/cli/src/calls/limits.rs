@@ -98,7 +98,7 @@ pub(crate) fn check_limits(
 }
 
 pub(crate) fn check_batch_apis(models: &[&Model]) -> Result<(), LimitsError> {
-    match models.iter().find(|model| !has_batch_api(model.provider)) {
+    match models.iter().find(|model| !model.provider.has_batch_api()) {
         Some(model) => Err(LimitsError::NoBatchApi {
             model: model.name.clone(),
             provider: model.provider,
@@ -119,13 +119,9 @@ pub(crate) fn check_none_streams(
     }
 }
 
-fn has_batch_api(provider: Provider) -> bool {
-    provider.dialect().batch_limits.is_some()
-}
-
 fn providers_with_batch_api() -> String {
     let providers: Vec<_> = Provider::all()
-        .filter(|provider| has_batch_api(*provider))
+        .filter(|provider| provider.has_batch_api())
         .map(Word::as_str)
         .collect();
     providers.join(", ")

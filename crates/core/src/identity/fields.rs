@@ -40,6 +40,7 @@ pub(super) fn model(model: &Model) -> Value {
         application: own_application,
         // It changes with the table and the day, though the suite does not.
         list_price: _,
+        region,
     } = model;
     let mut form = json!({
         "name": name,
@@ -66,6 +67,9 @@ pub(super) fn model(model: &Model) -> Value {
     }
     if *stream {
         form["stream"] = json!(true);
+    }
+    if let Some(region) = region {
+        form["region"] = json!(region);
     }
     if !tags.is_empty() {
         form["tags"] = json!(tags);

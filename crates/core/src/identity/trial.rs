@@ -225,6 +225,7 @@ pub(super) fn hash_settings(model: &Model, sampling: Sampling) -> Hasher {
         headers: _,
         force_tool,
         application,
+        region,
 
         // These are in `sampling`.
         params: _,
@@ -258,6 +259,9 @@ pub(super) fn hash_settings(model: &Model, sampling: Sampling) -> Hasher {
     let mut hasher = Hasher::default().json(&route).json(&request);
     if let Some(application) = application {
         hasher = hasher.json(&fields::application(application));
+    }
+    if let Some(region) = region {
+        hasher = hasher.json(&json!({ "region": region }));
     }
     if stream {
         hasher = hasher.json(&json!({ "stream": true }));

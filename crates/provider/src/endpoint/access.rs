@@ -1,7 +1,7 @@
 //! The variables that the user has set, and the hosts that the user has allowed.
 
 use std::cmp::Reverse;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use reqwest::Url;
 use secrecy::{ExposeSecret, SecretString};
@@ -12,21 +12,26 @@ use crate::Redactor;
 #[derive(Default)]
 pub struct Access {
     variables: HashMap<String, SecretString>,
+    /// Those that only a `.env` file sets, which may have come with a stranger's suite.
+    only_in_file: HashSet<String>,
     allowed_hosts: Vec<String>,
 }
 
 impl Access {
-    /// Of two values for one variable, the later wins. A blank value counts as none.
+    /// The environment wins over the file. A blank value counts as none.
     pub fn new(
-        variables: impl IntoIterator<Item = (String, String)>,
+        from_file: Vec<(String, String)>,
+        from_environment: Vec<(String, String)>,
         allowed_hosts: &[String],
     ) -> Self {
         let mut access = Self::default();
-        for (name, value) in variables {
-            let value = value.trim();
-            if !value.is_empty() {
-                access.variables.insert(name, value.into());
-            }
+        for (name, value) in with_values(from_file) {
+            access.only_in_file.insert(name.clone());
+            access.variables.insert(name, value);
+        }
+        for (name, value) in with_values(from_environment) {
+            access.only_in_file.remove(&name);
+            access.variables.insert(name, value);
         }
         for given in allowed_hosts {
             if let Some(host) = host_in(given) {
@@ -47,7 +52,7 @@ impl Access {
         let mut variables = Vec::from_iter(&self.variables);
         // One secret may be a part of another, which must then go first.
         variables.sort_by_key(|(name, value)| (Reverse(value.expose_secret().len()), *name));
-        let mut redactor = Redactor::default();
+        let redactor = Redactor::default();
         for (name, value) in variables {
             redactor.add_if_secret(name, value);
         }
@@ -58,9 +63,26 @@ impl Access {
         self.variables.get(name)
     }
 
+    /// The name and value of the first that is set. Such a value must be no secret.
+    pub(super) fn first_of(&self, names: &[&'static str]) -> Option<(&'static str, &str)> {
+        let with_value = |name: &&'static str| Some((*name, self.variable(name)?.expose_secret()));
+        names.iter().find_map(with_value)
+    }
+
+    pub(super) fn is_only_in_file(&self, name: &str) -> bool {
+        self.only_in_file.contains(name)
+    }
+
     pub(super) fn allows(&self, host: &str) -> bool {
         self.allowed_hosts.iter().any(|allowed| allowed == host)
     }
+}
+
+fn with_values(variables: Vec<(String, String)>) -> impl Iterator<Item = (String, SecretString)> {
+    variables
+        .into_iter()
+        .filter(|(_, value)| !value.trim().is_empty())
+        .map(|(name, value)| (name, value.trim().into()))
 }
 
 /// The user may give a bare host or a whole URL.

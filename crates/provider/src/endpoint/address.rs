@@ -2,30 +2,32 @@
 
 use std::net::IpAddr;
 
-use repeval_core::{Api, Model, Provider};
+use repeval_core::{Api, Cloud, Model, Provider};
 use reqwest::Url;
 use secrecy::ExposeSecret;
 
 use super::access::Access;
+use super::cloud;
 use super::error::{BaseUrlError, SetupErrorKind};
 
-/// The first there is of: the model's own, the variable's, the run's earlier one, the vendor's.
+/// The first there is of: the model's own, the variable's, the region's, the run's earlier one, the
+/// vendor's.
 pub(super) fn choose_base_url(
     model: &Model,
     access: &Access,
     earlier: Option<&str>,
 ) -> Result<Url, SetupErrorKind> {
-    let dialect = model.provider.dialect();
-    let declared = declared_base_url(model);
-    let from_variable = base_url_from_variable(model, access);
-    let chosen = declared
-        .as_deref()
-        .or(from_variable.as_deref())
-        .or(earlier)
-        .or(dialect.base_url);
-    let Some(chosen) = chosen else {
-        return Err(SetupErrorKind::NoAddress {
-            variable: dialect.base_url_env,
+    let dialect = model.dialect();
+    let mut named = declared_base_url(model).or_else(|| base_url_from_variable(model, access));
+    if named.is_none() {
+        named = cloud::regional_base_url(model, access)?;
+    }
+    let Some(chosen) = named.as_deref().or(earlier).or(dialect.base_url) else {
+        return Err(match Cloud::of(model.provider) {
+            Some(cloud) => SetupErrorKind::NoRegion(cloud),
+            None => SetupErrorKind::NoAddress {
+                variable: dialect.base_url_env,
+            },
         });
     };
     Ok(parse_base_url(chosen)?)
@@ -47,10 +49,11 @@ pub(super) fn parse_base_url(text: &str) -> Result<Url, BaseUrlError> {
 pub(super) fn is_trusted(base_url: &Url, model: &Model, access: &Access) -> bool {
     let has_origin_of =
         |other: &str| Url::parse(other).is_ok_and(|other| other.origin() == base_url.origin());
-    let vendors = model.provider.dialect().base_url;
+    let vendors = model.dialect().base_url;
     let users = base_url_from_variable(model, access);
     is_loopback(base_url)
         || vendors.is_some_and(has_origin_of)
+        || cloud::region_of(base_url, model).is_some()
         || users.as_deref().is_some_and(has_origin_of)
         || access.allows(host(base_url))
 }
@@ -67,41 +70,62 @@ pub(super) fn host(url: &Url) -> &str {
 }
 
 /// Where a single call is posted.
-pub(super) fn call_url(base_url: &Url, model: &Model) -> Url {
+pub(super) fn call_url(
+    base_url: &Url,
+    model: &Model,
+    access: &Access,
+) -> Result<Url, SetupErrorKind> {
+    if model.provider == Provider::Vertex {
+        return cloud::vertex_url(base_url, model, access);
+    }
     let azure_version = classic_azure_version(model);
     let ends_in_v1 = base_url.path().trim_end_matches('/').ends_with("/v1");
-    let mut url = base_url.clone();
-    if let Ok(mut path) = url.path_segments_mut() {
-        path.pop_if_empty();
-        match model.provider.dialect().api {
-            Api::Chat if azure_version.is_some() => {
-                // The deployment takes the place of the base URL's `v1`.
-                path.pop();
-                path.extend(["deployments", &model.model, "chat", "completions"])
-            }
-            Api::Chat => path.extend(["chat", "completions"]),
-            Api::Responses => path.push("responses"),
-            Api::Anthropic if ends_in_v1 => path.push("messages"),
-            Api::Anthropic => path.extend(["v1", "messages"]),
-            Api::Gemini => {
-                let name = model.model.trim_start_matches("models/");
-                path.extend(["models", &format!("{name}:generateContent")])
-            }
-        };
-    }
+    let mut url = match model.dialect().api {
+        // The deployment takes the place of the base URL's `v1`.
+        Api::Chat if azure_version.is_some() => {
+            let path = ["deployments", &model.model, "chat", "completions"];
+            below(&parent(base_url), &path)
+        }
+        Api::Chat => below(base_url, &["chat", "completions"]),
+        Api::Responses => below(base_url, &["responses"]),
+        Api::Anthropic if ends_in_v1 => below(base_url, &["messages"]),
+        Api::Anthropic => below(base_url, &["v1", "messages"]),
+        Api::Gemini => {
+            let name = model.model.trim_start_matches("models/");
+            below(base_url, &["models", &format!("{name}:generateContent")])
+        }
+        Api::Converse => cloud::bedrock_url(base_url, model),
+    };
     if let Some(version) = azure_version {
         url.query_pairs_mut().append_pair("api-version", version);
+    }
+    Ok(url)
+}
+
+/// Only Google streams at another address than that of a plain call.
+pub(super) fn stream_url(call_url: &Url) -> Url {
+    let mut url = call_url.clone();
+    if let Some(model) = call_url.path().strip_suffix(":generateContent") {
+        url.set_path(&format!("{model}:streamGenerateContent"));
+        url.query_pairs_mut().append_pair("alt", "sse");
+    } else if let Some(model) = call_url.path().strip_suffix(":rawPredict") {
+        url.set_path(&format!("{model}:streamRawPredict"));
     }
     url
 }
 
-/// Only Gemini streams at another address than that of a plain call.
-pub(super) fn stream_url(call_url: &Url, model: &Model) -> Url {
-    let mut url = call_url.clone();
-    if model.provider.dialect().api == Api::Gemini {
-        let path = call_url.path();
-        url.set_path(&path.replace(":generateContent", ":streamGenerateContent"));
-        url.query_pairs_mut().append_pair("alt", "sse");
+pub(super) fn below(base_url: &Url, segments: &[&str]) -> Url {
+    let mut url = base_url.clone();
+    if let Ok(mut path) = url.path_segments_mut() {
+        path.pop_if_empty().extend(segments);
+    }
+    url
+}
+
+pub(super) fn parent(base_url: &Url) -> Url {
+    let mut url = base_url.clone();
+    if let Ok(mut path) = url.path_segments_mut() {
+        path.pop_if_empty().pop();
     }
     url
 }
@@ -117,19 +141,19 @@ fn classic_azure_version(model: &Model) -> Option<&str> {
 fn declared_base_url(model: &Model) -> Option<String> {
     let declared = model.base_url.as_deref()?;
     Some(match model.provider {
-        Provider::Azure => with_suffix(declared, model.provider),
+        Provider::Azure => with_suffix(declared, model),
         _ => declared.to_owned(),
     })
 }
 
 fn base_url_from_variable(model: &Model, access: &Access) -> Option<String> {
-    let value = access.variable(model.provider.dialect().base_url_env)?;
-    Some(with_suffix(value.expose_secret(), model.provider))
+    let value = access.variable(model.dialect().base_url_env)?;
+    Some(with_suffix(value.expose_secret(), model))
 }
 
 /// Adds what the vendor's own tools leave off a base URL, unless it is there.
-fn with_suffix(base_url: &str, provider: Provider) -> String {
-    let suffix = provider.dialect().base_url_suffix;
+fn with_suffix(base_url: &str, model: &Model) -> String {
+    let suffix = model.dialect().base_url_suffix;
     let base_url = base_url.trim_end_matches('/');
     if base_url.ends_with(suffix) || base_url.ends_with("/v1") {
         return base_url.to_owned();

@@ -1,6 +1,8 @@
 //! What can keep a model from being called at all.
 
-use repeval_core::Model;
+use repeval_core::{Cloud, Model, Tokens};
+
+use super::TokenError;
 
 /// A model cannot be called as things stand. The message gives the remedy.
 #[derive(Debug, thiserror::Error)]
@@ -15,6 +17,19 @@ pub enum SetupErrorKind {
     #[error("it has no address: give it a `base_url`, or set {variable}")]
     NoAddress { variable: &'static str },
 
+    #[error(
+        "it has no region: set {}, or give it a `region` such as \"{}\"",
+        .0.region_envs().join(" or "),
+        .0.example_region()
+    )]
+    NoRegion(Cloud),
+
+    #[error("{named_in} must be the name of a region, such as {}", cloud.example_region())]
+    BadRegion {
+        named_in: &'static str,
+        cloud: Cloud,
+    },
+
     #[error(transparent)]
     BaseUrl(#[from] BaseUrlError),
 
@@ -24,6 +39,22 @@ pub enum SetupErrorKind {
         variables.join(" or ")
     )]
     VariableNotSet { variables: Vec<String> },
+
+    /// Any one of `variables` would do, or a command.
+    #[error(
+        "{} is not set: export it, or put it in a .env file in the working directory. For tokens \
+         that are renewed as they expire, export {}='{}'",
+        variables.join(" or "),
+        tokens.command_env,
+        tokens.usual_command.unwrap_or("A COMMAND THAT PRINTS ONE")
+    )]
+    NoToken {
+        variables: Vec<String>,
+        tokens: Tokens,
+    },
+
+    #[error(transparent)]
+    Token(#[from] TokenError),
 
     #[error("the name of the header `{header}` {FORBIDDEN_CHARACTER}")]
     HeaderName { header: String },

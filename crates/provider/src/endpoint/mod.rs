@@ -2,8 +2,10 @@
 
 mod access;
 mod address;
+mod cloud;
 mod error;
 mod headers;
+mod token;
 
 use repeval_core::Model;
 use reqwest::Url;
@@ -12,6 +14,8 @@ use reqwest::header::HeaderMap;
 pub use self::access::Access;
 pub use self::error::{BaseUrlError, SetupError, SetupErrorKind};
 use self::headers::Headers;
+use self::token::TokenCommand;
+pub use self::token::TokenError;
 use crate::Redactor;
 
 /// A model's address and headers. Its secrets go only to a host that the user trusts.
@@ -22,6 +26,7 @@ pub struct Endpoint {
     /// Where a call for a stream is posted.
     pub(crate) stream_url: Url,
     pub(crate) headers: HeaderMap,
+    pub(crate) token_command: Option<TokenCommand>,
     redactor: Redactor,
     key_variable: Option<String>,
 }
@@ -35,6 +40,15 @@ impl Endpoint {
         earlier: Option<&str>,
     ) -> Result<Self, SetupError> {
         Self::try_resolve(model, access, earlier).map_err(|kind| SetupError::new(model, kind))
+    }
+
+    /// Runs the user's command for a token, if there is one, so that a fault shows before any call.
+    pub async fn sign_in(&self, model: &Model) -> Result<(), SetupError> {
+        if let Some(command) = &self.token_command {
+            let token = command.token().await;
+            token.map_err(|error| SetupError::new(model, error.into()))?;
+        }
+        Ok(())
     }
 
     pub fn parse_base_url(text: &str) -> Result<Url, BaseUrlError> {
@@ -72,12 +86,13 @@ impl Endpoint {
                 variables: headers.secret_variables,
             });
         }
-        let url = address::call_url(&base_url, model);
+        let url = address::call_url(&base_url, model, access)?;
         Ok(Self {
-            stream_url: address::stream_url(&url, model),
+            stream_url: address::stream_url(&url),
             url,
             base_url,
             headers: headers.map,
+            token_command: headers.token_command,
             redactor: headers.redactor,
             key_variable: headers.key_variable,
         })

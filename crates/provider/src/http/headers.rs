@@ -10,11 +10,12 @@ use crate::wire::fields::seconds;
 use crate::{Fault, FaultKind};
 
 /// The first that is present wins.
-const REQUEST_ID_HEADERS: [&str; 4] = [
+const REQUEST_ID_HEADERS: [&str; 5] = [
     "x-request-id",
     "request-id",
     "x-generation-id",
     "apim-request-id",
+    "x-amzn-requestid",
 ];
 
 #[derive(Default)]

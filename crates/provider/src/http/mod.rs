@@ -10,6 +10,7 @@ use std::time::{Duration, Instant};
 
 use repeval_core::{Api, Model, Reply};
 use reqwest::{RequestBuilder, Response};
+use secrecy::ExposeSecret;
 
 pub use self::client::http_client;
 use self::headers::RetryAdvice;
@@ -53,23 +54,45 @@ impl HttpTarget {
             SetupError::new(model, SetupErrorKind::Https { cause })
         })?;
         Ok(Self {
-            api: model.provider.dialect().api,
+            api: model.dialect().api,
             client,
             endpoint,
         })
     }
 
-    /// With a `watch`, it asks for a stream.
-    async fn post(&self, body: String, timeout: Duration, watch: Option<Watch>) -> Exchange {
-        let url = match watch {
-            Some(_) => &self.endpoint.stream_url,
-            None => &self.endpoint.url,
+    async fn post(&self, body: String, timeout: Duration, is_streamed: bool) -> Exchange {
+        let url = if is_streamed {
+            &self.endpoint.stream_url
+        } else {
+            &self.endpoint.url
         };
         let request = self
             .client
             .post(url.clone())
             .headers(self.endpoint.headers.clone())
             .body(body);
+        let Some(command) = &self.endpoint.token_command else {
+            return self.call(request, timeout, is_streamed).await;
+        };
+        let token = match command.token().await {
+            Ok(token) => token,
+            Err(error) => {
+                return Exchange::failed(Fault::new(FaultKind::BadKey, error.to_string()));
+            }
+        };
+        let request = request.bearer_auth(token.value.expose_secret());
+        let mut exchange = self.call(request, timeout, is_streamed).await;
+        command.learn_from(&mut exchange, &token).await;
+        exchange
+    }
+
+    async fn call(
+        &self,
+        request: RequestBuilder,
+        timeout: Duration,
+        is_streamed: bool,
+    ) -> Exchange {
+        let watch = is_streamed.then(Watch::start);
         let read = |status, body: &[u8]| decode(self.api, status, body);
         let mut exchange = self.exchange(request, timeout, watch, read).await;
         self.endpoint.redactor().redact_across_events(&mut exchange);
@@ -158,11 +181,11 @@ impl Target for HttpTarget {
     }
 
     fn send(&self, body: String, timeout: Duration) -> Sending<'_> {
-        Box::pin(self.post(body, timeout, None))
+        Box::pin(self.post(body, timeout, false))
     }
 
     fn stream(&self, body: String, timeout: Duration) -> Sending<'_> {
-        Box::pin(self.post(body, timeout, Some(Watch::start())))
+        Box::pin(self.post(body, timeout, true))
     }
 
     fn endpoint(&self) -> Option<&Endpoint> {

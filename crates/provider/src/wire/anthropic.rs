@@ -1,7 +1,8 @@
 //! Anthropic's Messages API.
 
 use repeval_core::{
-    ANSWER_TOOL, Attachment, MediaType, Message, OutputMode, Part, Reply, Role, Stop, Usage,
+    ANSWER_TOOL, Attachment, MediaType, Message, OutputMode, Part, Provider, Reply, Role, Stop,
+    Usage,
 };
 use serde_json::{Value, json};
 
@@ -10,7 +11,11 @@ use super::fields::{items, items_of_type, joined_text, text, tokens, tool_call};
 use super::request::{Demand, OfferedTool, Request};
 
 pub(super) fn encode(request: &Request<'_>) -> Value {
-    let mut body = json!({ "model": request.model.model });
+    let mut body = json!({});
+    // Vertex has the model in the address.
+    if request.model.provider != Provider::Vertex {
+        body["model"] = request.model.model.as_str().into();
+    }
     if let Some(system) = request.system_text() {
         body["system"] = system.into();
     }

@@ -38,7 +38,7 @@ pub(super) fn encode(request: &Request<'_>) -> Value {
     if let Some(choice) = tool_choice(request) {
         body["tool_choice"] = choice;
     }
-    if request.sampling.stream && request.model.provider.dialect().has_stream_options {
+    if request.sampling.stream && request.model.dialect().has_stream_options {
         body["stream_options"] = json!({ "include_usage": true });
     }
     body

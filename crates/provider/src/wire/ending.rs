@@ -1,4 +1,4 @@
-//! Why a generation ended. The four protocols share one vocabulary here, since gateways pass on
+//! Why a generation ended. The protocols share one vocabulary here, since gateways pass on
 //! their upstream's word.
 
 use repeval_core::{Reply, Stop};
@@ -91,7 +91,7 @@ pub(super) fn settle_tool_calls(mut reply: Reply, turn: &Value) -> Reply {
 
 /// A reply that seems blank may have its answer in a part of a type that is not `known`.
 pub(super) fn check_parts(reply: &Reply, parts: &Value, known: &[&str]) -> Result<(), NoReply> {
-    if !is_blank(reply) || !reply.is_whole() || reply.malformed {
+    if !seems_blank(reply) {
         return Ok(());
     }
     let is_known = |part: &&Value| known.iter().any(|kind| part["type"] == *kind);
@@ -102,6 +102,25 @@ pub(super) fn check_parts(reply: &Reply, parts: &Value, known: &[&str]) -> Resul
         ))),
         None => Ok(()),
     }
+}
+
+/// The same, for a protocol whose parts are told apart by their fields.
+pub(super) fn check_fields(reply: &Reply, parts: &Value, known: &[&str]) -> Result<(), NoReply> {
+    if !seems_blank(reply) {
+        return Ok(());
+    }
+    let mut fields = items(parts)
+        .filter_map(Value::as_object)
+        .flat_map(|part| part.keys());
+    match fields.find(|field| !known.contains(&field.as_str())) {
+        Some(field) => Err(NoReply::Unusable(format!("a part with `{field}`"))),
+        None => Ok(()),
+    }
+}
+
+/// Blank, with no ending that explains it.
+fn seems_blank(reply: &Reply) -> bool {
+    is_blank(reply) && reply.is_whole() && !reply.malformed
 }
 
 pub(super) fn is_blank(reply: &Reply) -> bool {

@@ -6,7 +6,7 @@ use std::collections::HashSet;
 use repeval_core::{ANSWER_TOOL, Message, OutputMode, Part, Reply, Role, Stop, ToolCall, Usage};
 use serde_json::{Value, json};
 
-use super::ending::{NoReply, ended_by, is_blank, settle_tool_calls};
+use super::ending::{NoReply, check_fields, ended_by, settle_tool_calls};
 use super::fields::{items, joined_text, text, tokens, tool_call};
 use super::request::{Demand, Request};
 
@@ -101,13 +101,7 @@ pub(super) fn decode(body: &Value) -> Result<Reply, NoReply> {
     let parts = parts_of(&candidate);
     reply.text = answer(parts);
     reply.tool_calls = tool_calls(parts);
-    if is_blank(&reply)
-        && reply.is_whole()
-        && !reply.malformed
-        && let Some(field) = unknown_field(parts)
-    {
-        return Err(NoReply::Unusable(format!("a part with `{field}`")));
-    }
+    check_fields(&reply, parts, &TEXT_PART_FIELDS)?;
     Ok(settle_tool_calls(reply, parts))
 }
 
@@ -173,13 +167,6 @@ fn parts_of(candidate: &Value) -> &Value {
 
 fn answer(parts: &Value) -> String {
     joined_text(items(parts).filter(|part| part["thought"] != true))
-}
-
-fn unknown_field(parts: &Value) -> Option<&str> {
-    items(parts)
-        .filter_map(Value::as_object)
-        .flat_map(|part| part.keys().map(String::as_str))
-        .find(|field| !TEXT_PART_FIELDS.contains(field))
 }
 
 fn call_parts(parts: &Value) -> impl Iterator<Item = &Value> {

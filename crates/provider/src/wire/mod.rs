@@ -1,4 +1,4 @@
-//! The four wire protocols, each as a pure encoder and decoder.
+//! The five wire protocols, each as a pure encoder and decoder.
 //!
 //! Each protocol's module has `encode`, `decode` and `usage`. The first is chosen in `request`, and
 //! the others in `reply`. Errors are read alike for all protocols, in `errors`, and so are
@@ -6,6 +6,7 @@
 
 mod anthropic;
 mod chat;
+mod converse;
 pub(crate) mod ending;
 mod errors;
 pub(crate) mod fields;

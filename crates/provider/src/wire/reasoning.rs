@@ -4,13 +4,14 @@ use repeval_core::{Api, Word};
 use serde_json::Value;
 
 use super::fields::{items, items_of_type, joined_text, text};
-use super::{lenient, stream};
+use super::{converse, lenient, stream};
 
 /// A response without any of these has no reasoning, and need not be parsed.
-const TELLING_WORDS: [&str; 5] = [
+const TELLING_WORDS: [&str; 6] = [
     "\"reasoning\"",
     "\"reasoning_content\"",
     "\"reasoning_details\"",
+    "\"reasoningText\"",
     "\"thinking\"",
     "\"thought\"",
 ];
@@ -41,6 +42,9 @@ fn in_body(body: &Value) -> Option<String> {
     for candidate in items(&body["candidates"]) {
         let parts = items(&candidate["content"]["parts"]);
         passages.push(joined_text(parts.filter(|part| part["thought"] == true)));
+    }
+    for block in items(converse::content_of(body)) {
+        passages.extend(text(&block["reasoningContent"]["reasoningText"]["text"]));
     }
     passages.retain(|passage| !passage.trim().is_empty());
     if passages.is_empty() {

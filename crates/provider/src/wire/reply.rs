@@ -10,7 +10,7 @@ use super::ending::{NoReply, is_blank};
 use super::errors::{classify, is_success, plain_text_as_error, quote};
 use super::fields::{items, text};
 use super::stream::{self, StreamError};
-use super::{anthropic, chat, gemini, lenient, metadata, responses};
+use super::{anthropic, chat, converse, gemini, lenient, metadata, responses};
 use crate::{Fault, FaultKind};
 
 const BYTE_ORDER_MARK: char = '\u{feff}';
@@ -64,6 +64,7 @@ fn outcome(api: Api, status: u16, body: &Value) -> Result<Reply, Fault> {
         Api::Responses => responses::decode(body),
         Api::Anthropic => anthropic::decode(body),
         Api::Gemini => gemini::decode(body),
+        Api::Converse => converse::decode(body),
     };
     reply.map_err(|no_reply| fault_of(no_reply, api, body))
 }
@@ -108,6 +109,7 @@ fn credible_usage(api: Api, body: &Value, has_output: bool) -> Option<Usage> {
         Api::Responses => responses::usage(body),
         Api::Anthropic => anthropic::usage(body),
         Api::Gemini => gemini::usage(body),
+        Api::Converse => converse::usage(body),
     }?;
     let has_doubtful_zero = usage.input_tokens == 0 || (has_output && usage.output_tokens == 0);
     let itemized = usage.cache_read_tokens + usage.cache_write_tokens + usage.reasoning_tokens;

@@ -6,7 +6,7 @@ use repeval_core::{
 };
 use serde_json::{Map, Value, json};
 
-use super::{anthropic, chat, gemini, responses};
+use super::{anthropic, chat, converse, gemini, responses};
 
 /// One call, before it is put in a provider's terms.
 pub struct Request<'a> {
@@ -23,9 +23,9 @@ pub struct Request<'a> {
 
 /// One of the suite's tools, or the tool that takes the answer.
 pub(super) struct OfferedTool<'a> {
-    name: &'a str,
-    description: Option<&'a str>,
-    parameters: &'a Value,
+    pub(super) name: &'a str,
+    pub(super) description: Option<&'a str>,
+    pub(super) parameters: &'a Value,
     /// Whether the provider is to hold the arguments to their schema.
     pub(super) strict: bool,
 }
@@ -53,12 +53,13 @@ impl Request<'_> {
 
     /// The body to send, with a mark for each file.
     pub fn encode(&self) -> String {
-        let dialect = self.model.provider.dialect();
+        let dialect = self.model.dialect();
         let mut body = match dialect.api {
             Api::Chat => chat::encode(self),
             Api::Responses => responses::encode(self),
             Api::Anthropic => anthropic::encode(self),
             Api::Gemini => gemini::encode(self),
+            Api::Converse => converse::encode(self),
         };
         // Gemini streams at another address, and takes the same body there.
         if self.sampling.stream && dialect.api != Api::Gemini {
@@ -157,7 +158,7 @@ impl Request<'_> {
         if let Some(temperature) = &self.sampling.temperature {
             settings["temperature"] = temperature.clone().into();
         }
-        let cap_field = self.model.provider.dialect().cap_field;
+        let cap_field = self.model.dialect().cap_field;
         settings[cap_field] = self.sampling.max_output_tokens.into();
         if let Some(seed) = self.sampling.seed {
             settings["seed"] = seed.into();

@@ -128,6 +128,7 @@ fn settings(side: &Side<'_>, cell: usize) -> Value {
         "body": body,
         "reply": application.map(|application| &application.reply).filter(|reply| !reply.is_empty()),
         "base_url": model.base_url,
+        "region": model.region,
         "api_version": model.api_version,
         "upstream": model.upstream,
         "headers": model.headers,

@@ -102,7 +102,7 @@ impl Caller {
         target: Box<dyn Target>,
     ) -> Self {
         let throttle = Throttle::new(&model);
-        let may_cost_more = model.provider.dialect().is_gateway || model.provider.is_application();
+        let may_cost_more = model.dialect().is_gateway || model.provider.is_application();
         if calls.limits.budget_usd.is_some() && may_cost_more {
             // What these spend may be far above the worst case at the model's `price`.
             throttle.send_first_call_alone();
@@ -259,7 +259,7 @@ impl Caller {
 
     /// A server of the user's own takes calls that it has no room for, and lets them wait unseen.
     fn may_have_queued(&self, fault: &Fault) -> bool {
-        fault.kind == FaultKind::Timeout && self.model.provider.dialect().is_self_hosted
+        fault.kind == FaultKind::Timeout && self.model.dialect().is_self_hosted
     }
 
     /// One call, on record before it is sent. The call that takes its slot is on record only after

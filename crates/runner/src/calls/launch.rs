@@ -136,7 +136,7 @@ fn own_limits(models: &[Model], routes: &[Route], of_run: Limits) -> Vec<u32> {
         let model = &models[route.model];
         let mut limit = route.target.concurrency().or(model.concurrency);
         if limit.is_none() && is_left_to_us {
-            limit = model.provider.dialect().usual_concurrency;
+            limit = model.dialect().usual_concurrency;
         }
         limits[route.model] = limit.unwrap_or(u32::MAX).max(1);
     }

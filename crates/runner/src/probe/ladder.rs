@@ -117,7 +117,7 @@ fn choose_mode(
     };
     let known: Vec<_> = RUNGS
         .into_iter()
-        .filter(|mode| model.provider.dialect().modes.contains(mode))
+        .filter(|mode| model.dialect().modes.contains(mode))
         .filter_map(|mode| latest(capabilities, model, mode))
         .collect();
     let confirmed = known.iter().find(|rung| rung.outcome == Outcome::Enforced);

@@ -83,14 +83,14 @@ pub async fn probe(
 
 impl Prober<'_> {
     async fn test_mode(&mut self, mode: OutputMode) -> Tested {
-        if !self.model.provider.dialect().modes.contains(&mode) {
+        if !self.model.dialect().modes.contains(&mode) {
             return Tested::lacking("such mode");
         }
         self.test(|sample| challenges::for_mode(mode, sample)).await
     }
 
     async fn test_keyword(&mut self, keyword: Keyword) -> Tested {
-        if keyword == Keyword::WithTools && !self.model.provider.dialect().has_tools {
+        if keyword == Keyword::WithTools && !self.model.dialect().has_tools {
             return Tested::lacking("tools");
         }
         self.test(|sample| challenges::for_keyword(keyword, sample))

@@ -163,9 +163,10 @@ impl<'a> Checks<'a> {
     }
 
     fn provider_has_the_mode(&self, cell: usize) {
-        let provider = self.experiment.model_of(cell).provider;
+        let model = self.experiment.model_of(cell);
+        let provider = model.provider;
         let mode = self.experiment.cells[cell].output;
-        if self.has_native_calls(cell) && !provider.dialect().modes.contains(&mode) {
+        if self.has_native_calls(cell) && !model.dialect().modes.contains(&mode) {
             let remedy = self.advice_to_exclude(cell);
             self.cell_with(cell, "output").error(format!(
                 "the provider `{provider}` has no `{mode}` mode; {remedy}"
@@ -174,9 +175,10 @@ impl<'a> Checks<'a> {
     }
 
     fn provider_has_tools(&self, cell: usize) {
-        let provider = self.experiment.model_of(cell).provider;
+        let model = self.experiment.model_of(cell);
+        let provider = model.provider;
         let families = &self.experiment.families;
-        if !provider.dialect().has_tools
+        if !model.dialect().has_tools
             && self.has_native_calls(cell)
             && let Some(family) = families.iter().find(|family| !family.tools.is_empty())
         {
@@ -205,7 +207,7 @@ impl<'a> Checks<'a> {
         if is_asked_to && !provider.can_stream() {
             let remedy = self.advice_to_exclude(cell);
             self.cell_with(cell, "stream").error(format!(
-                "`stream` has no meaning for the provider `{provider}`; {remedy}"
+                "the provider `{provider}` cannot be asked for a stream; {remedy}"
             ));
         }
     }
@@ -229,7 +231,7 @@ impl<'a> Checks<'a> {
             (self.entry("models", &model.name), remedy)
         };
         let provider = model.provider;
-        if !provider.dialect().api.takes_a_seed() {
+        if !model.dialect().api.takes_a_seed() {
             item.error(format!(
                 "the API of `{provider}` takes no seed, so `sample_seed` cannot be sent; {remedy}"
             ));

@@ -17,6 +17,8 @@ const AS_OF: &str = "December 2026";
 const LEAST_CAP_FOR_REASONING: u32 = 1024;
 /// The temperature that a model which refuses the others still takes.
 const VENDORS_DEFAULT_TEMPERATURE: f64 = 1.0;
+/// A gateway's `VENDOR/`, or Bedrock's `REGION.VENDOR.`.
+const VENDOR_PREFIX: &str = r"(.*/)?([a-z-]+\.)*";
 
 #[derive(Clone, Copy)]
 enum Limit {
@@ -27,7 +29,7 @@ enum Limit {
 }
 
 struct ModelFamily {
-    /// A pattern for a model's id, without a gateway's `VENDOR/`.
+    /// A pattern for the start of a model's id, after any [`VENDOR_PREFIX`].
     ids: &'static str,
     limits: &'static [Limit],
 }
@@ -35,34 +37,35 @@ struct ModelFamily {
 const FAMILIES: &[ModelFamily] = &[
     // gpt-5 and its smaller kinds, gpt-5.6 and later, and the o-series.
     ModelFamily {
-        ids: r"^(gpt-5($|-mini|-nano|-pro|-codex|-20)|gpt-5\.[6-9]|gpt-6|o[134]($|-))",
+        ids: r"(gpt-5($|-mini|-nano|-pro|-codex|-20)|gpt-5\.[6-9]|gpt-6|o[134]($|-))",
         limits: &[Limit::RefusesTemperature, Limit::ReasonsWithinTheCap],
     },
     ModelFamily {
-        ids: r"^gpt-oss",
+        ids: r"gpt-oss",
         limits: &[Limit::ReasonsWithinTheCap],
     },
     // Claude 4.7 and later.
     ModelFamily {
-        ids: r"^claude-[a-z]+-(4[-.][7-9]|[5-9])",
+        ids: r"claude-[a-z]+-(4[-.][7-9]|[5-9])",
         limits: &[Limit::RefusesTemperature],
     },
     ModelFamily {
-        ids: r"^claude-((sonnet|opus)-5[-.]5|(fable|mythos)-5[-.]1)",
+        ids: r"claude-((sonnet|opus)-5[-.]5|(fable|mythos)-5[-.]1)",
         limits: &[Limit::RefusesForcedTool],
     },
     ModelFamily {
-        ids: r"^gemini-(2\.5|3(\.[0-9])?)-(pro|flash($|-preview))",
+        ids: r"gemini-(2\.5|3(\.[0-9])?)-(pro|flash($|-preview))",
         limits: &[Limit::ReasonsWithinTheCap],
     },
     ModelFamily {
-        ids: r"^gemini-3\.[6-9]",
+        ids: r"gemini-3\.[6-9]",
         limits: &[Limit::IgnoresTemperature],
     },
 ];
 
 static IDS: LazyLock<RegexSet> = LazyLock::new(|| {
-    RegexSet::new(FAMILIES.iter().map(|family| family.ids)).expect("the patterns are valid")
+    let pattern = |family: &ModelFamily| format!("^{VENDOR_PREFIX}{}", family.ids);
+    RegexSet::new(FAMILIES.iter().map(pattern)).expect("the patterns are valid")
 });
 
 pub(super) fn warn(root: &Table<'_>, experiment: &Experiment) {
@@ -72,8 +75,7 @@ pub(super) fn warn(root: &Table<'_>, experiment: &Experiment) {
         if model.provider == Provider::Local || model.provider.is_application() {
             continue;
         }
-        let id = model.model.rsplit('/').next().unwrap_or_default();
-        for family in IDS.matches(id) {
+        for family in IDS.matches(&model.model) {
             for limit in FAMILIES[family].limits {
                 if let Some(warning) = limit.warning(experiment, cell) {
                     warnings.insert((&model.name, warning));

@@ -1,7 +1,7 @@
 //! The table of one model, in `[models]` or under a verifier's `[judge]`.
 
 use indexmap::IndexMap;
-use repeval_core::{Entry, HeaderValue, Limits, Model, Price, Provider, Sampling, Word};
+use repeval_core::{Cloud, Entry, HeaderValue, Limits, Model, Price, Provider, Sampling, Word};
 
 use super::list_prices::with_list_price;
 use super::{application, sampling, tags};
@@ -14,6 +14,7 @@ const KEYS: &[&str] = &[
     "provider",
     "model",
     "base_url",
+    "region",
     "api_key_env",
     "api_version",
     "headers",
@@ -81,6 +82,9 @@ fn read_table(table: &Table<'_>, files: &Files, inherited: &Sampling) -> Option<
     .with_sampling(inherited.clone().changed_by(&sampling::read(table)));
     let mut model = Model {
         base_url: table.get("base_url").and_then(read_base_url),
+        region: table
+            .get("region")
+            .and_then(|item| read_region(item, defaults.provider)),
         api_key_env: table.get("api_key_env").and_then(read_variable_name),
         api_version: table.text("api_version").or(defaults.api_version),
         headers: read_headers(table),
@@ -95,8 +99,8 @@ fn read_table(table: &Table<'_>, files: &Files, inherited: &Sampling) -> Option<
         application,
         ..defaults
     };
-    if let Some(provider) = provider {
-        refuse_idle_keys(table, provider);
+    if provider.is_some() {
+        refuse_idle_keys(table, &model);
     }
     if provider.is_none() || id.is_none() {
         return None;
@@ -118,14 +122,16 @@ fn read_table(table: &Table<'_>, files: &Files, inherited: &Sampling) -> Option<
 }
 
 /// A setting that would be dropped is refused instead.
-fn refuse_idle_keys(table: &Table<'_>, provider: Provider) {
+fn refuse_idle_keys(table: &Table<'_>, model: &Model) {
+    let provider = model.provider;
     let has_versions = matches!(provider, Provider::Anthropic | Provider::Azure);
     let is_model = !provider.is_application();
     let is_remote_model = is_model && provider != Provider::Local;
     let is_over_http = is_remote_model || provider == Provider::Http;
     let of_models = [
         ("model", is_model),
-        ("upstream", provider.dialect().is_gateway),
+        ("upstream", model.dialect().is_gateway),
+        ("region", Cloud::of(provider).is_some()),
         ("api_version", has_versions),
         ("base_url", is_remote_model),
         ("api_key_env", is_over_http),
@@ -164,6 +170,19 @@ fn read_base_url(item: Item<'_>) -> Option<String> {
         return None;
     }
     Some(url.trim_end_matches('/').to_owned())
+}
+
+fn read_region(item: Item<'_>, provider: Provider) -> Option<String> {
+    let region = item.text()?;
+    let cloud = Cloud::of(provider)?;
+    if cloud.host(&region).is_none() {
+        let example = cloud.example_region();
+        item.error(format!(
+            "`region` must be the name of a region of `{provider}`, such as \"{example}\""
+        ));
+        return None;
+    }
+    Some(region)
 }
 
 pub(super) fn read_variable_name(item: Item<'_>) -> Option<String> {

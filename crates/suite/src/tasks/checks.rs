@@ -46,7 +46,7 @@ impl Checks<'_> {
         for cell in &self.experiment.cells {
             let model = &self.experiment.models[cell.model];
             let refused = attachments.iter().find(|file| {
-                let accepted = model.provider.dialect().media_types;
+                let accepted = model.dialect().media_types;
                 !accepted.contains(&file.media_type)
             });
             if let Some(file) = refused {

@@ -42,9 +42,10 @@ pub(super) fn read(
     check_fields(item, &extracted, &inferred);
 
     let output = table.word("output").unwrap_or(OutputMode::JsonSchema);
-    if let Some(Model { provider, .. }) = &model
-        && !provider.dialect().modes.contains(&output)
+    if let Some(model) = &model
+        && !model.dialect().modes.contains(&output)
     {
+        let provider = model.provider;
         item.error(format!(
             "the provider `{provider}` has no `{output}` mode; choose another `output`"
         ));

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use repeval_core::{Cause, Reply, Stop, Usage, Usd, json};
-use repeval_provider::recognize;
+use repeval_core::{Cause, Reply, Stop, Usage, Usd};
+use repeval_provider::recognize_text;
 use repeval_suite::{ImportRecord, RecordedOutput};
 use serde::{Deserialize, Serialize};
 
@@ -29,8 +29,8 @@ pub(super) enum Outcome {
 
 #[derive(Debug, thiserror::Error)]
 #[error(
-    "`response` is not a whole response of the Chat, Responses, Anthropic or Gemini API; if it is \
-     the reply itself, pass --map output=response"
+    "`response` is not a whole response of the Chat, Responses, Anthropic, Gemini or Converse API; \
+     if it is the reply itself, pass --map output=response"
 )]
 pub(super) struct UnknownResponse;
 
@@ -88,8 +88,7 @@ impl RecordedReply {
 }
 
 fn decode(response: &str) -> Result<Outcome, UnknownResponse> {
-    let parsed = json::parse(&json::mend_surrogates(response)).map_err(|_| UnknownResponse)?;
-    let recorded = recognize(&parsed.value).ok_or(UnknownResponse)?;
+    let recorded = recognize_text(response).ok_or(UnknownResponse)?;
     Ok(match recorded.reply {
         Ok(reply) => Outcome::Reply(reply.into()),
         Err(fault) => Outcome::Error(fault.kind.cause(), fault.message),

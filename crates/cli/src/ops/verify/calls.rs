@@ -2,8 +2,8 @@
 
 use std::collections::HashMap;
 
-use repeval_core::{Model, Reply, Usd, json};
-use repeval_provider::{Exchange, recognize};
+use repeval_core::{Model, Reply, Usd};
+use repeval_provider::{Exchange, WITHHELD_EVENTS, recognize_text};
 use repeval_scorer::JudgePrompt;
 use repeval_storage::{RawCall, RunFile, Scoring};
 use serde_json::{Value, json};
@@ -48,6 +48,10 @@ fn flaws(call: &RawCall, model: &Model, ledger: &mut Ledger) -> Vec<Flaw> {
     if call.is_marked_replied && !has_reply {
         return vec![Flaw::Missing("its reply")];
     }
+    if call.response.as_deref() == Some(WITHHELD_EVENTS.as_bytes()) {
+        ledger.pass_over(Gap::EventsWithheld);
+        return Vec::new();
+    }
     let Some(exchange) = read_again(call, model) else {
         if has_reply {
             return vec![Flaw::Missing("its response")];
@@ -56,7 +60,7 @@ fn flaws(call: &RawCall, model: &Model, ledger: &mut Ledger) -> Vec<Flaw> {
     };
 
     let mut flaws = match (&call.reply, &exchange.reply) {
-        (Some(stored), Ok(fresh)) => reply_flaws(stored, fresh),
+        (Some(stored), Ok(fresh)) => Flaw::among(columns(stored), columns(fresh)),
         (Some(_), Err(fault)) => return vec![Flaw::Unreadable(fault.message.clone())],
         (None, Ok(_)) => {
             // The connection may have broken after the last byte.
@@ -88,8 +92,7 @@ fn flaws(call: &RawCall, model: &Model, ledger: &mut Ledger) -> Vec<Flaw> {
 /// may its text, if the response has its answer in a call.
 fn imported_flaw(call: &RawCall, response: &[u8]) -> Option<Flaw> {
     let stored = call.reply.as_ref()?;
-    let parsed = json::parse(&json::mend_surrogates(&String::from_utf8_lossy(response)));
-    let recorded = parsed.ok().and_then(|parsed| recognize(&parsed.value));
+    let recorded = recognize_text(&String::from_utf8_lossy(response));
     match recorded.map(|recorded| recorded.reply) {
         Some(Ok(fresh)) if fresh.text.trim().is_empty() => None,
         Some(Ok(fresh)) => Flaw::between("text", &stored.text, fresh.text),
@@ -122,16 +125,6 @@ fn cost_flaw(call: &RawCall, fresh: Option<Usd>) -> Option<Flaw> {
     }
     let text = |cost: Option<Usd>| cost.map_or("unknown".to_owned(), |cost| cost.to_string());
     Flaw::between("cost_usd", text(call.cost), text(fresh))
-}
-
-fn reply_flaws(stored: &Reply, fresh: &Reply) -> Vec<Flaw> {
-    let pairs = columns(stored).into_iter().zip(columns(fresh));
-    pairs
-        .filter(|((_, stored), (_, fresh))| stored != fresh)
-        .filter_map(|((name, stored), (_, fresh))| {
-            Flaw::between(name, json::plain(&stored), json::plain(&fresh))
-        })
-        .collect()
 }
 
 fn columns(reply: &Reply) -> [(&'static str, Value); 9] {

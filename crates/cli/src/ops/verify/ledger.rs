@@ -3,7 +3,9 @@
 use std::collections::BTreeMap;
 use std::fmt::Display;
 
+use repeval_core::json;
 use repeval_core::text::{count, excerpt, one_line};
+use serde_json::Value;
 
 use crate::Error;
 
@@ -66,6 +68,8 @@ pub enum Gap {
     UnknownJudge,
     /// A cost that rests on a price which the run does not hold.
     OtherPrice,
+    /// A stream whose events were not kept, since they spelled out a secret.
+    EventsWithheld,
     /// A failed call whose response is whole.
     WholeButFailed,
     /// A score under the scoring of this name, whose verifier cannot be set to work.
@@ -96,6 +100,20 @@ impl Flaw {
             stored: quote(&stored, shared),
             fresh: quote(&fresh, shared),
         })
+    }
+
+    /// One for each named value that differs.
+    pub(super) fn among<const N: usize>(
+        stored: [(&str, Value); N],
+        fresh: [(&str, Value); N],
+    ) -> Vec<Self> {
+        let pairs = stored.into_iter().zip(fresh);
+        pairs
+            .filter(|(stored, fresh)| stored != fresh)
+            .filter_map(|((name, stored), (_, fresh))| {
+                Self::between(name, json::plain(&stored), json::plain(&fresh))
+            })
+            .collect()
     }
 
     /// Damage is a difference like any other. Other errors end the command.

@@ -1,6 +1,6 @@
 //! Reads the frozen files again. No hash covers a task's group, tags or input as they are stored.
 
-use repeval_core::{Task, json};
+use repeval_core::Task;
 use repeval_storage::{RunFile, ScoringId};
 use repeval_suite::Suite;
 use serde_json::{Value, json};
@@ -47,12 +47,7 @@ fn flaws(stored: &Task, fresh: &Task) -> Vec<Flaw> {
     if stored == fresh {
         return Vec::new();
     }
-    let pairs = fields(stored).into_iter().zip(fields(fresh));
-    pairs
-        .filter_map(|((name, stored), (_, fresh))| {
-            Flaw::between(name, json::plain(&stored), json::plain(&fresh))
-        })
-        .collect()
+    Flaw::among(fields(stored), fields(fresh))
 }
 
 fn fields(task: &Task) -> [(&'static str, Value); 12] {

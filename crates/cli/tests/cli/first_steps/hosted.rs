@@ -32,6 +32,18 @@ fn as_anthropic(request: &Request) -> Response {
     request.reply(RIGHT)
 }
 
+fn as_bedrock(request: &Request) -> Response {
+    const REFUSAL: &str =
+        "The model returned the following errors: `temperature` is deprecated for this model.";
+    if request.json()["inferenceConfig"]
+        .get("temperature")
+        .is_some()
+    {
+        return Response::json(400, &json!({ "message": REFUSAL }));
+    }
+    request.reply(RIGHT)
+}
+
 fn as_gemini(request: &Request) -> Response {
     let cap = request.json()["generationConfig"]["maxOutputTokens"].as_u64();
     if cap < Some(REASONING_TOKENS) {
@@ -47,6 +59,9 @@ fn hosted(project: &Project, simulator: &Simulator, arguments: &str) -> Output {
     command
         .env("OPENAI_BASE_URL", simulator.base_url())
         .env("ANTHROPIC_BASE_URL", origin(simulator))
+        .env("AWS_ENDPOINT_URL_BEDROCK_RUNTIME", origin(simulator))
+        .env("GOOGLE_VERTEX_BASE_URL", origin(simulator))
+        .env("GOOGLE_CLOUD_PROJECT", "p")
         .env("GOOGLE_GEMINI_BASE_URL", origin(simulator));
     for key in ["OPENAI_API_KEY", "ANTHROPIC_API_KEY", "GEMINI_API_KEY"] {
         command.env(key, "a-key-for-tests");
@@ -93,10 +108,12 @@ fn typing_what_each_stop_says_leads_to_a_whole_run() {
 #[test]
 fn every_shipped_suite_runs_on_each_vendor_or_says_what_to_type() {
     type Script = fn(&Request) -> Response;
-    let vendors: [(&str, Script); 3] = [
+    let vendors: [(&str, Script); 5] = [
         ("openai/gpt-5", as_openai),
         ("anthropic/claude-opus-4-7", as_anthropic),
         ("gemini/gemini-2.5-flash", as_gemini),
+        ("bedrock/us.anthropic.claude-opus-4-7", as_bedrock),
+        ("vertex/claude-opus-4-7", as_anthropic),
     ];
     for suite in entries(&repository("suites")) {
         let project = Project::empty();
@@ -209,7 +226,7 @@ fn validate_warns_of_known_limits_and_of_nothing_else() {
     const REASONS: &str = "reasons within its cap of 48 output tokens";
     const IGNORES: &str = "ignores the temperature";
     const FORCED: &str = "give it force_tool = false";
-    let cases: [(&str, &[&str]); 14] = [
+    let cases: [(&str, &[&str]); 16] = [
         ("openai/gpt-4.1-mini", &[]),
         ("openai/gpt-5-chat-latest", &[]),
         ("openai/gpt-5-mini", &[REFUSES, REASONS]),
@@ -222,6 +239,8 @@ fn validate_warns_of_known_limits_and_of_nothing_else() {
         ("anthropic/claude-opus-4-20250514", &[]),
         ("anthropic/claude-opus-4-7", &[REFUSES]),
         ("anthropic/claude-sonnet-5-5 --temperature omit", &[FORCED]),
+        ("bedrock/us.anthropic.claude-opus-4-7", &[REFUSES]),
+        ("vertex/claude-opus-4-7@20260101", &[REFUSES]),
         ("gemini/gemini-2.5-flash-lite", &[]),
         ("gemini/gemini-3.6-flash", &[IGNORES, REASONS]),
     ];

@@ -1,6 +1,7 @@
 //! Each wire protocol and dialect, over HTTP.
 
 mod blame;
+mod clouds;
 mod list_prices;
 mod payment;
 mod streams;
@@ -21,7 +22,7 @@ struct Api {
     anthropic_version: Option<&'static str>,
 }
 
-const APIS: [Api; 4] = [
+const APIS: [Api; 5] = [
     Api {
         provider: "openai",
         path: "/v1/chat/completions",
@@ -52,6 +53,14 @@ const APIS: [Api; 4] = [
         key_header: "x-goog-api-key",
         schema_pointer: "/generationConfig/responseJsonSchema",
         tool_result_pointer: "/contents/2/parts/0/functionResponse/response/output",
+        anthropic_version: None,
+    },
+    Api {
+        provider: "bedrock",
+        path: "/v1/model/m-id/converse",
+        key_header: "authorization",
+        schema_pointer: "/outputConfig/textFormat/structure/jsonSchema/schema",
+        tool_result_pointer: "/messages/2/content/0/toolResult/content/0/text",
         anthropic_version: None,
     },
 ];
@@ -107,10 +116,8 @@ fn every_api_carries_a_conversation_with_tools_in_its_own_terms() {
         assert_eq!(last.header("anthropic-version"), api.anthropic_version);
 
         let body = last.json();
-        assert_eq!(
-            body.pointer(api.schema_pointer).unwrap().to_string(),
-            SCHEMA
-        );
+        let schema = body.pointer(api.schema_pointer).unwrap();
+        assert_eq!(repeval_core::json::plain(schema), SCHEMA);
         assert_eq!(body.pointer(api.tool_result_pointer).unwrap(), "plain");
         assert_eq!(
             last.body.contains("thoughtSignature"),

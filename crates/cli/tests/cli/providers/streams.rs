@@ -223,6 +223,7 @@ fn a_key_that_is_spread_over_events_is_not_stored() {
         assert_eq!(project.trial("t0")["text"], "[redacted KEY]");
         let file = project.read_bytes("run.db");
         assert!(!String::from_utf8_lossy(&file).contains("canary"));
+        project.ok("verify run.db").prints("events held a key");
     }
 }
 
@@ -236,7 +237,7 @@ fn what_cannot_be_streamed_is_refused_before_any_call() {
     project
         .manifest("", PLAIN_AND_STREAMED)
         .exits(2, "validate suite --model local/weights")
-        .says("`stream` has no meaning for the provider `local`");
+        .says("the provider `local` cannot be asked for a stream");
     project
         .exits(2, "probe --model local/weights --stream")
         .says("does not stream");

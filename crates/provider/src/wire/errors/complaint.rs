@@ -103,7 +103,12 @@ pub(super) fn message_of(body: &Value) -> String {
 }
 
 fn stated_message(body: &Value) -> Option<String> {
-    let places = [&error_in(body)["message"], &body["error"], &body["detail"]];
+    let places = [
+        &error_in(body)["message"],
+        &body["error"],
+        &body["detail"],
+        &body["Message"],
+    ];
     places.into_iter().find_map(text)
 }
 

@@ -59,6 +59,7 @@ pub(super) fn fold(api: Api, stream: &str) -> Result<Value, StreamError> {
         Api::Responses => data.fold::<responses::Response>(),
         Api::Anthropic => data.fold::<anthropic::Message>(),
         Api::Gemini => data.fold::<gemini::Response>(),
+        Api::Converse => data.plain_body(),
     };
     body.map(Value::Object)
 }
@@ -109,6 +110,11 @@ impl Data {
             None => {}
         }
         Ok(body)
+    }
+
+    /// For a protocol without such events. The error tells a body that breaks off from others.
+    fn plain_body(&self) -> Result<Fields, StreamError> {
+        serde_json::from_str(&self.events).map_err(|error| self.error_of(&error))
     }
 
     fn error_of(&self, error: &serde_json::Error) -> StreamError {

@@ -121,3 +121,55 @@ fn gather<'a>(field: &'a str, value: &'a Value, fragments: &mut Vec<Fragment<'a>
         _ => {}
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    const PIECES: &[&str] = &[
+        "data:",
+        " ",
+        "\n",
+        "\r\n",
+        "\n\n",
+        "[DONE]",
+        ": ping",
+        "é😀",
+        "data: {\"delta\":\"é\"}\n",
+        "data: {\"type\":\"message_stop\"}\n",
+        "{\"choices\":[{\"delta\":{\"content\":\"\"}}]}",
+    ];
+
+    /// Whether it saw a token, an event and the end, when `body` came `step` bytes at a time.
+    fn seen(body: &[u8], step: usize) -> [bool; 3] {
+        let mut watch = Watch::start();
+        for arrived in (0..body.len()).step_by(step).chain([body.len()]) {
+            watch.catch_up(&body[..arrived]);
+        }
+        [
+            watch.first_token.is_some(),
+            watch.last_event.is_some(),
+            watch.is_closed(),
+        ]
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig {
+            rng_seed: RngSeed::Fixed(7),
+            failure_persistence: None,
+            ..ProptestConfig::default()
+        })]
+
+        #[test]
+        fn how_a_stream_is_cut_into_packets_changes_nothing(
+            pieces in prop::collection::vec(prop::sample::select(PIECES), 0..12),
+            step in 1..9_usize,
+        ) {
+            let body = pieces.concat().into_bytes();
+            prop_assert_eq!(seen(&body, step), seen(&body, usize::MAX));
+        }
+    }
+}

@@ -178,7 +178,7 @@ impl<'a> Submitter<'a> {
 
 /// The provider's, or the user's where those are lower.
 fn limits_of(caller: &Caller) -> Option<BatchLimits> {
-    let mut limits = caller.model.provider.dialect().batch_limits?;
+    let mut limits = caller.model.dialect().batch_limits?;
     if let Some(size) = caller.calls.limits.batch_size {
         limits.calls = limits.calls.min(size as usize);
     }

@@ -144,6 +144,7 @@ fn describe_gap(gap: &Gap, times: u64) -> String {
         Gap::OtherPrice => format!(
             "the cost of {calls}, which another run or verifier priced, and not at this one's price"
         ),
+        Gap::EventsWithheld => format!("{calls} whose events held a key, and were not kept"),
         Gap::WholeButFailed => format!("why {calls} failed, though a whole reply had come"),
         Gap::NotJudged(scoring) => format!("{scores} of the scoring {scoring}"),
         Gap::ReviewReplaced => format!("{scores} whose reviews a later sheet has replaced"),

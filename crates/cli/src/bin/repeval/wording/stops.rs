@@ -160,12 +160,23 @@ fn remedy(fault: FaultKind, model: usize, workload: &Workload) -> String {
 }
 
 fn remedy_for_key(model: usize, workload: &Workload) -> String {
-    if let Some(variable) = workload.key_variables.get(&model) {
-        return format!("Check the key in {variable}, and its rights to this model.");
-    }
-    let usual_variables = workload.models[model].provider.dialect().key_envs;
-    match usual_variables.first() {
-        Some(variable) => format!("No key was sent: set {variable}."),
-        None => String::from("No key was sent: set the model's `api_key_env`."),
+    let dialect = workload.models[model].dialect();
+    let Some(variable) = workload.key_variables.get(&model) else {
+        let ready_token = dialect.tokens.map(|tokens| tokens.ready_env);
+        return match dialect.key_envs.first().copied().or(ready_token) {
+            Some(variable) => format!("No key was sent: set {variable}."),
+            None => String::from("No key was sent: set the model's `api_key_env`."),
+        };
+    };
+    match dialect.tokens {
+        Some(tokens) if tokens.command_env == variable => {
+            format!("Check that the command in {variable} is signed in, with rights to this model.")
+        }
+        Some(tokens) if tokens.ready_env == variable => format!(
+            "Check the token in {variable}, and its rights to this model. One that expires is \
+             renewed if you name a command in {}.",
+            tokens.command_env
+        ),
+        _ => format!("Check the key in {variable}, and its rights to this model."),
     }
 }
