@@ -5,17 +5,19 @@ use serde_json::Value;
 /// Where the protocols keep their turns.
 const TURN_LISTS: [&str; 3] = ["messages", "input", "contents"];
 /// Where they keep the cap on the output.
-const CAPS: [&str; 4] = [
+const CAPS: [&str; 5] = [
     "/max_tokens",
     "/max_completion_tokens",
     "/max_output_tokens",
     "/generationConfig/maxOutputTokens",
+    "/inferenceConfig/maxTokens",
 ];
 /// Where a part of a turn keeps a tool's result.
-const TOOL_RESULTS: [&str; 3] = [
+const TOOL_RESULTS: [&str; 4] = [
     "/content",
     "/functionResponse/response/output",
     "/functionResponse/response/error",
+    "/toolResult/content/0/text",
 ];
 
 pub(crate) struct SentRequest {
@@ -39,6 +41,7 @@ impl SentRequest {
     /// In order, and without the model's own turns, schemas, tools' definitions or attachments.
     pub(crate) fn told(&self) -> Vec<Told<'_>> {
         let mut told = Vec::from_iter(Told::message(&self.body["system"]));
+        told.extend(items(&self.body["system"]).filter_map(told_in_part));
         told.extend(told_in_turn(&self.body["systemInstruction"]));
         for turn in TURN_LISTS.iter().flat_map(|list| items(&self.body[list])) {
             told.extend(told_in_turn(turn));

@@ -113,7 +113,7 @@ fn show_has_the_objection_between_the_replies_in_every_protocol() {
         request.reply(answer)
     });
     let mut rest = String::new();
-    for provider in ONE_PROVIDER_PER_API {
+    for provider in ONE_PROVIDER_PER_API.into_iter().chain(["bedrock"]) {
         rest += &model_of(provider, provider, &simulator, "");
     }
     for mode in ["prompt_only", "strict_tool"] {

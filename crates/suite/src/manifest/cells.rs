@@ -1,6 +1,6 @@
 //! Model × condition: which cells a suite has.
 
-use repeval_core::{Cell, Condition, Exclusion, Model, OutputMode};
+use repeval_core::{Cell, Condition, Exclusion, Model, OutputMode, Provider, Word};
 
 use crate::toml_items::{Item, Table};
 
@@ -29,7 +29,7 @@ fn read_exclusion(item: Item<'_>, models: &[&str], conditions: &[&str]) -> Optio
     let table = item.table(&["model", "condition", "reason"])?;
     let model = table
         .require("model")
-        .and_then(|model| model.one_of("model", models));
+        .and_then(|model| read_model_name(model, models));
     let condition = table
         .require("condition")
         .and_then(|condition| condition.one_of("condition", conditions));
@@ -39,6 +39,15 @@ fn read_exclusion(item: Item<'_>, models: &[&str], conditions: &[&str]) -> Optio
         condition: condition?,
         reason: reason.unwrap_or_default(),
     })
+}
+
+/// A `PROVIDER/MODEL` needs no entry, and may be meant for a run with another `--model`.
+fn read_model_name(item: Item<'_>, known: &[&str]) -> Option<String> {
+    let provider = item.as_str().and_then(|name| name.split_once('/'));
+    if provider.is_some_and(|(provider, _)| Provider::parse(provider).is_some()) {
+        return item.text();
+    }
+    item.one_of("model", known)
 }
 
 /// Each model under each condition, but for the `exclusions`.

@@ -13,8 +13,8 @@ use crate::{console, live};
 
 /// Judge outputs made elsewhere against a schema, offline
 ///
-/// Each line may be a response of the Chat, Responses, Anthropic or Gemini API, a batch result, a
-/// record whose --field holds the output, a bare output, or text. Exits with 1 if any output fails.
+/// Each line may be a provider's whole response, a batch result, a record whose --field holds the
+/// output, a bare output, or text. Exits with 1 if any output fails.
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  \
     repeval check responses.jsonl --schema invoice.schema.json --max-rate 0.05")]
