@@ -18,6 +18,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from bench_import import RECORDS, write_records
+from bench_page import time_page
 from bench_usage import LOG, Usage, measure, median
 from bench_work import (
     REPLY,
@@ -272,6 +273,18 @@ def scale(folder: Path) -> None:
             print(f"  {command}: {measure_repeval(folder, f'{command} run.db')}")
 
 
+def page(folder: Path) -> None:
+    """The HTML report, with as many trials as it lists."""
+    trials = 200_000
+    with simulator(folder, REPLY) as address:
+        write_tasks(folder, address, trials // REPEATS, REPEATS)
+        run(folder)
+    measure_repeval(folder, "report run.db -o page.html")
+    path = folder / "page.html"
+    megabytes = path.stat().st_size / 1e6
+    print(f"A page of {trials} trials, {megabytes:.0f} MB: {time_page(path, trials)}")
+
+
 def large(folder: Path) -> None:
     """Long replies."""
     trials = 5000
@@ -317,6 +330,7 @@ PARTS = [
     offline,
     graded,
     scale,
+    page,
     large,
     imports,
     workers,

@@ -8,7 +8,6 @@ from typing import Any
 
 import botocore.session  # type: ignore[import-untyped]
 import typing_extensions
-from anthropic.lib.vertex._client import DEFAULT_VERSION as VERTEX_VERSION
 from anthropic.types.message_create_params import (
     MessageCreateParamsNonStreaming,
     MessageCreateParamsStreaming,
@@ -28,6 +27,7 @@ from openai.types.responses.response_create_params import (
 CHAT = CompletionCreateParamsNonStreaming | CompletionCreateParamsStreaming
 RESPONSES = ResponseCreateParamsNonStreaming | ResponseCreateParamsStreaming
 MESSAGES = MessageCreateParamsNonStreaming | MessageCreateParamsStreaming
+VERTEX_VERSION = "vertex-2023-10-16"
 
 # Gemini's SDK has no type for a whole body. These are for its fields, or their items.
 GEMINI_FIELDS: dict[str, Any] = {

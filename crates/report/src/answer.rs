@@ -4,7 +4,9 @@ use repeval_core::{Word, word};
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::{Document, Error, ExportFormat, Format, export};
+use crate::page::Page;
+use crate::render::html;
+use crate::{Document, Error, ExportFormat, export};
 
 word! {
     pub enum AnswerFormat { Text, Md, Html, Latex, Json, Csv, Jsonl }
@@ -15,16 +17,18 @@ pub trait Answer: Serialize {
     /// For people.
     fn document(&self) -> Document;
 
+    /// For a browser.
+    fn page(&self) -> Page;
+
     /// For spreadsheets and data frames.
     fn flat(&self) -> Flat;
 
     fn render(&self, format: AnswerFormat) -> Result<String, Error> {
-        let for_people = |format| Ok(self.document().render(format).unwrap_or_default());
         match format {
-            AnswerFormat::Text => for_people(Format::Text),
-            AnswerFormat::Md => for_people(Format::Md),
-            AnswerFormat::Html => for_people(Format::Html),
-            AnswerFormat::Latex => for_people(Format::Latex),
+            AnswerFormat::Text => Ok(self.document().to_text()),
+            AnswerFormat::Md => Ok(self.document().to_markdown()),
+            AnswerFormat::Html => Ok(html::render(self.page())),
+            AnswerFormat::Latex => Ok(self.document().to_latex()),
             AnswerFormat::Json => Ok(format!("{:#}\n", json!(self))),
             AnswerFormat::Csv => export::flat::render(&self.flat(), ExportFormat::Csv),
             AnswerFormat::Jsonl => export::flat::render(&self.flat(), ExportFormat::Jsonl),

@@ -1,5 +1,9 @@
 //! Headings, paragraphs and tables: what every renderer for people starts from.
 
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
 #[derive(Default)]
 pub struct Document {
     pub(crate) blocks: Vec<Block>,
@@ -22,20 +26,48 @@ pub struct Table {
     pub(crate) rows: Vec<Vec<Cell>>,
     /// The indexes of the rows that start a new part of the table, in order.
     pub(crate) breaks: Vec<usize>,
+    /// By the index of a part's first row. Only a page shows them.
+    pub(crate) part_titles: BTreeMap<usize, String>,
     /// The titles of the columns that plain text may leave out to fit, the least needed first.
     pub(crate) spare: Vec<String>,
 }
 
-#[derive(Clone, Default, PartialEq, Eq)]
+#[derive(Clone, Default, PartialEq)]
 pub struct Cell {
     /// Such as a rate, its counts and its interval. The HTML page sets them apart.
     pub(crate) pieces: Vec<String>,
+    pub(crate) on_page: Option<Box<PageExtras>>,
+}
+
+/// What a cell has only on an HTML page.
+#[derive(Clone, Default, PartialEq)]
+pub(crate) struct PageExtras {
+    pub(crate) link: Option<String>,
+    pub(crate) picture: Option<Picture>,
+}
+
+/// Each number runs from 0 to 1.
+#[derive(Clone, Copy, PartialEq, Serialize)]
+#[serde(tag = "kind", content = "content", rename_all = "snake_case")]
+pub(crate) enum Picture {
+    /// A dot within its interval.
+    Range {
+        low: f64,
+        value: f64,
+        high: f64,
+        is_difference: bool,
+    },
+    Bar(f64),
+    /// How bad the figure is.
+    Shade(f64),
 }
 
 #[derive(Clone)]
 pub(crate) struct Column {
     pub(crate) title: String,
     pub(crate) kind: ColumnKind,
+    /// What the title means. Only a page shows it.
+    pub(crate) hint: Option<&'static str>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -86,6 +118,7 @@ impl Table {
             columns: Vec::new(),
             rows: Vec::new(),
             breaks: Vec::new(),
+            part_titles: BTreeMap::new(),
             spare: Vec::new(),
         };
         empty.with_columns(labels, ColumnKind::Label)
@@ -110,7 +143,8 @@ impl Table {
     ) -> Self {
         for title in titles {
             let title = title.to_string();
-            self.columns.push(Column { title, kind });
+            let hint = None;
+            self.columns.push(Column { title, kind, hint });
         }
         self
     }
@@ -138,6 +172,7 @@ impl Table {
         let column = Column {
             title: title.to_owned(),
             kind: ColumnKind::Figure,
+            hint: None,
         };
         self.columns.insert(index, column);
         for (row, cell) in self.rows.iter_mut().zip(cells) {
@@ -150,6 +185,18 @@ impl Table {
         let next = self.rows.len();
         if next > 0 && self.breaks.last() != Some(&next) {
             self.breaks.push(next);
+        }
+    }
+
+    pub(crate) fn start_titled_part(&mut self, title: &str) {
+        self.start_part();
+        self.part_titles.insert(self.rows.len(), title.to_owned());
+    }
+
+    /// Says what the last column's title means.
+    pub(crate) fn explain_last(&mut self, hint: &'static str) {
+        if let Some(column) = self.columns.last_mut() {
+            column.hint = Some(hint);
         }
     }
 
@@ -168,19 +215,6 @@ impl Table {
         row > 0 && self.label_indexes().all(is_as_above)
     }
 
-    /// The rows, with their labels blank where the row above has the same.
-    pub(crate) fn rows_without_repeated_labels(&self) -> impl Iterator<Item = Vec<Cell>> {
-        self.rows.iter().enumerate().map(|(index, row)| {
-            let mut shown = row.clone();
-            if self.repeats_labels(index) {
-                for label in self.label_indexes() {
-                    shown[label] = Cell::default();
-                }
-            }
-            shown
-        })
-    }
-
     fn label_indexes(&self) -> impl Iterator<Item = usize> {
         (0..self.columns.len()).filter(|index| self.columns[*index].kind == ColumnKind::Label)
     }
@@ -188,13 +222,50 @@ impl Table {
 
 impl<T: ToString> From<T> for Cell {
     fn from(text: T) -> Self {
-        Self {
-            pieces: vec![text.to_string()],
+        Self::of_pieces(vec![text.to_string()])
+    }
+}
+
+impl Picture {
+    pub(crate) fn range(low: f64, value: f64, high: f64) -> Self {
+        Self::Range {
+            low,
+            value,
+            high,
+            is_difference: false,
+        }
+    }
+
+    /// Of two fractions, so from -1 to 1, with no change in the middle.
+    pub(crate) fn difference(low: f64, value: f64, high: f64) -> Self {
+        let position = |difference: f64| (difference + 1.0) / 2.0;
+        Self::Range {
+            low: position(low),
+            value: position(value),
+            high: position(high),
+            is_difference: true,
         }
     }
 }
 
 impl Cell {
+    pub(crate) fn of_pieces(pieces: Vec<String>) -> Self {
+        Self {
+            pieces,
+            on_page: None,
+        }
+    }
+
+    pub(crate) fn linked_to(mut self, address: String) -> Self {
+        self.on_page.get_or_insert_default().link = Some(address);
+        self
+    }
+
+    pub(crate) fn with(mut self, picture: Picture) -> Self {
+        self.on_page.get_or_insert_default().picture = Some(picture);
+        self
+    }
+
     /// Such as a rate without its counts and its interval.
     pub(crate) fn first_piece(mut self) -> Self {
         self.pieces.truncate(1);

@@ -7,7 +7,7 @@
 //! - `figures` counts a run into a [`Report`], with the intervals of `statistics`.
 //! - `sections` turns the figures into a [`Document`]. Each section has a module, and one list
 //!   orders them. Sentences that several outputs share are in `wording`.
-//! - `render` writes each format, and `page` adds the trials that the HTML report explores.
+//! - `page` arranges them for a browser, with plots and trials, and `render` writes each format.
 //! - `sent` reads from a stored request what the model was told.
 //! - `measure` says what a ranking, a gate or a comparison is about, and `filter` which cells and
 //!   tasks it covers. `gate` holds it against a threshold.
@@ -53,6 +53,7 @@ pub use filter::{Filter, FilterError, NoMatch, SideFilter};
 pub use gate::{Gate, GateError, GateResult, GateVerdict, Gates, ROUNDING, parse_margin};
 pub use history::{History, HistoryReader};
 pub use measure::{Graded, Measure, UnknownMeasure};
+pub use page::Page;
 pub use plan::Plan;
 pub use render::Format;
 pub use review::{

@@ -127,7 +127,7 @@ fn show_has_the_objection_between_the_replies_in_every_protocol() {
     project.ok(RUN);
 
     let trials = project.rows("trials");
-    assert_eq!(trials.len(), 8);
+    assert_eq!(trials.len(), 10);
     for trial in trials {
         let speaker = match trial["condition"].as_str() {
             Some("strict_tool") => "[tool submit_answer] rejected, to ask for a repair",

@@ -1,7 +1,6 @@
 //! The result of `check`: how many outputs broke the contract, why, and what to do about it.
 
 mod fields;
-mod fixes;
 mod tally;
 mod wording;
 
@@ -13,11 +12,11 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use self::fields::FieldsTally;
-use self::fixes::fix;
 pub(crate) use self::tally::LinesTally;
 use crate::figures::Estimated;
 use crate::gate::Subject;
 use crate::statistics::{Interval, of_independent};
+use crate::wording::causes::fix;
 use crate::{Error, Gate, GateResult, Measure};
 
 #[derive(Default)]

@@ -1,6 +1,7 @@
 //! The tasks whose replies got better or worse, each with its label and what both sides said.
 
-use repeval_core::{Cause, Compare, Ending, FieldCheck, Finding, Layer, pointer};
+use repeval_core::text::excerpt;
+use repeval_core::{Cause, Ending, FieldCheck, Finding, Layer};
 use repeval_storage::{TrialReader, TrialRecord};
 use serde::{Serialize, Serializer};
 use serde_json::Value;
@@ -11,10 +12,17 @@ use super::record::{Example, TaskRecord};
 use super::row::whole_if_whole;
 use crate::figures::FindingKind;
 use crate::measure::Amount;
+use crate::page::side_by_side::{Fields, Judged, Said, SideBySide, is_unordered_list};
+use crate::show::{describe_finding, input_of, parsed_output};
+use crate::wording::short_trial_id;
 use crate::{Error, ROUNDING};
 
 /// The trials of only so many flips are read, the worst first. The others have no `example`.
 const MAX_EXAMPLES: usize = 10_000;
+/// A page shows the whole replies of so many of the worst flips, and of as many of the best.
+const SIDE_BY_SIDE: usize = 50;
+const MAX_TEXT_CHARS: usize = 4000;
+const MAX_FINDINGS: usize = 20;
 
 /// A task whose value of the main metric moved, among its replies.
 #[derive(Serialize)]
@@ -26,6 +34,8 @@ pub(super) struct Flip {
     #[serde(serialize_with = "as_passed_and_n")]
     pub(super) new: Amount,
     pub(super) example: Option<FlipExample>,
+    #[serde(skip)]
+    pub(super) side_by_side: Option<Box<SideBySide>>,
     /// New less base.
     #[serde(skip)]
     pub(super) change: f64,
@@ -58,7 +68,8 @@ pub(super) fn find(paired: &Paired<'_>, replied: &Part<'_>) -> Result<Vec<Flip>,
 
     let mut base = ExampleReader::new(paired.base.results);
     let mut new = ExampleReader::new(paired.new.results);
-    for (task, flip) in flips.iter_mut().take(MAX_EXAMPLES) {
+    let first_of_best = flips.len().saturating_sub(SIDE_BY_SIDE);
+    for (index, (task, flip)) in flips.iter_mut().take(MAX_EXAMPLES).enumerate() {
         let is_worse = flip.change < 0.0;
         if let Some(old) = base.read(extreme(&task.base, is_worse))?
             && let Some(new) = new.read(extreme(&task.new, !is_worse))?
@@ -71,6 +82,14 @@ pub(super) fn find(paired: &Paired<'_>, replied: &Part<'_>) -> Result<Vec<Flip>,
                 .verifier
                 .fields_of(&flip.family);
             flip.example = Some(FlipExample::of(&old, &new, is_worse, checks));
+            let is_extreme = if is_worse {
+                index < SIDE_BY_SIDE
+            } else {
+                index >= first_of_best
+            };
+            if is_extreme {
+                flip.side_by_side = Some(Box::new(side_by_side(&old, &new, checks)));
+            }
         }
     }
     Ok(flips.into_iter().map(|(_, flip)| flip).collect())
@@ -94,6 +113,7 @@ impl Flip {
             base,
             new,
             example: None,
+            side_by_side: None,
             change,
         })
     }
@@ -121,7 +141,7 @@ struct ExampleReader<'a> {
 
 impl<'a> ExampleReader<'a> {
     fn new(results: &'a SideResults<'a>) -> Self {
-        let reader = TrialReader::without_prompts(results.side.scoring.id);
+        let reader = TrialReader::new(vec![results.side.scoring.id]);
         Self { results, reader }
     }
 
@@ -138,6 +158,34 @@ impl<'a> ExampleReader<'a> {
             _ => String::new(),
         };
         Ok(Some(ExampleTrial { record, text }))
+    }
+}
+
+fn side_by_side(old: &ExampleTrial, new: &ExampleTrial, checks: &[FieldCheck]) -> SideBySide {
+    let [old_output, new_output] = [old, new].map(|side| parsed_output(&side.record.score));
+    let judged = [(old, &old_output), (new, &new_output)].map(|(side, output)| Judged {
+        output: output.as_ref(),
+        findings: &side.record.score.findings,
+    });
+    let trial = &new.record.trial;
+    SideBySide {
+        input: excerpt(&input_of(trial), MAX_TEXT_CHARS).into_owned(),
+        fields: Fields::of(trial.task.labels.expect.as_ref(), &judged, checks),
+        sides: [old.said("Old"), new.said("New")],
+    }
+}
+
+impl ExampleTrial {
+    fn said(&self, side: &str) -> Said {
+        let findings = self.record.score.findings.iter().take(MAX_FINDINGS);
+        Said {
+            title: format!(
+                "{side} reply, of trial {}",
+                short_trial_id(&self.record.trial.id)
+            ),
+            reply: excerpt(&self.text, MAX_TEXT_CHARS).into_owned(),
+            findings: findings.map(describe_finding).collect(),
+        }
     }
 }
 
@@ -214,16 +262,11 @@ fn telling_finding<'a>(worse: &'a TrialRecord, better: &TrialRecord) -> Option<&
     faults.min_by_key(|fault| (is_shared(fault), fault.layer != Some(Layer::Semantics)))
 }
 
-/// In such a list an index means another item in each output, so the list is shown instead.
+/// The outermost such list that `path` lies in.
 fn unordered_list_around<'a>(path: &'a str, checks: &[FieldCheck]) -> Option<&'a str> {
-    let is_unordered =
-        |check: &FieldCheck| check.compare == Some(Compare::Set) || check.key.is_some();
     let ends = path.match_indices('/').map(|(slash, _)| slash);
     let mut ancestors = ends.chain([path.len()]).map(|end| &path[..end]);
-    ancestors.find(|ancestor| {
-        let mut unordered = checks.iter().filter(|check| is_unordered(check));
-        unordered.any(|check| pointer::matches(&check.pattern, ancestor))
-    })
+    ancestors.find(|ancestor| is_unordered_list(ancestor, checks))
 }
 
 fn is_about_decision(finding: &Finding) -> bool {

@@ -40,6 +40,7 @@ pub use self::side::Side;
 pub(crate) use self::side::{Results, SideResults};
 pub(crate) use self::usage::Usage;
 use crate::answer::{Answer, Flat};
+use crate::page::Page;
 use crate::wording::{drafts, standing};
 use crate::{Dimension, Document, Error, GateResult, Measure};
 
@@ -127,6 +128,10 @@ impl Comparison {
 impl Answer for Comparison {
     fn document(&self) -> Document {
         wording::document(self)
+    }
+
+    fn page(&self) -> Page {
+        wording::page(self)
     }
 
     fn flat(&self) -> Flat {

@@ -19,7 +19,7 @@ pub(crate) struct FindingKind {
     pub(crate) layer: Option<Layer>,
     pub(crate) cause: Cause,
     rule: Option<String>,
-    tolerated: bool,
+    pub(crate) tolerated: bool,
     pub(crate) path: String,
 }
 

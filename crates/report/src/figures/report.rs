@@ -261,9 +261,12 @@ impl Report {
     }
 
     /// Only for a leaderboard that has the rows' own columns.
+    pub(crate) fn index_of_entry(&self, entry: &Entry) -> Option<usize> {
+        self.row_ids.binary_search(&entry.id).ok()
+    }
+
     pub(crate) fn row_of_entry(&self, entry: &Entry) -> Option<&Row> {
-        let index = self.row_ids.binary_search(&entry.id).ok()?;
-        Some(&self.rows[index])
+        Some(&self.rows[self.index_of_entry(entry)?])
     }
 
     /// The index in `rows` of the row that a trial counts in.

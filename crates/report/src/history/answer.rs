@@ -93,7 +93,7 @@ fn is_compared(history: &History) -> bool {
 }
 
 impl Entry {
-    fn has(&self, kind: Kind) -> bool {
+    pub(super) fn has(&self, kind: Kind) -> bool {
         self.changes.iter().any(|change| change.kind == kind)
     }
 }

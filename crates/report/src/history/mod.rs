@@ -8,6 +8,7 @@ mod answer;
 mod changes;
 mod entry;
 mod flat;
+mod page;
 mod reader;
 mod wording;
 
@@ -16,6 +17,7 @@ use serde::Serialize;
 use self::entry::Entry;
 pub use self::reader::HistoryReader;
 use crate::answer::{Answer, Flat};
+use crate::page::Page;
 use crate::{Document, Measure};
 
 #[derive(Serialize)]
@@ -44,6 +46,10 @@ impl History {
 impl Answer for History {
     fn document(&self) -> Document {
         wording::document(self)
+    }
+
+    fn page(&self) -> Page {
+        page::page(self)
     }
 
     fn flat(&self) -> Flat {

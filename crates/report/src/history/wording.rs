@@ -37,16 +37,21 @@ pub(super) fn document(history: &History) -> Document {
         document.list(changes);
     }
 
+    for entries in by_cell(history) {
+        document.section(&entries[0].title, table(&entries, &history.metric));
+    }
+    document.paragraph(legend(history));
+    document
+}
+
+/// The entries of each cell, the oldest first.
+pub(super) fn by_cell(history: &History) -> Vec<Vec<&Entry>> {
     let mut cells = IndexMap::<_, Vec<&Entry>>::new();
     for entry in &history.rows {
         let name = (&entry.model, &entry.condition);
         cells.entry(name).or_default().push(entry);
     }
-    for entries in cells.values() {
-        document.section(&entries[0].title, table(entries, &history.metric));
-    }
-    document.paragraph(legend(history));
-    document
+    cells.into_values().collect()
 }
 
 pub(super) fn day(entry: &Entry) -> &str {
@@ -55,7 +60,7 @@ pub(super) fn day(entry: &Entry) -> &str {
 }
 
 /// What several cells of a run share is said once.
-fn changes(entries: &[Entry]) -> Vec<String> {
+pub(super) fn changes(entries: &[Entry]) -> Vec<String> {
     let mut lines = Vec::new();
     for of_run in entries.chunk_by(|a, b| a.run == b.run).rev() {
         let mut cells = IndexMap::<(Kind, &str), Vec<&str>>::new();
@@ -77,7 +82,7 @@ fn changes(entries: &[Entry]) -> Vec<String> {
     lines
 }
 
-fn table(entries: &[&Entry], metric: &Measure) -> Table {
+pub(super) fn table(entries: &[&Entry], metric: &Measure) -> Table {
     let mut table = Table::new(["date", "run"])
         .figures([metric])
         .figures(["errors", "cost", "p50 ms", "tokens", "same"])
@@ -127,7 +132,7 @@ fn first_of(names: &BTreeSet<String>) -> Cell {
     if_any((!names.is_empty()).then(|| some_names(&names, 1)))
 }
 
-fn legend(history: &History) -> String {
+pub(super) fn legend(history: &History) -> String {
     let mut legend = format!(
         "Each {} has its 95% interval, and counts errors. Tokens are a reply's input + output, and \
          `same` is the share of replies that the run before also gave. A move is flagged only if \

@@ -1,169 +1,154 @@
-//! The HTML report: the figures, and enough of the trials to go from any figure to the replies
-//! behind it. This module gathers the data that `script.js` explores, and `render::html` writes it.
+//! What an HTML page is made of. `render::html` writes it.
+//!
+//! A [`Page`] opens with its answer, and then has sections of tables, plots and trials. `report`
+//! makes the page of a run, and `explorer` the data of its trials. `compare` and `history` each
+//! make their own.
 
-mod details;
-mod listing;
-mod pointed_json;
+mod explorer;
+pub(crate) mod plot;
+pub(crate) mod report;
+pub(crate) mod side_by_side;
 
-use std::collections::{BTreeMap, BTreeSet};
-
-use indexmap::IndexSet;
-use repeval_core::json::to_text;
-use repeval_core::text::count;
-use repeval_storage::RunFile;
 use serde::Serialize;
-use serde_json::value::RawValue;
-use serde_json::{Value, json};
 
-use self::details::Details;
-use self::listing::{Listing, MAX_LISTED};
-use crate::figures::{Metric, Rate, Row};
-use crate::render::html::{self, ReportPage};
-use crate::sections::{Place, leaderboard};
-use crate::wording::numbers::share_cell;
-use crate::wording::{caveats, legend, overview};
-use crate::{Document, Error, Report};
+use self::plot::Drawing;
+use self::side_by_side::SideBySide;
+use crate::{Block, Document, Table};
 
-/// The `data` of `script.js`. A trial names its row, cell, task and causes by their indexes here.
+#[derive(Default, Serialize)]
+pub struct Page {
+    /// Such as `Report` or `Comparison`.
+    pub(crate) kind: &'static str,
+    pub(crate) title: String,
+    /// Its size and its source, in a sentence or two.
+    pub(crate) about: String,
+    /// What was found.
+    pub(crate) answer: Vec<String>,
+    /// What else a reader must know at once.
+    pub(crate) notes: Vec<Note>,
+    pub(crate) sections: Vec<Section>,
+    /// The JSON that the script explores, on a page that has [`Piece::Explorer`].
+    #[serde(skip)]
+    pub(crate) trials: Option<String>,
+}
+
 #[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-struct Data<'a> {
-    trials: Vec<Box<RawValue>>,
-    tasks: BTreeMap<usize, String>,
-    metrics: Vec<Metric>,
-    rows: Vec<Value>,
-    /// The model and the condition of each.
-    cells: Vec<[&'a str; 2]>,
-    causes: IndexSet<String>,
-    #[serde(flatten)]
-    details: Details,
-    legend: String,
-    /// What the page leaves out to stay quick, in words.
-    left_out: Vec<String>,
+pub(crate) struct Note {
+    pub(crate) title: &'static str,
+    pub(crate) body: Document,
+    pub(crate) link: Option<Link>,
 }
 
-pub(crate) fn render(report: &Report, run: &RunFile) -> Result<String, Error> {
-    let data = to_text(&data(report, run)?);
-    Ok(html::render_report(ReportPage {
-        run: &report.run,
-        head: head(report),
-        details: report.document(Place::Page),
-        data,
-    }))
+#[derive(Serialize)]
+pub(crate) struct Link {
+    pub(crate) text: String,
+    pub(crate) address: String,
 }
 
-fn head(report: &Report) -> Document {
-    let mut head = report.gate_document();
-    if let Some(unfinished) = caveats::unfinished(report) {
-        head.warning(unfinished);
-    }
-    let state = overview::state(report);
-    let cost = overview::total_cost(report);
-    head.paragraph(format!("{state} {cost}"));
-    for warning in caveats::warnings(report) {
-        head.warning(warning);
-    }
-    for note in caveats::temperatures(report) {
-        head.paragraph(note);
-    }
-    leaderboard::write(report, &mut head);
-    head
+#[derive(Serialize)]
+pub(crate) struct Section {
+    title: String,
+    /// What stands for it in the menu. Without one, it is not there.
+    short_title: Option<&'static str>,
+    pieces: Vec<Piece>,
 }
 
-fn data<'a>(report: &'a Report, run: &RunFile) -> Result<Data<'a>, Error> {
-    let mut listing = Listing::read(report, run)?;
-    let tasks = task_names(report, run, &listing.tasks)?;
-    let details = Details::read(run, report.scoring.id, &listing.finished)?;
-    let left_out = left_out(report, &listing, &details);
-
-    let mut rows = Vec::new();
-    for row in &report.rows {
-        rows.push(row_data(row, &mut listing.causes));
-    }
-    Ok(Data {
-        trials: listing.trials,
-        tasks,
-        metrics: Metric::results().collect(),
-        rows,
-        cells: cell_names(report),
-        causes: listing.causes,
-        details,
-        legend: legend::of_rates(report),
-        left_out,
-    })
+#[derive(Serialize)]
+#[serde(tag = "kind", content = "content", rename_all = "snake_case")]
+pub(crate) enum Piece {
+    Blocks(Document),
+    /// How to read what is beside it.
+    Guide(String),
+    /// Each term, with its meaning.
+    Terms(Vec<(String, String)>),
+    Plots(Vec<Drawing>),
+    SideBySide(SideBySide),
+    Folded(Fold),
+    /// The grid of tasks or the list of trials, which the script fills in.
+    Explorer(ExplorerPart),
 }
 
-fn task_names(
-    report: &Report,
-    run: &RunFile,
-    listed: &BTreeSet<usize>,
-) -> Result<BTreeMap<usize, String>, Error> {
-    let has_several_families = report.experiment.families.len() > 1;
-    let mut names = BTreeMap::new();
-    run.each_task_facets(report.scoring.id, |task| {
-        if listed.contains(&task.index) {
-            let name = if has_several_families {
-                format!("{}/{}", task.family, task.id)
-            } else {
-                task.id
-            };
-            names.insert(task.index, name);
+#[derive(Serialize)]
+pub(crate) struct Fold {
+    pub(crate) summary: String,
+    pub(crate) is_open: bool,
+    pub(crate) pieces: Vec<Piece>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum ExplorerPart {
+    Tasks,
+    Trials,
+}
+
+impl Page {
+    /// For an answer that is all in its document.
+    pub(crate) fn of_document(kind: &'static str, mut document: Document) -> Self {
+        let mut page = Self {
+            kind,
+            title: kind.to_owned(),
+            ..Self::default()
+        };
+        if let Some(Block::Paragraph(answer)) = document.blocks.first() {
+            page.answer.push(answer.clone());
+            document.blocks.remove(0);
         }
-        Ok::<_, Error>(())
-    })?;
-    Ok(names)
+        page.section("Figures", None, vec![Piece::Blocks(document)]);
+        page
+    }
+
+    /// Nothing, if `body` is empty.
+    pub(crate) fn note(&mut self, title: &'static str, body: Document) {
+        if !body.blocks.is_empty() {
+            let link = None;
+            self.notes.push(Note { title, body, link });
+        }
+    }
+
+    /// Nothing, if there are no `pieces`.
+    pub(crate) fn section(
+        &mut self,
+        title: impl Into<String>,
+        short_title: Option<&'static str>,
+        pieces: Vec<Piece>,
+    ) {
+        if !pieces.is_empty() {
+            self.sections.push(Section {
+                title: title.into(),
+                short_title,
+                pieces,
+            });
+        }
+    }
 }
 
-fn cell_names(report: &Report) -> Vec<[&str; 2]> {
-    let experiment = &report.experiment;
-    let mut names = Vec::new();
-    for cell in 0..experiment.cells.len() {
-        let model = experiment.model_of(cell).name.as_str();
-        let condition = experiment.condition_of(cell).name.as_str();
-        names.push([model, condition]);
+impl Piece {
+    pub(crate) fn table(table: Table) -> Self {
+        let blocks = vec![Block::Table(table)];
+        Self::Blocks(Document { blocks })
     }
-    names
-}
 
-/// Adds to `cause_names` those that no listed trial has.
-fn row_data(row: &Row, cause_names: &mut IndexSet<String>) -> Value {
-    let rates: Vec<Option<Value>> = Metric::results()
-        .map(|metric| row.rates.get(&metric).map(rate_data))
-        .collect();
-    let mut causes = Vec::new();
-    for cause in &row.causes {
-        let (index, _) = cause_names.insert_full(cause.kind.name());
-        causes.push(json!([index, cause.trials, cause.kind.layer]));
+    pub(crate) fn heading(text: impl Into<String>) -> Self {
+        let blocks = vec![Block::Heading(text.into())];
+        Self::Blocks(Document { blocks })
     }
-    json!({
-        "labels": row.labels(),
-        "trials": row.finished_trials(),
-        "rates": rates,
-        "causes": causes,
-    })
-}
 
-fn rate_data(rate: &Rate) -> Value {
-    json!({
-        "interval": rate.share.interval,
-        "text": share_cell(&rate.share).pieces,
-    })
-}
+    pub(crate) fn folded(summary: impl Into<String>, pieces: Vec<Self>) -> Self {
+        Self::Folded(Fold {
+            summary: summary.into(),
+            is_open: false,
+            pieces,
+        })
+    }
 
-fn left_out(report: &Report, listing: &Listing, details: &Details) -> Vec<String> {
-    let mut notes = Vec::new();
-    if (listing.trials.len() as u64) < report.counts.total() {
-        notes.push(format!(
-            "The grid and the list cover the first {MAX_LISTED} trials, in their shuffled order; \
-             the rates cover all."
-        ));
+    /// Folded under its heading, if it opens with one.
+    pub(crate) fn folded_document(mut document: Document) -> Self {
+        let Some(Block::Heading(heading)) = document.blocks.first() else {
+            return Self::Blocks(document);
+        };
+        let summary = heading.clone();
+        document.blocks.remove(0);
+        Self::folded(summary, vec![Self::Blocks(document)])
     }
-    if details.trial_count() < listing.finished.len() {
-        let kept = count(details.trial_count(), "trial");
-        notes.push(format!(
-            "To stay quick, this page holds the conversations of {kept}, failures first. \
-             Only those are searched by their text; `repeval show` has the rest."
-        ));
-    }
-    notes
 }

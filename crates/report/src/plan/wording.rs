@@ -7,6 +7,7 @@ use serde_json::json;
 use super::{Design, Plan, PlanRow};
 use crate::answer::{Answer, Flat};
 use crate::measure::Scale;
+use crate::page::Page;
 use crate::{Block, Cell, Document, Table};
 
 impl Plan {
@@ -109,6 +110,10 @@ impl Answer for Plan {
         }
         document.paragraph(legend);
         document
+    }
+
+    fn page(&self) -> Page {
+        Page::of_document("Plan", self.document())
     }
 
     fn flat(&self) -> Flat {

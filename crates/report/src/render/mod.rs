@@ -1,7 +1,8 @@
 //! The forms that a report takes, one module for each. The same run always gives the same bytes.
 //!
-//! Text, Markdown, LaTeX and HTML render any [`Document`]. JSON and JUnit are for programs, and are
-//! made from the figures and the trials. Each module escapes foreign text for its own format.
+//! Text, Markdown and LaTeX render any [`Document`], and HTML any page. JSON and JUnit are for
+//! programs, and are made from the figures and the trials. Each module escapes foreign text for its
+//! own format.
 
 pub(crate) mod html;
 mod json;
@@ -44,7 +45,7 @@ impl Report {
             Format::Text => Ok(text::render(&self.document(Place::Terminal))),
             Format::Md => Ok(markdown::render(&self.document(Place::Paper))),
             Format::Latex => Ok(latex::render(&self.document(Place::Paper))),
-            Format::Html => page::render(self, run),
+            Format::Html => Ok(html::render(page::report::of(self, run)?)),
             Format::Json => Ok(json::render(self)),
             Format::Junit => junit::render(self, run),
         }
@@ -56,15 +57,12 @@ impl Document {
         text::render(self)
     }
 
-    /// `None` for the formats that are not for reading.
-    pub(crate) fn render(&self, format: Format) -> Option<String> {
-        match format {
-            Format::Text => Some(text::render(self)),
-            Format::Md => Some(markdown::render(self)),
-            Format::Latex => Some(latex::render(self)),
-            Format::Html => Some(html::render(self)),
-            Format::Json | Format::Junit => None,
-        }
+    pub(crate) fn to_markdown(&self) -> String {
+        markdown::render(self)
+    }
+
+    pub(crate) fn to_latex(&self) -> String {
+        latex::render(self)
     }
 }
 

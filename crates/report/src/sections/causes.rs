@@ -127,7 +127,7 @@ fn places(row: &Row, cause: &CauseCount) -> String {
 }
 
 /// For the causes that are not the model's, the name alone does not say what to mend.
-fn error_messages(report: &Report) -> Vec<String> {
+pub(crate) fn error_messages(report: &Report) -> Vec<String> {
     let mut distinct = IndexMap::new();
     for cause in report.rows.iter().flat_map(|row| &row.causes) {
         let needs_message = matches!(

@@ -25,7 +25,7 @@ impl Report {
     }
 }
 
-pub(super) fn write(report: &Report, document: &mut Document) {
+pub(crate) fn write(report: &Report, document: &mut Document) {
     if !needs_correction(report) {
         return;
     }
@@ -185,7 +185,7 @@ fn interval_cell(interval: Interval) -> Cell {
         format!("{}%", percent(interval.rate)),
         format!("({}–{})", percent(interval.low), percent(interval.high)),
     ];
-    Cell { pieces }
+    Cell::of_pieces(pieces)
 }
 
 /// `5/10 of 40`.

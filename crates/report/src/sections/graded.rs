@@ -12,8 +12,7 @@ pub(super) fn write(report: &Report, document: &mut Document) {
     if let Some(lack) = caveats::lack_of_grades(report) {
         document.paragraph(lack);
     }
-    let metrics = report.rows.iter().flat_map(|row| row.metrics.keys());
-    let metrics: BTreeSet<&Measure> = metrics.collect();
+    let metrics = metrics(report);
     let mut table = report.table().figures(&metrics);
     for row in report.rows.iter().filter(|row| !row.metrics.is_empty()) {
         table.row(row.labels(), metrics.iter().map(|metric| cell(row, metric)));
@@ -21,17 +20,30 @@ pub(super) fn write(report: &Report, document: &mut Document) {
     document.section("Graded scores, with their 95% intervals", table);
 }
 
-/// Where the labels have one field, partial credit says little that success does not.
 pub(super) fn write_if_telling(report: &Report, document: &mut Document) {
-    let is_chosen =
-        |metric: &Measure| matches!(metric, Measure::Own(_) | Measure::Graded(Graded::Majority));
-    let is_telling = |row: &Row| row.fields.len() > 1 || row.metrics.keys().any(is_chosen);
-    if !report.has_many_rows() && report.rows.iter().any(is_telling) {
+    if !report.has_many_rows() && is_telling(report) {
         write(report, document);
     }
 }
 
-fn cell(row: &Row, metric: &Measure) -> Cell {
+/// Where the labels have one field, partial credit says little that success does not.
+pub(crate) fn is_telling(report: &Report) -> bool {
+    let is_chosen =
+        |metric: &Measure| matches!(metric, Measure::Own(_) | Measure::Graded(Graded::Majority));
+    let is_telling = |row: &Row| row.fields.len() > 1 || row.metrics.keys().any(is_chosen);
+    report.rows.iter().any(is_telling)
+}
+
+/// Those that some row has.
+pub(crate) fn metrics(report: &Report) -> BTreeSet<&Measure> {
+    report
+        .rows
+        .iter()
+        .flat_map(|row| row.metrics.keys())
+        .collect()
+}
+
+pub(crate) fn cell(row: &Row, metric: &Measure) -> Cell {
     match row.metrics.get(metric) {
         Some(figure) => estimated_cell(figure, metric),
         None => "n/a".into(),

@@ -3,33 +3,37 @@
 use crate::figures::{Leaderboard, labels};
 use crate::wording::legend;
 use crate::wording::numbers::{estimated_cell, ranks_cell};
-use crate::{Document, Measure, Report, Table};
+use crate::{Block, Document, Measure, Report, Table};
 
-pub(super) const HEADING: &str = "Leaderboard";
-pub(super) const RANK: &str = "rank";
+pub(crate) const HEADING: &str = "Leaderboard";
+pub(crate) const RANK: &str = "rank";
 
-pub(crate) fn write(report: &Report, document: &mut Document) {
+/// Where the main table has other rows than the leaderboard has.
+pub(super) fn write_if_apart(report: &Report, document: &mut Document) {
+    if !is_apart(report) {
+        return;
+    }
+    if shown(report).is_some_and(|board| board.tasks > 0) {
+        document.heading(HEADING);
+    }
+    write_without_heading(report, document);
+}
+
+pub(crate) fn write_without_heading(report: &Report, document: &mut Document) {
     let Some(board) = shown(report) else {
         return;
     };
     if board.tasks > 0 {
-        document.section(HEADING, table(board));
+        document.push(Block::Table(table(board)));
     }
     write_notes(board, report, document);
 }
 
-/// Where the main table has other rows than the leaderboard has.
-pub(super) fn write_if_apart(report: &Report, document: &mut Document) {
-    if is_apart(report) {
-        write(report, document);
-    }
-}
-
-pub(super) fn is_apart(report: &Report) -> bool {
+pub(crate) fn is_apart(report: &Report) -> bool {
     shown(report).is_some() && in_main_table(report).is_none()
 }
 
-pub(super) fn in_main_table(report: &Report) -> Option<&Leaderboard> {
+pub(crate) fn in_main_table(report: &Report) -> Option<&Leaderboard> {
     shown(report).filter(|board| board.by == report.breakdown.by && board.tasks > 0)
 }
 

@@ -5,7 +5,7 @@
 //! `figures`, from where the JSON report gets it too.
 
 mod acceptance;
-mod causes;
+pub(crate) mod causes;
 mod confidence;
 mod confusion;
 pub(crate) mod corrected;
@@ -13,14 +13,14 @@ mod cost_and_speed;
 mod decisions;
 mod failure_kinds;
 mod fields;
-mod graded;
+pub(crate) mod graded;
 pub(crate) mod head;
 mod if_tolerated;
 pub(crate) mod judge;
 pub(crate) mod leaderboard;
 pub(crate) mod methods;
 pub(crate) mod pivot;
-mod rates;
+pub(crate) mod rates;
 mod repeats;
 pub(crate) mod retried;
 mod second_figures;
@@ -38,12 +38,12 @@ const SECTIONS: &[Section] = &[
     // A command that ends in the summary prints its gates after it.
     Section(gates, &[Terminal, Paper]),
     Section(head::write, OVERVIEW),
-    Section(corrected::write, EVERYWHERE),
+    Section(corrected::write, OVERVIEW),
     Section(leaderboard::write_if_apart, OVERVIEW),
     Section(rates::write_briefly, &[Summary, Terminal]),
     Section(rates::write, &[Paper]),
     Section(graded::write_if_telling, &[Summary]),
-    Section(graded::write, WHOLE_REPORT),
+    Section(graded::write, &[Terminal, Paper]),
     Section(retried::write_briefly, &[Summary]),
     Section(retried::write, WHOLE_REPORT),
     Section(judge::write, EVERYWHERE),
@@ -79,7 +79,7 @@ pub(crate) enum Place {
     Terminal,
     /// The whole report in Markdown or LaTeX, whose lines may be of any length.
     Paper,
-    /// The HTML page, below its plots and trials.
+    /// The further figures of the HTML page, each folded under its heading.
     Page,
 }
 
@@ -93,13 +93,22 @@ impl Report {
     }
 
     pub(crate) fn document(&self, place: Place) -> Document {
-        let mut document = Document::default();
-        for Section(write, places) in SECTIONS {
-            if places.contains(&place) {
-                write(self, &mut document);
-            }
+        let blocks = self.documents(place).flat_map(|section| section.blocks);
+        Document {
+            blocks: blocks.collect(),
         }
-        document
+    }
+
+    /// One for each section that has something to show.
+    pub(crate) fn documents(&self, place: Place) -> impl Iterator<Item = Document> {
+        let here = SECTIONS
+            .iter()
+            .filter(move |Section(_, places)| places.contains(&place));
+        here.filter_map(|Section(write, _)| {
+            let mut document = Document::default();
+            write(self, &mut document);
+            (!document.blocks.is_empty()).then_some(document)
+        })
     }
 
     pub(crate) fn gate_document(&self) -> Document {

@@ -163,7 +163,7 @@ impl<'a> MainTable<'a> {
 }
 
 /// `None` where it is the very figure that the column of success has.
-fn title_of_ranked_figure(board: &Leaderboard) -> Option<String> {
+pub(crate) fn title_of_ranked_figure(board: &Leaderboard) -> Option<String> {
     let metric = &board.metric;
     if board.tasks_left_out > 0 {
         return Some(format!("{metric} on shared tasks"));
@@ -198,7 +198,7 @@ fn agreement_of_counting_judge(report: &Report) -> Option<&Agreement> {
     standing::judge_agreement(&report.scoring)
 }
 
-fn title(metric: Metric) -> &'static str {
+pub(crate) fn title(metric: Metric) -> &'static str {
     match metric {
         Metric::SuccessRepaired => "repaired",
         other => other.as_str(),

@@ -1,12 +1,20 @@
 //! A trial as turns of speech: the prompt, each reply, each tool's result, and each repair.
 
-use repeval_core::{AnswerKind, GateStep, Imported, Model, Reply, Role, ToolRecord, Word, json};
+use repeval_core::{
+    AnswerKind, GateStep, Imported, Model, Reply, Role, ToolRecord, Word, json, word,
+};
 use repeval_provider::returned_reasoning;
 use repeval_storage::{CallRecord, StoredTrial};
+use serde_json::Value;
 
 use super::repair;
 
+word! {
+    pub(crate) enum TurnKind { Prompt, Reasoning, Reply, Tool, Repair, Log }
+}
+
 pub(crate) struct Turn {
+    pub(crate) kind: TurnKind,
     pub(crate) speaker: String,
     pub(crate) text: String,
 }
@@ -19,6 +27,7 @@ pub(crate) fn conversation(trial: &StoredTrial, model: &Model, calls: &[CallReco
     let mut turns = Vec::new();
     if model.provider.is_application() {
         turns.push(Turn {
+            kind: TurnKind::Prompt,
             speaker: "[input]".to_owned(),
             text: json::plain(&trial.task.input),
         });
@@ -29,6 +38,7 @@ pub(crate) fn conversation(trial: &StoredTrial, model: &Model, calls: &[CallReco
         .filter(|message| !message.is_empty())
     {
         turns.push(Turn {
+            kind: TurnKind::Prompt,
             speaker: format!("[{}]", message.role),
             text: message.joined_text(),
         });
@@ -52,8 +62,21 @@ pub(crate) fn conversation(trial: &StoredTrial, model: &Model, calls: &[CallReco
     turns
 }
 
+/// What sets a task apart: its input, or else the last message of its prompt.
+pub(crate) fn input_of(trial: &StoredTrial) -> String {
+    match &trial.task.input {
+        Value::Null => trial.prompt.message.joined_text(),
+        Value::Object(fields) => {
+            let line = |(name, value)| format!("{name}: {}", json::plain(value));
+            Vec::from_iter(fields.iter().map(line)).join("\n")
+        }
+        other => json::plain(other),
+    }
+}
+
 fn log_turn(call: &CallRecord) -> Option<Turn> {
     Some(Turn {
+        kind: TurnKind::Log,
         speaker: format!("[log] turn {}, attempt {}", call.turn, call.attempt),
         text: call.log.clone()?,
     })
@@ -62,6 +85,7 @@ fn log_turn(call: &CallRecord) -> Option<Turn> {
 /// What is known of an imported trial. Its input stands in for a prompt that was not recorded.
 fn recorded_turns(trial: &StoredTrial, imported: &Imported, calls: &[CallRecord]) -> Vec<Turn> {
     let turn = |speaker: &str, text| Turn {
+        kind: TurnKind::Prompt,
         speaker: format!("[{speaker}]"),
         text,
     };
@@ -80,7 +104,10 @@ fn recorded_turns(trial: &StoredTrial, imported: &Imported, calls: &[CallRecord]
         let answer = reply_turn(&stored.reply, 1);
         turns.push(match stored.reply.raw_stop {
             Some(_) => answer,
-            None => turn(Role::Assistant.as_str(), answer.text),
+            None => Turn {
+                speaker: format!("[{}]", Role::Assistant),
+                ..answer
+            },
         });
     }
     turns
@@ -90,6 +117,7 @@ fn recorded_turns(trial: &StoredTrial, imported: &Imported, calls: &[CallRecord]
 fn reasoning_turn(calls: &[CallRecord], number: u32) -> Option<Turn> {
     let call = calls.iter().rfind(|call| call.turn == number)?;
     Some(Turn {
+        kind: TurnKind::Reasoning,
         speaker: format!("[reasoning] turn {number}"),
         text: returned_reasoning(call.response.as_deref()?)?,
     })
@@ -104,6 +132,7 @@ fn reply_turn(reply: &Reply, number: u32) -> Turn {
         lines.push(format!("→ {}({})", call.name, call.arguments));
     }
     Turn {
+        kind: TurnKind::Reply,
         speaker: format!("[{}] turn {number}, stop: {}", Role::Assistant, reply.stop),
         text: lines.join("\n"),
     }
@@ -116,6 +145,7 @@ fn tool_turn(record: &ToolRecord) -> Turn {
         "tool"
     };
     Turn {
+        kind: TurnKind::Tool,
         speaker: format!("[{kind} {}] {}", record.call.name, way_through_gate(record)),
         text: record.result.clone(),
     }

@@ -11,8 +11,9 @@ use repeval_core::{Function, Score, Task};
 use repeval_storage::{RunFile, TrialRecord};
 use serde_json::Value;
 
-pub(crate) use self::conversation::conversation;
+pub(crate) use self::conversation::{TurnKind, conversation, input_of};
 pub use self::list::list_trials;
+pub(crate) use self::trial::describe_finding;
 pub use self::trial::{Bodies, show_trial};
 use crate::document::{Block, Document};
 

@@ -3,7 +3,7 @@
 use repeval_core::{ANSWER_TOOL, Purpose, Role, ToolCalling, ToolRecord};
 use repeval_storage::CallRecord;
 
-use super::conversation::Turn;
+use super::conversation::{Turn, TurnKind};
 use crate::sent::{SentRequest, Told};
 
 /// Empty unless the reply of `turn` was followed by a request for its repair.
@@ -45,6 +45,7 @@ fn objection(told: &Told<'_>) -> Turn {
         format!("[{}] asking for a repair", Role::User)
     };
     Turn {
+        kind: TurnKind::Repair,
         speaker,
         text: told.text.to_owned(),
     }
@@ -63,6 +64,7 @@ fn asked_again(before: &SentRequest, after: &SentRequest) -> Turn {
         None => "asked again with the same messages and the same room".to_owned(),
     };
     Turn {
+        kind: TurnKind::Repair,
         speaker: "[repair]".to_owned(),
         text,
     }

@@ -124,7 +124,7 @@ fn write_verdicts(score: &Score, scoring: &Scoring, document: &mut Document) {
     write_verbatim(document, heading, verdicts.join(", "));
 }
 
-fn describe_finding(finding: &Finding) -> String {
+pub(crate) fn describe_finding(finding: &Finding) -> String {
     if finding.tolerated {
         format!("{} (tolerated): {}", finding.title(), finding.message)
     } else {

@@ -1,5 +1,6 @@
 //! Sentences and figures in words that several sections, formats or commands share.
 
+pub(crate) mod causes;
 pub(crate) mod caveats;
 pub(crate) mod drafts;
 pub(crate) mod imported;

@@ -63,7 +63,7 @@ fn estimated_with(figure: &Estimated, write: fn(f64) -> String, sign: &str) -> C
         format!("{}{sign}", write(value)),
         format!("({}{until}{})", write(low), write(high)),
     ];
-    Cell { pieces }
+    Cell::of_pieces(pieces)
 }
 
 /// With about three significant digits, or all of the whole part.
@@ -109,5 +109,5 @@ fn rate_cell(passed: u64, n: u64, interval: Interval) -> Cell {
         format!("{passed}/{n}"),
         format!("({}–{})", percent(interval.low), percent(interval.high)),
     ];
-    Cell { pieces }
+    Cell::of_pieces(pieces)
 }

@@ -105,7 +105,7 @@ pub(crate) fn confirmed_cell(confirmed: Option<Confirmed>) -> Cell {
         format!("{}/{}", found.agreed, found.n),
         format!("({}–{})", percent(found.low), percent(found.high)),
     ];
-    Cell { pieces }
+    Cell::of_pieces(pieces)
 }
 
 fn of_label_use(label_use: &LabelUse) -> String {

@@ -3,6 +3,7 @@
 //! It holds no rules. Each of [`commands`] turns its flags into a call of `repeval::ops`, and
 //! prints the result.
 
+mod browser;
 mod commands;
 mod console;
 mod exit;

@@ -42,7 +42,7 @@ pub(crate) fn closing_report(report: &ClosingReport) -> CommandResult {
     console::print_verdict(&report.summary.to_text())?;
     let run = shell::quote_path(&report.run);
     console::say(format!(
-        "\nFor the whole report: repeval report {run} [-o report.html]"
+        "\nFor the whole report: repeval report {run} --open"
     ));
     Ok(gates(&report.gates))
 }

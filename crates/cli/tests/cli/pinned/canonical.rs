@@ -53,16 +53,18 @@ pub(super) fn abridge(text: &str) -> String {
 
 /// A page without the style and the script that every page has.
 pub(super) fn html(page: &str) -> String {
-    elide(&elide(page, "style"), "script")
+    let page = elide(page, "<style>", "</style>");
+    let page = elide(&page, "<script>", "</script>");
+    elide(&page, r#"<script type="module">"#, "</script>")
 }
 
-/// Empties the element of this name that has no attributes.
-fn elide(page: &str, element: &str) -> String {
-    let Some((before, rest)) = page.split_once(&format!("<{element}>")) else {
+/// Empties the first element that has these tags.
+fn elide(page: &str, start: &str, end: &str) -> String {
+    let Some((before, rest)) = page.split_once(start) else {
         return page.to_owned();
     };
-    let (_, after) = rest.split_once(&format!("</{element}>")).unwrap();
-    format!("{before}<{element}>…</{element}>{after}")
+    let (_, after) = rest.split_once(end).unwrap();
+    format!("{before}{start}…{end}{after}")
 }
 
 /// What a reader of JUnit sees, however it was written: the elements, their sorted attributes and

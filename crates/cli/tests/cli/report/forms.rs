@@ -123,3 +123,39 @@ fn every_form_carries_the_verdicts_of_its_gates() {
     assert_eq!(gates, ["success>=0.9", "success>=0.1"]);
     report("junit").prints(r#"name="gates" tests="2" skipped="0" errors="0" failures="1""#);
 }
+
+#[test]
+fn open_hands_a_page_to_the_browser_and_keeps_the_exit_code() {
+    let project = mixed_run();
+    project.write(
+        "browser.sh",
+        r#"cp "${1#file://}" draft && mv draft seen.html"#,
+    );
+    let browser = format!("sh {}", project.path("browser.sh").display());
+    let cases = [
+        ("report run.db --gate success>=1", 1, "repeval · Report"),
+        ("report run.db -o named.html", 0, "repeval · Report"),
+        ("compare run.db run.db", 0, "repeval · Comparison"),
+        ("history run.db --dir .", 0, "repeval · History"),
+    ];
+    for (arguments, code, kind) in cases {
+        let mut command = project.command(&format!("{arguments} --open"));
+        command.env("BROWSER", &browser);
+        command.env("TMPDIR", project.path(""));
+        let output = Output::of(command.spawn().unwrap()).exits(code);
+        assert_eq!(output.says("Opened").stdout, "");
+        wait_until(|| project.path("seen.html").exists());
+        assert!(project.read("seen.html").contains(kind), "{arguments}");
+        std::fs::remove_file(project.path("seen.html")).unwrap();
+    }
+}
+
+#[test]
+fn without_a_browser_open_says_where_the_page_is() {
+    let project = mixed_run();
+    project
+        .with_variable("PATH", "", "report run.db -o page.html --open")
+        .exits(0)
+        .says("the page is page.html");
+    assert!(project.read("page.html").contains("What was found"));
+}

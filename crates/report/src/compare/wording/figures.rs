@@ -2,7 +2,9 @@
 
 use crate::Cell;
 use crate::compare::row::{Figure, Kind, Notation, Row};
+use crate::document::Picture;
 use crate::figures::NO_VALUE;
+use crate::statistics::Interval;
 use crate::wording::numbers::percent;
 
 impl Row {
@@ -16,9 +18,11 @@ impl Row {
 
     /// Base, new and their difference.
     pub(super) fn cells(&self) -> [Cell; 3] {
-        let difference = Cell {
-            pieces: vec![self.points(self.diff.rate), format!("({})", self.ends())],
-        };
+        let Interval { rate, low, high } = self.diff;
+        let mut difference = Cell::of_pieces(vec![self.points(rate), format!("({})", self.ends())]);
+        if self.notation != Notation::Plain {
+            difference = difference.with(Picture::difference(low, rate, high));
+        }
         [self.cell(&self.base), self.cell(&self.new), difference]
     }
 
@@ -58,7 +62,7 @@ impl Row {
         if self.notation == Notation::Count {
             pieces.push(format!("{}/{}", figure.passed, figure.n));
         }
-        Cell { pieces }
+        Cell::of_pieces(pieces)
     }
 
     fn ends(&self) -> String {

@@ -1,19 +1,45 @@
-//! Words a comparison: `answer` makes its opening sentence, and `tables` all that explains it.
+//! Words a comparison: `answer` makes its opening sentence, `tables` and `flips` all that
+//! explains it, and `page` arranges those for a browser.
 
 mod answer;
 mod figures;
+mod flips;
+mod page;
 mod tables;
 
 pub(super) use self::answer::answer;
+pub(super) use self::page::page;
 use super::pair::Conclusion;
 use super::{Comparison, Pair};
 use crate::statistics::FEW_CLUSTERS;
-use crate::{Document, gate};
+use crate::{Block, Document, gate};
 
 pub(super) fn document(comparison: &Comparison) -> Document {
     let mut document = Document::default();
     document.paragraph(&comparison.answer);
     gate::write(&comparison.gates, &mut document);
+    write_cautions(comparison, &mut document);
+    let has_several = comparison.pairs.len() > 1;
+    if has_several {
+        document.push(Block::Table(tables::overview(&comparison.pairs)));
+    }
+    for pair in &comparison.pairs {
+        document.heading(format!("Base {} → new {}", pair.base, pair.new));
+        if has_several {
+            document.paragraph(answer::of_pair(pair));
+        }
+        tables::write_figures(pair, &comparison.metric, &mut document);
+        flips::write(&pair.flipped, &comparison.metric, &mut document);
+        tables::write_circumstances(pair, &mut document);
+    }
+    for note in comparison.imports.iter().chain(&comparison.judges) {
+        document.paragraph(note);
+    }
+    document.paragraph(legend(&comparison.pairs));
+    document
+}
+
+fn write_cautions(comparison: &Comparison, document: &mut Document) {
     for warning in comparison.warnings.iter().chain(&comparison.subsets) {
         document.warning(format!("Take care: {warning}."));
     }
@@ -23,22 +49,6 @@ pub(super) fn document(comparison: &Comparison) -> Document {
     for sentence in &comparison.drafts {
         document.warning(sentence);
     }
-    let has_several = comparison.pairs.len() > 1;
-    if has_several {
-        tables::write_overview(&comparison.pairs, &mut document);
-    }
-    for pair in &comparison.pairs {
-        document.heading(format!("Base {} → new {}", pair.base, pair.new));
-        if has_several {
-            document.paragraph(answer::of_pair(pair));
-        }
-        tables::write(pair, &comparison.metric, &mut document);
-    }
-    for note in comparison.imports.iter().chain(&comparison.judges) {
-        document.paragraph(note);
-    }
-    document.paragraph(legend(&comparison.pairs));
-    document
 }
 
 fn unpaired(comparison: &Comparison) -> Option<String> {

@@ -1,28 +1,22 @@
 //! The tables that explain one pair, and the overview of several.
 
-use repeval_core::text::{count, excerpt};
-use repeval_core::{Cause, Usd, Word, json};
-use serde_json::Value;
+use repeval_core::{Usd, Word};
 
-use crate::compare::flips::Flip;
 use crate::compare::pair::{Conclusion, Pair};
 use crate::compare::paired;
 use crate::compare::row::Row;
 use crate::compare::usage::SideUsage;
 use crate::figures::NO_VALUE;
-use crate::measure::Amount;
 use crate::statistics::Flag;
 use crate::wording::numbers::percent;
 use crate::{Block, Cell, Document, Graded, Measure, Metric, Table};
 
 const FIGURES: [&str; 3] = ["base", "new", "difference"];
 const SHOWN_CHANGES: usize = 12;
-const SHOWN_FLIPS: usize = 30;
-const MAX_VALUE_CHARS: usize = 60;
 const NO_FIGURE: &str = "-";
 
 /// The main metric of every pair, a line each.
-pub(super) fn write_overview(pairs: &[Pair], document: &mut Document) {
+pub(super) fn overview(pairs: &[Pair]) -> Table {
     let mut table = Table::new(["new side"]).figures(FIGURES).texts([""]);
     for pair in pairs {
         for contrast in pair.contrasts() {
@@ -37,14 +31,16 @@ pub(super) fn write_overview(pairs: &[Pair], document: &mut Document) {
             table.row([paired::title(&pair.name, &row.by)], cells);
         }
     }
-    document.push(Block::Table(table));
+    table
 }
 
-pub(super) fn write(pair: &Pair, metric: &Measure, document: &mut Document) {
+pub(super) fn write_figures(pair: &Pair, metric: &Measure, document: &mut Document) {
     document.push(Block::Table(metrics(pair, metric)));
     document.paragraph(tasks_and_replies(pair));
     write_changes(pair, document);
-    write_flips(&pair.flipped, metric, document);
+}
+
+pub(super) fn write_circumstances(pair: &Pair, document: &mut Document) {
     document.section("Cost and speed", usage(pair));
 
     let mut differences = [&pair.setup_differences[..], &pair.replies.back_end[..]].concat();
@@ -145,71 +141,6 @@ fn write_changes(pair: &Pair, document: &mut Document) {
         heading += &format!(" (the surest {SHOWN_CHANGES} of {})", changes.len());
     }
     document.section(heading, table);
-}
-
-fn write_flips(flips: &[Flip], metric: &Measure, document: &mut Document) {
-    let mut table = Table::new(["task"]).figures(["base", "new"]).texts([
-        "where",
-        "label",
-        "old value",
-        "new value",
-    ]);
-    let (worse, better) = flips.split_at(flips.partition_point(|flip| flip.change < 0.0));
-    // Of each kind, the largest first.
-    for flip in worse.iter().chain(better.iter().rev()).take(SHOWN_FLIPS) {
-        let task = format!("{}/{}", flip.family, flip.task);
-        let amounts = [flip.base, flip.new].map(|amount| amount_cell(amount, metric));
-        table.row([task], amounts.into_iter().chain(example_cells(flip)));
-    }
-
-    let tasks = count(flips.len(), "task");
-    let mut heading = format!(
-        "{tasks} flipped: {} worse, {} better",
-        worse.len(),
-        better.len()
-    );
-    if flips.len() > SHOWN_FLIPS {
-        heading += &format!("; {SHOWN_FLIPS} are shown, and --format json has all");
-    }
-    document.section(heading, table);
-    if let Some(error) = first_target_error(flips) {
-        document.paragraph(format!("One target_error reads: {error}"));
-    }
-}
-
-/// Such a trial has no value to show, so only its message says what broke.
-fn first_target_error(flips: &[Flip]) -> Option<String> {
-    const MAX_ERROR_CHARS: usize = 300;
-    let cause = Cause::TargetError.to_string();
-    let mut examples = flips.iter().flat_map(|flip| &flip.example);
-    let example = examples.find(|example| example.cause.as_ref() == Some(&cause))?;
-    let first_line = example.message.as_deref()?.lines().next()?;
-    Some(excerpt(first_line, MAX_ERROR_CHARS).into_owned())
-}
-
-fn amount_cell(amount: Amount, metric: &Measure) -> Cell {
-    if metric.is_count() {
-        return format!("{}/{}", amount.passed, amount.n).into();
-    }
-    format!("{:.3}", amount.passed / amount.n).into()
-}
-
-fn example_cells(flip: &Flip) -> [Cell; 4] {
-    let Some(example) = &flip.example else {
-        return Default::default();
-    };
-    let cause = example.cause.as_deref().unwrap_or_default();
-    let place = format!("{cause} {}", excerpt(&example.path, MAX_VALUE_CHARS));
-    let value = |value: &Option<Value>| match value {
-        Some(value) => excerpt(&json::to_text(value), MAX_VALUE_CHARS).into(),
-        None => Cell::from(NO_VALUE),
-    };
-    [
-        place.trim().into(),
-        value(&example.label),
-        value(&example.old),
-        value(&example.new),
-    ]
 }
 
 fn usage(pair: &Pair) -> Table {

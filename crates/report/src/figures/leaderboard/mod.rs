@@ -14,7 +14,7 @@ use serde_json::{Value, json};
 
 pub(super) use self::tally::LeaderboardTally;
 use super::breakdown::{Breakdown, Key, RowId};
-use super::{Dimension, Estimated, Report, View, ViewError};
+use super::{Dimension, Estimated, Report, View, ViewError, labels};
 use crate::statistics::RankRange;
 use crate::{Error, Measure};
 
@@ -98,6 +98,33 @@ impl Leaderboard {
         self.contests.iter().flat_map(|contest| &contest.entries)
     }
 
+    /// The labels that say who an entry is, without those of its contest.
+    pub(crate) fn rival<'a>(&self, entry: &'a Entry, experiment: &Experiment) -> Vec<&'a str> {
+        let labelled = self.by.iter().zip(labels(&entry.key));
+        let of_cells = labelled.filter(|(by, _)| by.is_of_cells(experiment));
+        of_cells.map(|(_, label)| label).collect()
+    }
+
+    /// Such as `group control`. `None` for the only contest.
+    pub(crate) fn title_of(&self, contest: &Contest, experiment: &Experiment) -> Option<String> {
+        if self.contests.len() == 1 {
+            return None;
+        }
+        let labelled = self.by.iter().zip(labels(&contest.entries.first()?.key));
+        let of_tasks = labelled.filter(|(by, _)| !by.is_of_cells(experiment));
+        let names: Vec<String> = of_tasks
+            .map(|(by, label)| format!("{by} {label}"))
+            .collect();
+        Some(names.join(", "))
+    }
+
+    /// Those that tell no rivals apart come last, so that easy controls do not look like the result.
+    pub(crate) fn most_telling_first(&self) -> Vec<&Contest> {
+        let mut contests = Vec::from_iter(&self.contests);
+        contests.sort_by_key(|contest| contest.is_level());
+        contests
+    }
+
     pub(crate) fn has_ranks(&self) -> bool {
         self.rivals > 1 && self.entries().any(|entry| entry.ranks.is_some())
     }
@@ -110,6 +137,11 @@ impl Contest {
         let first = ranked.next()?;
         let has_rival = ranked.next().is_some();
         (has_rival && first.ranks?.high == 1).then_some(first)
+    }
+
+    pub(crate) fn is_level(&self) -> bool {
+        let mut neighbours = self.entries.windows(2);
+        neighbours.all(|pair| pair[0].figure.value == pair[1].figure.value)
     }
 
     pub(crate) fn is_won_by(&self, entry: &Entry) -> bool {

@@ -1,8 +1,9 @@
 //! `repeval compare`: its flags.
 
-use repeval::ops;
+use repeval::ops::{self, CompareOptions};
 use repeval_report::{CompareGates, Gate, Gates, parse_margin};
 
+use crate::browser::OpenFlag;
 use crate::exit::CommandResult;
 use crate::flags::BadValue;
 use crate::sides::SideFlags;
@@ -16,6 +17,8 @@ use crate::{console, live, results};
 pub(super) struct Flags {
     #[command(flatten)]
     sides: SideFlags,
+    #[command(flatten)]
+    open: OpenFlag,
     #[command(flatten)]
     gates: GateFlags,
 }
@@ -44,9 +47,12 @@ struct GateFlags {
 }
 
 pub(super) fn execute(flags: Flags) -> CommandResult {
-    let options = flags.sides.into();
+    let mut options = CompareOptions::from(flags.sides);
     let gates = flags.gates.into();
-    let results = ops::compare(&options, &gates, &mut console::stdout(), &live::events())?;
+    let results = flags.open.around(options.output.take(), |output| {
+        options.output = output;
+        ops::compare(&options, &gates, &mut console::stdout(), &live::events())
+    })?;
     Ok(results::gates(&results))
 }
 

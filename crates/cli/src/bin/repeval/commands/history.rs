@@ -7,6 +7,7 @@ use repeval::ops::{self, HistoryOptions, Selector};
 use repeval::runs::{FOLDER, LATEST};
 use repeval_report::{AnswerFormat, Measure};
 
+use crate::browser::OpenFlag;
 use crate::exit::{CommandResult, Exit};
 use crate::flags::word;
 use crate::sides::selector;
@@ -38,17 +39,21 @@ pub(super) struct Flags {
     /// Write to this file instead of stdout
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
+    #[command(flatten)]
+    open: OpenFlag,
 }
 
 pub(super) fn execute(flags: Flags) -> CommandResult {
-    let options = HistoryOptions {
-        suite: flags.suite,
-        folder: flags.dir,
-        last: flags.last.map(NonZeroUsize::get),
-        metric: flags.metric,
-        format: flags.format,
-        output: flags.output,
-    };
-    ops::history(&options, &mut console::stdout(), &live::events())?;
+    flags.open.around(flags.output, |output| {
+        let options = HistoryOptions {
+            suite: flags.suite,
+            folder: flags.dir,
+            last: flags.last.map(NonZeroUsize::get),
+            metric: flags.metric,
+            format: flags.format,
+            output,
+        };
+        ops::history(&options, &mut console::stdout(), &live::events())
+    })?;
     Ok(Exit::Done)
 }

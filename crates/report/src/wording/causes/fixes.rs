@@ -3,9 +3,14 @@
 use repeval_core::Cause;
 
 /// `path` is where in the output the cause was found, and empty for the whole of it.
-pub(super) fn fix(cause: Cause, path: &str) -> String {
+pub(crate) fn fix(cause: Cause, path: &str) -> String {
     let field = if path.is_empty() { "the output" } else { path };
-    advice(cause).replace("{field}", field)
+    let mut advice = advice(cause).replace("{field}", field);
+    let is_index = |key: &str| key == "*" || key.parse::<usize>().is_ok();
+    if cause == Cause::WrongValue && path.split('/').any(is_index) {
+        advice += " A list's order counts unless the verifier has compare = \"set\".";
+    }
+    advice
 }
 
 /// `{field}` stands for the place in the output.
@@ -91,8 +96,7 @@ fn advice(cause: Cause) -> &'static str {
             "restate this constraint on {field} in words; providers enforce few combinators."
         }
         WrongValue | MissingItem | ExtraItem => {
-            "read these outputs beside their labels for {field}; either may be wrong. \
-             A list's order counts unless the verifier has compare = \"set\"."
+            "read these outputs beside their labels for {field}; either may be wrong."
         }
         Ungrounded => {
             "tell the model to copy {field} from its input, and to give null when it is not there."
