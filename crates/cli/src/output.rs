@@ -126,9 +126,7 @@ fn write_buffered(
 
 fn draft_beside(target: &Path) -> io::Result<NamedTempFile> {
     let mut builder = tempfile::Builder::new();
-    // As for any new file. By default, only its owner could read it.
-    #[cfg(unix)]
-    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
+    repeval_system::as_any_new_file(&mut builder);
     let folder = Path::new(".").join(target.with_file_name(""));
     builder.tempfile_in(folder)
 }

@@ -44,6 +44,11 @@ impl Config {
         self.hidden_size / self.num_attention_heads
     }
 
+    /// How many numbers a token's key has in one block, and its value too.
+    pub(crate) fn key_size(&self) -> usize {
+        self.num_key_value_heads * self.head_size()
+    }
+
     /// A head's numbers are rotated in pairs, and each set of keys serves equally many heads.
     fn heads_fit(&self) -> bool {
         let heads = self.num_attention_heads;

@@ -1,31 +1,30 @@
 //! Answers one Chat Completions request.
 
-use std::sync::{Mutex, PoisonError};
-use std::time::{Duration, Instant};
+use std::sync::Arc;
+use std::time::Duration;
 
 use llguidance::Matcher;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::config::Config;
+use crate::decoder::Decoder;
 use crate::error::CallError;
 use crate::files::{CONFIG, TENSORS};
-use crate::generation::{Completion, Ending, Job, generate};
+use crate::generation::{Completion, Ending, Job};
 use crate::llama::Llama;
-use crate::prefix_cache::PrefixCache;
 use crate::sampler::Sampler;
 use crate::vocabulary::{Turn, Vocabulary};
-use crate::{FileError, LoadError, Weights};
+use crate::{LoadError, Weights};
 
 /// That of a request without one, as in Chat Completions.
 const DEFAULT_TEMPERATURE: f64 = 1.0;
 
 pub(crate) struct Engine {
-    llama: Llama,
+    decoder: Decoder,
     vocabulary: Vocabulary,
+    context_length: usize,
     fingerprint: String,
-    /// Held for a whole call: one generation already uses every core.
-    cache: Mutex<PrefixCache>,
 }
 
 /// The fields of a request that the engine heeds.
@@ -45,37 +44,48 @@ impl Engine {
         let config = Config::read(&weights.folder.join(CONFIG))?;
         let vocabulary = Vocabulary::load(&weights.folder, config.vocab_size)?;
         let path = weights.folder.join(TENSORS);
-        let llama = Llama::load(&path, config)
-            .map_err(|error| LoadError::file(&path, FileError::Tensors(Box::new(error))))?;
+        let bytes = std::fs::read(&path).map_err(|error| LoadError::file(&path, error))?;
+        let llama = Llama::load(&bytes, config).map_err(|error| LoadError::file(&path, error))?;
         Ok(Self {
-            llama,
+            context_length: llama.context_length(),
+            decoder: Decoder::start(llama),
             vocabulary,
             fingerprint: format!("{}-q8_0", weights.revision()),
-            cache: Mutex::default(),
         })
     }
 
-    /// Blocks until the reply is whole. Returns a Chat Completions response.
-    pub(crate) fn complete(&self, body: &str, timeout: Duration) -> Result<String, CallError> {
+    /// Returns a Chat Completions response.
+    pub(crate) async fn complete(
+        self: Arc<Self>,
+        body: &str,
+        timeout: Duration,
+    ) -> Result<String, CallError> {
         let request: Request = serde_json::from_str(body).map_err(CallError::BadRequest)?;
+        let model = request.model.clone();
+        // A large schema takes long to become a grammar.
+        let engine = self.clone();
+        let preparing = tokio::task::spawn_blocking(move || engine.job(&request, timeout));
+        let job = preparing.await.map_err(|_| CallError::Crashed)??;
+
+        let prompt_tokens = job.prompt.len();
+        let completion = self.decoder.generate(job).await?;
+        Ok(self
+            .response(&model, prompt_tokens, &completion)
+            .to_string())
+    }
+
+    fn job(&self, request: &Request, timeout: Duration) -> Result<Job, CallError> {
         let grammar = self.grammar(&request.response_format)?;
         let prompt = self.vocabulary.prompt(&request.messages);
-        let max_tokens = request.max_tokens.min(self.room_after(&prompt)?);
         let temperature = request.temperature.unwrap_or(DEFAULT_TEMPERATURE);
-
-        let mut cache = self.cache.lock().unwrap_or_else(PoisonError::into_inner);
-        let job = Job {
-            prompt: &prompt,
+        Ok(Job {
+            max_tokens: request.max_tokens.min(self.room_after(&prompt)?),
+            prompt,
             grammar,
             sampler: Sampler::new(temperature, request.seed),
             end_token: self.vocabulary.turn_end,
-            max_tokens,
-            // The wait for other calls does not count.
-            deadline: Instant::now() + timeout,
-        };
-        let completion = generate(&self.llama, &mut cache, job)?;
-        let response = self.response(&request, prompt.len(), &completion);
-        Ok(response.to_string())
+            timeout,
+        })
     }
 
     fn grammar(&self, response_format: &Value) -> Result<Option<Matcher>, CallError> {
@@ -89,7 +99,7 @@ impl Engine {
 
     /// How many tokens the context has left for a reply.
     fn room_after(&self, prompt: &[u32]) -> Result<usize, CallError> {
-        let context_length = self.llama.context_length();
+        let context_length = self.context_length;
         if prompt.len() >= context_length {
             return Err(CallError::PromptTooLong {
                 tokens: prompt.len(),
@@ -99,7 +109,7 @@ impl Engine {
         Ok(context_length - prompt.len())
     }
 
-    fn response(&self, request: &Request, prompt_tokens: usize, completion: &Completion) -> Value {
+    fn response(&self, model: &str, prompt_tokens: usize, completion: &Completion) -> Value {
         let content = self.vocabulary.text(&completion.tokens);
         let finish_reason = match completion.ending {
             Ending::Finished => "stop",
@@ -107,7 +117,7 @@ impl Engine {
         };
         json!({
             "object": "chat.completion",
-            "model": request.model,
+            "model": model,
             "system_fingerprint": self.fingerprint,
             "choices": [{
                 "index": 0,

@@ -72,8 +72,21 @@ pub enum FileError {
     #[error("its tokens do not match the model's `vocab_size`")]
     VocabularySize,
 
-    #[error("{}; delete the file and fetch it again", first_line(.0))]
-    Tensors(Box<candle_core::Error>),
+    #[error("{0}; delete the file and fetch it again")]
+    Tensors(#[from] TensorError),
+}
+
+/// What is wrong with the file of weights.
+#[derive(Debug, thiserror::Error)]
+pub enum TensorError {
+    #[error(transparent)]
+    Format(#[from] safetensors::SafeTensorError),
+
+    #[error("`{name}` does not have the shape that {CONFIG} gives it")]
+    Shape { name: String },
+
+    #[error("`{name}` holds neither 32-bit nor 16-bit floats")]
+    NumberType { name: String },
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -119,11 +132,8 @@ pub(crate) enum CallError {
     #[error("the schema could not be enforced: {0}")]
     GrammarFailed(LibraryError),
 
-    #[error("the embedded model failed: {0}")]
-    Arithmetic(#[from] candle_core::Error),
-
-    #[error(transparent)]
-    Crashed(#[from] tokio::task::JoinError),
+    #[error("the embedded model crashed")]
+    Crashed,
 }
 
 impl LoadError {
@@ -139,12 +149,6 @@ impl From<reqwest::Error> for LoadError {
     fn from(error: reqwest::Error) -> Self {
         Self::Download(DownloadError::Network(error))
     }
-}
-
-/// The lines after it may be a backtrace.
-fn first_line(error: &candle_core::Error) -> String {
-    let message = error.to_string();
-    message.lines().next().unwrap_or_default().to_owned()
 }
 
 fn with_innermost_cause(error: &reqwest::Error) -> String {

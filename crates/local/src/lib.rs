@@ -1,11 +1,14 @@
-//! A real model inside the binary: SmolLM2 on candle, with llguidance holding it to a schema.
+//! A real model inside the binary: SmolLM2 on the CPU, with llguidance holding it to a schema.
 //!
 //! It takes and returns Chat Completions bodies, so a run records it like any other provider.
 //! [`Weights`] finds or downloads the files, and [`EmbeddedModel`] loads them and answers calls.
+//! `engine` makes a job of each request, `decoder` takes the jobs forward together, and `llama` is
+//! the arithmetic.
 //!
 //! Internal to the `repeval` binary: this API may change in any release.
 
 mod config;
+mod decoder;
 mod engine;
 mod error;
 mod files;
@@ -18,7 +21,7 @@ mod target;
 mod vocabulary;
 mod weights;
 
-pub use error::{DownloadError, FileError, LoadError, Unsupported};
+pub use error::{DownloadError, FileError, LoadError, TensorError, Unsupported};
 pub use hub::Progress;
 pub use target::EmbeddedModel;
 pub use weights::Weights;

@@ -10,6 +10,9 @@ use crate::engine::Engine;
 use crate::error::CallError;
 use crate::{LoadError, Weights};
 
+/// With so many, the arithmetic takes longer than fetching the weights, so more would gain little.
+const CALLS_AT_ONCE: u32 = 8;
+
 /// A model that is loaded, and answers calls in this process.
 pub struct EmbeddedModel {
     engine: Arc<Engine>,
@@ -21,14 +24,9 @@ impl EmbeddedModel {
         Ok(Self { engine })
     }
 
-    async fn generate(&self, body: String, timeout: Duration) -> Result<String, CallError> {
-        let engine = self.engine.clone();
-        tokio::task::spawn_blocking(move || engine.complete(&body, timeout)).await?
-    }
-
     async fn exchange(&self, body: String, timeout: Duration) -> Exchange {
         let started = Instant::now();
-        let outcome = self.generate(body, timeout).await;
+        let outcome = self.engine.clone().complete(&body, timeout).await;
         let latency = Some(started.elapsed());
         match outcome {
             Ok(response) => Exchange {
@@ -57,9 +55,8 @@ impl Target for EmbeddedModel {
         Box::pin(self.exchange(body, timeout))
     }
 
-    /// One generation already uses every core.
     fn concurrency(&self) -> Option<u32> {
-        Some(1)
+        Some(CALLS_AT_ONCE)
     }
 }
 
@@ -68,9 +65,7 @@ fn fault_of(error: CallError, timeout: Duration) -> Fault {
         CallError::Timeout => return Fault::timeout(timeout),
         CallError::BadRequest(_) | CallError::UnsupportedSchema(_) => FaultKind::Rejected,
         CallError::PromptTooLong { .. } => FaultKind::PromptRejected,
-        CallError::GrammarFailed(_) | CallError::Arithmetic(_) | CallError::Crashed(_) => {
-            FaultKind::Unusable
-        }
+        CallError::GrammarFailed(_) | CallError::Crashed => FaultKind::Unusable,
     };
     Fault::new(kind, error.to_string())
 }

@@ -33,7 +33,7 @@ pub trait Target: Send + Sync {
         None
     }
 
-    /// How many calls it can serve at once, if that does not depend on the suite.
+    /// The most calls that it can serve at once, if it knows.
     fn concurrency(&self) -> Option<u32> {
         None
     }

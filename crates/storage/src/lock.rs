@@ -24,7 +24,7 @@ impl Lock {
         loop {
             let file = open_and_lock(&lock_path, run)?;
             // The last holder may have removed the file between our opening and locking it.
-            if is_at(&file, &lock_path) {
+            if repeval_system::is_at(&file, &lock_path) {
                 return Ok(Self {
                     run: run.to_owned(),
                     _listed: Transient::new(&lock_path),
@@ -60,20 +60,4 @@ fn open_and_lock(lock_path: &Path, run: &Path) -> Result<File> {
             Err(Error::io(run, format!("it cannot be locked: {error}")))
         }
     }
-}
-
-/// Whether `path` still names the open `file`.
-#[cfg(unix)]
-fn is_at(file: &File, path: &Path) -> bool {
-    use std::os::unix::fs::MetadataExt;
-
-    let Ok(held) = file.metadata() else {
-        return false;
-    };
-    fs::metadata(path).is_ok_and(|named| named.ino() == held.ino())
-}
-
-#[cfg(not(unix))]
-fn is_at(_file: &File, path: &Path) -> bool {
-    path.exists()
 }

@@ -128,38 +128,18 @@ fn providers_with_batch_api() -> String {
 }
 
 /// Raises the limit on open files as far as it goes, or as any run can need.
-#[cfg(unix)]
 pub(crate) fn raise_open_file_limit() {
-    use rustix::process::{Resource, getrlimit, setrlimit};
-
     const ALWAYS_ENOUGH: u64 = 4 * Limits::MAX_CONCURRENCY as u64;
 
-    let mut limit = getrlimit(Resource::Nofile);
-    let wanted = limit.maximum.unwrap_or(u64::MAX).min(ALWAYS_ENOUGH);
-    if limit.current.is_some_and(|current| current < wanted) {
-        limit.current = Some(wanted);
-        // If this fails, the concurrency is lowered to what the limit allows.
-        let _ = setrlimit(Resource::Nofile, limit);
-    }
+    repeval_system::raise_open_file_limit(ALWAYS_ENOUGH);
 }
 
 /// How many connections fit under the limit on open files, if there is one.
-#[cfg(unix)]
 fn most_connections() -> Option<u32> {
-    use rustix::process::{Resource, getrlimit};
-
     const RESERVED_FILES: u64 = 32;
 
-    let open_files = getrlimit(Resource::Nofile).current?;
+    let open_files = repeval_system::open_file_limit()?;
     // Half is left for the run file, tools and idle connections.
     let connections = open_files.saturating_sub(RESERVED_FILES) / 2;
     u32::try_from(connections.max(1)).ok()
-}
-
-#[cfg(not(unix))]
-pub(crate) fn raise_open_file_limit() {}
-
-#[cfg(not(unix))]
-fn most_connections() -> Option<u32> {
-    None
 }

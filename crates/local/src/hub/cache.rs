@@ -7,8 +7,8 @@
 //!     snapshots/COMMIT/FILE   a link to its blob
 //! ```
 
+use std::fs;
 use std::path::{Path, PathBuf};
-use std::{fs, io};
 
 use super::variable;
 use crate::{DownloadError, LoadError};
@@ -48,8 +48,8 @@ impl Cache {
     pub(super) fn link(&self, blob_name: &str, path: &Path) -> Result<(), LoadError> {
         create_parent(path)?;
         let blob_from_snapshot = Path::new("../../blobs").join(blob_name);
-        let outcome =
-            symlink(&blob_from_snapshot, path).or_else(|_| fs::rename(self.blob(blob_name), path));
+        let outcome = repeval_system::symlink(&blob_from_snapshot, path)
+            .or_else(|_| fs::rename(self.blob(blob_name), path));
         // Another process may have put it there first.
         if let Err(error) = outcome
             && !path.exists()
@@ -82,14 +82,4 @@ fn root() -> Option<PathBuf> {
         return Some(Path::new(&folder).join("huggingface/hub"));
     }
     Some(std::env::home_dir()?.join(".cache/huggingface/hub"))
-}
-
-#[cfg(unix)]
-fn symlink(original: &Path, link: &Path) -> io::Result<()> {
-    std::os::unix::fs::symlink(original, link)
-}
-
-#[cfg(not(unix))]
-fn symlink(_original: &Path, _link: &Path) -> io::Result<()> {
-    Err(io::ErrorKind::Unsupported.into())
 }

@@ -1,113 +1,118 @@
 //! One transformer block: attention, then a feed-forward network.
 
-use candle_core::quantized::QMatMul;
-use candle_core::{Module, Result, Tensor};
-use candle_nn::ops::{rms_norm, softmax_last_dim};
+use pulp::Arch;
+use rayon::prelude::*;
 
-use super::memory::KeysAndValues;
-use super::positions::Positions;
+use super::attention::Seen;
+use super::matrix::{Inputs, Matrix};
+use super::norm::Norm;
 use super::tensor_file::TensorFile;
+use super::{Passage, Place};
+use crate::TensorError;
 use crate::config::Config;
 
 pub(super) struct Block {
-    attention_norm: Tensor,
-    query: QMatMul,
-    key: QMatMul,
-    value: QMatMul,
-    output: QMatMul,
-    mlp_norm: Tensor,
-    gate: QMatMul,
-    up: QMatMul,
-    down: QMatMul,
+    layer: usize,
+    attention_norm: Norm,
+    query: Matrix,
+    key: Matrix,
+    value: Matrix,
+    output: Matrix,
+    mlp_norm: Norm,
+    gate: Matrix,
+    up: Matrix,
+    down: Matrix,
 }
 
 impl Block {
-    pub(super) fn load(file: &TensorFile, index: usize) -> Result<Self> {
-        let layer = |name| format!("model.layers.{index}.{name}");
+    pub(super) fn load(
+        file: &TensorFile<'_>,
+        config: &Config,
+        layer: usize,
+    ) -> Result<Self, TensorError> {
+        let name = |part: &str| format!("model.layers.{layer}.{part}");
+        let matrix = |part: &str, rows: usize, columns: usize| {
+            let tensor = file.tensor(&name(part), &[rows, columns])?;
+            Ok::<_, TensorError>(Matrix::quantize(&tensor))
+        };
+        let width = config.hidden_size;
+        let inner_width = file.rows_of(&name("mlp.gate_proj"))?;
         Ok(Self {
-            attention_norm: file.as_floats(&layer("input_layernorm"))?,
-            query: file.quantized(&layer("self_attn.q_proj"))?,
-            key: file.quantized(&layer("self_attn.k_proj"))?,
-            value: file.quantized(&layer("self_attn.v_proj"))?,
-            output: file.quantized(&layer("self_attn.o_proj"))?,
-            mlp_norm: file.as_floats(&layer("post_attention_layernorm"))?,
-            gate: file.quantized(&layer("mlp.gate_proj"))?,
-            up: file.quantized(&layer("mlp.up_proj"))?,
-            down: file.quantized(&layer("mlp.down_proj"))?,
+            layer,
+            attention_norm: Norm::load(file, &name("input_layernorm"), config)?,
+            query: matrix("self_attn.q_proj", width, width)?,
+            key: matrix("self_attn.k_proj", config.key_size(), width)?,
+            value: matrix("self_attn.v_proj", config.key_size(), width)?,
+            output: matrix("self_attn.o_proj", width, width)?,
+            mlp_norm: Norm::load(file, &name("post_attention_layernorm"), config)?,
+            gate: matrix("mlp.gate_proj", inner_width, width)?,
+            up: matrix("mlp.up_proj", inner_width, width)?,
+            down: matrix("mlp.down_proj", width, inner_width)?,
         })
     }
 
-    /// Takes and returns a row for each new token, and writes their keys and values to `memory`.
+    /// Updates the state of the token at each place, and remembers its key and value.
     pub(super) fn forward(
         &self,
         config: &Config,
-        states: &Tensor,
-        positions: &Positions,
-        memory: &KeysAndValues,
-    ) -> Result<Tensor> {
-        let normed = rms_norm(states, &self.attention_norm, config.rms_norm_eps)?;
-        let new = self.keys_and_values(config, &normed, positions)?;
-        memory.write(positions.start, &new)?;
-        let seen = memory.part(0, positions.end())?;
-        let states = (states + self.attend(config, &normed, positions, &seen)?)?;
+        states: &mut [Vec<f32>],
+        places: &[Place],
+        passages: &mut [Passage<'_>],
+    ) {
+        let normed = Inputs::of(&*states, |state| self.attention_norm.apply(state));
+        self.remember(&normed, places, passages);
+        add_to(states, &self.attend(config, &normed, places, passages));
 
-        let normed = rms_norm(&states, &self.mlp_norm, config.rms_norm_eps)?;
-        states + self.feed_forward(&normed)?
+        let normed = Inputs::of(&*states, |state| self.mlp_norm.apply(state));
+        add_to(states, &self.feed_forward(&normed));
     }
 
-    fn keys_and_values(
-        &self,
-        config: &Config,
-        normed: &Tensor,
-        positions: &Positions,
-    ) -> Result<KeysAndValues> {
-        let heads = config.num_key_value_heads;
-        let size = config.head_size();
-        let keys = split_by_head(&self.key.forward(normed)?, heads, size)?;
-        let values = split_by_head(&self.value.forward(normed)?, heads, size)?;
-        Ok(KeysAndValues {
-            keys: positions.rotate(&keys)?.squeeze(0)?,
-            values: values.squeeze(0)?,
-        })
+    fn remember(&self, normed: &Inputs, places: &[Place], passages: &mut [Passage<'_>]) {
+        let (keys, values) = rayon::join(|| self.key.times(normed), || self.value.times(normed));
+        for ((place, mut key), value) in places.iter().zip(keys).zip(values) {
+            place.rotation.apply(&mut key);
+            let memory = &mut passages[place.passage].memory;
+            memory.write(self.layer, place.position, &key, &value);
+        }
     }
 
     fn attend(
         &self,
         config: &Config,
-        normed: &Tensor,
-        positions: &Positions,
-        seen: &KeysAndValues,
-    ) -> Result<Tensor> {
-        let heads = config.num_attention_heads;
-        let size = config.head_size();
-        let queries = split_by_head(&self.query.forward(normed)?, heads, size)?;
-        let queries = positions.rotate(&queries)?;
-        // Heads that share keys are stacked as rows, so the keys need no copying.
-        let stacked = queries.reshape((config.num_key_value_heads, (), size))?;
-        let scaled = (stacked / (size as f64).sqrt())?;
-
-        let scores = scaled.matmul(&seen.keys.t()?)?;
-        let scores = positions.hide_later_tokens(scores)?;
-        let mixed = softmax_last_dim(&scores)?.matmul(&seen.values)?;
-
-        let by_token = mixed
-            .reshape((heads, positions.count, size))?
-            .transpose(0, 1)?
-            .reshape((positions.count, heads * size))?;
-        self.output.forward(&by_token)
+        normed: &Inputs,
+        places: &[Place],
+        passages: &[Passage<'_>],
+    ) -> Vec<Vec<f32>> {
+        let tokens = self.query.times(normed).into_par_iter().zip(places);
+        let mixed = Inputs::of(tokens, |(mut queries, place)| {
+            place.rotation.apply(&mut queries);
+            let seen = Seen::from(place.position, self.layer, passages[place.passage].memory);
+            Arch::new().dispatch(
+                #[inline(always)]
+                || seen.attend(&queries, config),
+            )
+        });
+        self.output.times(&mixed)
     }
 
-    fn feed_forward(&self, normed: &Tensor) -> Result<Tensor> {
-        let gate = self.gate.forward(normed)?.silu()?;
-        let gated = (gate * self.up.forward(normed)?)?;
-        self.down.forward(&gated)
+    fn feed_forward(&self, normed: &Inputs) -> Vec<Vec<f32>> {
+        let (gates, ups) = rayon::join(|| self.gate.times(normed), || self.up.times(normed));
+        let gated = Inputs::of((gates, ups), |(gates, ups)| {
+            let pairs = gates.into_iter().zip(ups);
+            pairs.map(|(gate, up)| silu(gate) * up).collect()
+        });
+        self.down.times(&gated)
     }
 }
 
-/// Turns `[tokens, heads × size]` into `[1, heads, tokens, size]`.
-fn split_by_head(rows: &Tensor, heads: usize, size: usize) -> Result<Tensor> {
-    let tokens = rows.dim(0)?;
-    rows.reshape((1, tokens, heads, size))?
-        .transpose(1, 2)?
-        .contiguous()
+fn silu(number: f32) -> f32 {
+    number / (1.0 + (-number).exp())
+}
+
+fn add_to(states: &mut [Vec<f32>], changes: &[Vec<f32>]) {
+    for (state, change) in states.iter_mut().zip(changes) {
+        for (number, added) in state.iter_mut().zip(change) {
+            *number += added;
+        }
+    }
 }

@@ -1,83 +1,88 @@
 //! The keys and values of the tokens that have been read, so that none is read twice.
 
-use candle_core::{DType, Device, Result, Tensor};
+use std::sync::Arc;
 
 use crate::config::Config;
 
-/// The dimension of keys and values along which the tokens lie.
-const TOKEN_DIMENSION: usize = 1;
+pub(crate) const PAGE_TOKENS: usize = 16;
 
-/// The keys and values of one conversation. Its room is allotted once, and written in place.
+/// Those of one conversation. Conversations that begin alike share their first pages.
+#[derive(Default)]
 pub(crate) struct Memory {
-    pub(super) blocks: Vec<KeysAndValues>,
-    /// How many tokens it holds.
-    pub(super) length: usize,
+    pages: Vec<Arc<Page>>,
+    tokens: usize,
 }
 
-/// A copy of the keys and values of some tokens in a row.
-pub(crate) struct Stretch {
-    blocks: Vec<KeysAndValues>,
-    length: usize,
+/// The keys and values of `PAGE_TOKENS` tokens in a row. A full page never changes.
+#[derive(Clone)]
+pub(crate) struct Page {
+    layers: Vec<Layer>,
 }
 
-/// Those of one block, each `[heads, tokens, head size]`.
-pub(super) struct KeysAndValues {
-    pub(super) keys: Tensor,
-    pub(super) values: Tensor,
+/// The part of a page that one block wrote.
+#[derive(Clone)]
+pub(super) struct Layer {
+    /// Each number of a key, for all the tokens. A query thus meets all their keys at once.
+    pub(super) keys: Vec<[f32; PAGE_TOKENS]>,
+    /// The tokens' values, one token after another.
+    pub(super) values: Vec<f32>,
 }
 
 impl Memory {
-    pub(super) fn new(config: &Config, room: usize) -> Result<Self> {
-        let shape = (config.num_key_value_heads, room, config.head_size());
-        let mut blocks = Vec::with_capacity(config.num_hidden_layers);
-        for _ in 0..config.num_hidden_layers {
-            blocks.push(KeysAndValues {
-                keys: Tensor::zeros(shape, DType::F32, &Device::Cpu)?,
-                values: Tensor::zeros(shape, DType::F32, &Device::Cpu)?,
-            });
-        }
-        Ok(Self { blocks, length: 0 })
+    pub(crate) fn tokens(&self) -> usize {
+        self.tokens
     }
 
-    /// A copy of the last `length` tokens' keys and values.
-    pub(crate) fn copy_last(&self, length: usize) -> Result<Stretch> {
-        let start = self.length - length;
-        let blocks = self
-            .blocks
-            .iter()
-            .map(|block| block.part(start, length)?.copy())
-            .collect::<Result<_>>()?;
-        Ok(Stretch { blocks, length })
+    /// How many tokens can be added before another page is needed, or 0 after a full one.
+    pub(crate) fn room_in_page(&self) -> usize {
+        self.pages.len() * PAGE_TOKENS - self.tokens
     }
 
-    pub(crate) fn append(&mut self, stretch: &Stretch) -> Result<()> {
-        for (block, new) in self.blocks.iter().zip(&stretch.blocks) {
-            block.write(self.length, new)?;
+    /// The last page, if it is full.
+    pub(crate) fn just_filled(&self) -> Option<&Arc<Page>> {
+        self.pages.last().filter(|_| self.room_in_page() == 0)
+    }
+
+    /// Takes over a full page. The pages before it must be full too.
+    pub(crate) fn share(&mut self, page: Arc<Page>) {
+        self.pages.push(page);
+        self.tokens += PAGE_TOKENS;
+    }
+
+    /// Makes room for a token, and returns its position.
+    pub(super) fn add_token(&mut self, config: &Config) -> usize {
+        if self.room_in_page() == 0 {
+            self.pages.push(Arc::new(Page::empty(config)));
         }
-        self.length += stretch.length;
-        Ok(())
+        self.tokens += 1;
+        self.tokens - 1
+    }
+
+    pub(super) fn write(&mut self, layer: usize, position: usize, key: &[f32], value: &[f32]) {
+        let page = Arc::make_mut(&mut self.pages[position / PAGE_TOKENS]);
+        let layer = &mut page.layers[layer];
+        let slot = position % PAGE_TOKENS;
+        for (of_all_tokens, &number) in layer.keys.iter_mut().zip(key) {
+            of_all_tokens[slot] = number;
+        }
+        layer.values[slot * value.len()..][..value.len()].copy_from_slice(value);
+    }
+
+    /// What one block wrote, in the pages of the first `tokens` tokens.
+    pub(super) fn layers(&self, layer: usize, tokens: usize) -> impl Iterator<Item = &Layer> {
+        let pages = &self.pages[..tokens.div_ceil(PAGE_TOKENS)];
+        pages.iter().map(move |page| &page.layers[layer])
     }
 }
 
-impl KeysAndValues {
-    /// Overwrites the tokens from `start` on. candle does that through a shared reference.
-    pub(super) fn write(&self, start: usize, new: &Self) -> Result<()> {
-        self.keys.slice_set(&new.keys, TOKEN_DIMENSION, start)?;
-        self.values.slice_set(&new.values, TOKEN_DIMENSION, start)
-    }
-
-    /// A view of `length` tokens from `start` on.
-    pub(super) fn part(&self, start: usize, length: usize) -> Result<Self> {
-        Ok(Self {
-            keys: self.keys.narrow(TOKEN_DIMENSION, start, length)?,
-            values: self.values.narrow(TOKEN_DIMENSION, start, length)?,
-        })
-    }
-
-    fn copy(&self) -> Result<Self> {
-        Ok(Self {
-            keys: self.keys.force_contiguous()?,
-            values: self.values.force_contiguous()?,
-        })
+impl Page {
+    fn empty(config: &Config) -> Self {
+        let layer = Layer {
+            keys: vec![[0.0; PAGE_TOKENS]; config.key_size()],
+            values: vec![0.0; PAGE_TOKENS * config.key_size()],
+        };
+        Self {
+            layers: vec![layer; config.num_hidden_layers],
+        }
     }
 }

@@ -1,20 +1,26 @@
 //! The Llama forward pass, with weights quantized to 8 bits as they load.
+//!
+//! One pass reads tokens of several conversations, so that the weights are fetched from memory once
+//! for all of them. A token's numbers are worked out in a fixed order from its own conversation
+//! alone. They are thus the same in any company, and on any number of threads.
 
+mod attention;
 mod block;
+mod matrix;
 mod memory;
-mod positions;
+mod norm;
+mod rotation;
 mod tensor_file;
 
-use std::path::Path;
-
-use candle_core::quantized::QMatMul;
-use candle_core::{DType, Device, Module, Result, Tensor};
-use candle_nn::ops::rms_norm;
+use rayon::prelude::*;
 
 use self::block::Block;
-pub(crate) use self::memory::{Memory, Stretch};
-use self::positions::Positions;
-use self::tensor_file::TensorFile;
+use self::matrix::{Inputs, Matrix};
+pub(crate) use self::memory::{Memory, PAGE_TOKENS, Page};
+use self::norm::Norm;
+use self::rotation::Rotation;
+use self::tensor_file::{OwnedTensor, TensorFile};
+use crate::TensorError;
 use crate::config::Config;
 
 const EMBEDDING: &str = "model.embed_tokens";
@@ -22,29 +28,46 @@ const HEAD: &str = "lm_head";
 
 pub(crate) struct Llama {
     config: Config,
-    embedding: Tensor,
+    embedding: OwnedTensor,
     blocks: Vec<Block>,
-    final_norm: Tensor,
-    head: QMatMul,
+    final_norm: Norm,
+    head: Matrix,
+}
+
+/// The next tokens of one conversation.
+pub(crate) struct Passage<'a> {
+    /// At least one, and no more than the page that `memory` is filling has room for.
+    pub(crate) tokens: &'a [u32],
+    pub(crate) memory: &'a mut Memory,
+}
+
+/// Where a token that is being read stands.
+struct Place {
+    /// Its passage, among those of the pass.
+    passage: usize,
+    /// How many tokens of its conversation come before it.
+    position: usize,
+    rotation: Rotation,
 }
 
 impl Llama {
-    pub(crate) fn load(path: &Path, config: Config) -> Result<Self> {
-        let file = TensorFile::open(path)?;
-        let embedding = file.as_stored(EMBEDDING)?;
+    /// `bytes` are those of a safetensors file.
+    pub(crate) fn load(bytes: &[u8], config: Config) -> Result<Self, TensorError> {
+        let file = TensorFile::new(bytes)?;
+        let by_token = [config.vocab_size, config.hidden_size];
+        let embedding = file.tensor(EMBEDDING, &by_token)?.into_owned();
         let blocks = (0..config.num_hidden_layers)
-            .map(|index| Block::load(&file, index))
-            .collect::<Result<_>>()?;
-        let final_norm = file.as_floats("model.norm")?;
+            .into_par_iter()
+            .map(|layer| Block::load(&file, &config, layer))
+            .collect::<Result<_, _>>()?;
         // A small model has no head of its own, and uses its embedding twice.
         let head_name = if file.has(HEAD) { HEAD } else { EMBEDDING };
-        let head = file.quantized(head_name)?;
         Ok(Self {
-            config,
             embedding,
             blocks,
-            final_norm,
-            head,
+            final_norm: Norm::load(&file, "model.norm", &config)?,
+            head: Matrix::quantize(&file.tensor(head_name, &by_token)?),
+            config,
         })
     }
 
@@ -52,27 +75,35 @@ impl Llama {
         self.config.max_position_embeddings
     }
 
-    /// An empty memory, with room for this many tokens.
-    pub(crate) fn memory(&self, room: usize) -> Result<Memory> {
-        Memory::new(&self.config, room)
-    }
-
-    /// Reads `tokens` into `memory` and returns the state after the last of them.
-    pub(crate) fn read(&self, tokens: &[u32], memory: &mut Memory) -> Result<Tensor> {
-        let count = tokens.len();
-        let positions = Positions::new(&self.config, memory.length, count)?;
-        let ids = Tensor::new(tokens, &Device::Cpu)?;
-        let mut states = self.embedding.index_select(&ids, 0)?.to_dtype(DType::F32)?;
-        for (block, remembered) in self.blocks.iter().zip(&memory.blocks) {
-            states = block.forward(&self.config, &states, &positions, remembered)?;
+    /// Reads each passage into its memory. Returns the state after the last token of each.
+    pub(crate) fn read(&self, passages: &mut [Passage<'_>]) -> Vec<Vec<f32>> {
+        let mut places = Vec::new();
+        let mut states = Vec::new();
+        let mut last_rows = Vec::new();
+        for (index, passage) in passages.iter_mut().enumerate() {
+            for &token in passage.tokens {
+                let position = passage.memory.add_token(&self.config);
+                places.push(Place {
+                    passage: index,
+                    position,
+                    rotation: Rotation::at(position, &self.config),
+                });
+                states.push(self.embedding.row(token as usize));
+            }
+            last_rows.push(states.len() - 1);
         }
-        memory.length += count;
-        states.narrow(0, count - 1, 1)?.force_contiguous()
+        for block in &self.blocks {
+            block.forward(&self.config, &mut states, &places, passages);
+        }
+        last_rows
+            .into_iter()
+            .map(|row| std::mem::take(&mut states[row]))
+            .collect()
     }
 
-    /// The score of each token as the next one.
-    pub(crate) fn logits(&self, state: &Tensor) -> Result<Vec<f32>> {
-        let normed = rms_norm(state, &self.final_norm, self.config.rms_norm_eps)?;
-        self.head.forward(&normed)?.flatten_all()?.to_vec1()
+    /// For each state, the score of each token as the next one.
+    pub(crate) fn logits(&self, states: &[Vec<f32>]) -> Vec<Vec<f32>> {
+        let normed = Inputs::of(states, |state| self.final_norm.apply(state));
+        self.head.times(&normed)
     }
 }

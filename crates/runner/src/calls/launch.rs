@@ -134,7 +134,8 @@ fn own_limits(models: &[Model], routes: &[Route], of_run: Limits) -> Vec<u32> {
     let mut limits = vec![0; models.len()];
     for route in routes {
         let model = &models[route.model];
-        let mut limit = route.target.concurrency().or(model.concurrency);
+        let given = [route.target.concurrency(), model.concurrency];
+        let mut limit = given.into_iter().flatten().min();
         if limit.is_none() && is_left_to_us {
             limit = model.dialect().usual_concurrency;
         }

@@ -7,7 +7,6 @@ use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
 use super::program::Program;
-use super::unix::kill_group;
 
 const MAX_LINE_BYTES: u64 = 4 << 20;
 
@@ -54,7 +53,7 @@ impl LineProcess {
     }
 
     fn kill(&mut self) {
-        kill_group(self.child.id());
+        repeval_system::kill_group(self.child.id());
         let _ = self.child.kill();
     }
 }

@@ -8,7 +8,7 @@ use std::{env, fs, io};
 use repeval_core::{Command, FrozenFile, Sandbox};
 use tempfile::TempDir;
 
-use super::{sandbox, unix};
+use super::sandbox;
 use crate::error::{Error, ProgramProblem};
 
 /// Gives the bytes of a frozen file.
@@ -88,7 +88,7 @@ impl Program {
         process.stdin(Stdio::piped());
         process.stdout(Stdio::piped());
         process.stderr(Stdio::piped());
-        unix::lead_a_group(&mut process);
+        repeval_system::lead_a_group(&mut process);
         process
     }
 
@@ -153,5 +153,5 @@ fn unpack(folder: &Path, name: &str, bytes: &[u8]) -> io::Result<()> {
     let path = folder.join(name);
     fs::create_dir_all(path.parent().unwrap_or(folder))?;
     fs::write(&path, bytes)?;
-    unix::make_executable(&path)
+    repeval_system::make_executable(&path)
 }

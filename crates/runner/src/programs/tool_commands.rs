@@ -12,7 +12,6 @@ use tokio::process::{Child, ChildStderr, ChildStdin, ChildStdout};
 
 use super::QUOTED_CHARACTERS;
 use super::program::{Program, ReadFile};
-use super::unix::kill_group;
 use crate::error::Error;
 
 const KEPT_OF_STDERR: u64 = 16 << 10;
@@ -91,7 +90,7 @@ impl ToolCommands {
         let exchanging = exchange(&mut child, &input, command.max_output_bytes);
         let outcome = tokio::time::timeout(program.timeout(), exchanging).await;
         if let Some(still_running) = child.id() {
-            kill_group(still_running);
+            repeval_system::kill_group(still_running);
         }
         let timeout_s = program.command.timeout_s;
         outcome.unwrap_or(Err(ToolError::Timeout { timeout_s }))

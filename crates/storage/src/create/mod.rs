@@ -49,9 +49,7 @@ impl<'a> Draft<'a> {
         let listed = Transient::new(&run.with_file_name(&name));
         let mut builder = tempfile::Builder::new();
         builder.prefix(&name).rand_bytes(0);
-        // The mode of any new file, before the umask. A temporary one would be private.
-        #[cfg(unix)]
-        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
+        repeval_system::as_any_new_file(&mut builder);
         let file = builder.tempfile_in(folder_of(run)).in_file(run)?;
         Ok(Self {
             file,

@@ -43,8 +43,7 @@ const FILE_NAME: &str = "repeval.html";
 
 fn private_folder() -> std::io::Result<tempfile::TempDir> {
     let mut builder = tempfile::Builder::new();
-    #[cfg(unix)]
-    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
+    repeval_system::as_private_folder(&mut builder);
     builder.prefix("repeval-").tempdir()
 }
 

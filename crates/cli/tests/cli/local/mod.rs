@@ -60,6 +60,23 @@ fn the_schema_is_enforced_the_prefix_is_reused_and_repeats_agree() {
 }
 
 #[test]
+fn a_reply_is_the_same_in_any_company_and_on_any_number_of_threads() {
+    let project = project_with_model(9);
+    let replies = |run: &str, concurrency: u32, threads: &str| {
+        let command =
+            format!("run suite --out {run} --model local/tiny --concurrency {concurrency}");
+        project
+            .with_variable("RAYON_NUM_THREADS", threads, &command)
+            .exits(0);
+        let trials = project.ok(&format!("export {run} --table trials --format jsonl"));
+        fields_of_each(&trials.lines(), "condition task text")
+    };
+    let one_by_one = replies("alone.db", 1, "1");
+    assert_eq!(one_by_one.len(), 18);
+    assert_eq!(replies("together.db", 8, "3"), one_by_one);
+}
+
+#[test]
 fn at_a_temperature_repeats_differ_and_a_seed_gives_them_again() {
     let project = project_with_model(1);
     let settings = "max_output_tokens = 8\ntemperature = 2\nsample_seed = 7\nrepeats = 3";
@@ -108,6 +125,11 @@ fn what_the_engine_cannot_serve_fails_only_its_trial() {
 fn another_architecture_and_broken_weights_get_clear_errors() {
     let project = project_with_model(1);
     let run = "run suite --model local/tiny";
+
+    project.edit("tiny/config.json", "260", "261");
+    project
+        .exits(2, run)
+        .says("`model.embed_tokens.weight` does not have the shape");
 
     project.write("tiny/model.safetensors", "junk");
     project.exits(2, run).says("model.safetensors");

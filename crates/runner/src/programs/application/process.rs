@@ -12,7 +12,7 @@ use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::process::{Child, ChildStderr, ChildStdin, ChildStdout};
 
 use super::log::Log;
-use crate::programs::unix::{self, Group};
+use crate::programs::group::Group;
 
 const MAX_ANSWER_MIB: usize = 16;
 const CHUNK_BYTES: usize = 16 << 10;
@@ -57,7 +57,7 @@ impl Process {
         command.stdin(Stdio::piped());
         command.stdout(Stdio::piped());
         command.stderr(Stdio::piped());
-        unix::lead_a_group(&mut command);
+        repeval_system::lead_a_group(&mut command);
         let mut child = tokio::process::Command::from(command)
             .kill_on_drop(true)
             .spawn()?;
@@ -177,7 +177,7 @@ impl Process {
     /// What was printed before a request cannot be its answer.
     async fn log_what_came_unasked(&mut self) {
         if let Some(stdout) = &mut self.stdout {
-            let waiting = unix::unread_bytes(stdout);
+            let waiting = repeval_system::unread_bytes(stdout);
             // A pipe that fails here fails again in the next step.
             let _ = stdout.take(waiting).read_to_end(&mut self.printed).await;
         }
@@ -186,7 +186,7 @@ impl Process {
 
     /// `unsent` is the end of `line`, and the pipe still holds what was sent but not read.
     fn has_read_nothing(&self, line: &str, unsent: &[u8]) -> bool {
-        let unread = self.stdin.as_ref().map_or(0, unix::unread_bytes);
+        let unread = self.stdin.as_ref().map_or(0, repeval_system::unread_bytes);
         unread + unsent.len() as u64 >= line.len() as u64
     }
 

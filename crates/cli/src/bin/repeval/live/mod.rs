@@ -1,6 +1,7 @@
 //! Attends a command while it works: shows its events, and turns Ctrl-C into a cancelled token.
 
 mod download;
+mod pace;
 mod progress;
 mod signals;
 
@@ -72,7 +73,7 @@ impl Listener {
 
     /// Until the calls start, nothing can be lost, so Ctrl-C simply ends the process.
     fn start(&self, workload: &Arc<Workload>) -> Arc<Progress> {
-        let signals = match signals::Signals::listen() {
+        let signals = match repeval_system::Signals::listen() {
             Ok(signals) => signals,
             Err(error) => {
                 console::error(format!("cannot listen for signals: {error}"));

@@ -11,6 +11,7 @@ use repeval_core::{Spending, Status};
 use repeval_runner::Event as RunnerEvent;
 use repeval_storage::Counts;
 
+use super::pace::Pace;
 use super::{BETWEEN_LINES, bar};
 use crate::{console, wording};
 
@@ -31,6 +32,7 @@ struct State {
     spending: Spending,
     /// Trials that have ended in this launch.
     ran: u64,
+    pace: Pace,
     last_shown: Instant,
 }
 
@@ -40,6 +42,7 @@ impl Progress {
             counts: workload.counts,
             spending: workload.spending,
             ran: 0,
+            pace: Pace::default(),
             last_shown: Instant::now(),
         };
         let bar = bar(workload.to_run, "{spinner} {bar:30} {wide_msg}");
@@ -118,12 +121,10 @@ impl Progress {
     fn line(&self, state: &State) -> String {
         let summary = state.summary();
         let left = self.workload.to_run.saturating_sub(state.ran);
-        if left == 0 || state.ran == 0 {
-            return summary;
+        match state.pace.time_for(left) {
+            Some(time_left) if left > 0 => format!("{summary}, {} left", HumanDuration(time_left)),
+            _ => summary,
         }
-        let left_per_done = left as f64 / state.ran as f64;
-        let time_left = HumanDuration(self.started.elapsed().mul_f64(left_per_done));
-        format!("{summary}, {time_left} left")
     }
 }
 
@@ -137,6 +138,7 @@ impl State {
         *former = former.saturating_sub(1);
         self.counts.add(is);
         self.ran += 1;
+        self.pace.note_end(Instant::now());
     }
 
     fn summary(&self) -> String {

@@ -1,10 +1,10 @@
 //! Ctrl-C and SIGTERM.
 
-use std::io;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use repeval::CancellationToken;
+use repeval_system::Signals;
 
 use super::Attendance;
 use super::progress::Progress;
@@ -63,50 +63,4 @@ async fn stop_on_signals(
 fn leave() -> ! {
     repeval_storage::remove_transient_files();
     Exit::Interrupted.now()
-}
-
-#[cfg(unix)]
-pub(super) struct Signals {
-    interrupt: tokio::signal::unix::Signal,
-    terminate: tokio::signal::unix::Signal,
-    /// With a handler, a limit on file size fails the write instead of killing the process.
-    _file_size: tokio::signal::unix::Signal,
-}
-
-#[cfg(unix)]
-impl Signals {
-    pub(super) fn listen() -> io::Result<Self> {
-        use tokio::signal::unix::{SignalKind, signal};
-
-        let file_size = SignalKind::from_raw(rustix::process::Signal::XFSZ.as_raw());
-        Ok(Self {
-            _file_size: signal(file_size)?,
-            interrupt: signal(SignalKind::interrupt())?,
-            terminate: signal(SignalKind::terminate())?,
-        })
-    }
-
-    async fn next(&mut self) {
-        tokio::select! {
-            _ = self.interrupt.recv() => {}
-            _ = self.terminate.recv() => {}
-        }
-    }
-}
-
-#[cfg(windows)]
-pub(super) struct Signals {
-    interrupt: tokio::signal::windows::CtrlC,
-}
-
-#[cfg(windows)]
-impl Signals {
-    pub(super) fn listen() -> io::Result<Self> {
-        let interrupt = tokio::signal::windows::ctrl_c()?;
-        Ok(Self { interrupt })
-    }
-
-    async fn next(&mut self) {
-        self.interrupt.recv().await;
-    }
 }
