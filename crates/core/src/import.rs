@@ -134,10 +134,7 @@ impl Imported {
 
     /// The mode by which its reply is judged. How the output was asked for is not known.
     pub fn mode(&self) -> OutputMode {
-        match self.answer {
-            AnswerKind::Calls => OutputMode::ToolCalls,
-            AnswerKind::Json | AnswerKind::Text | AnswerKind::Absent => OutputMode::PromptOnly,
-        }
+        self.answer.mode()
     }
 
     pub fn form(&self) -> ReplyForm<'static> {
@@ -198,5 +195,15 @@ impl Experiment {
     /// How a cell asked for its output. `None` in an imported run.
     pub fn known_mode(&self, cell: usize) -> Option<OutputMode> {
         self.import.is_none().then(|| self.cells[cell].output)
+    }
+}
+
+impl AnswerKind {
+    /// The mode by which such an answer is judged.
+    pub fn mode(self) -> OutputMode {
+        match self {
+            Self::Calls => OutputMode::ToolCalls,
+            Self::Json | Self::Text | Self::Absent => OutputMode::PromptOnly,
+        }
     }
 }

@@ -1,7 +1,6 @@
 //! What a new scoring changed: the rates and graded scores before and after, and the trials that flipped.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::{panic, thread};
 
 use repeval_core::text::count;
 use repeval_storage::{Outcome, Position, RunFile, Scoring};
@@ -89,22 +88,11 @@ fn write_caveats(run: &RunFile, report: &Report, document: &mut Document) -> Res
 impl Change {
     /// Each scoring takes a pass over all trials, so the two are read at once.
     fn read(run: &RunFile, before: &Scoring, after: &Scoring) -> Result<Self, Error> {
-        let second_connection = run.reopen()?;
-        thread::scope(|scope| {
-            let other_thread = scope.spawn(move || {
-                let flipped = second_connection.flipped(before.id, after.id)?;
-                let report = Report::compute_only_rates(&second_connection, before)?;
-                Ok::<_, Error>((flipped, report))
-            });
-            let after = Report::compute_only_rates(run, after);
-            let (flipped, before) = other_thread
-                .join()
-                .unwrap_or_else(|payload| panic::resume_unwind(payload))?;
-            Ok(Self {
-                before,
-                after: after?,
-                flipped,
-            })
+        let run = run.reopen()?.snapshot()?;
+        Ok(Self {
+            before: Report::compute_only_rates(&run, before)?,
+            after: Report::compute_only_rates(&run, after)?,
+            flipped: run.flipped(before.id, after.id)?,
         })
     }
 

@@ -4,10 +4,10 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use repeval_core::{Finding, Judge, Purpose, Status, Transcript};
+use repeval_core::{Finding, Judge, Purpose, Status, Transcript, Tries};
 use repeval_provider::Request;
 use repeval_scorer::{Case, Contracts, JudgePrompt, JudgeReplyError, Question, Scorer};
-use repeval_storage::{JudgeReply, Lock, RunFile, ScoringId, StoredReply, Subject};
+use repeval_storage::{JudgeReply, Lock, RunFile, ScoringId, StoredReply, StoredTrial, Subject};
 use tokio::task::JoinSet;
 
 use crate::calls::{Caller, Controls, FAILURES_OF_AN_OUTAGE, Halt, Launch, unwind};
@@ -72,24 +72,27 @@ impl JudgeAnswers {
     /// What has still to be asked about the run's finished trials, each question once.
     pub fn open_questions(&self, run: &RunFile, scorer: &Scorer) -> Result<Vec<Question>, Error> {
         let contracts = Contracts::default();
+        let experiment = &run.experiment;
+        let unanswered = |trial: StoredTrial, tries: Tries| {
+            let terms = Terms::of(&trial, experiment, &contracts)?;
+            let case = terms.case(&trial.task);
+            let of_trial: Vec<_> = std::iter::once(&tries.first)
+                .chain(&tries.repaired)
+                .filter_map(|transcript| self.question(scorer, case, transcript))
+                .filter(|question| self.answer(question).is_none())
+                .collect();
+            Ok::<_, Error>(of_trial)
+        };
         let mut questions = Vec::new();
         let mut seen = HashSet::new();
-        run.each_finished(ScoringId::FROZEN, |trial, tries| {
-            let terms = Terms::of(&trial, &run.experiment, &contracts)?;
-            let case = terms.case(&trial.task);
-            for transcript in std::iter::once(&tries.first).chain(&tries.repaired) {
-                let Some(question) = self.question(scorer, case, transcript) else {
-                    continue;
-                };
-                if self.answer(&question).is_some() {
-                    continue;
-                }
+        run.each_finished(ScoringId::FROZEN, unanswered, |of_trial| {
+            for question in of_trial {
                 let is_new = seen.insert(question.hash.clone());
                 if is_new {
                     questions.push(question);
                 }
             }
-            Ok::<_, Error>(())
+            Ok(())
         })?;
         Ok(questions)
     }

@@ -4,6 +4,7 @@ use repeval_core::{Attachment, CallState, Purpose, Reply, Stop, Usage, Usd};
 use rusqlite::params;
 
 use crate::columns::Columns;
+use crate::scan::{Emit, Over, Stretch};
 use crate::{CallId, Error, Position, Result, RunFile, ScoringId};
 
 /// A call, without its bodies.
@@ -88,7 +89,7 @@ pub struct Reuse {
 
 impl RunFile {
     /// The calls of trials, without those to a judge.
-    pub fn each_call_summary<E: From<Error>>(
+    pub fn each_call_summary<E: From<Error> + Send>(
         &self,
         visit: impl FnMut(CallSummary) -> Result<(), E>,
     ) -> Result<(), E> {
@@ -99,10 +100,16 @@ impl RunFile {
                     call.id, {FIRST_FAILURE_OF}, request_base,
                     max(0, request_head + octet_length(request_middle) + request_tail),
                     fingerprint, turn
-             FROM call CROSS JOIN trial ON position = call.trial"
+             FROM call CROSS JOIN trial ON position = call.trial
+             WHERE call.id > ? AND call.id <= ?"
         );
-        self.database
-            .each(&sql, [], |row| self.read_summary(row), visit)
+        let read = |run: &Self, stretch: Stretch, emit: Emit<'_, CallSummary, E>| {
+            let read_row = |row: &mut Columns<'_>| run.read_summary(row);
+            let bounds = [stretch.after, stretch.last];
+            run.database
+                .each(&sql, bounds, read_row, |call| emit(call, 0))
+        };
+        self.scan(Over::Calls, read, visit)
     }
 
     /// The calls that failed before the reply that `scoring` judges. There are none unless the
@@ -250,10 +257,14 @@ fn read_record(row: &mut Columns<'_>) -> rusqlite::Result<CallRecord> {
 
 /// The query of the calls that meet `condition`, each as `key` and then what [`read_reply`] reads.
 pub(crate) fn replies_query(key: &str, condition: &str) -> String {
+    let columns = reply_columns();
+    format!("SELECT {key}, {columns} FROM call WHERE {condition} ORDER BY id")
+}
+
+pub(crate) fn reply_columns() -> String {
     format!(
-        "SELECT {key}, stop, {USAGE_COLUMNS},
-                raw_stop, malformed, text, tool_calls, echo, returned_model, upstream
-         FROM call WHERE {condition} ORDER BY id"
+        "stop, {USAGE_COLUMNS},
+         raw_stop, malformed, text, tool_calls, echo, returned_model, upstream"
     )
 }
 

@@ -4,7 +4,7 @@ use repeval_core::{Usd, Word, json};
 use rusqlite::types::{FromSql, FromSqlError, FromSqlResult, ToSqlOutput, ValueRef};
 use rusqlite::{Connection, Params, Row, ToSql, params_from_iter};
 use serde::Serialize;
-use serde::de::DeserializeOwned;
+use serde::de::{DeserializeOwned, IgnoredAny};
 
 /// A value stored as JSON text.
 pub(crate) struct Json<T>(pub(crate) T);
@@ -61,6 +61,23 @@ impl<'a> Columns<'a> {
         self.row.get(column)
     }
 
+    pub(crate) fn text(&mut self) -> rusqlite::Result<&'a str> {
+        Ok(self.raw()?.as_str()?)
+    }
+
+    pub(crate) fn maybe_text(&mut self) -> rusqlite::Result<Option<&'a str>> {
+        Ok(self.raw()?.as_str_or_null()?)
+    }
+
+    /// JSON that is checked, and left as text.
+    pub(crate) fn json_text(&mut self) -> rusqlite::Result<Option<&'a str>> {
+        let text = self.maybe_text()?;
+        if let Some(text) = text {
+            serde_json::from_str::<IgnoredAny>(text).map_err(unreadable)?;
+        }
+        Ok(text)
+    }
+
     pub(crate) fn json<T: DeserializeOwned>(&mut self) -> rusqlite::Result<T> {
         let Json(value) = self.get()?;
         Ok(value)
@@ -76,7 +93,7 @@ impl<'a> Columns<'a> {
     }
 
     pub(crate) fn maybe_word<W: Word>(&mut self) -> rusqlite::Result<Option<W>> {
-        let Some(text) = self.raw()?.as_str_or_null()? else {
+        let Some(text) = self.maybe_text()? else {
             return Ok(None);
         };
         let word = W::parse_or_hint(text).map_err(unreadable)?;
@@ -84,7 +101,7 @@ impl<'a> Columns<'a> {
     }
 
     pub(crate) fn money(&mut self) -> rusqlite::Result<Option<Usd>> {
-        let Some(text) = self.raw()?.as_str_or_null()? else {
+        let Some(text) = self.maybe_text()? else {
             return Ok(None);
         };
         let amount = text.parse::<Usd>().map_err(unreadable)?;

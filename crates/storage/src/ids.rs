@@ -7,7 +7,7 @@ use rusqlite::types::{FromSql, FromSqlResult, ToSqlOutput, ValueRef};
 
 /// A trial's place in the order of running, from 1. The default is the place before the first.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Position(i64);
+pub struct Position(pub(crate) i64);
 
 /// A call's place in the order of sending.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -21,6 +21,7 @@ mod lock;
 mod progress;
 mod reviews;
 mod run_file;
+mod scan;
 mod scorings;
 mod tasks;
 mod transient;
@@ -48,7 +49,8 @@ pub use scorings::{DraftedLabel, NewScoring, OwnScore, Scoring, ScoringDraft};
 pub use tasks::{TaskContent, TaskFacets};
 pub use transient::remove_transient_files;
 pub use trials::{
-    Detail, History, Outcome, Phase, Select, StoredReply, StoredTrial, TrialReader, TrialRecord,
+    CallTotals, Detail, History, Outcome, Phase, Select, StoredReply, StoredTrial, TrialReader,
+    TrialRecord, TrialSummary,
 };
 pub use writer::{CallStart, Conclusion, Subject, WriteError, Writer, WriterThread};
 

@@ -1,11 +1,12 @@
 //! An open run, and what it says of itself.
 
+use std::cell::Cell;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use repeval_core::{Experiment, Shard};
 
-use crate::columns::{Columns, Statements};
+use crate::columns::Columns;
 use crate::database::Database;
 use crate::database::header::Header;
 use crate::{Error, Result};
@@ -21,6 +22,8 @@ pub struct RunFile {
     /// Where the suite is, if it has not moved apart from the run.
     pub suite_folder: PathBuf,
     pub(crate) database: Database,
+    /// Empty while a scan has them.
+    pub(crate) helpers: Cell<Vec<RunFile>>,
 }
 
 /// What tells one run from another, when choosing among many.
@@ -62,16 +65,6 @@ impl RunFile {
         Self::load(self.database.reopen()?)
     }
 
-    /// From here on, every query sees the run as it is now, though another process goes on writing.
-    pub fn snapshot(self) -> Result<Self> {
-        self.database.read(|connection| {
-            connection.execute_batch("BEGIN")?;
-            // A transaction takes its view of the file at its first read.
-            connection.one("SELECT id FROM run", [], |_| Ok(()))
-        })?;
-        Ok(self)
-    }
-
     /// The time up to which the run is whole, if it was never closed and has lost its log.
     pub fn whole_until(&self) -> Result<Option<String>> {
         self.database.whole_until()
@@ -104,6 +97,7 @@ impl RunFile {
             shard: (row.shard.count > 1).then_some(row.shard),
             suite_folder: path.with_file_name(row.suite_folder),
             database,
+            helpers: Cell::default(),
         })
     }
 }

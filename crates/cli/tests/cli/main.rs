@@ -16,6 +16,7 @@ mod history;
 mod import;
 mod judge;
 mod kills;
+mod large_runs;
 mod loading;
 #[cfg(feature = "local")]
 mod local;

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use serde_json::Value;
 
-use super::ExportTable;
+use super::{ExportFormat, ExportTable, trials};
 use crate::Dimension;
 
 #[derive(Clone)]
@@ -30,20 +30,21 @@ pub(super) enum Kind {
 
 impl ExportTable {
     /// After the `--by` columns, for the tables that have them.
-    pub(super) fn columns(self) -> &'static [Column] {
-        match self {
+    pub(super) fn columns(self) -> Vec<Column> {
+        let columns = match self {
             Self::Rates => RATES,
             Self::Causes => CAUSES,
             Self::Fields => FIELDS,
             Self::Cost => COST,
-            Self::Trials => TRIALS,
+            Self::Trials => return trials::columns(),
             Self::Calls => CALLS,
             Self::Metrics => METRICS,
             Self::Confusion => CONFUSION,
             Self::Classes => CLASSES,
             Self::Repeats => REPEATS,
             Self::Ranks => RANKS,
-        }
+        };
+        columns.to_vec()
     }
 }
 
@@ -191,62 +192,6 @@ const COST: &[Column] = &[
     Column::new("reused_usd_number", Kind::Dollars),
 ];
 
-const TRIALS: &[Column] = &[
-    Column::new("id", Kind::Text),
-    Column::new("model", Kind::Text),
-    Column::new("condition", Kind::Text),
-    Column::new("family", Kind::Text),
-    Column::new("task", Kind::Text),
-    Column::new("group", Kind::Text),
-    Column::new("repeat", Kind::Integer),
-    Column::new("status", Kind::Text),
-    Column::new("stop", Kind::Text),
-    Column::new("requested_model", Kind::Text),
-    Column::new("returned_model", Kind::Text),
-    Column::new("upstream", Kind::Text),
-    Column::new("text", Kind::Text),
-    Column::new("input_tokens", Kind::Integer),
-    Column::new("output_tokens", Kind::Integer),
-    Column::new("cost_usd", Kind::Text),
-    Column::new("latency_ms", Kind::Integer),
-    Column::new("calls", Kind::Integer),
-    Column::new("output", Kind::Json),
-    Column::new("schema_hash", Kind::Text),
-    Column::new("stated_decision", Kind::Text),
-    Column::new("tool_calls", Kind::Json),
-    Column::new("executions", Kind::Integer),
-    Column::new("structure", Kind::Text),
-    Column::new("semantics", Kind::Text),
-    Column::new("decision", Kind::Text),
-    Column::new("protocol", Kind::Text),
-    Column::new("success", Kind::Boolean),
-    Column::new("findings", Kind::Json),
-    Column::new("known_usd", Kind::Text),
-    Column::new("expect", Kind::Json),
-    Column::new("expected_decision", Kind::Text),
-    Column::new("tags", Kind::Json),
-    Column::new("error", Kind::Text),
-    Column::new("success_repaired", Kind::Boolean),
-    Column::new("output_mode", Kind::Text),
-    Column::new("adapted_schema_hash", Kind::Text),
-    Column::new("scoring", Kind::Text),
-    Column::new("post_hoc", Kind::Boolean),
-    Column::new("judge", Kind::Text),
-    Column::new("started_at", Kind::Text),
-    Column::new("reused_from", Kind::Text),
-    Column::new("renamed_tools", Kind::Json),
-    Column::new("field_accuracy", Kind::Fraction),
-    Column::new("values_right", Kind::Integer),
-    Column::new("values_wanted", Kind::Integer),
-    Column::new("values_given", Kind::Integer),
-    Column::new("scores", Kind::Json),
-    Column::new("first_token_ms", Kind::Integer),
-    Column::new("cost_usd_number", Kind::Dollars),
-    Column::new("known_usd_number", Kind::Dollars),
-    Column::new("started_at_utc", Kind::Time),
-    Column::new("reasoning", Kind::Text),
-];
-
 const CALLS: &[Column] = &[
     Column::new("trial", Kind::Text),
     Column::new("purpose", Kind::Text),
@@ -281,7 +226,7 @@ const CALLS: &[Column] = &[
 ];
 
 impl Column {
-    const fn new(name: &'static str, kind: Kind) -> Self {
+    pub(super) const fn new(name: &'static str, kind: Kind) -> Self {
         Self {
             name: Cow::Borrowed(name),
             kind,
@@ -300,8 +245,12 @@ impl Column {
         &row[self.exact_twin().unwrap_or(&self.name)]
     }
 
+    pub(super) fn is_in(&self, format: ExportFormat) -> bool {
+        format == ExportFormat::Parquet || self.exact_twin().is_none()
+    }
+
     /// The column of text that this one repeats in a type of Parquet's.
-    pub(super) fn exact_twin(&self) -> Option<&str> {
+    fn exact_twin(&self) -> Option<&str> {
         match self.kind {
             Kind::Dollars => self.name.strip_suffix("_number"),
             Kind::Time => self.name.strip_suffix("_utc"),

@@ -1,8 +1,10 @@
 //! Tables for other programs, streamed row by row.
 //!
-//! `figures` and `trials` make each row as a JSON object, `columns` says which of its keys a table
-//! has and in what order, and `sink` writes them in the chosen format.
+//! `figures` makes each row as a JSON object, and `columns` says which of its keys a table has and
+//! in what order. `trials` may have millions of rows, and reads each cell directly. `sink` writes
+//! the rows in the chosen format.
 
+mod cell;
 mod columns;
 mod figures;
 pub(crate) mod flat;
@@ -15,7 +17,7 @@ use std::io::Write;
 
 use repeval_core::word;
 use repeval_provider::returned_reasoning;
-use repeval_storage::{RunFile, Scoring, TrialReader};
+use repeval_storage::{RunFile, Scoring};
 use serde_json::{Value, json};
 
 use self::columns::Column;
@@ -53,7 +55,7 @@ pub fn export(
         let by = ranks_of(report, table).map_or(&report.breakdown.by, |board| &board.by);
         columns.extend(by.iter().map(Column::of_dimension));
     }
-    columns.extend_from_slice(table.columns());
+    columns.extend(table.columns());
 
     let sink = Sink::new(format, columns, output)?;
     let mut writer = RowWriter { sink, scoring };
@@ -62,7 +64,7 @@ pub fn export(
     } else if table == ExportTable::Calls {
         run.each_call(|call| writer.write(with_reasoning(json!(call), call.response)))?;
     } else {
-        writer.write_trials(run)?;
+        trials::write(run, scoring, format, &mut writer.sink)?;
     }
     Ok(writer.sink.finish()?)
 }
@@ -138,16 +140,6 @@ impl RowWriter<'_> {
             self.write(report.keyed(&board.by, &entry.key, figures))?;
         }
         Ok(())
-    }
-
-    fn write_trials(&mut self, run: &RunFile) -> Result<(), Error> {
-        let scoring = self.scoring.id;
-        let mut reader = TrialReader::without_prompts(scoring);
-        run.each_outcome(scoring, |outcome| {
-            let record = run.trial_record(&mut reader, scoring, outcome)?;
-            let response = run.final_response(&record.trial)?;
-            self.write(with_reasoning(trials::row(run, &record), response))
-        })
     }
 
     fn write(&mut self, mut row: Value) -> Result<(), Error> {

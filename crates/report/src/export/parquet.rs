@@ -11,7 +11,6 @@ use parquet::errors::ParquetError;
 use parquet::file::properties::WriterProperties;
 use parquet::file::writer::{SerializedColumnWriter, SerializedFileWriter};
 use parquet::schema::types::Type;
-use serde_json::Value;
 
 use super::columns::{Column, Kind};
 use super::sink::Output;
@@ -38,8 +37,6 @@ enum Values {
     Fractions(Vec<f64>),
     Booleans(Vec<bool>),
     Texts(Vec<ByteArray>),
-    Json(Vec<ByteArray>),
-    Dollars(Vec<f64>),
     /// Microseconds since 1970.
     Times(Vec<i64>),
 }
@@ -59,8 +56,8 @@ impl<'a> ParquetWriter<'a> {
         })
     }
 
-    /// `row` has a value for each column.
-    pub(super) fn write<'v>(&mut self, row: impl Iterator<Item = &'v Value>) -> io::Result<()> {
+    /// `row` has the text of a value for each column, or `None` for null.
+    pub(super) fn write(&mut self, row: Vec<Option<String>>) -> io::Result<()> {
         for (buffer, value) in self.buffers.iter_mut().zip(row) {
             self.buffered_bytes += buffer.push(value);
         }
@@ -96,11 +93,9 @@ impl Buffer {
     fn new(column: &Column) -> Self {
         let values = match column.kind {
             Kind::Integer => Values::Integers(Vec::new()),
-            Kind::Fraction => Values::Fractions(Vec::new()),
+            Kind::Fraction | Kind::Dollars => Values::Fractions(Vec::new()),
             Kind::Boolean => Values::Booleans(Vec::new()),
-            Kind::Text => Values::Texts(Vec::new()),
-            Kind::Json => Values::Json(Vec::new()),
-            Kind::Dollars => Values::Dollars(Vec::new()),
+            Kind::Text | Kind::Json => Values::Texts(Vec::new()),
             Kind::Time => Values::Times(Vec::new()),
         };
         Self {
@@ -110,27 +105,20 @@ impl Buffer {
     }
 
     /// A value of the wrong kind is null. Returns about how many bytes it takes.
-    fn push(&mut self, value: &Value) -> usize {
+    fn push(&mut self, value: Option<String>) -> usize {
         let present = &mut self.present;
         let mut bytes = size_of::<ByteArray>();
         match &mut self.values {
-            Values::Integers(values) => push_optional(values, present, value.as_i64()),
-            Values::Fractions(values) => push_optional(values, present, value.as_f64()),
-            Values::Booleans(values) => push_optional(values, present, value.as_bool()),
-            Values::Dollars(values) => push_optional(values, present, parsed(value)),
+            Values::Integers(values) => push_optional(values, present, parsed(value)),
+            Values::Fractions(values) => push_optional(values, present, parsed(value)),
+            Values::Booleans(values) => push_optional(values, present, parsed(value)),
             Values::Times(values) => {
                 let time = parsed(value).map(Timestamp::as_microsecond);
                 push_optional(values, present, time);
             }
             Values::Texts(values) => {
-                let text = value.as_str();
-                bytes += text.map_or(0, str::len);
-                push_optional(values, present, text.map(ByteArray::from));
-            }
-            Values::Json(values) => {
-                let text = json_text(value);
-                bytes += text.as_ref().map_or(0, ByteArray::len);
-                push_optional(values, present, text);
+                bytes += value.as_ref().map_or(0, String::capacity);
+                push_optional(values, present, value.map(|text| text.into_bytes().into()));
             }
         }
         bytes
@@ -142,13 +130,9 @@ impl Buffer {
             Values::Integers(values) | Values::Times(values) => {
                 write_column::<Int64Type>(values, present, writer)
             }
-            Values::Fractions(values) | Values::Dollars(values) => {
-                write_column::<DoubleType>(values, present, writer)
-            }
+            Values::Fractions(values) => write_column::<DoubleType>(values, present, writer),
             Values::Booleans(values) => write_column::<BoolType>(values, present, writer),
-            Values::Texts(values) | Values::Json(values) => {
-                write_column::<ByteArrayType>(values, present, writer)
-            }
+            Values::Texts(values) => write_column::<ByteArrayType>(values, present, writer),
         }
     }
 }
@@ -160,15 +144,8 @@ fn push_optional<T>(values: &mut Vec<T>, present: &mut Vec<i16>, value: Option<T
     }
 }
 
-fn parsed<T: FromStr>(value: &Value) -> Option<T> {
-    value.as_str()?.parse().ok()
-}
-
-fn json_text(value: &Value) -> Option<ByteArray> {
-    if value.is_null() {
-        return None;
-    }
-    Some(value.to_string().into_bytes().into())
+fn parsed<T: FromStr>(value: Option<String>) -> Option<T> {
+    value?.parse().ok()
 }
 
 /// Leaves `values` and `present` empty.

@@ -1,130 +1,276 @@
-//! The rows of the table `trials`. A column that a row does not set is null.
+//! The table `trials`: its columns, and how each is read from a trial. Programs rely on them, so a
+//! new one goes at the end.
 
-use repeval_core::{AnswerKind, Ending, OutputMode, Status, ToolRecord};
-use repeval_storage::{RunFile, StoredTrial, TrialRecord};
+use repeval_core::{
+    AnswerKind, Experiment, Model, OutputMode, OwnScores, Reply, Status, Stop, ToolRecord, Usd,
+    ValueGrades,
+};
+use repeval_provider::returned_reasoning;
+use repeval_storage::{RunFile, Scoring, TrialSummary};
 use serde_json::{Value, json};
 
+use super::ExportFormat;
+use super::cell::Cell;
+use super::columns::{Column, Kind};
 use super::figures::whole_cost;
-use crate::show::{parsed_output, renamed_tools};
+use super::sink::Sink;
+use crate::Error;
+use crate::show::renamed_tools;
 
-pub(super) fn row(run: &RunFile, record: &TrialRecord) -> Value {
-    let trial = &record.trial;
-    let mode = trial.mode(&run.experiment);
-    let mut row = plan(run, trial);
-    if let Some(tries) = run.tries(trial) {
-        add_ending(&mut row, tries.first.ending, mode);
-    }
-    add_calls(&mut row, record);
-    add_score(&mut row, record);
-    add_tools(&mut row, trial, mode);
-    clear_what_was_not_recorded(&mut row, trial);
-    row
+type Read = for<'a> fn(&'a Row<'a>) -> Cell<'a>;
+
+const COLUMNS: &[(&str, Kind, Read)] = &[
+    ("id", Kind::Text, |row| Cell::text(&*row.trial.outcome.id)),
+    ("model", Kind::Text, |row| Cell::text(&*row.model().name)),
+    ("condition", Kind::Text, |row| {
+        Cell::text(&*row.experiment.condition_of(row.cell()).name)
+    }),
+    ("family", Kind::Text, |row| Cell::text(row.trial.family)),
+    ("task", Kind::Text, |row| Cell::text(row.trial.task)),
+    ("group", Kind::Text, |row| Cell::text(row.trial.group)),
+    ("repeat", Kind::Integer, |row| {
+        Cell::number(Some(row.trial.outcome.repeat.into()))
+    }),
+    ("status", Kind::Text, |row| {
+        Cell::word(Some(row.trial.outcome.status))
+    }),
+    ("stop", Kind::Text, |row| Cell::word(row.stop())),
+    ("requested_model", Kind::Text, |row| {
+        Cell::text(&*row.model().model)
+    }),
+    ("returned_model", Kind::Text, |row| {
+        Cell::text(
+            row.reply()
+                .and_then(|reply| reply.returned_model.as_deref()),
+        )
+    }),
+    ("upstream", Kind::Text, |row| {
+        Cell::text(row.reply().and_then(|reply| reply.upstream.as_deref()))
+    }),
+    ("text", Kind::Text, |row| Cell::text(row.text())),
+    ("input_tokens", Kind::Integer, |row| {
+        Cell::number(row.trial.calls.input_tokens)
+    }),
+    ("output_tokens", Kind::Integer, |row| {
+        Cell::number(row.trial.calls.output_tokens)
+    }),
+    ("cost_usd", Kind::Text, |row| Cell::shown(row.cost())),
+    ("latency_ms", Kind::Integer, |row| {
+        Cell::number(row.trial.calls.latency_ms)
+    }),
+    ("calls", Kind::Integer, |row| {
+        Cell::number(Some(row.trial.calls.spending.calls))
+    }),
+    ("output", Kind::Json, |row| Cell::json(&row.output)),
+    ("schema_hash", Kind::Text, |row| {
+        Cell::text(row.trial.schema_hash)
+    }),
+    ("stated_decision", Kind::Text, |row| {
+        Cell::text(row.trial.outcome.stated_decision.as_deref())
+    }),
+    ("tool_calls", Kind::Json, |row| {
+        Cell::json(&row.tool_calls())
+    }),
+    ("executions", Kind::Integer, |row| {
+        Cell::json(&ToolRecord::executions(&row.trial.tool_calls))
+    }),
+    ("structure", Kind::Text, |row| {
+        Cell::word(Some(row.trial.outcome.verdicts.structure))
+    }),
+    ("semantics", Kind::Text, |row| {
+        Cell::word(Some(row.trial.outcome.verdicts.semantics))
+    }),
+    ("decision", Kind::Text, |row| {
+        Cell::word(Some(row.trial.outcome.verdicts.decision))
+    }),
+    ("protocol", Kind::Text, |row| {
+        Cell::word(Some(row.trial.outcome.verdicts.protocol))
+    }),
+    ("success", Kind::Boolean, |row| Cell::boolean(row.success())),
+    ("findings", Kind::Json, |row| {
+        Cell::json_text(row.trial.findings_json)
+    }),
+    ("known_usd", Kind::Text, |row| {
+        Cell::shown(Some(row.trial.calls.spending.known_usd))
+    }),
+    ("expect", Kind::Json, |row| {
+        row.trial.expect_json.map_or(Cell::Null, Cell::json_text)
+    }),
+    ("expected_decision", Kind::Text, |row| {
+        Cell::text(row.trial.expected_decision)
+    }),
+    ("tags", Kind::Json, |row| {
+        Cell::json_text(row.trial.tags_json)
+    }),
+    ("error", Kind::Text, |row| Cell::text(row.trial.error)),
+    ("success_repaired", Kind::Boolean, |row| {
+        Cell::boolean(row.trial.outcome.success_repaired)
+    }),
+    ("output_mode", Kind::Text, |row| {
+        Cell::word(row.experiment.known_mode(row.cell()))
+    }),
+    ("adapted_schema_hash", Kind::Text, |row| {
+        Cell::text(row.trial.adapted_schema_hash)
+    }),
+    ("scoring", Kind::Text, |row| Cell::text(&*row.scoring.name)),
+    ("post_hoc", Kind::Boolean, |row| {
+        Cell::boolean(Some(row.scoring.is_post_hoc()))
+    }),
+    ("judge", Kind::Text, |row| {
+        Cell::word(Some(row.trial.outcome.judged))
+    }),
+    ("started_at", Kind::Text, |row| {
+        Cell::text(row.trial.calls.started_at.as_deref())
+    }),
+    ("reused_from", Kind::Text, |row| {
+        Cell::text(row.trial.reused_from)
+    }),
+    ("renamed_tools", Kind::Json, |row| {
+        Cell::json(&row.renamed_tools())
+    }),
+    ("field_accuracy", Kind::Fraction, |row| {
+        Cell::json(&row.values().map(|values| values.field_accuracy))
+    }),
+    ("values_right", Kind::Integer, |row| {
+        Cell::number(row.values().map(|values| values.right.into()))
+    }),
+    ("values_wanted", Kind::Integer, |row| {
+        Cell::number(row.values().map(|values| values.wanted.into()))
+    }),
+    ("values_given", Kind::Integer, |row| {
+        Cell::number(row.values().map(|values| values.given.into()))
+    }),
+    ("scores", Kind::Json, |row| Cell::json(&row.scores())),
+    ("first_token_ms", Kind::Integer, |row| {
+        Cell::number(row.trial.calls.first_token_ms)
+    }),
+    ("cost_usd_number", Kind::Dollars, |row| {
+        Cell::shown(row.cost())
+    }),
+    ("known_usd_number", Kind::Dollars, |row| {
+        Cell::shown(Some(row.trial.calls.spending.known_usd))
+    }),
+    ("started_at_utc", Kind::Time, |row| {
+        Cell::text(row.trial.calls.started_at.as_deref())
+    }),
+    ("reasoning", Kind::Text, |row| {
+        Cell::shown(row.trial.response.as_deref().and_then(returned_reasoning))
+    }),
+];
+
+pub(super) fn columns() -> Vec<Column> {
+    COLUMNS
+        .iter()
+        .map(|&(name, kind, _)| Column::new(name, kind))
+        .collect()
 }
 
-/// An imported trial is stored with stand-ins for these.
-fn clear_what_was_not_recorded(row: &mut Value, trial: &StoredTrial) {
-    let Some(imported) = &trial.imported else {
-        return;
-    };
-    let replies = &trial.history.replies;
-    if replies.iter().all(|stored| stored.reply.raw_stop.is_none()) {
-        row["stop"] = Value::Null;
-    }
-    if imported.answer == AnswerKind::Absent {
-        row["text"] = Value::Null;
-    }
-    if !imported.has_schema {
-        row["schema_hash"] = Value::Null;
-    }
-}
-
-/// What was known of the trial before it ran.
-fn plan(run: &RunFile, trial: &StoredTrial) -> Value {
-    let model = run.experiment.model_of(trial.cell);
-    let task = &trial.task;
-    json!({
-        "id": trial.id,
-        "model": model.name,
-        "requested_model": model.model,
-        "condition": run.experiment.condition_of(trial.cell).name,
-        "output_mode": run.experiment.known_mode(trial.cell),
-        "family": task.family,
-        "task": task.id,
-        "group": task.group,
-        "tags": task.tags,
-        "repeat": trial.repeat,
-        "schema_hash": trial.prompt.setup.schema.hash,
-        "adapted_schema_hash": trial.adapted_schema.as_ref().map(|schema| &schema.hash),
-        "expect": task.labels.expect,
-        "expected_decision": task.labels.decision,
-    })
-}
-
-/// How the first try ended, before any repair.
-fn add_ending(row: &mut Value, ending: Ending, mode: OutputMode) {
-    match ending {
-        Ending::Reply(reply) => {
-            row["stop"] = json!(reply.stop);
-            row["returned_model"] = json!(reply.returned_model);
-            row["upstream"] = json!(reply.upstream);
-            row["text"] = json!(reply.answer(mode));
-        }
-        Ending::Error { message, .. } => row["error"] = json!(message),
-    }
-}
-
-fn add_calls(row: &mut Value, record: &TrialRecord) {
-    let spending = &record.spending;
-    row["calls"] = json!(spending.calls);
-    row["known_usd"] = json!(spending.known_usd);
-    if spending.calls > 0 {
-        row["cost_usd"] = json!(whole_cost(spending));
-    }
-    row["started_at"] = json!(record.started_at);
-    row["latency_ms"] = json!(record.latency_ms);
-    row["first_token_ms"] = json!(record.first_token_ms);
-    row["reused_from"] = json!(record.trial.reused_from);
-    row["input_tokens"] = json!(record.input_tokens);
-    row["output_tokens"] = json!(record.output_tokens);
-}
-
-fn add_score(row: &mut Value, record: &TrialRecord) {
-    let score = &record.score;
-    row["status"] = json!(record.trial.status);
-    row["output"] = parsed_output(score).unwrap_or_default();
-    row["stated_decision"] = json!(score.stated_decision);
-    row["structure"] = json!(score.verdicts.structure);
-    row["semantics"] = json!(score.verdicts.semantics);
-    row["decision"] = json!(score.verdicts.decision);
-    row["protocol"] = json!(score.verdicts.protocol);
-    row["judge"] = json!(score.judged);
-    if record.trial.status != Status::Pending {
-        row["success"] = json!(score.verdicts.success());
-    }
-    row["success_repaired"] = json!(score.success_repaired);
-    row["findings"] = json!(score.findings);
-    if let Some(values) = score.grades.values {
-        row["field_accuracy"] = json!(values.field_accuracy);
-        row["values_right"] = json!(values.right);
-        row["values_wanted"] = json!(values.wanted);
-        row["values_given"] = json!(values.given);
-    }
-    if !score.grades.scores.is_empty() {
-        row["scores"] = json!(score.grades.scores);
-    }
-}
-
-/// The row must have its `output`, since under `tool_calls` that is the list of calls.
-fn add_tools(row: &mut Value, trial: &StoredTrial, mode: OutputMode) {
-    let records = &trial.history.tool_calls;
-    row["tool_calls"] = match (mode, &row["output"]) {
-        (OutputMode::ToolCalls, Value::Array(calls)) => calls.iter().map(answer_call).collect(),
-        _ => records.iter().map(ToolRecord::to_json).collect(),
-    };
-    row["executions"] = json!(ToolRecord::executions(records));
-    row["renamed_tools"] = renamed_tools(&trial.task)
-        .map(|tool| (&tool.spec.name, tool.wire_name.as_str()))
+pub(super) fn write(
+    run: &RunFile,
+    scoring: &Scoring,
+    format: ExportFormat,
+    sink: &mut Sink<'_>,
+) -> Result<(), Error> {
+    let reads: Vec<Read> = COLUMNS
+        .iter()
+        .filter(|&&(name, kind, _)| Column::new(name, kind).is_in(format))
+        .map(|&(_, _, read)| read)
         .collect();
+    let experiment = &*run.experiment;
+    let encoder = sink.encoder.clone();
+    let encode = |trial: &TrialSummary<'_>| {
+        let row = Row {
+            output: trial
+                .output()
+                .and_then(|text| serde_json::from_str(text).ok()),
+            trial,
+            experiment,
+            scoring,
+        };
+        Ok(encoder.encode(reads.iter().map(|read| read(&row)))?)
+    };
+    run.each_summary(scoring.id, encode, |row| Ok(sink.write_encoded(row)?))
+}
+
+struct Row<'a> {
+    trial: &'a TrialSummary<'a>,
+    output: Option<Value>,
+    experiment: &'a Experiment,
+    scoring: &'a Scoring,
+}
+
+impl Row<'_> {
+    fn cell(&self) -> usize {
+        self.trial.outcome.cell
+    }
+
+    fn model(&self) -> &Model {
+        self.experiment.model_of(self.cell())
+    }
+
+    fn mode(&self) -> OutputMode {
+        match self.trial.imported_answer {
+            Some(answer) => answer.mode(),
+            None => self.experiment.cells[self.cell()].output,
+        }
+    }
+
+    fn reply(&self) -> Option<&Reply> {
+        self.trial.reply.as_ref()
+    }
+
+    /// An imported reply whose stop was not recorded is stored with a stand-in.
+    fn stop(&self) -> Option<Stop> {
+        let reply = self.reply()?;
+        let is_known = self.trial.imported_answer.is_none() || reply.raw_stop.is_some();
+        is_known.then_some(reply.stop)
+    }
+
+    fn text(&self) -> Option<&str> {
+        if self.trial.imported_answer == Some(AnswerKind::Absent) {
+            return None;
+        }
+        Some(self.reply()?.answer(self.mode()))
+    }
+
+    fn cost(&self) -> Option<Usd> {
+        let spending = &self.trial.calls.spending;
+        whole_cost(spending).filter(|_| spending.calls > 0)
+    }
+
+    fn success(&self) -> Option<bool> {
+        let outcome = &self.trial.outcome;
+        (outcome.status != Status::Pending).then(|| outcome.verdicts.success())
+    }
+
+    fn values(&self) -> Option<ValueGrades> {
+        self.trial.outcome.grades.values
+    }
+
+    fn scores(&self) -> Option<&OwnScores> {
+        Some(&self.trial.outcome.grades.scores).filter(|scores| !scores.is_empty())
+    }
+
+    /// Under `tool_calls`, the output is the list of calls.
+    fn tool_calls(&self) -> Value {
+        match (self.mode(), &self.output) {
+            (OutputMode::ToolCalls, Some(Value::Array(calls))) => {
+                calls.iter().map(answer_call).collect()
+            }
+            _ => self
+                .trial
+                .tool_calls
+                .iter()
+                .map(ToolRecord::to_json)
+                .collect(),
+        }
+    }
+
+    fn renamed_tools(&self) -> Value {
+        renamed_tools(&self.trial.extras)
+            .map(|tool| (&tool.spec.name, tool.wire_name.as_str()))
+            .collect()
+    }
 }
 
 /// A call that is the answer meets no gate, and is never executed.

@@ -7,7 +7,7 @@ mod list;
 mod repair;
 mod trial;
 
-use repeval_core::{Function, Score, Task};
+use repeval_core::{Extras, Function, Score};
 use repeval_storage::{RunFile, TrialRecord};
 use serde_json::Value;
 
@@ -30,8 +30,8 @@ pub(crate) fn answer_in_text(run: &RunFile, record: &TrialRecord) -> Option<Valu
 }
 
 /// The task's tools that were sent under another name than their own.
-pub(crate) fn renamed_tools(task: &Task) -> impl Iterator<Item = &Function> {
-    let functions = task.extras.functions.iter();
+pub(crate) fn renamed_tools(extras: &Extras) -> impl Iterator<Item = &Function> {
+    let functions = extras.functions.iter();
     functions.filter(|function| function.wire_name != function.spec.name)
 }
 

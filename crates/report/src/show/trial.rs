@@ -69,7 +69,7 @@ fn write_head(run: &RunFile, record: &TrialRecord, document: &mut Document) -> R
         document.paragraph(format!("Imported from {file}:{}.", imported.number));
     }
     if let Some(source) = &trial.reused_from
-        && let Some(started_at) = &record.started_at
+        && let Some(started_at) = &record.calls.started_at
     {
         document.paragraph(format!(
             "Reused from the run {source}, where it began at {started_at}."
@@ -82,7 +82,7 @@ fn write_head(run: &RunFile, record: &TrialRecord, document: &mut Document) -> R
             file.media_type, file.bytes
         ));
     }
-    for tool in renamed_tools(&trial.task) {
+    for tool in renamed_tools(&trial.task.extras) {
         document.paragraph(format!(
             "The tool `{}` was sent as `{}`.",
             tool.spec.name, tool.wire_name

@@ -21,8 +21,10 @@ use crate::calls::{Caller, unwind};
 use crate::event::Notice;
 use crate::trials::{self, Advanced, Ended, Finished, NextCall, Trials};
 
-/// Each commit empties a reader's cache, so that a page of trials starts cold.
-const PAGE: usize = 128;
+/// Each commit empties a reader's cache, so that a page of trials starts cold. A page therefore
+/// lasts for several rounds of calls.
+const ROUNDS_A_PAGE: usize = 16;
+const LARGEST_PAGE: usize = 1024;
 /// Between the calls that test whether an outage is over.
 const FIRST_PAUSE: Duration = Duration::from_millis(250);
 const LONGEST_PAUSE: Duration = Duration::from_secs(15);
@@ -171,9 +173,11 @@ impl Lane {
         if self.queue.is_empty()
             && let Some(after) = self.read_up_to
         {
+            let share = self.caller.calls.shares.of(self.caller.index);
+            let size = (share * ROUNDS_A_PAGE).clamp(ROUNDS_A_PAGE, LARGEST_PAGE);
             self.queue = self
                 .reader
-                .page(&self.run, &self.select, after, PAGE)?
+                .page(&self.run, &self.select, after, size)?
                 .into();
             self.read_up_to = self.queue.back().map(|stored| stored.position);
         }

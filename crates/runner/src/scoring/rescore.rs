@@ -1,19 +1,14 @@
 //! Judges a run's stored replies again. No network, no key and no suite folder is involved.
 
 use std::collections::HashMap;
-use std::sync::mpsc::{self, SyncSender};
-use std::{mem, panic, thread};
 
-use repeval_core::{Labels, Score, Task};
+use repeval_core::{Labels, Task};
 use repeval_scorer::Contracts;
-use repeval_storage::{Lock, NewScoring, Position, RunFile, Scoring, ScoringId};
+use repeval_storage::{Lock, NewScoring, RunFile, Scoring, ScoringId, StoredTrial};
 
 use super::verifying::Verifying;
 use crate::error::Error;
 use crate::terms::Terms;
-
-const SCORES_A_PAGE: usize = 64;
-const PAGES_AHEAD: usize = 2;
 
 /// Labels by family, and then by task id.
 type Corrections = HashMap<String, HashMap<String, Labels>>;
@@ -46,52 +41,23 @@ pub fn rescore(
         return Ok(Rescored::Same(twin.into()));
     }
 
-    // Judging has a thread of its own, so that it goes on while scores are written.
-    let same_run = run.reopen()?;
-    let (sender, pages) = mpsc::sync_channel(PAGES_AHEAD);
-    thread::scope(|scope| {
-        let judging =
-            scope.spawn(move || judge_all(&same_run, verifying, base, corrected, &sender));
-        for (position, score) in pages.into_iter().flatten() {
-            draft.add_score(position, &score)?;
-        }
-        judging
-            .join()
-            .unwrap_or_else(|payload| panic::resume_unwind(payload))
-    })?;
-    let id = draft.id();
-    draft.commit()?;
-    Ok(Rescored::Added(id))
-}
-
-fn judge_all(
-    run: &RunFile,
-    verifying: &Verifying,
-    base: ScoringId,
-    corrected: &Corrections,
-    pages: &SyncSender<Vec<(Position, Score)>>,
-) -> Result<(), Error> {
-    let experiment = &run.experiment;
     let contracts = Contracts::default();
-    let mut page = Vec::new();
-    let mut is_wanted = true;
-    run.each_finished(base, |mut trial, tries| {
-        if !is_wanted {
-            // Writing has failed, and reports that itself.
-            return Ok(());
-        }
+    let judge = |mut trial: StoredTrial, tries| {
         correct(&mut trial.task, corrected);
         let terms = Terms::of(&trial, experiment, &contracts)?;
         let condition = experiment.condition_of(trial.cell);
         let score = verifying.score_tries(&trial.id, terms.case(&trial.task), condition, &tries);
-        page.push((trial.position, score));
-        if page.len() == SCORES_A_PAGE {
-            is_wanted = pages.send(mem::take(&mut page)).is_ok();
-        }
-        Ok::<_, Error>(())
-    })?;
-    let _ = pages.send(page);
-    Ok(())
+        Ok::<_, Error>((trial.position, score))
+    };
+    let store = |(position, score)| Ok(draft.add_score(position, &score)?);
+    // The run's own connection is busy with the draft.
+    run.reopen()?
+        .snapshot()?
+        .each_finished(base, judge, store)?;
+
+    let id = draft.id();
+    draft.commit()?;
+    Ok(Rescored::Added(id))
 }
 
 fn correct(task: &mut Task, corrected: &Corrections) {

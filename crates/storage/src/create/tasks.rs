@@ -88,7 +88,7 @@ pub(super) fn insert_task(
     task: &Task,
 ) -> rusqlite::Result<()> {
     let has_extras = task.extras != Default::default();
-    connection.change(
+    connection.change_in_order(
         r#"INSERT INTO task (id, family, name, "group", split, tags,
                              input, documents, tools_withheld, extras)
            VALUES (:id, :family, :name, :group, :split, :tags,
@@ -141,7 +141,7 @@ impl<'a> PromptWriter<'a> {
             };
             let text = prompt.message.joined_text();
             let message = self.bases.store(self.connection, kind, &text)?;
-            self.connection.change(
+            self.connection.change_in_order(
                 "INSERT INTO prompt (task, condition, setup, base, head, tail, middle)
                  VALUES (:task, :condition, :setup, :base, :head, :tail, :middle)",
                 named_params! {

@@ -11,7 +11,7 @@ use crate::{Result, RunFile, ScoringId};
 pub(crate) const GRADE_COLUMNS: &str = "
     field_accuracy, values_right, values_wanted, values_given,
     CASE WHEN :with_findings THEN field_grades END, CASE WHEN :with_findings THEN classes END,
-    scores, vote, vote_right";
+    score.scores, vote, vote_right";
 
 /// One of the user's own scores, over all trials of a scoring.
 #[derive(Clone, Debug, Default, PartialEq)]

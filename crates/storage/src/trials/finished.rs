@@ -1,45 +1,45 @@
 //! Reads finished trials with what they are judged on, to judge them again.
 
-use std::sync::mpsc::{self, SyncSender};
-use std::thread;
-
 use repeval_core::{Ending, Status, Transcript, Tries};
 
 use super::{Phase, Select, StoredEnding, StoredTrial, TrialReader};
-use crate::{CallId, Error, Position, Result, RunFile, ScoringId};
+use crate::scan::{Emit, Over, Stretch};
+use crate::{CallId, Error, Result, RunFile, ScoringId};
 
-const TRIALS_A_PAGE: usize = 512;
-/// Trials are shuffled, so their tasks are read from all over the file. SQLite counts in KiB here.
-const LARGER_CACHE: &str = "PRAGMA cache_size = -12288";
+const TRIALS_A_PAGE: usize = 64;
 /// Later than any turn, so that a transcript keeps all of a trial's tool calls.
 const LAST_TURN: u32 = u32::MAX;
 
-struct Finished {
-    trial: StoredTrial,
-    tries: Tries,
-}
-
 impl RunFile {
-    /// Each finished trial that rates are made of, with the labels of `scoring` and what it is
-    /// judged on.
-    pub fn each_finished<E: From<Error>>(
+    /// Gives `judge` each finished trial that rates are made of, with the labels of `scoring` and
+    /// what it is judged on. It may run on several threads. `visit` gets its results in order.
+    pub fn each_finished<T: Send, E: From<Error> + Send>(
         &self,
         scoring: ScoringId,
-        mut visit: impl FnMut(StoredTrial, Tries) -> Result<(), E>,
+        judge: impl Fn(StoredTrial, Tries) -> Result<T, E> + Sync,
+        visit: impl FnMut(T) -> Result<(), E>,
     ) -> Result<(), E> {
-        // Reading takes about as long as judging, so it has a thread and a connection of its own.
-        let run = self.reopen()?;
-        let (sender, pages) = mpsc::sync_channel(1);
-        thread::scope(|scope| {
-            let reading = scope.spawn(move || run.send_finished(scoring, &sender));
-            for Finished { trial, tries } in pages.into_iter().flatten() {
-                visit(trial, tries)?;
+        let select = Select {
+            cells: (0..self.experiment.cells.len()).collect(),
+            statuses: vec![Status::Replied, Status::Error],
+            phase: Phase::Measured,
+        };
+        let read = |run: &Self, mut rest: Stretch, emit: Emit<'_, T, E>| {
+            let mut reader = TrialReader::without_prompts(scoring);
+            loop {
+                let page = reader.page_in(run, &select, rest, TRIALS_A_PAGE)?;
+                let Some(last) = page.last() else {
+                    return Ok(());
+                };
+                rest.after = last.position.0;
+                for trial in page {
+                    let bytes = trial.history.reply_bytes();
+                    let tries = run.tries(&trial).ok_or_else(|| run.missing_reply(&trial))?;
+                    emit(judge(trial, tries)?, bytes)?;
+                }
             }
-            match reading.join() {
-                Ok(result) => Ok(result?),
-                Err(panic) => std::panic::resume_unwind(panic),
-            }
-        })
+        };
+        self.scan(Over::TrialsWithTasks, read, visit)
     }
 
     /// What a finished trial is judged on. `None` if it is pending, or its reply is missing.
@@ -57,15 +57,6 @@ impl RunFile {
                 repaired: None,
             }),
         }
-    }
-
-    /// The raw response that ended the trial's first try. `None` if that was no reply.
-    pub fn final_response(&self, trial: &StoredTrial) -> Result<Option<String>> {
-        let Some(StoredEnding::Reply { call, .. }) = &trial.ending else {
-            return Ok(None);
-        };
-        let sql = "SELECT CAST(response AS TEXT) FROM call WHERE id = ?";
-        self.database.one(sql, [call], |row| row.lossy_text())
     }
 
     fn transcript_up_to(&self, trial: &StoredTrial, last_call: CallId) -> Option<Transcript> {
@@ -86,38 +77,8 @@ impl RunFile {
         Transcript::up_to(last_turn, mode, ending, &trial.history.tool_calls)
     }
 
-    fn send_finished(&self, scoring: ScoringId, pages: &SyncSender<Vec<Finished>>) -> Result<()> {
-        let select = Select {
-            cells: (0..self.experiment.cells.len()).collect(),
-            statuses: vec![Status::Replied, Status::Error],
-            phase: Phase::Measured,
-        };
-        self.database
-            .read(|connection| connection.execute_batch(LARGER_CACHE))?;
-        let mut reader = TrialReader::without_prompts(scoring);
-        let mut after = Position::default();
-        loop {
-            let trials = reader.page(self, &select, after, TRIALS_A_PAGE)?;
-            let Some(last) = trials.last() else {
-                return Ok(());
-            };
-            after = last.position;
-            let page = trials
-                .into_iter()
-                .map(|trial| self.with_tries(trial))
-                .collect::<Result<_>>()?;
-            if pages.send(page).is_err() {
-                // The visitor has failed, and reports that itself.
-                return Ok(());
-            }
-        }
-    }
-
-    fn with_tries(&self, trial: StoredTrial) -> Result<Finished> {
-        let Some(tries) = self.tries(&trial) else {
-            let problem = format!("the reply of trial {} is missing", trial.id);
-            return Err(Error::damaged(self.path(), problem));
-        };
-        Ok(Finished { trial, tries })
+    fn missing_reply(&self, trial: &StoredTrial) -> Error {
+        let problem = format!("the reply of trial {} is missing", trial.id);
+        Error::damaged(self.path(), problem)
     }
 }

@@ -66,7 +66,10 @@ pub(super) fn read_history(
     Ok(history)
 }
 
-fn tool_calls(connection: &Connection, trial: Position) -> rusqlite::Result<Vec<ToolRecord>> {
+pub(super) fn tool_calls(
+    connection: &Connection,
+    trial: Position,
+) -> rusqlite::Result<Vec<ToolRecord>> {
     let sql = "
         SELECT turn, call_id, name, arguments, delivery, gate, executed, result, is_error, document
         FROM tool_call WHERE trial = ? ORDER BY ordinal";

@@ -7,6 +7,8 @@ mod imported;
 mod outcomes;
 mod reader;
 mod record;
+mod summary;
+mod totals;
 
 use std::sync::Arc;
 
@@ -19,6 +21,8 @@ pub use self::history::{History, StoredReply};
 pub use self::outcomes::{Detail, Outcome};
 pub use self::reader::{Phase, Select, TrialReader};
 pub use self::record::TrialRecord;
+pub use self::summary::TrialSummary;
+pub use self::totals::CallTotals;
 use crate::{CallId, Position, Result, RunFile};
 
 /// One trial, as far as it has come.

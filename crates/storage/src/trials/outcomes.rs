@@ -4,6 +4,7 @@ use repeval_core::{Cause, FieldTally, Finding, Grades, Layer, Status, Verdict, V
 use rusqlite::named_params;
 
 use crate::columns::Columns;
+use crate::scan::{Emit, Over, Stretch};
 use crate::scorings::{GRADE_COLUMNS, layer_bit, read_grades};
 use crate::{Error, Position, Result, RunFile, ScoringId};
 
@@ -52,7 +53,7 @@ impl Outcome {
 
 impl RunFile {
     /// Those that rates are made of, in the order of running.
-    pub fn each_outcome<E: From<Error>>(
+    pub fn each_outcome<E: From<Error> + Send>(
         &self,
         scoring: ScoringId,
         visit: impl FnMut(Outcome) -> Result<(), E>,
@@ -60,23 +61,28 @@ impl RunFile {
         self.each_outcome_in(Detail::Findings, scoring, visit)
     }
 
-    pub fn each_outcome_in<E: From<Error>>(
+    pub fn each_outcome_in<E: From<Error> + Send>(
         &self,
         detail: Detail,
         scoring: ScoringId,
         visit: impl FnMut(Outcome) -> Result<(), E>,
     ) -> Result<(), E> {
-        let sql = outcomes_query("measured_trial") + " ORDER BY position";
-        let parameters = named_params! {
-            ":scoring": scoring,
-            ":with_findings": detail == Detail::Findings,
+        let sql = outcomes_query("measured_trial") + IN_STRETCH;
+        let read = |run: &Self, stretch: Stretch, emit: Emit<'_, Outcome, E>| {
+            let parameters = named_params! {
+                ":scoring": scoring,
+                ":with_findings": detail == Detail::Findings,
+                ":after": stretch.after,
+                ":last": stretch.last,
+            };
+            let read_row = |row: &mut Columns<'_>| run.read_outcome(row, detail);
+            run.database.each(&sql, parameters, read_row, |outcome| {
+                let messages = outcome.findings.iter().map(|finding| finding.message.len());
+                let bytes = messages.sum();
+                emit(outcome, bytes)
+            })
         };
-        self.database.each(
-            &sql,
-            parameters,
-            |row| self.read_outcome(row, detail),
-            visit,
-        )
+        self.scan(Over::Trials, read, visit)
     }
 
     pub fn outcome(&self, scoring: ScoringId, position: Position) -> Result<Outcome> {
@@ -115,7 +121,11 @@ impl RunFile {
         self.database.all(sql, [old, new], |row| row.get())
     }
 
-    fn read_outcome(&self, row: &mut Columns<'_>, detail: Detail) -> rusqlite::Result<Outcome> {
+    pub(super) fn read_outcome(
+        &self,
+        row: &mut Columns<'_>,
+        detail: Detail,
+    ) -> rusqlite::Result<Outcome> {
         Ok(Outcome {
             position: row.get()?,
             id: row.get()?,
@@ -136,19 +146,30 @@ impl RunFile {
     }
 }
 
-/// The layers that apply are looked up only for a trial that has no score.
+/// The end of a query of the trials in a [`Stretch`].
+pub(super) const IN_STRETCH: &str =
+    " WHERE position > :after AND position <= :last ORDER BY position";
+
 fn outcomes_query(trials: &str) -> String {
     format!(
-        "SELECT position, trial.id, cell, trial.task, repeat, status,
-                CASE WHEN structure IS NULL
-                     THEN (SELECT layers FROM label WHERE scoring = :scoring AND task = trial.task)
-                     ELSE 0 END,
-                structure, semantics, decision, protocol, recorded,
-                success_repaired, confidence, answer_hash, judged, stated_decision,
-                CASE WHEN :with_findings THEN nullif(findings, '[]') END,
-                CASE WHEN :with_findings THEN fields END, {GRADE_COLUMNS}
-         FROM {trials} AS trial
-         LEFT JOIN score ON score.scoring = :scoring AND score.trial = position"
+        "SELECT {} FROM {trials} AS trial
+         LEFT JOIN score ON score.scoring = :scoring AND score.trial = position",
+        outcome_columns()
+    )
+}
+
+/// Those of `trial` and `score` that [`RunFile::read_outcome`] reads. The layers that apply are
+/// looked up only for a trial that has no score.
+pub(super) fn outcome_columns() -> String {
+    format!(
+        "position, trial.id, trial.cell, trial.task, repeat, status,
+         CASE WHEN structure IS NULL
+              THEN (SELECT layers FROM label WHERE scoring = :scoring AND task = trial.task)
+              ELSE 0 END,
+         structure, semantics, score.decision, protocol, recorded,
+         success_repaired, confidence, answer_hash, judged, stated_decision,
+         CASE WHEN :with_findings THEN nullif(findings, '[]') END,
+         CASE WHEN :with_findings THEN fields END, {GRADE_COLUMNS}"
     )
 }
 

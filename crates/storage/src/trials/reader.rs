@@ -11,6 +11,7 @@ use super::imported::add_import;
 use super::{StoredEnding, StoredTrial};
 use crate::columns::{Columns, Statements};
 use crate::differences::Difference;
+use crate::scan::Stretch;
 use crate::tasks::{Setups, TASK_COLUMNS, read_labels, read_task};
 use crate::{Position, Result, RunFile, ScoringId};
 
@@ -77,11 +78,26 @@ impl TrialReader {
         after: Position,
         limit: usize,
     ) -> Result<Vec<StoredTrial>> {
+        let rest = Stretch {
+            after: after.0,
+            last: i64::MAX,
+        };
+        self.page_in(run, select, rest, limit)
+    }
+
+    pub(super) fn page_in(
+        &mut self,
+        run: &RunFile,
+        select: &Select,
+        stretch: Stretch,
+        limit: usize,
+    ) -> Result<Vec<StoredTrial>> {
         run.database.read(|connection| {
             let mut statement = connection.prepare_cached(&page_query(select))?;
             let mut rows = statement.query(named_params! {
                 ":scoring": self.first_scoring(),
-                ":after": after,
+                ":after": stretch.after,
+            ":last": stretch.last,
                 ":limit": limit,
             })?;
             let mut trials = Vec::new();
@@ -158,7 +174,7 @@ impl TrialReader {
         let stored = Difference {
             base: row.get()?,
             head: row.get()?,
-            middle: row.raw()?.as_str()?,
+            middle: row.text()?,
             tail: row.get()?,
         };
         if !self.reads_prompts {
@@ -218,7 +234,7 @@ fn page_query(select: &Select) -> String {
     // The `+` keeps SQLite from going by cell, and then sorting.
     format!(
         "{trials}
-         WHERE position > :after
+         WHERE position > :after AND position <= :last
            AND (status IN ({statuses}) {or_unanswered_repair})
            AND +trial.cell IN ({cells})
          ORDER BY position LIMIT :limit"

@@ -1,25 +1,17 @@
-//! Gathers all that is known of one trial, for showing or exporting it.
+//! Gathers all that is known of one trial, for showing it.
 
-use repeval_core::{Score, Spending};
-use rusqlite::{Connection, params};
+use repeval_core::Score;
+use rusqlite::params;
 
+use super::totals::{CallTotals, TOTAL_COLUMNS};
 use super::{Outcome, StoredTrial, TrialReader};
-use crate::columns::Columns;
 use crate::{Position, Result, RunFile, ScoringId};
 
 /// All that is known of a trial under one scoring.
 pub struct TrialRecord {
     pub trial: StoredTrial,
     pub score: Score,
-    pub spending: Spending,
-    /// These three are summed over its calls.
-    pub latency_ms: Option<u64>,
-    pub input_tokens: Option<u64>,
-    pub output_tokens: Option<u64>,
-    /// That of its first reply.
-    pub first_token_ms: Option<u64>,
-    /// When its first call was made, if that is known.
-    pub started_at: Option<String>,
+    pub calls: CallTotals,
 }
 
 impl RunFile {
@@ -43,18 +35,13 @@ impl RunFile {
             fields: outcome.fields,
             grades: outcome.grades,
         };
-        let totals = self
-            .database
-            .read(|connection| add_up_calls(connection, position))?;
+        let sql = format!("SELECT {TOTAL_COLUMNS} FROM call WHERE trial = ? ORDER BY id");
+        let mut calls = CallTotals::default();
+        self.database.all(&sql, [position], |row| calls.add(row))?;
         Ok(TrialRecord {
             trial: reader.trial(self, position)?,
             score,
-            spending: totals.spending,
-            latency_ms: totals.latency_ms,
-            input_tokens: totals.input_tokens,
-            output_tokens: totals.output_tokens,
-            first_token_ms: totals.first_token_ms,
-            started_at: totals.started_at,
+            calls,
         })
     }
 
@@ -70,48 +57,5 @@ impl RunFile {
             .database
             .maybe_one(sql, params![scoring, trial], |row| row.get())?;
         Ok(output.flatten())
-    }
-}
-
-#[derive(Default)]
-struct CallTotals {
-    spending: Spending,
-    latency_ms: Option<u64>,
-    input_tokens: Option<u64>,
-    output_tokens: Option<u64>,
-    has_reply: bool,
-    first_token_ms: Option<u64>,
-    started_at: Option<String>,
-}
-
-fn add_up_calls(connection: &Connection, trial: Position) -> rusqlite::Result<CallTotals> {
-    let mut statement = connection.prepare_cached(
-        "SELECT cost_usd, allowance_usd, latency_ms, input_tokens, output_tokens,
-                nullif(started_at, ''), state = 'replied', first_token_ms
-         FROM call WHERE trial = ? ORDER BY id",
-    )?;
-    let mut rows = statement.query([trial])?;
-    let mut totals = CallTotals::default();
-    while let Some(row) = rows.next()? {
-        let mut row = Columns::of(row);
-        let cost = row.money()?;
-        let allowance = row.money()?;
-        totals.spending.add_call(cost, allowance);
-        add_if_known(&mut totals.latency_ms, row.get()?);
-        add_if_known(&mut totals.input_tokens, row.get()?);
-        add_if_known(&mut totals.output_tokens, row.get()?);
-        totals.started_at = totals.started_at.or(row.get()?);
-        let is_reply: bool = row.get()?;
-        if is_reply && !totals.has_reply {
-            totals.has_reply = true;
-            totals.first_token_ms = row.get()?;
-        }
-    }
-    Ok(totals)
-}
-
-fn add_if_known(total: &mut Option<u64>, part: Option<u64>) {
-    if let Some(part) = part {
-        *total = Some(total.unwrap_or(0).saturating_add(part));
     }
 }

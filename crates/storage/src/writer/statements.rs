@@ -103,7 +103,7 @@ fn start_call(
 ) -> rusqlite::Result<()> {
     let subject = start.subject.columns();
     let request = bases.store(connection, start.subject.kind_of_request(), &start.request)?;
-    connection.change(
+    connection.change_in_order(
         "INSERT INTO call (
            id, trial, judge, question, purpose, turn, attempt, started_at, batch, state,
            allowance_usd, request_base, request_head, request_tail, request_middle
@@ -170,10 +170,9 @@ fn end_call(connection: &Connection, id: CallId, result: &CallResult) -> rusqlit
     let tool_calls = reply
         .map(|reply| &reply.tool_calls)
         .filter(|calls| !calls.is_empty());
-    connection.change(
+    connection.change_in_order(
         END_CALL,
         named_params! {
-            ":id": id,
             ":state": state.as_str(),
             ":cost": result.cost.map(Money),
             ":latency_ms": result.latency_ms,
@@ -197,6 +196,7 @@ fn end_call(connection: &Connection, id: CallId, result: &CallResult) -> rusqlit
             ":text": reply.map(|reply| &reply.text),
             ":tool_calls": tool_calls.map(Json),
             ":echo": echo.map(Json),
+        ":id": id,
         },
     )
 }
@@ -243,17 +243,17 @@ fn end_trial(
             answer_hash,
             repaired_call,
             repair_error,
-        } => connection.change(
+        } => connection.change_in_order(
             "UPDATE trial
              SET status = 'replied', final_call = :call, answer_hash = :answer_hash,
                  repaired_call = :repaired_call, error_cause = NULL, error_message = :repair_error
              WHERE position = :trial",
             named_params! {
-                ":trial": trial,
                 ":call": call,
                 ":answer_hash": answer_hash,
                 ":repaired_call": repaired_call,
                 ":repair_error": repair_error,
+            ":trial": trial,
             },
         ),
         Conclusion::Error { cause, message } => connection.change(
