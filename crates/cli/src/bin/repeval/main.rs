@@ -16,8 +16,6 @@ mod wording;
 use std::process::ExitCode;
 use std::time::Duration;
 
-use clap::Parser;
-
 use crate::commands::Cli;
 use crate::exit::Exit;
 
@@ -29,7 +27,7 @@ const A_YEAR: Duration = Duration::from_secs(365 * 86_400);
 
 fn main() -> ExitCode {
     exit::report_panics();
-    let exit = execute(Cli::parse());
+    let exit = execute(Cli::from_arguments());
     ExitCode::from(exit as u8)
 }
 

@@ -35,17 +35,20 @@ fn every_command_is_in_the_manual_and_has_examples_whose_flags_exist() {
     assert!(example_count > 25, "{example_count}");
 }
 
+/// The program lists them under several headings, and a command under one.
 fn subcommands(help: &str) -> Vec<&str> {
-    let Some((_, listing)) = help.split_once("Commands:\n") else {
-        return Vec::new();
+    let listing = match (
+        help.split_once("Every day:\n"),
+        help.split_once("Commands:\n"),
+    ) {
+        (Some((_, rest)), _) => rest.split_once("Options:").unwrap().0,
+        (_, Some((_, rest))) => rest.split_once("\n\n").unwrap().0,
+        _ => "",
     };
-    let continues_description = |line: &str| line.starts_with("   ");
     listing
         .lines()
-        .take_while(|line| !line.is_empty())
-        .filter(|line| !continues_description(line))
-        .filter_map(|line| line.split_whitespace().next())
-        .filter(|name| *name != "help")
+        .filter_map(|line| line.strip_prefix("  ")?.split(' ').next())
+        .filter(|name| !["", "help"].contains(name))
         .collect()
 }
 

@@ -11,7 +11,7 @@ use crate::flags::{BadValue, word};
 use crate::wording::fit::{self, Rows};
 use crate::{console, live};
 
-/// Judge outputs made elsewhere against a schema, offline
+/// Check a file of outputs against a schema, and store nothing
 ///
 /// Each line may be a provider's whole response, a batch result, a record whose --field holds the
 /// output, a bare output, or text. Exits with 1 if any output fails.

@@ -9,7 +9,7 @@ use crate::flags::BadValue;
 use crate::sides::SideFlags;
 use crate::{console, live, results};
 
-/// Say whether a new run, model or condition is better or worse than a base, and why
+/// Say whether a run, model or condition is better or worse than another, and why
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  \
     repeval compare latest:condition=prompt latest:condition=schema\n  \

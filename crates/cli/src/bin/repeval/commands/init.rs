@@ -12,7 +12,7 @@ use crate::exit::{CommandResult, Exit};
 use crate::flags::word;
 use crate::{console, live};
 
-/// Write a suite that runs as it is: a starter, or one made of your own schema, tasks and application
+/// Write a suite: a starter, or one for your own sheet, schema or application
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  \
     repeval init my-suite\n  \

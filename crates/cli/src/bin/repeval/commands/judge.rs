@@ -17,7 +17,7 @@ use crate::live::{self, Attendance};
 use crate::wording::GoOn;
 use crate::{console, results};
 
-/// Ask the verifier's model judge about a run's outputs, and add a scoring. Makes real calls
+/// Have a model judge a run's outputs. It makes real calls
 ///
 /// Its findings count only after `judge calibrate` has shown that it meets the verifier's bar. A
 /// question that the run holds a reply to is never asked again, so the same command goes on from

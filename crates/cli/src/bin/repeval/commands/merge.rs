@@ -9,7 +9,9 @@ use crate::flags::GateFlags;
 use crate::wording::GoOn;
 use crate::{live, results};
 
-/// Join the shards of one experiment into a new run. The shards are left as they are
+/// Join the shards of one experiment into a new run
+///
+/// The shards are left as they are.
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  repeval merge shards/*.db --out whole.db")]
 pub(super) struct Flags {

@@ -12,6 +12,7 @@ mod init;
 mod judge;
 mod list;
 mod merge;
+mod overview;
 mod plan;
 mod probe;
 mod report;
@@ -26,18 +27,14 @@ mod unpack;
 mod validate;
 mod verify;
 
+use clap::{CommandFactory, FromArgMatches};
+
 use crate::exit::CommandResult;
 
-/// Measures whether a model, behind a given provider, keeps an output contract, and why not when it
-/// fails.
+/// Measures whether a model, or your own application, gives the output that you asked for, and why
+/// not when it fails.
 #[derive(clap::Parser)]
 #[command(name = "repeval", version, max_term_width = 100)]
-#[command(after_help = "Start with:\n  \
-    repeval init my-suite\n  \
-    repeval run my-suite\n\n\
-    Exit codes: 0 done; 1 a gate or check failed; 2 bad usage or input; \
-    3 stopped early and resumable; 4 a fault of the tool; 5 --no-worse cannot tell; \
-    130 interrupted.")]
 pub(crate) struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -70,6 +67,12 @@ enum Command {
 }
 
 impl Cli {
+    /// It exits where they are wrong, or ask for help.
+    pub(crate) fn from_arguments() -> Self {
+        let matches = overview::with_overview(Self::command()).get_matches();
+        Self::from_arg_matches(&matches).unwrap_or_else(|error| error.exit())
+    }
+
     pub(crate) async fn execute(self) -> CommandResult {
         match self.command {
             Command::Init(flags) => init::execute(flags).await,

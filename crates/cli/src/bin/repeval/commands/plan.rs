@@ -7,7 +7,7 @@ use crate::exit::{CommandResult, Exit};
 use crate::sides::SideFlags;
 use crate::{console, live};
 
-/// From a pilot of two sides, say how many tasks and repeats a difference needs, and their cost
+/// From a small pilot, say how many tasks and repeats a study needs
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  \
     repeval plan latest:condition=prompt latest:condition=schema --detect 0.05")]

@@ -14,7 +14,7 @@ use serde_json::Number;
 use crate::exit::{CommandResult, Exit};
 use crate::{console, live};
 
-/// Measure which output modes each model's provider really enforces. Makes real calls
+/// Find out whether a provider really enforces a schema. It makes real calls
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  repeval probe --model ollama/llama3.2 --keywords")]
 pub(super) struct Flags {

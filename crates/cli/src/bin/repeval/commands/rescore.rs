@@ -9,7 +9,7 @@ use crate::exit::{CommandResult, Exit};
 use crate::flags::RunName;
 use crate::{live, results};
 
-/// Judge a run's stored replies again, offline, with a new verifier or corrected labels
+/// Judge the stored replies again, with corrected labels or a new verifier
 ///
 /// With neither, this release judges them as the run did, which gives an older run its grades.
 #[derive(clap::Args)]

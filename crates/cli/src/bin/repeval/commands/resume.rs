@@ -8,7 +8,7 @@ use crate::live::{self, Attendance};
 use crate::results;
 use crate::wording::GoOn;
 
-/// Finish a run, from its run file alone
+/// Finish a run that was interrupted or stopped
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  repeval resume latest --budget 10 --retry-errors")]
 pub(super) struct Flags {

@@ -14,7 +14,7 @@ use crate::exit::{CommandResult, Exit};
 use crate::flags::{RunName, word};
 use crate::{console, live, results};
 
-/// Have outputs reviewed blind in a spreadsheet, or corrected there to become labels
+/// Have people review outputs in a spreadsheet, or correct them into labels
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  \
     repeval review export latest --sample 50 -o sheet.csv\n  \

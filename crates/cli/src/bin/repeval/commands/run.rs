@@ -11,7 +11,7 @@ use crate::live::{self, Attendance};
 use crate::wording::GoOn;
 use crate::{console, results};
 
-/// Freeze a suite into a run file, make its calls, score them and report
+/// Make a suite's calls, store and score every reply, and report
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  \
     repeval run suites/starter --model openai/gpt-4.1-mini --repeats 5")]

@@ -14,7 +14,7 @@ use crate::flags::word;
 use crate::wording::fit::{self, Rows};
 use crate::{console, live};
 
-/// Work with a JSON Schema, offline
+/// Fit a JSON Schema to a provider, or make test replies from it
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  repeval schema fixtures ticket.schema.json -o fixtures.jsonl")]
 pub(super) struct Flags {

@@ -10,7 +10,7 @@ use repeval_core::text::count;
 use crate::exit::{CommandResult, Exit};
 use crate::{console, live};
 
-/// Write out the suite that a run has frozen, and print the command that runs it again
+/// Write out a run's suite, and print the command that runs it again
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  repeval unpack latest their-suite")]
 pub(super) struct Flags {

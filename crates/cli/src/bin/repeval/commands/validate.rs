@@ -11,7 +11,9 @@ use crate::flags::{SubsetFlags, SuiteFlags};
 use crate::wording::fit::{self, Rows};
 use crate::{console, live};
 
-/// Check a suite and run its fixtures; print the plan and its worst-case cost. Uses no network
+/// Find mistakes in a suite, and print its plan and worst-case cost
+///
+/// It also plays the fixtures, and makes no call.
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  \
     repeval validate suites/starter --model openai/gpt-4.1-mini --repeats 5")]

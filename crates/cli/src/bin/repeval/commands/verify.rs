@@ -10,7 +10,9 @@ use crate::{console, live};
 
 const MOST_NAMED: usize = 10;
 
-/// Judge a run's raw replies afresh, check its hashes, and print a digest to cite. It makes no call
+/// Check a run's figures against its raw replies, and print a digest to cite
+///
+/// It judges every reply afresh, and makes no call.
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  repeval verify latest")]
 pub(super) struct Flags {
