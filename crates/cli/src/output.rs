@@ -93,9 +93,12 @@ pub(crate) fn report_format(
         return Ok(format);
     }
     match path.and_then(|path| path.extension()?.to_str()) {
-        None | Some("txt" | "log") => Ok(Format::Text),
-        Some(ending) => Format::of_extension(&ending.to_lowercase())
-            .ok_or_else(|| OutputError::UnknownReportEnding(ending.to_owned())),
+        None => Ok(Format::Text),
+        Some(ending) => match ending.to_lowercase().as_str() {
+            "txt" | "log" => Ok(Format::Text),
+            other => Format::of_extension(other)
+                .ok_or_else(|| OutputError::UnknownReportEnding(ending.to_owned())),
+        },
     }
 }
 

@@ -109,12 +109,12 @@ impl ChosenVerifier {
         }
         let mut coverage = Coverage::of_tasks(&self.verifier);
         run.each_task(base, |_, mut task, schema| {
-            if let Some(path) = &self.path {
-                check_decision(&self.verifier, path, &task, corrected)?;
-            }
             let of_family = corrected.get(&task.family);
             if let Some(labels) = of_family.and_then(|by_id| by_id.get(&task.id)) {
                 task.labels = labels.clone();
+            }
+            if let Some(path) = &self.path {
+                check_decision(&self.verifier, path, &task)?;
             }
             if let Some(family) = run.experiment.family(&task.family) {
                 coverage.add(family, &task, &schema);
@@ -265,17 +265,8 @@ fn without_commas(name: &str) -> String {
     name.replace(',', "-")
 }
 
-fn check_decision(
-    verifier: &Verifier,
-    path: &Path,
-    task: &Task,
-    corrected: &Corrected,
-) -> Result<(), UndeclaredDecision> {
-    let labels = corrected
-        .get(&task.family)
-        .and_then(|labels| labels.get(&task.id))
-        .unwrap_or(&task.labels);
-    let Some(decision) = &labels.decision else {
+fn check_decision(verifier: &Verifier, path: &Path, task: &Task) -> Result<(), UndeclaredDecision> {
+    let Some(decision) = &task.labels.decision else {
         return Ok(());
     };
     let declared = verifier.decisions_of(&task.family);

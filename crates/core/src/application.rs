@@ -96,7 +96,7 @@ pub struct Briefing<'a> {
 
 impl Application {
     /// Whether it has a way to say what a call cost.
-    pub fn can_report_cost(&self) -> bool {
+    pub(crate) fn can_report_cost(&self) -> bool {
         let answers_in_parts = matches!(
             self.entry,
             Entry::Command {

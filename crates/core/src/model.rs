@@ -161,10 +161,6 @@ impl Model {
         let application = self.application.as_ref();
         application.is_some_and(|application| application.version.is_none())
     }
-
-    pub fn has_zero_temperature(&self) -> bool {
-        self.sampling().has_zero_temperature()
-    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

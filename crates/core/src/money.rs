@@ -137,7 +137,7 @@ pub struct Price {
 
 impl Price {
     /// OpenAI and Anthropic both charge half for a call in a batch.
-    pub fn in_batch(self) -> Self {
+    pub(crate) fn in_batch(self) -> Self {
         let half = |price: Usd| Usd(price.0 / Decimal::TWO);
         Self {
             input: half(self.input),
@@ -159,7 +159,7 @@ impl Price {
     }
 
     /// The most that a call can cost.
-    pub fn worst_case(&self, most_input_tokens: u64, max_output_tokens: u64) -> Usd {
+    pub(crate) fn worst_case(&self, most_input_tokens: u64, max_output_tokens: u64) -> Usd {
         let dearest_input = [self.cache_read, self.cache_write]
             .into_iter()
             .flatten()

@@ -79,14 +79,33 @@ word! {
 }
 
 impl Stop {
-    /// What a recorded finish reason says, if it says that the reply is not whole.
+    /// What a finish reason says, if it says that the reply is not whole. Live calls and records
+    /// share these words, so that a reply is judged alike in both.
     pub fn early(reason: &str) -> Option<Self> {
         match reason.to_lowercase().as_str() {
-            "truncated" | "length" | "max_tokens" | "max_output_tokens" | "model_length" => {
-                Some(Self::Truncated)
-            }
+            "truncated"
+            | "length"
+            | "model_length"
+            | "max_tokens"
+            | "max_output_tokens"
+            | "model_context_window_exceeded"
+            | "reasoning_deadline_exceeded"
+            | "continuation"
+            | "incomplete" => Some(Self::Truncated),
             "refusal" => Some(Self::Refusal),
-            "filtered" | "content_filter" | "safety" => Some(Self::Filtered),
+            "filtered"
+            | "content_filter"
+            | "content_filtered"
+            | "guardrail_intervened"
+            | "safety"
+            | "recitation"
+            | "blocklist"
+            | "prohibited_content"
+            | "spii"
+            | "language"
+            | "escalation"
+            | "model_armor"
+            | "image_safety" => Some(Self::Filtered),
             _ => None,
         }
     }

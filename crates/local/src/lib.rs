@@ -2,8 +2,8 @@
 //!
 //! It takes and returns Chat Completions bodies, so a run records it like any other provider.
 //! [`Weights`] finds or downloads the files, and [`EmbeddedModel`] loads them and answers calls.
-//! `engine` makes a job of each request, `decoder` takes the jobs forward together, and `llama` is
-//! the arithmetic.
+//! `engine` makes a job of each request, `generation` is one job under way, `decoder` takes the
+//! jobs forward together, and `llama` is the arithmetic.
 //!
 //! Internal to the `repeval` binary: this API may change in any release.
 

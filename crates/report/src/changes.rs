@@ -6,9 +6,9 @@ use repeval_core::text::count;
 use repeval_storage::{Outcome, Position, RunFile, Scoring};
 
 use crate::figures::{FindingKind, Metric, Row};
-use crate::wording::numbers::{estimated_cell, metric_cell};
+use crate::wording::numbers::metric_cell;
 use crate::wording::{caveats, drafts, short_trial_id, standing};
-use crate::{Cell, Document, Error, Measure, Report, Table, sections};
+use crate::{Document, Error, Report, Table, sections};
 
 /// So many trials are named for each kind of flip.
 const EXAMPLES: usize = 3;
@@ -115,8 +115,8 @@ impl Change {
         for (old_row, new_row) in self.rows() {
             let of_either = old_row.metrics.keys().chain(new_row.metrics.keys());
             for metric in of_either.collect::<BTreeSet<_>>() {
-                let before = graded_cell(old_row, metric);
-                let after = graded_cell(new_row, metric);
+                let before = sections::graded::cell(old_row, metric);
+                let after = sections::graded::cell(new_row, metric);
                 if before != after {
                     table.row(new_row.labels(), [metric.to_string().into(), before, after]);
                 }
@@ -165,13 +165,6 @@ impl Flips {
         if self.examples.len() < EXAMPLES {
             self.examples.push(short_trial_id(trial));
         }
-    }
-}
-
-fn graded_cell(row: &Row, metric: &Measure) -> Cell {
-    match row.metrics.get(metric) {
-        Some(figure) => estimated_cell(figure, metric),
-        None => "n/a".into(),
     }
 }
 

@@ -142,9 +142,11 @@ impl Table {
         kind: ColumnKind,
     ) -> Self {
         for title in titles {
-            let title = title.to_string();
-            let hint = None;
-            self.columns.push(Column { title, kind, hint });
+            self.columns.push(Column {
+                title: title.to_string(),
+                kind,
+                hint: None,
+            });
         }
         self
     }

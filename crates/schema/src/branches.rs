@@ -4,7 +4,7 @@
 use repeval_core::pointer;
 use serde_json::{Map, Value, json};
 
-use crate::keywords::list;
+use crate::keywords::{decimal, list};
 
 /// How far references and combinators are followed. Beyond that, anything is taken to be allowed.
 const MAX_DEPTH: usize = 6;
@@ -109,10 +109,14 @@ fn choices(root: &Value, schema: &Value, depth: usize) -> Vec<Vec<Value>> {
     choices
 }
 
-/// `required` and `properties` add up. For any other keyword, `extra` wins.
+/// `required` and `properties` add up, and the stricter of two bounds holds. For any other keyword,
+/// `extra` wins.
 fn merged(base: &Value, extra: &Value) -> Value {
     let mut merged = base.clone();
     for (keyword, value) in extra.as_object().into_iter().flatten() {
+        if has_stricter_bound(base, extra, keyword) {
+            continue;
+        }
         match (&mut merged[keyword], value) {
             (Value::Array(names), Value::Array(more)) if keyword == "required" => {
                 names.extend_from_slice(more);
@@ -124,6 +128,17 @@ fn merged(base: &Value, extra: &Value) -> Value {
         }
     }
     merged
+}
+
+fn has_stricter_bound(schema: &Value, other: &Value, keyword: &str) -> bool {
+    let (Some(own), Some(others)) = (decimal(schema, keyword), decimal(other, keyword)) else {
+        return false;
+    };
+    match keyword {
+        "minimum" | "exclusiveMinimum" | "minLength" | "minItems" | "minProperties" => own > others,
+        "maximum" | "exclusiveMaximum" | "maxLength" | "maxItems" | "maxProperties" => own < others,
+        _ => false,
+    }
 }
 
 fn merge_properties(properties: &mut Map<String, Value>, more: &Map<String, Value>) {

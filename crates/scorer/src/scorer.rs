@@ -7,6 +7,7 @@ use repeval_core::{
     Transcript, Verifier, Word,
 };
 
+use crate::evidence::needs_a_source;
 use crate::expression::{Expression, KeysRead};
 use crate::{Contract, Contracts, ExpressionError, Judgement, Scope};
 
@@ -174,9 +175,7 @@ impl Scorer {
 
     fn semantics_applies(&self, family: &Family, task: &Task) -> bool {
         let checks = self.verifier.fields_of(&family.name);
-        let checks_evidence = checks
-            .iter()
-            .any(|check| !check.grounded.is_empty() || check.cites_documents);
+        let checks_evidence = checks.iter().any(needs_a_source);
         task.labels.expect.is_some()
             || checks_evidence
             || self

@@ -104,7 +104,7 @@ impl RunFile {
              WHERE call.id > ? AND call.id <= ?"
         );
         let read = |run: &Self, stretch: Stretch, emit: Emit<'_, CallSummary, E>| {
-            let read_row = |row: &mut Columns<'_>| run.read_summary(row);
+            let read_row = |row: &mut Columns<'_>| run.read_call_summary(row);
             let bounds = [stretch.after, stretch.last];
             run.database
                 .each(&sql, bounds, read_row, |call| emit(call, 0))
@@ -183,7 +183,7 @@ impl RunFile {
         })
     }
 
-    fn read_summary(&self, row: &mut Columns<'_>) -> rusqlite::Result<CallSummary> {
+    fn read_call_summary(&self, row: &mut Columns<'_>) -> rusqlite::Result<CallSummary> {
         Ok(CallSummary {
             input_tokens: row.get()?,
             output_tokens: row.get()?,

@@ -32,7 +32,7 @@ use std::path::{Path, PathBuf};
 
 pub use audit::{CellRow, ColumnChange, Hashed, RawCall, ScoreAudit, TrialRow};
 pub use batches::{OpenBatch, QueuedCall};
-pub use calls::{CallRecord, CallSummary, Reuse};
+pub use calls::{CallRecord, CallSummary, FailedCall, Reuse};
 pub use create::{
     Adaptation, Frozen, FrozenTask, ImportDraft, ImportFeed, ImportedTrial, ReuseSource,
     ShardSources,

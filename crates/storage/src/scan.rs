@@ -35,6 +35,7 @@ pub(crate) type Emit<'a, T, E> = &'a mut dyn FnMut(T, usize) -> Result<(), E>;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Over {
     Trials,
+    /// The same keys, with a larger cache.
     TrialsWithTasks,
     Calls,
 }

@@ -45,7 +45,7 @@ pub use manifest::application::{NotAPythonName, UrlError, check_python_name, che
 pub use manifest::model_choice::{ModelNameError, parse_model_flag};
 pub use manifest::sampling::{InvalidTemperature, parse_temperature};
 pub use problems::{Loaded, Problem, Problems};
-pub use records::{ColumnUse, DottedPath, Unread};
+pub use records::{ColumnUse, Unread};
 pub use schemas::load_contract;
 pub use standalone::bfcl::{BfclCategory, BfclData, load_bfcl};
 pub use standalone::imports::{

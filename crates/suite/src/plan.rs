@@ -33,12 +33,12 @@ impl Selection {
 
     /// Keeps only the tasks at `places`, which are in order.
     pub(crate) fn keep(&mut self, places: &[usize]) {
-        let conditions = self.fingerprints.len() / self.indexes.len().max(1);
+        let of_each_task = self.fingerprints.len() / self.indexes.len().max(1);
         let mut kept = Self::default();
         for &place in places {
             kept.indexes.push(self.indexes[place]);
             kept.fingerprints
-                .extend(&self.fingerprints[place * conditions..][..conditions]);
+                .extend(&self.fingerprints[place * of_each_task..][..of_each_task]);
             kept.candidates.push(self.candidates[place].clone());
         }
         *self = kept;

@@ -20,7 +20,7 @@ use crate::plan::{self, Selection};
 use crate::problems::{Log, Place};
 use crate::tasks::TaskLoader;
 use crate::tasks::scan::{OwnSchema, Scan};
-use crate::toml_items::{Document, Item};
+use crate::toml_items::{Document, Item, Table};
 use crate::{Contents, Problem, Problems, verifier};
 
 const MANIFEST: &str = "suite.toml";
@@ -80,47 +80,38 @@ pub struct SuiteModels {
 
 /// Only a suite's models, chosen as by `--model`, and its limits.
 pub fn load_models(path: &Path, chosen: &[String]) -> Result<SuiteModels, Problems> {
-    let log = Log::default();
-    let found = read_models(path, chosen, &log);
-    Ok(log.finish(found)?.value)
+    load_part(path, |root, files| {
+        let models = chosen_models(root, files, chosen);
+        let limits = manifest::read_limits(root);
+        Some(SuiteModels { models, limits })
+    })
 }
 
 /// Only a suite's name, which its runs are known by.
 pub fn load_name(path: &Path) -> Result<String, Problems> {
-    let log = Log::default();
-    let found = read_name(path, &log);
-    Ok(log.finish(found)?.value)
+    load_part(path, |root, _| root.require("name").and_then(Item::text))
 }
 
 /// Only the names under a suite's `[models]`.
 pub fn load_model_names(path: &Path) -> Result<Vec<String>, Problems> {
+    load_part(path, |root, _| {
+        let models = root.entries("models");
+        Some(models.iter().map(|item| item.name.to_owned()).collect())
+    })
+}
+
+/// What `read` takes from the manifest's top table.
+fn load_part<T>(
+    path: &Path,
+    read: impl FnOnce(&Table<'_>, &Files) -> Option<T>,
+) -> Result<T, Problems> {
     let log = Log::default();
-    let found = read_model_names(path, &log);
-    Ok(log.finish(found)?.value)
-}
-
-fn read_model_names(path: &Path, log: &Log) -> Option<Vec<String>> {
-    let Opened { source, .. } = open(path, Reach::OwnFolder, log)?;
-    let document = Document::parse(&source, log)?;
-    let root = document.root(manifest::KEYS)?;
-    let models = root.entries("models");
-    Some(models.iter().map(|item| item.name.to_owned()).collect())
-}
-
-fn read_name(path: &Path, log: &Log) -> Option<String> {
-    let Opened { source, .. } = open(path, Reach::OwnFolder, log)?;
-    let document = Document::parse(&source, log)?;
-    let root = document.root(manifest::KEYS)?;
-    root.require("name").and_then(Item::text)
-}
-
-fn read_models(path: &Path, chosen: &[String], log: &Log) -> Option<SuiteModels> {
-    let Opened { files, source } = open(path, Reach::OwnFolder, log)?;
-    let document = Document::parse(&source, log)?;
-    let root = document.root(manifest::KEYS)?;
-    let models = chosen_models(&root, &files, chosen);
-    let limits = manifest::read_limits(&root);
-    Some(SuiteModels { models, limits })
+    let part = open(path, Reach::OwnFolder, &log).and_then(|Opened { files, source }| {
+        let document = Document::parse(&source, &log)?;
+        let root = document.root(manifest::KEYS)?;
+        read(&root, &files)
+    });
+    Ok(log.finish(part)?.value)
 }
 
 impl Suite {

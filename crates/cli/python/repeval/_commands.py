@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
 #: Where the program keeps runs that are given no path.
 RUNS = Path("runs")
-NEW_RUN = re.compile(r"(?:Running|Imported) .* into (.*\.db)\.?$")
+NEW_RUN = re.compile(r"(?:Running|Imported) .* into (.*?)\.?$")
 
 
 def run(suite: File, **options: Unpack[RunOptions]) -> Run:
@@ -87,7 +87,8 @@ def made_by(outcome: Outcome, options: Mapping[str, object]) -> Run:
     """The run that a command made. An exception carries it too."""
     __tracebackhide__ = True
     announced = [found[1] for found in map(NEW_RUN.match, outcome.messages) if found]
-    path = options.get("out") or next(iter(announced), None)
+    # A file at `out` is an older one, unless the command has announced a run.
+    path = (options.get("out") or announced[0]) if announced else None
     if path is None or not Path(str(path)).is_file():
         # It succeeds without a run where `failed_in` leaves no task.
         raise RepevalError(outcome.check().stdout.strip())

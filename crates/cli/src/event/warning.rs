@@ -103,7 +103,7 @@ pub enum Warning {
         used: String,
         latest: String,
     },
-    /// A sheet was to be drawn by a scoring, but by no cause.
+    /// A scoring was named for a sheet that is drawn neither by cause nor as a sample.
     ScoringWithoutCause,
     LabelsNameNoTask(PathBuf),
     /// An earlier file gave these tasks other labels.

@@ -60,7 +60,7 @@ pub fn export(
         return Err(ExportError::NotText.into());
     }
 
-    let run = runs::snapshot(&runs::locate(&options.run, events)?, events)?;
+    let run = runs::snapshot_named(&options.run, events)?;
     let scoring = runs::choose_scoring(&run, options.scoring.as_deref(), events)?;
     let pending = run.counts()?.pending;
     if pending > 0 {

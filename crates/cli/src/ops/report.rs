@@ -26,7 +26,7 @@ pub fn report(
     writer: &mut Writer<'_>,
     events: &Events,
 ) -> Result<Vec<GateResult>, Error> {
-    let run = runs::snapshot(&runs::locate(&options.run, events)?, events)?;
+    let run = runs::snapshot_named(&options.run, events)?;
     let scoring = runs::find_scoring(&run, options.scoring.as_deref())?;
     let view = View {
         by: options.by,

@@ -42,8 +42,7 @@ pub enum RescoreError {
 }
 
 pub fn rescore(options: RescoreOptions, events: &Events) -> Result<Scored, Error> {
-    let LockedRun { run, lock } =
-        runs::open_to_write(&runs::locate(&options.run, events)?, events)?;
+    let LockedRun { run, lock } = runs::open_to_write(&options.run, events)?;
     let base = runs::choose_scoring(&run, options.scoring.as_deref(), events)?;
     let chosen = ChosenVerifier::load(&run, options.verifier.as_deref(), &base, events)?;
     let verifier = &chosen.verifier;

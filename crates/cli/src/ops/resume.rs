@@ -25,7 +25,7 @@ pub async fn resume(
     interrupt: &CancellationToken,
 ) -> Result<RunSummary, Error> {
     let launch = &options.launch;
-    let locked = runs::open_to_write(&runs::locate(&options.run, events)?, events)?;
+    let locked = runs::open_to_write(&options.run, events)?;
     let run = &locked.run;
     if run.experiment.import.is_some() {
         return Err(super::ImportError::CannotResume(run.path().to_owned()).into());
@@ -132,7 +132,7 @@ fn score_with_this_version(
     if frozen.scorer_version == this_version {
         return Ok(());
     }
-    let name = scorings::free_name(run, &format!("{}-scorer-{this_version}", frozen.name))?;
+    let name = scorings::free_name(run, &scorings::name_for_this_scorer(&frozen))?;
     let verifying = Verifying::of_scoring(run, &frozen, allow_commands)?;
     let new = NewScoring {
         name: &name,

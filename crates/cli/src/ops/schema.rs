@@ -1,7 +1,7 @@
 //! `schema`: offline tools for a JSON Schema.
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use repeval_core::{Cause, Platform, Verdict};
 use repeval_schema::{Gap, Row};
@@ -74,9 +74,7 @@ pub fn fit_schema(
     let schema = &contract.schema().value;
     let fit = Fit::of(schema, options.platform);
     if let Some(path) = &options.output {
-        if runs::is_same_file(path, &options.schema) {
-            return Err(SchemaError::WouldReplaceContract(options.schema).into());
-        }
+        check_spares_contract(path, &options.schema)?;
         let adapted = repeval_schema::adapt(schema, options.platform);
         output::write_text(Some(path), writer, &format!("{adapted:#}\n"))?;
     }
@@ -100,6 +98,9 @@ pub fn make_fixtures(
     events: &Events,
 ) -> Result<FixturesSummary, Error> {
     let contract = load_contract(&options.schema, events)?;
+    if let Some(path) = &options.output {
+        check_spares_contract(path, &options.schema)?;
+    }
     let rows = repeval_schema::matrix(&contract);
     if rows.is_empty() {
         return Err(SchemaError::NoValidOutput(options.schema).into());
@@ -122,6 +123,13 @@ pub fn make_fixtures(
         written: rows.len(),
         suspects,
     })
+}
+
+fn check_spares_contract(output: &Path, contract: &Path) -> Result<(), SchemaError> {
+    if runs::is_same_file(output, contract) {
+        return Err(SchemaError::WouldReplaceContract(contract.to_owned()));
+    }
+    Ok(())
 }
 
 fn fixture(row: &Row, task: Option<&str>, causes: &BTreeSet<Cause>) -> Value {

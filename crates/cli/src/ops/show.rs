@@ -23,7 +23,7 @@ pub struct NoSuchTrial(String);
 const MOST_LISTED: usize = 200;
 
 pub fn show(options: ShowOptions, events: &Events) -> Result<Document, Error> {
-    let run = runs::snapshot(&runs::locate(&options.run, events)?, events)?;
+    let run = runs::snapshot_named(&options.run, events)?;
     let scoring = runs::choose_scoring(&run, options.scoring.as_deref(), events)?;
     let bodies = if options.raw {
         Bodies::Shown

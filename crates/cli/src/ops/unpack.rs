@@ -28,7 +28,7 @@ pub struct Unpacked {
 }
 
 pub fn unpack(options: UnpackOptions, events: &Events) -> Result<Unpacked, Error> {
-    let run = runs::snapshot(&runs::locate(&options.run, events)?, events)?;
+    let run = runs::snapshot_named(&options.run, events)?;
     let experiment = &run.experiment;
     let frozen = FrozenSuite::write(&run, &options.folder)?;
     let LoadedSuite {

@@ -21,6 +21,17 @@ pub enum ClaimError {
 /// So much of a suite's name goes into the name of its run.
 const MOST_NAME_CHARACTERS: usize = 40;
 
+/// Refuses an `out` that is taken, before any work is spent on the run.
+pub(crate) fn check_unused(out: Option<&Path>) -> Result<(), Error> {
+    // Unlike `exists`, this also sees a link that leads nowhere.
+    if let Some(path) = out
+        && path.symlink_metadata().is_ok()
+    {
+        return Err(repeval_storage::Error::Exists(path.to_owned()).into());
+    }
+    Ok(())
+}
+
 /// Locks `out`, or else a free name that is made of the suite's and the time.
 pub(crate) fn claim(out: Option<&Path>, suite: &str, shard: Option<Shard>) -> Result<Lock, Error> {
     if let Some(path) = out {

@@ -9,9 +9,11 @@ mod sources;
 pub use claim::ClaimError;
 pub use locate::LocateError;
 
-pub(crate) use claim::claim;
+pub(crate) use claim::{check_unused, claim};
 pub(crate) use locate::{is_same_file, locate, run_files};
-pub(crate) use open::{LockedRun, mention_subset, open_to_read, open_to_write, snapshot};
+pub(crate) use open::{
+    LockedRun, mention_subset, open_to_read, open_to_write, snapshot, snapshot_named,
+};
 pub(crate) use scoring::{choose_scoring, find_scoring, mention_later_scoring};
 pub(crate) use sources::find_sources;
 

@@ -39,7 +39,7 @@ fn failed_tasks(
     narrowing: &Narrowing,
     events: &Events,
 ) -> Result<FailedTasks, Error> {
-    let run = runs::snapshot(&runs::locate(&selector.run, events)?, events)?;
+    let run = runs::snapshot_named(&selector.run, events)?;
     let side = selector.side_of(&run)?;
     let failures = side.failures(narrowing.experiment())?;
     let in_suite = narrowing.task_names();

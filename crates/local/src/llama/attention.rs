@@ -12,7 +12,7 @@ pub(super) struct Seen<'a> {
 }
 
 impl<'a> Seen<'a> {
-    pub(super) fn from(position: usize, layer: usize, memory: &'a Memory) -> Self {
+    pub(super) fn at(position: usize, layer: usize, memory: &'a Memory) -> Self {
         let tokens = position + 1;
         Self {
             pages: memory.layers(layer, tokens).collect(),

@@ -86,7 +86,7 @@ impl Block {
         let tokens = self.query.times(normed).into_par_iter().zip(places);
         let mixed = Inputs::of(tokens, |(mut queries, place)| {
             place.rotation.apply(&mut queries);
-            let seen = Seen::from(place.position, self.layer, passages[place.passage].memory);
+            let seen = Seen::at(place.position, self.layer, passages[place.passage].memory);
             Arch::new().dispatch(
                 #[inline(always)]
                 || seen.attend(&queries, config),

@@ -34,7 +34,7 @@ impl Memory {
     }
 
     /// How many tokens can be added before another page is needed, or 0 after a full one.
-    pub(crate) fn room_in_page(&self) -> usize {
+    fn room_in_page(&self) -> usize {
         self.pages.len() * PAGE_TOKENS - self.tokens
     }
 

@@ -137,27 +137,6 @@ fn ending_of_word(word: &str) -> Option<Ending> {
     Some(match word {
         "stop" | "eos" | "end_turn" | "stop_sequence" | "completed" => Ending::Stopped(Stop::Done),
         "tool_calls" | "function_call" | "tool_use" => Ending::Stopped(Stop::ToolCall),
-        "length"
-        | "model_length"
-        | "max_tokens"
-        | "max_output_tokens"
-        | "model_context_window_exceeded"
-        | "reasoning_deadline_exceeded"
-        | "continuation"
-        | "incomplete" => Ending::Stopped(Stop::Truncated),
-        "refusal" => Ending::Stopped(Stop::Refusal),
-        "content_filter"
-        | "content_filtered"
-        | "guardrail_intervened"
-        | "safety"
-        | "recitation"
-        | "blocklist"
-        | "prohibited_content"
-        | "spii"
-        | "language"
-        | "escalation"
-        | "model_armor"
-        | "image_safety" => Ending::Stopped(Stop::Filtered),
         "malformed_function_call"
         | "malformed_response"
         | "malformed_model_output"
@@ -173,6 +152,6 @@ fn ending_of_word(word: &str) -> Option<Ending> {
         | "aborted"
         | "insufficient_system_resource" => Ending::BrokenOff,
         "pause_turn" | "missing_thought_signature" => Ending::Suspended,
-        _ => return None,
+        _ => Ending::Stopped(Stop::early(word)?),
     })
 }

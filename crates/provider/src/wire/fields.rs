@@ -17,6 +17,15 @@ pub(crate) fn text(value: &Value) -> Option<String> {
         .map(str::to_owned)
 }
 
+/// Whether an `error` field holds one. Some servers leave it empty or false where all is well.
+pub(super) fn is_error(value: &Value) -> bool {
+    match value {
+        Value::Object(fields) => !fields.is_empty(),
+        Value::String(message) => !message.is_empty(),
+        _ => false,
+    }
+}
+
 /// The items of a list. Any other value has none.
 pub(crate) fn items(value: &Value) -> impl Iterator<Item = &Value> {
     value.as_array().into_iter().flatten()

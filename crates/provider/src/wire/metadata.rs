@@ -9,11 +9,11 @@ const TICKS_PER_DOLLAR: u64 = 10_000_000_000;
 
 /// `has_uncounted_output` is for a body with output that its usage does not show.
 pub(super) fn reported_cost(body: &Value, has_uncounted_output: bool) -> Option<Usd> {
-    if is_unbilled_refusal(body) && charge(body).is_none() {
+    let charge = charge(body);
+    if is_unbilled_refusal(body) && charge.is_none() {
         return Some(Usd::ZERO);
     }
     let usage = &body["usage"];
-    let charge = charge(body);
     let upstream_cost = amount(&usage["cost_details"]["upstream_inference_cost"]);
     let upstream_cost = upstream_cost.filter(|cost| *cost > Usd::ZERO);
     // With the user's own key, the gateway charges only its fee, and the upstream bills the rest.

@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::ending::{NoReply, is_blank};
 use super::errors::{classify, is_success, plain_text_as_error, quote};
-use super::fields::{items, text};
+use super::fields::{is_error, items, text};
 use super::stream::{self, StreamError};
 use super::{anthropic, chat, converse, gemini, lenient, metadata, responses};
 use crate::{Fault, FaultKind};
@@ -54,7 +54,7 @@ fn outcome(api: Api, status: u16, body: &Value) -> Result<Reply, Fault> {
         return classify(status, body);
     }
     let mut holders = std::iter::once(body).chain(items(&body["choices"]));
-    if let Some(holder) = holders.find(|holder| holds_error(holder))
+    if let Some(holder) = holders.find(|holder| is_error(&holder["error"]))
         && chat::native_failure(&body["choices"][0]).is_none()
     {
         return classify(status, holder);
@@ -155,14 +155,6 @@ fn unparsed(body: &str, error: StreamError) -> Fault {
 fn unusable(what: &str) -> Fault {
     let message = format!("the response was kept, but cannot be read as a reply: {what}");
     Fault::new(FaultKind::Unusable, message)
-}
-
-fn holds_error(holder: &Value) -> bool {
-    match &holder["error"] {
-        Value::Object(fields) => !fields.is_empty(),
-        Value::String(message) => !message.is_empty(),
-        _ => false,
-    }
 }
 
 /// Whether a body has output or counts tokens, in whatever form.

@@ -294,8 +294,7 @@ fn label_at(record: &TrialRecord, path: &str) -> Option<Value> {
 }
 
 fn output_at(record: &TrialRecord, path: &str) -> Option<Value> {
-    let output: Value = serde_json::from_str(record.score.output.as_ref()?).ok()?;
-    output.pointer(path).cloned()
+    parsed_output(&record.score)?.pointer(path).cloned()
 }
 
 fn reply_text(example: &ExampleTrial) -> Option<Value> {

@@ -4,10 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use indexmap::IndexMap;
 use repeval_core::Experiment;
-use repeval_core::text::choose_from;
 
 use super::paired::{Arm, Paired};
 use super::{Question, SideResults};
+use crate::figures::check_tags_exist;
 use crate::{Dimension, Error};
 
 const CHOSEN_FOR_FAILING: &str = "one side ran only what failed on the other, so only a run of the \
@@ -47,7 +47,7 @@ impl<'a> Matching<'a> {
         new: &'a SideResults<'a>,
         question: &Question,
     ) -> Result<Self, Error> {
-        check_tags_exist(&question.by, base)?;
+        check_tags_exist(&question.by, &tag_names(base))?;
         let partners = partners(base, new);
         let mut matching = Self {
             base,
@@ -102,7 +102,7 @@ impl<'a> Matching<'a> {
 
     pub(super) fn subset_notes(&self) -> Vec<String> {
         let of_base = self.base.experiment();
-        if std::ptr::eq(self.base.side.run, self.new.side.run) {
+        if self.is_one_run() {
             return of_base.subset_notes("the run");
         }
         let of_new = self.new.experiment().subset_notes("the new side");
@@ -111,8 +111,7 @@ impl<'a> Matching<'a> {
 
     /// A sentence for each run whose replies were made elsewhere.
     pub(super) fn import_notes(&self) -> Vec<String> {
-        let is_one_run = std::ptr::eq(self.base.side.run, self.new.side.run);
-        let sides = if is_one_run {
+        let sides = if self.is_one_run() {
             vec![("The run", self.base)]
         } else {
             vec![("The base side", self.base), ("The new side", self.new)]
@@ -127,30 +126,22 @@ impl<'a> Matching<'a> {
     /// The base's cells that have gone, and so cannot be shown not to have regressed. The cells of
     /// one run that are pooled have not gone: they are only out of balance.
     pub(super) fn missing_cells(&self) -> &[String] {
-        let is_one_run = std::ptr::eq(self.base.side.run, self.new.side.run);
-        if self.is_pooled && is_one_run {
+        if self.is_pooled && self.is_one_run() {
             return &[];
         }
         &self.dropped
     }
+
+    fn is_one_run(&self) -> bool {
+        std::ptr::eq(self.base.side.run, self.new.side.run)
+    }
 }
 
-fn check_tags_exist(by: &[Dimension], side: &SideResults<'_>) -> Result<(), Error> {
-    for dimension in by {
-        let Dimension::Tag(name) = dimension else {
-            continue;
-        };
-        let of_tasks = side.tasks.values().flat_map(|task| task.tags.keys());
-        let mut known: BTreeSet<&str> = of_tasks.map(String::as_str).collect();
-        known.extend(side.experiment().cell_tag_names());
-        if !known.contains(name.as_str()) {
-            return Err(Error::UnknownTag {
-                name: name.clone(),
-                hint: choose_from(name, known),
-            });
-        }
-    }
-    Ok(())
+fn tag_names(side: &SideResults<'_>) -> BTreeSet<String> {
+    let of_tasks = side.tasks.values().flat_map(|task| task.tags.keys());
+    let mut names: BTreeSet<&str> = of_tasks.map(String::as_str).collect();
+    names.extend(side.experiment().cell_tag_names());
+    names.into_iter().map(str::to_owned).collect()
 }
 
 /// Two lone cells are partners whatever they are called.

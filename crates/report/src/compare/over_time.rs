@@ -65,7 +65,7 @@ impl SideResults<'_> {
         let meter = &self.meters[self.main_meter];
         CellFigures {
             estimate: meter.estimate(&self.counts_of(record)).into(),
-            errors: tasks().map(|task| u64::from(task.errors())).sum(),
+            errors: tasks().map(|task| u64::from(task.errors)).sum(),
             reused: tasks().map(|task| u64::from(task.calls.reused)).sum(),
             usage: SideUsage::of(tasks()),
             returned_models: record.returned_models.clone(),

@@ -103,6 +103,10 @@ impl<'a> Arm<'a> {
         self.results.side.title(&self.name)
     }
 
+    pub(super) fn is_imported(&self) -> bool {
+        self.results.experiment().import.is_some()
+    }
+
     pub(super) fn records(&self) -> impl Iterator<Item = &'a CellRecord> {
         self.cells.iter().map(|cell| &self.results.cells[cell])
     }
@@ -292,7 +296,7 @@ impl<'a> Part<'a> {
 
     /// The trials without a reply, among all.
     pub(super) fn errors(&self) -> PairedCounts {
-        let errors = |record: &TaskRecord| Amount::new(record.errors(), record.trials);
+        let errors = |record: &TaskRecord| Amount::new(record.errors, record.trials);
         self.counts(errors, errors)
     }
 

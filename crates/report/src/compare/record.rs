@@ -34,7 +34,7 @@ pub(super) struct CellRecord {
 pub(super) struct TaskRecord {
     /// The finished ones, errors included.
     pub(super) trials: u32,
-    errors: u32,
+    pub(super) errors: u32,
     /// One for each of the side's meters.
     pub(super) tallies: Vec<Tallied>,
     pub(super) fields: BTreeMap<usize, Passes>,
@@ -103,10 +103,6 @@ impl TaskRecord {
         self.trials - self.errors
     }
 
-    pub(super) fn errors(&self) -> u32 {
-        self.errors
-    }
-
     pub(super) fn add_trial(&mut self, outcome: &Outcome, meters: &[Meter], names: &mut Names) {
         self.trials += 1;
         for (meter, tallied) in meters.iter().zip(&mut self.tallies) {
@@ -118,21 +114,14 @@ impl TaskRecord {
         }
         self.answers.extend(outcome.answer_hash);
         for (field, count) in &outcome.fields {
-            *self
-                .fields
-                .entry(intern(&mut names.fields, field))
-                .or_default() += Passes {
-                passed: count.right,
-                n: count.judged,
-            };
+            let field = intern(&mut names.fields, field);
+            *self.fields.entry(field).or_default() += Passes::from(*count);
         }
         let kinds = outcome.findings.iter().map(FindingKind::of);
         let causes: BTreeSet<String> = kinds.map(|kind| kind.name()).collect();
         for cause in &causes {
-            *self
-                .causes
-                .entry(intern(&mut names.causes, cause))
-                .or_default() += 1;
+            let cause = intern(&mut names.causes, cause);
+            *self.causes.entry(cause).or_default() += 1;
         }
     }
 

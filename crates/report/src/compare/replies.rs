@@ -79,8 +79,10 @@ impl Replies {
             if before != after {
                 let change = format!("{}: {} → {}", sign.name, list(&before), list(&after));
                 self.back_end.push(change);
+                let is_unrecorded = (before.is_empty() && paired.base.is_imported())
+                    || (after.is_empty() && paired.new.is_imported());
                 // A large provider answers from several machines at once, so an overlap is usual.
-                has_changed_whole |= before.is_disjoint(&after);
+                has_changed_whole |= before.is_disjoint(&after) && !is_unrecorded;
             }
         }
         if let Some(change) = token_change(paired) {
@@ -90,7 +92,8 @@ impl Replies {
             has_changed_whole = true;
         }
         let is_same_model = requested_models(&paired.base) == requested_models(&paired.new);
-        self.is_other_back_end = is_same_model && has_changed_whole;
+        // A side without replies has no fingerprint, which is no change of it.
+        self.is_other_back_end = is_same_model && has_changed_whole && self.n > 0;
     }
 }
 

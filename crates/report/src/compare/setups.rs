@@ -65,7 +65,7 @@ pub(super) fn differences(paired: &Paired<'_>) -> Result<Vec<String>, Error> {
 
 fn changed_settings(paired: &Paired<'_>) -> Vec<String> {
     let new = settings_of(&paired.new);
-    let has_import = is_imported(&paired.base) || is_imported(&paired.new);
+    let has_import = paired.base.is_imported() || paired.new.is_imported();
     let mut lines = Vec::new();
     for (name, before) in settings_of(&paired.base) {
         let after = &new[&name];
@@ -77,10 +77,6 @@ fn changed_settings(paired: &Paired<'_>) -> Vec<String> {
         }
     }
     lines
-}
-
-fn is_imported(arm: &Arm<'_>) -> bool {
-    arm.results.experiment().import.is_some()
 }
 
 /// Each setting, with the values that it has in the arm's cells.
@@ -171,7 +167,7 @@ fn changed_task_parts(paired: &Paired<'_>) -> Result<Vec<String>, Error> {
     let mut lines = Vec::new();
     for part in PARTS {
         // What one side's records lack has not changed for that.
-        if part.may_be_unrecorded && is_imported(&paired.base) != is_imported(&paired.new) {
+        if part.may_be_unrecorded && paired.base.is_imported() != paired.new.is_imported() {
             continue;
         }
         let mut changed = 0_u64;

@@ -1,11 +1,12 @@
-//! The columns of each exported table. Programs rely on them, so a new one goes at the end.
+//! The columns of each exported table but `trials`, which has its own module. Programs rely on
+//! them, so a new one goes at the end.
 
 use std::borrow::Cow;
+use std::fmt::Display;
 
 use serde_json::Value;
 
 use super::{ExportFormat, ExportTable, trials};
-use crate::Dimension;
 
 #[derive(Clone)]
 pub(super) struct Column {
@@ -233,9 +234,10 @@ impl Column {
         }
     }
 
-    pub(super) fn of_dimension(dimension: &Dimension) -> Self {
+    /// For a name that is not known in advance.
+    pub(super) fn of_text(name: impl Display) -> Self {
         Self {
-            name: dimension.to_string().into(),
+            name: name.to_string().into(),
             kind: Kind::Text,
         }
     }

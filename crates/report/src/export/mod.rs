@@ -53,7 +53,7 @@ pub fn export(
     let mut columns = Vec::new();
     if let Some(report) = &report {
         let by = ranks_of(report, table).map_or(&report.breakdown.by, |board| &board.by);
-        columns.extend(by.iter().map(Column::of_dimension));
+        columns.extend(by.iter().map(Column::of_text));
     }
     columns.extend(table.columns());
 

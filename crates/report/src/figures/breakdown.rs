@@ -8,12 +8,11 @@ use std::collections::{BTreeSet, HashSet};
 use std::hash::Hash;
 
 use indexmap::IndexSet;
-use repeval_core::text::choose_from;
 use repeval_core::{Experiment, Split};
 use repeval_storage::{RunFile, ScoringId, TaskFacets};
 
 use super::share::{Passes, Share, TaskPasses};
-use super::{Dimension, View};
+use super::{Dimension, View, check_tags_exist};
 use crate::Error;
 use crate::clusters::ClusterNumbers;
 use crate::measure::Amount;
@@ -68,7 +67,8 @@ impl Breakdown {
             breakdown.shared_ids = ids_in_several_families(run, scoring)?;
         }
         let mut clusters = ClusterNumbers::new(&experiment.cluster);
-        let mut tags = BTreeSet::from_iter(experiment.cell_tag_names().into_iter().map(Into::into));
+        let of_cells = experiment.cell_tag_names().into_iter();
+        let mut tags: BTreeSet<String> = of_cells.map(str::to_owned).collect();
         run.each_task_facets(scoring, |task| {
             tags.extend(task.tags.keys().cloned());
             breakdown.add_task(task, &mut clusters);
@@ -220,20 +220,6 @@ fn ids_in_several_families(run: &RunFile, scoring: ScoringId) -> Result<HashSet<
         Ok::<_, Error>(())
     })?;
     Ok(shared)
-}
-
-fn check_tags_exist(by: &[Dimension], tags: &BTreeSet<String>) -> Result<(), Error> {
-    for dimension in by {
-        if let Dimension::Tag(name) = dimension
-            && !tags.contains(name)
-        {
-            return Err(Error::UnknownTag {
-                name: name.clone(),
-                hint: choose_from(name, tags.iter().map(String::as_str)),
-            });
-        }
-    }
-    Ok(())
 }
 
 /// The index of `value` in `set`, to which it is added if it is new.

@@ -1,11 +1,14 @@
 //! What `--by` can split a report's rows by.
 
+use std::collections::BTreeSet;
 use std::fmt;
 use std::str::FromStr;
 
 use repeval_core::Experiment;
 use repeval_core::text::choose_from;
 use repeval_storage::TaskFacets;
+
+use crate::Error;
 
 const TAG_PREFIX: &str = "tags.";
 
@@ -70,6 +73,20 @@ impl Dimension {
             _ => false,
         }
     }
+}
+
+pub(crate) fn check_tags_exist(by: &[Dimension], tags: &BTreeSet<String>) -> Result<(), Error> {
+    for dimension in by {
+        if let Dimension::Tag(name) = dimension
+            && !tags.contains(name)
+        {
+            return Err(Error::UnknownTag {
+                name: name.clone(),
+                hint: choose_from(name, tags.iter().map(String::as_str)),
+            });
+        }
+    }
+    Ok(())
 }
 
 impl FromStr for Dimension {

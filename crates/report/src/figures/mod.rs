@@ -38,6 +38,7 @@ pub(crate) use confusion::{Class, Confused, Confusion};
 pub(crate) use corrected::{Checked, Corrected};
 pub(crate) use cut_prompts::CutPrompts;
 pub(crate) use decisions::Decided;
+pub(crate) use dimension::check_tags_exist;
 pub use dimension::{Dimension, UnknownDimension};
 pub(crate) use estimated::Estimated;
 pub(crate) use fields::Field;

@@ -61,8 +61,8 @@ fn result(history: &History) -> String {
     if !is_compared(history) {
         return format!("no cell has {metric} in two runs, so there is nothing to compare yet");
     }
-    let has_moved = |entry: &&Entry| entry.has(Kind::Fell) || entry.has(Kind::Rose);
-    let moves: Vec<&Entry> = history.rows.iter().filter(has_moved).collect();
+    let entries = history.rows.iter();
+    let moves: Vec<&Entry> = entries.filter(|entry| entry.has_moved()).collect();
     let Some(latest) = moves.last() else {
         let has_errors = history.rows.iter().any(|entry| entry.figures.errors > 0);
         let among = if has_errors { " among replies" } else { "" };
@@ -90,10 +90,4 @@ fn result(history: &History) -> String {
 fn is_compared(history: &History) -> bool {
     let mut entries = history.rows.iter();
     entries.any(|entry| entry.among_replies().is_some())
-}
-
-impl Entry {
-    pub(super) fn has(&self, kind: Kind) -> bool {
-        self.changes.iter().any(|change| change.kind == kind)
-    }
 }

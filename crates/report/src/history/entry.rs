@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::changes::Change;
+use super::changes::{Change, Kind};
 use crate::compare::{CellFigures, Move, SideResults, Step};
 
 /// With fewer errors than this share of the trials, nobody would speak of an outage.
@@ -92,6 +92,14 @@ impl Entry {
             identical: step.replies.identical,
         });
         self.step = Some(step);
+    }
+
+    pub(super) fn has(&self, kind: Kind) -> bool {
+        self.changes.iter().any(|change| change.kind == kind)
+    }
+
+    pub(super) fn has_moved(&self) -> bool {
+        self.has(Kind::Fell) || self.has(Kind::Rose)
     }
 
     pub(super) fn among_replies(&self) -> Option<Move> {

@@ -3,7 +3,6 @@
 use repeval_core::text::count;
 
 use super::History;
-use super::changes::Kind;
 use super::entry::Entry;
 use super::wording::{by_cell, changes, day, legend, table};
 use crate::page::plot::{Axis, Drawing, Plot, Point, Unit};
@@ -97,7 +96,7 @@ fn of_metric(entries: &[&Entry], metric: &Measure) -> Option<Drawing> {
                 entry.run,
                 estimated_cell(&estimate, metric).joined()
             ),
-            is_flagged: entry.has(Kind::Fell) || entry.has(Kind::Rose),
+            is_flagged: entry.has_moved(),
         })
     };
     let points: Vec<Point> = entries.iter().enumerate().filter_map(point).collect();

@@ -132,11 +132,16 @@ impl Meter {
         self.measure.estimate(tasks, self.scale)
     }
 
-    /// Precision leaves out a trial without a reply, and a field one without JSON.
+    /// Precision and an imported score leave out a trial without a reply, and a field one without
+    /// JSON.
     fn unseen_values(&self, outcome: &Outcome) -> u32 {
         match &self.measure {
             Measure::Graded(Graded::Precision) if outcome.is_unanswered() => {
                 outcome.grades.values.map_or(0, |values| values.wanted)
+            }
+            Measure::Own(_) if self.is_recorded && outcome.is_unanswered() => {
+                let applies = !self.exempt_tasks.contains(&outcome.task);
+                u32::from(applies && self.amount(outcome).is_none())
             }
             Measure::Field(pointer) if outcome.verdicts.semantics == Verdict::Unscored => {
                 self.unseen_values_of_field(pointer, outcome)

@@ -101,8 +101,11 @@ impl Page {
     /// Nothing, if `body` is empty.
     pub(crate) fn note(&mut self, title: &'static str, body: Document) {
         if !body.blocks.is_empty() {
-            let link = None;
-            self.notes.push(Note { title, body, link });
+            self.notes.push(Note {
+                title,
+                body,
+                link: None,
+            });
         }
     }
 

@@ -10,6 +10,10 @@ use crate::measure::Scale;
 use crate::page::Page;
 use crate::{Block, Cell, Document, Table};
 
+const COLUMNS: [&str; 9] = [
+    "base", "new", "metric", "detect", "repeats", "tasks", "clusters", "trials", "cost_usd",
+];
+
 impl Plan {
     fn answer(&self) -> String {
         let each = self
@@ -128,9 +132,8 @@ impl Answer for Plan {
                 rows.push(flat);
             }
         }
-        let columns = "base new metric detect repeats tasks clusters trials cost_usd".split(' ');
         Flat {
-            columns: columns.map(str::to_owned).collect(),
+            columns: COLUMNS.map(str::to_owned).to_vec(),
             rows,
         }
     }

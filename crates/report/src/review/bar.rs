@@ -9,18 +9,18 @@ const MAX_LABELS: u64 = 2_000;
 
 /// A rate that the bar is put on.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Part {
+pub(super) enum Part {
     WrongCaught,
     RightPassed,
     Agreement,
 }
 
-pub(crate) struct Requirement {
-    pub(crate) part: Part,
+pub(super) struct Requirement {
+    pub(super) part: Part,
     /// `None` without a label of this kind.
-    pub(crate) found: Option<Confirmed>,
+    pub(super) found: Option<Confirmed>,
     /// For the lower end of the interval.
-    pub(crate) least: f64,
+    pub(super) least: f64,
 }
 
 pub fn meets_bar(calibration: &Calibration, bar: Bar) -> bool {
@@ -28,12 +28,12 @@ pub fn meets_bar(calibration: &Calibration, bar: Bar) -> bool {
     meets_kappa(calibration, bar) && requirements.iter().all(Requirement::is_met)
 }
 
-pub(crate) fn meets_kappa(calibration: &Calibration, bar: Bar) -> bool {
+pub(super) fn meets_kappa(calibration: &Calibration, bar: Bar) -> bool {
     let kappa = calibration.agreement.kappa;
     kappa.is_some_and(|kappa| kappa >= bar.kappa)
 }
 
-pub(crate) fn requirements(calibration: &Calibration, bar: Bar) -> [Requirement; 3] {
+pub(super) fn requirements(calibration: &Calibration, bar: Bar) -> [Requirement; 3] {
     let by_label = by_label_of(calibration);
     let agreement = &calibration.agreement;
     let of_all = Confirmed {
@@ -86,13 +86,13 @@ fn of_counts(agreed: u64, verdicts: [u64; 3]) -> Option<Confirmed> {
 }
 
 impl Requirement {
-    pub(crate) fn is_met(&self) -> bool {
+    pub(super) fn is_met(&self) -> bool {
         self.found.is_some_and(|found| found.low >= self.least)
     }
 
     /// How many further labels, each for a new input, would meet it if the judge kept its rate.
     /// Where it has none yet, it is taken to make no mistake. `None` if labels would not help.
-    pub(crate) fn labels_lacking(&self) -> Option<u64> {
+    pub(super) fn labels_lacking(&self) -> Option<u64> {
         let Some(found) = self.found else {
             return labels_to_reach(self.least, 1.0);
         };

@@ -4,7 +4,7 @@ use repeval_core::text::count;
 use repeval_core::{Agreement, Bar, Calibration};
 
 use super::bar::{Part, Requirement, meets_kappa, requirements};
-use crate::wording::numbers::{kappa, percent};
+use crate::wording::numbers::{confirmed_cell, kappa, percent};
 use crate::wording::standing;
 use crate::{Block, Cell, Document, Table};
 
@@ -38,7 +38,7 @@ fn bar_table(calibration: &Calibration, bar: Bar) -> Table {
         .texts(["met"]);
     for requirement in requirements(calibration, bar) {
         let cells = [
-            standing::confirmed_cell(requirement.found),
+            confirmed_cell(requirement.found),
             format!("lower end ≥ {}%", percent(requirement.least)).into(),
             yes_or_no(requirement.is_met()),
         ];

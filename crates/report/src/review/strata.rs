@@ -9,6 +9,7 @@ use repeval_core::{Cause, Finding, Layer, Status, Verdict};
 use repeval_storage::{Outcome, RunFile, Scoring};
 
 use crate::Error;
+use crate::wording::standing::judge_counts;
 
 /// The trials of one verdict in one row of the default report.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -54,7 +55,7 @@ impl<'a> Strata<'a> {
 
     /// A review replaces the verdicts but leaves the findings, so this goes by those.
     fn passes_unreviewed(&self, outcome: &Outcome) -> bool {
-        if self.judge_counts() && outcome.judged == Verdict::Unscored {
+        if judge_counts(self.scoring) && outcome.judged == Verdict::Unscored {
             return false;
         }
         !outcome.findings.iter().any(|finding| self.fails(finding))
@@ -66,13 +67,9 @@ impl<'a> Strata<'a> {
         }
         match finding.cause {
             Cause::Review => false,
-            Cause::Judge => self.judge_counts(),
+            Cause::Judge => judge_counts(self.scoring),
             Cause::VerifierError | Cause::RecordedVerdict => true,
             _ => matches!(finding.layer, Some(Layer::Semantics | Layer::Decision)),
         }
-    }
-
-    fn judge_counts(&self) -> bool {
-        crate::wording::standing::judge_counts(self.scoring)
     }
 }

@@ -4,6 +4,7 @@ use repeval_core::Word;
 use repeval_storage::CallRecord;
 
 use super::write_verbatim;
+use crate::wording::numbers::NO_FIGURE;
 use crate::{Cell, Document, Table};
 
 pub(super) fn table(calls: &[CallRecord]) -> Table {
@@ -42,7 +43,7 @@ pub(super) fn write_bodies(calls: Vec<CallRecord>, document: &mut Document) {
 fn or_dash(figure: Option<u64>) -> Cell {
     match figure {
         Some(figure) => figure.into(),
-        None => "-".into(),
+        None => NO_FIGURE.into(),
     }
 }
 

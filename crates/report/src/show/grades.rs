@@ -53,7 +53,7 @@ fn fields_table(score: &Score) -> Table {
         let right = format!("{}/{}", counts.matched(), counts.labelled());
         let faults = [counts.missed, counts.wrong, counts.invented];
         let mut cells = vec![Cell::from(right)];
-        cells.extend(faults.map(|count| Cell::from(u64::from(count))));
+        cells.extend(faults.map(Cell::from));
         table.row([field_name(field)], cells);
     }
     table

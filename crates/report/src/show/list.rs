@@ -1,5 +1,6 @@
 //! A table of trials, for when a name fits several.
 
+use indexmap::IndexSet;
 use repeval_core::{Status, Word};
 use repeval_storage::{Outcome, Position, RunFile, Scoring, TrialReader};
 
@@ -36,12 +37,11 @@ fn result(outcome: &Outcome) -> String {
     if outcome.verdicts.success() {
         return "success".to_owned();
     }
-    let mut causes: Vec<&str> = outcome
+    let causes: IndexSet<&str> = outcome
         .findings
         .iter()
         .filter(|finding| !finding.tolerated)
         .map(|finding| finding.cause.as_str())
         .collect();
-    causes.dedup();
-    causes.join(", ")
+    Vec::from_iter(causes).join(", ")
 }

@@ -3,7 +3,6 @@
 use std::f64::consts::SQRT_2;
 use std::ops::AddAssign;
 
-use serde::Serialize;
 use statrs::function::erf::erfc;
 
 use super::counted::{Counted, Spread, Sum, Unit, by_cluster};
@@ -16,15 +15,13 @@ const UNSEEN_FLIPS_OF_TASKS: f64 = 2.0;
 const UNSEEN_FLIPS_OF_CLUSTERS: f64 = 0.5;
 
 /// New less base.
-#[derive(Clone, Copy, Debug, Serialize)]
+#[derive(Clone, Copy, Debug)]
 pub struct Difference {
-    #[serde(flatten)]
     pub interval: Interval,
     /// Two-sided, and not adjusted for other comparisons.
     pub p: f64,
     /// How many tasks the interval rests on, or clusters where those are the unit.
     pub clusters: usize,
-    #[serde(skip)]
     pub unit: Unit,
 }
 

@@ -147,7 +147,7 @@ pub(crate) fn within(board: &Leaderboard, report: &Report) -> String {
     format!(", within each {}", names.join(" and "))
 }
 
-pub(crate) fn tasks_left_out(board: &Leaderboard) -> Option<String> {
+fn tasks_left_out(board: &Leaderboard) -> Option<String> {
     if board.tasks_left_out == 0 {
         return None;
     }

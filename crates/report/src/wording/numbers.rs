@@ -1,6 +1,6 @@
 //! Rates and agreements as readers see them.
 
-use repeval_core::Agreement;
+use repeval_core::{Agreement, Confirmed};
 
 use crate::Measure;
 use crate::document::Cell;
@@ -93,6 +93,18 @@ pub(crate) fn agreement_cell(agreement: &Agreement) -> Cell {
         high: agreement.high,
     };
     rate_cell(agreement.agreed, agreement.n, interval)
+}
+
+pub(crate) fn confirmed_cell(confirmed: Option<Confirmed>) -> Cell {
+    let Some(found) = confirmed else {
+        return "0/0".into();
+    };
+    let interval = Interval {
+        rate: found.rate,
+        low: found.low,
+        high: found.high,
+    };
+    rate_cell(found.agreed, found.n, interval)
 }
 
 pub(crate) fn kappa(agreement: &Agreement) -> String {

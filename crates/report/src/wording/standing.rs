@@ -1,12 +1,11 @@
 //! Words what a scoring's verdicts rest on: labels that nobody has checked, reviews, and a judge.
 
 use repeval_core::text::count;
-use repeval_core::{Agreement, Bar, Calibration, Confirmed, LabelUse, Reviewer};
+use repeval_core::{Agreement, Bar, Calibration, LabelUse, Reviewer};
 use repeval_storage::Scoring;
 
-use super::numbers::{agreement_cell, kappa, percent};
+use super::numbers::{agreement_cell, confirmed_cell, kappa, percent};
 use super::short_hash;
-use crate::Cell;
 use crate::review::{by_label_of, meets_bar};
 
 /// The judge's calibration, where the scoring has heard a judge that has one.
@@ -94,18 +93,6 @@ fn on_each_kind(calibration: &Calibration) -> String {
         confirmed_cell(by_label.wrong_caught).joined(),
         confirmed_cell(by_label.right_passed).joined(),
     )
-}
-
-pub(crate) fn confirmed_cell(confirmed: Option<Confirmed>) -> Cell {
-    let Some(found) = confirmed else {
-        return "0/0".into();
-    };
-    let pieces = vec![
-        format!("{}%", percent(found.rate)),
-        format!("{}/{}", found.agreed, found.n),
-        format!("({}–{})", percent(found.low), percent(found.high)),
-    ];
-    Cell::of_pieces(pieces)
 }
 
 fn of_label_use(label_use: &LabelUse) -> String {

@@ -1,6 +1,5 @@
 //! Requests that only enforcement can pass: the prompt asks for one thing, and the schema demands
-//! another,
-//! under a random key that the prompt never shows.
+//! another, under a random key that the prompt never shows.
 
 use rand::RngExt;
 use repeval_core::{OutputMode, ToolSpec, word};

@@ -19,6 +19,12 @@ impl Group {
         leaders().insert(leader);
         Self { leader }
     }
+
+    /// Leaves its processes running.
+    pub(super) fn release(self) {
+        leaders().remove(&self.leader);
+        std::mem::forget(self);
+    }
 }
 
 impl Drop for Group {
@@ -28,7 +34,7 @@ impl Drop for Group {
     }
 }
 
-/// Ends the processes of every target, for an exit that drops nothing.
+/// Ends every target, tool and verifier, for an exit that drops nothing.
 pub fn end_programs() {
     leaders().iter().copied().for_each(kill_group);
 }

@@ -6,12 +6,15 @@ use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
+use super::group::Group;
 use super::program::Program;
 
 const MAX_LINE_BYTES: u64 = 4 << 20;
 
 /// Dropping it ends the process, and all that the process started.
 pub(super) struct LineProcess {
+    /// `None` once it has been ended.
+    group: Option<Group>,
     child: Child,
     questions: Sender<String>,
     answers: Receiver<String>,
@@ -22,6 +25,7 @@ impl LineProcess {
     /// Each stream has a thread, so that no full pipe can block past the timeout.
     pub(super) fn start(program: &Program) -> io::Result<Self> {
         let mut child = program.process().spawn()?;
+        let group = Group::led_by(child.id());
         let unpiped = || io::Error::other("its streams are not piped");
         let stdin = child.stdin.take().ok_or_else(unpiped)?;
         let stdout = child.stdout.take().ok_or_else(unpiped)?;
@@ -32,6 +36,7 @@ impl LineProcess {
         thread::spawn(move || lines(stdout).try_for_each(|line| answered.send(line)));
         let last_error_line = thread::spawn(move || lines(stderr).last());
         Ok(Self {
+            group: Some(group),
             child,
             questions,
             answers,
@@ -53,7 +58,7 @@ impl LineProcess {
     }
 
     fn kill(&mut self) {
-        repeval_system::kill_group(self.child.id());
+        drop(self.group.take());
         let _ = self.child.kill();
     }
 }

@@ -11,6 +11,7 @@ use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
 use tokio::process::{Child, ChildStderr, ChildStdin, ChildStdout};
 
 use super::QUOTED_CHARACTERS;
+use super::group::Group;
 use super::program::{Program, ReadFile};
 use crate::error::Error;
 
@@ -86,11 +87,14 @@ impl ToolCommands {
             .kill_on_drop(true)
             .spawn()
             .map_err(ToolError::Start)?;
+        let group = child.id().map(Group::led_by);
         let input = one_line(arguments);
         let exchanging = exchange(&mut child, &input, command.max_output_bytes);
         let outcome = tokio::time::timeout(program.timeout(), exchanging).await;
-        if let Some(still_running) = child.id() {
-            repeval_system::kill_group(still_running);
+        let has_exited = child.id().is_none();
+        if has_exited && let Some(group) = group {
+            // It may have started work that is meant to go on.
+            group.release();
         }
         let timeout_s = program.command.timeout_s;
         outcome.unwrap_or(Err(ToolError::Timeout { timeout_s }))
@@ -149,9 +153,17 @@ async fn read_errors(stderr: Option<ChildStderr>) -> Result<String, ToolError> {
     let Some(mut stderr) = stderr else {
         return Ok(String::new());
     };
-    let errors = read_up_to(&mut stderr, KEPT_OF_STDERR).await;
-    // The rest is read too, so that a full pipe cannot block the tool.
-    let _ = tokio::io::copy(&mut stderr, &mut tokio::io::sink()).await;
+    // Only the end is kept, since that says why a tool failed.
+    let mut errors: Vec<u8> = Vec::new();
+    loop {
+        let more = read_up_to(&mut stderr, KEPT_OF_STDERR).await;
+        if more.is_empty() {
+            break;
+        }
+        let surplus = errors.len().saturating_sub(KEPT_OF_STDERR as usize);
+        errors.drain(..surplus);
+        errors.extend(more);
+    }
     Ok(String::from_utf8_lossy(&errors).into_owned())
 }
 

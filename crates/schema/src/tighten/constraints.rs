@@ -8,11 +8,13 @@ use super::kinds::{constrains, listed};
 use super::{Gap, GapKind};
 
 /// These are compared as written: no attempt is made to show that one pattern implies another.
-const CONSTRAINTS: [&str; 12] = [
+const CONSTRAINTS: [&str; 14] = [
     "pattern",
     "format",
     "not",
     "if",
+    "then",
+    "else",
     "contains",
     "propertyNames",
     "patternProperties",
@@ -24,13 +26,21 @@ const CONSTRAINTS: [&str; 12] = [
 ];
 
 pub(super) fn lost_constraints(sent: &Value, contract: &Value, path: &str) -> Vec<Gap> {
+    let keeps_condition = contract
+        .get("if")
+        .is_some_and(|condition| json::equal(condition, &sent["if"]));
     let mut gaps = Vec::new();
     for keyword in CONSTRAINTS {
         let Some(wanted) = contract.get(keyword) else {
             continue;
         };
-        let demands_nothing = keyword == "uniqueItems" && *wanted != true;
-        if demands_nothing || !constrains(keyword, sent) || json::equal(wanted, &sent[keyword]) {
+        let is_compared = match keyword {
+            "uniqueItems" => *wanted == true,
+            // A lost `if` is one gap, with all that depends on it.
+            "then" | "else" => keeps_condition,
+            _ => true,
+        };
+        if !is_compared || !constrains(keyword, sent) || json::equal(wanted, &sent[keyword]) {
             continue;
         }
         let message = format!(

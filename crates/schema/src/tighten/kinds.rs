@@ -63,7 +63,7 @@ pub(super) fn constrains(keyword: &str, branch: &Value) -> bool {
         return true;
     };
     match keyword {
-        "not" | "if" => true,
+        "not" | "if" | "then" | "else" => true,
         "pattern" | "format" | "minLength" | "maxLength" => kind == "string",
         "minimum" | "maximum" | "multipleOf" => kind == "number" || kind == "integer",
         "items" | "prefixItems" | "contains" | "uniqueItems" | "minItems" | "maxItems" => {

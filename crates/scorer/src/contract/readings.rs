@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::shape::combined_with;
+use crate::shape::{combined_with, item_schema};
 
 /// The most times that one part of a value may be held against one subschema.
 const MAX_PATHS: usize = 500;
@@ -37,7 +37,7 @@ fn exceeds<'a>(root: &'a Value, entered: Vec<Reading<'a>>, value: &Value) -> boo
             exceeds(root, entered, field)
         }),
         Value::Array(items) => items.iter().enumerate().any(|(index, item)| {
-            let entered = enter(&readings, |schema| schema_of_item(schema, index));
+            let entered = enter(&readings, |schema| item_schema(schema, index));
             exceeds(root, entered, item)
         }),
         _ => false,
@@ -88,8 +88,4 @@ fn enter<'a>(
 fn schema_of_field<'a>(schema: &'a Value, key: &str) -> Option<&'a Value> {
     let declared = schema["properties"].get(key);
     declared.or(schema.get("additionalProperties"))
-}
-
-fn schema_of_item(schema: &Value, index: usize) -> Option<&Value> {
-    schema["prefixItems"].get(index).or(schema.get("items"))
 }

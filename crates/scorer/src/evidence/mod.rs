@@ -9,6 +9,10 @@ use serde_json::Value;
 pub(crate) use citations::invented;
 pub(crate) use grounding::ungrounded;
 
+pub(crate) fn needs_a_source(check: &FieldCheck) -> bool {
+    !check.grounded.is_empty() || check.cites_documents
+}
+
 /// Every scalar at or below the places that `check` names, with its pointer.
 fn checked_values<'a>(
     check: &FieldCheck,

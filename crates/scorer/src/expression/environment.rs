@@ -68,6 +68,8 @@ fn sum_of_ints(items: &[CelValue]) -> Option<i64> {
 fn approx(Arguments(arguments): Arguments) -> Result<bool, ExecutionError> {
     let numbers: Option<Vec<f64>> = arguments.iter().map(as_float).collect();
     match numbers.as_deref() {
+        // A division by zero gives infinity, which would make the tolerance infinite too.
+        Some([a, b] | [a, b, _]) if a.is_infinite() || b.is_infinite() => Ok(false),
         Some([a, b, tolerance]) => {
             let magnitude = a.abs().max(b.abs());
             Ok((a - b).abs() <= tolerance + ROUNDING_MARGIN * magnitude)

@@ -10,7 +10,7 @@ pub(super) fn describe_briefly(label: &Label<'_>) -> String {
     excerpt(&describe(label), MAX_LABEL_CHARS).into_owned()
 }
 
-pub(super) fn describe(label: &Label<'_>) -> String {
+fn describe(label: &Label<'_>) -> String {
     match label {
         Label::Scalar(value) => value.to_string(),
         Label::Absent => "no such field".to_owned(),

@@ -115,14 +115,15 @@ impl<'a, 'l> Ballot<'a, 'l> {
 
     fn hash_fields(&self, fields: &Map<String, Value>, mut hasher: Hasher) -> Hasher {
         let is_object = |label: &&Label<'_>| matches!(label, Label::Object(_));
-        let unlabelled_count =
+        let judges_unlabelled =
             self.place.terms.unlabelled == Unlabelled::Wrong || !self.labels.iter().any(is_object);
         let mut keys: Vec<_> = fields.keys().collect();
         keys.sort_unstable();
         for key in keys {
             let field = self.property(key);
-            let counts = !field.labels.is_empty() || (unlabelled_count && !is_blank(&fields[key]));
-            if counts && !field.place.is_ignored() {
+            let is_judged =
+                !field.labels.is_empty() || (judges_unlabelled && !is_blank(&fields[key]));
+            if is_judged && !field.place.is_ignored() {
                 hasher = hasher.bytes(key).bytes(field.digest());
             }
         }

@@ -6,6 +6,7 @@ use std::collections::BTreeSet;
 use repeval_core::{Judge, Layer, Rule, Task, pointer};
 use serde_json::{Value, json};
 
+use crate::evidence::needs_a_source;
 use crate::{Case, Scorer};
 
 /// What `label` says of the place `at`, in the objects that lead there. `None` if it says nothing.
@@ -35,7 +36,7 @@ impl Case<'_> {
         keys.all(|(wanted, key)| wanted == "*" || wanted == key)
     }
 
-    pub(crate) fn is_partial(&self) -> bool {
+    fn is_partial(&self) -> bool {
         !self.form.place().is_empty()
     }
 
@@ -94,10 +95,9 @@ impl Scorer {
 
     fn checks_semantics_of_place(&self, case: Case<'_>) -> bool {
         let family = &case.family.name;
-        let checks_evidence = self.verifier.fields_of(family).iter().any(|check| {
-            let needs_a_source = !check.grounded.is_empty() || check.cites_documents;
-            needs_a_source && case.reaches(&check.pattern)
-        });
+        let mut checks = self.verifier.fields_of(family).iter();
+        let checks_evidence =
+            checks.any(|check| needs_a_source(check) && case.reaches(&check.pattern));
         let mut rules = self.verifier.rules_of(family);
         let mut commands = self.verifier.commands_of(family);
         case.task.labels.expect.is_some()

@@ -16,7 +16,7 @@ pub use self::trials::TrialRow;
 use crate::columns::{Columns, Statements};
 use crate::database::format;
 use crate::error::InFile;
-use crate::{Error, Result, RunFile};
+use crate::{Error, Result, RunFile, ScoringId};
 
 /// Something that is stored under its hash.
 pub struct Hashed {
@@ -39,8 +39,8 @@ pub struct CellRow {
 impl RunFile {
     /// The files of the suite, in the order that its hash takes them.
     pub fn frozen_files(&self) -> Result<Vec<FrozenFile>> {
-        let sql = "SELECT path, sha256 FROM file WHERE scoring = 1 ORDER BY path";
-        self.database.all(sql, [], |row| {
+        let sql = "SELECT path, sha256 FROM file WHERE scoring = ? ORDER BY path";
+        self.database.all(sql, [ScoringId::FROZEN], |row| {
             Ok(FrozenFile {
                 path: row.get()?,
                 sha256: row.get()?,

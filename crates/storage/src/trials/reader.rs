@@ -12,7 +12,7 @@ use super::{StoredEnding, StoredTrial};
 use crate::columns::{Columns, Statements};
 use crate::differences::Difference;
 use crate::scan::Stretch;
-use crate::tasks::{Setups, TASK_COLUMNS, read_labels, read_task};
+use crate::tasks::{LABEL_COLUMNS, Setups, TASK_COLUMNS, read_labels, read_task};
 use crate::{Position, Result, RunFile, ScoringId};
 
 /// A page ends early once its inputs and replies add up to this.
@@ -59,8 +59,7 @@ impl TrialReader {
         }
     }
 
-    /// For judging and exporting, which need no more than the setup: each prompt's last message is
-    /// left empty.
+    /// For those who need no more than the setup: each prompt's last message is left empty.
     pub fn without_prompts(scoring: ScoringId) -> Self {
         Self {
             reads_prompts: false,
@@ -97,7 +96,7 @@ impl TrialReader {
             let mut rows = statement.query(named_params! {
                 ":scoring": self.first_scoring(),
                 ":after": stretch.after,
-            ":last": stretch.last,
+                ":last": stretch.last,
                 ":limit": limit,
             })?;
             let mut trials = Vec::new();
@@ -190,10 +189,12 @@ impl TrialReader {
     }
 
     fn other_labels(&self, connection: &Connection, task: i64) -> rusqlite::Result<Vec<Labels>> {
-        let sql = "SELECT expect, decision, draft FROM label WHERE scoring = ? AND task = ?";
+        static SQL: LazyLock<String> = LazyLock::new(|| {
+            format!("SELECT {LABEL_COLUMNS} FROM label WHERE scoring = ? AND task = ?")
+        });
         let other_scorings = self.scorings.iter().skip(1);
         other_scorings
-            .map(|scoring| connection.one(sql, params![scoring, task], read_labels))
+            .map(|scoring| connection.one(&SQL, params![scoring, task], read_labels))
             .collect()
     }
 }

@@ -86,6 +86,7 @@ impl RunFile {
         self.scan(Over::TrialsWithTasks, read, visit)
     }
 
+    /// `row` is of [`trials_query`], and `calls` is [`calls_query`].
     fn read_whole_summary<'a>(
         &self,
         connection: &Connection,
@@ -107,6 +108,7 @@ impl RunFile {
                 summary.reply = read_reply(&mut call)?;
             }
         }
+        // Most trials have called no tool, and are spared this query.
         if summary.calls.has_reply && may_have_called_tools {
             summary.tool_calls = tool_calls(connection, position)?;
         }

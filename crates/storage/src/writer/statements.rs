@@ -196,7 +196,7 @@ fn end_call(connection: &Connection, id: CallId, result: &CallResult) -> rusqlit
             ":text": reply.map(|reply| &reply.text),
             ":tool_calls": tool_calls.map(Json),
             ":echo": echo.map(Json),
-        ":id": id,
+            ":id": id,
         },
     )
 }
@@ -253,7 +253,7 @@ fn end_trial(
                 ":answer_hash": answer_hash,
                 ":repaired_call": repaired_call,
                 ":repair_error": repair_error,
-            ":trial": trial,
+                ":trial": trial,
             },
         ),
         Conclusion::Error { cause, message } => connection.change(

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use repeval_core::{Cause, Family, Labels, Reply, ReplyForm, Task, Transcript};
 use repeval_scorer::{Case, Contract, Scorer};
 
+use super::idle::has_blanks;
 use crate::problems::{Log, Place};
 
 /// Holds one family's schemas against the verifier's decisions.
@@ -20,10 +21,7 @@ pub(crate) struct BranchLint<'a> {
 impl BranchLint<'_> {
     pub(crate) fn warn_of_unforced_branches(&self, contract: &Contract) {
         let branches = self.scorer.verifier().decisions_of(&self.family.name);
-        let has_fields_to_force = branches
-            .iter()
-            .any(|branch| !branch.null.is_empty() || !branch.empty.is_empty());
-        if !has_fields_to_force {
+        if !branches.iter().any(has_blanks) {
             return;
         }
         let unforced = self.unforced_branches(contract);

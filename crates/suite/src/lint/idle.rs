@@ -265,6 +265,7 @@ impl IdleLint<'_> {
     }
 }
 
-fn has_blanks(branch: &Decision) -> bool {
+/// Whether it has fields that must be null or empty.
+pub(super) fn has_blanks(branch: &Decision) -> bool {
     !branch.null.is_empty() || !branch.empty.is_empty()
 }

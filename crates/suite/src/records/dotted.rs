@@ -1,19 +1,16 @@
 //! Paths into nested JSON, as people write them: `request.messages.0.content`.
 
-use std::fmt;
-
 use repeval_core::json;
 use serde_json::{Map, Value};
 
 /// Keys parted by dots. An item of a list is `items.0` or `items[0]`, and the last is `items.-1`.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct DottedPath {
+pub(crate) struct DottedPath {
     written: String,
     keys: Vec<String>,
 }
 
 impl DottedPath {
-    pub fn new(written: &str) -> Self {
+    pub(crate) fn new(written: &str) -> Self {
         let keys = written.split('.').flat_map(key_and_indexes);
         Self {
             written: written.to_owned(),
@@ -21,7 +18,7 @@ impl DottedPath {
         }
     }
 
-    pub fn keys(&self) -> &[String] {
+    pub(crate) fn keys(&self) -> &[String] {
         &self.keys
     }
 
@@ -29,17 +26,11 @@ impl DottedPath {
     ///
     /// A key may itself have dots. Logs often hold a body as text, so the path also leads into text
     /// that is JSON.
-    pub fn select(&self, record: &Value) -> Option<Value> {
+    pub(crate) fn select(&self, record: &Value) -> Option<Value> {
         match record.get(&self.written) {
             Some(value) => Some(value.clone()),
             None => select(record, &self.keys),
         }
-    }
-}
-
-impl fmt::Display for DottedPath {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str(&self.written)
     }
 }
 

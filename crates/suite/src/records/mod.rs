@@ -17,7 +17,7 @@ use std::ops::Range;
 
 use serde_json::Value;
 
-pub use self::dotted::DottedPath;
+pub(crate) use self::dotted::DottedPath;
 pub(crate) use self::json::parse_json;
 pub(crate) use self::record::{Keys, Record, scalar_text};
 pub(crate) use self::respell::{RespellError, respell};

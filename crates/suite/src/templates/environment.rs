@@ -15,18 +15,12 @@ pub(super) fn new() -> Environment<'static> {
     environment
 }
 
-/// Anything but text prints as JSON, not as Python's `True` and `None`.
 fn print(output: &mut Output<'_>, value: &Value) -> Result<(), Error> {
-    if let Some(text) = value.as_str() {
-        output.write_str(text)?;
-    } else if !value.is_undefined() {
-        let json = serde_json::to_string(value).map_err(not_json)?;
-        output.write_str(&json)?;
-    }
+    output.write_str(&printed(value)?)?;
     Ok(())
 }
 
-/// What [`print`] writes.
+/// Anything but text prints as JSON, not as Python's `True` and `None`.
 pub(super) fn printed(value: &Value) -> Result<String, Error> {
     match value.as_str() {
         Some(text) => Ok(text.to_owned()),

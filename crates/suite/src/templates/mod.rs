@@ -73,7 +73,7 @@ impl Template {
             return None;
         }
 
-        let names = variables(&environment, Depth::TopLevel);
+        let names = variables(&environment, NAME, Depth::TopLevel);
         let unknown: Vec<_> = names
             .iter()
             .filter(|name| !is_provided(name, &environment))
@@ -97,7 +97,7 @@ impl Template {
 
     /// The keys of `input` that it names.
     pub(crate) fn input_keys(&self) -> Vec<String> {
-        let paths = variables(&self.environment, Depth::Nested);
+        let paths = variables(&self.environment, NAME, Depth::Nested);
         let mut keys: Vec<_> = paths
             .iter()
             .filter_map(|path| path.strip_prefix("input."))
@@ -111,7 +111,7 @@ impl Template {
     /// Also true where it takes `vars` as a whole, as in a loop or `vars[key]`.
     pub(crate) fn may_read_var(&self, name: &str) -> bool {
         const MAP_METHODS: [&str; 4] = ["get", "items", "keys", "values"];
-        variables(&self.environment, Depth::Nested)
+        variables(&self.environment, NAME, Depth::Nested)
             .iter()
             .any(|path| {
                 let mut keys = path.split('.');
@@ -161,16 +161,16 @@ impl Template {
 
     /// Jinja's own error does not say what was undefined.
     fn first_undefined(&self, data: &Data) -> Option<Undefined> {
-        variables(&self.environment, Depth::Nested)
+        variables(&self.environment, NAME, Depth::Nested)
             .iter()
             .filter(|path| path.contains('.'))
             .find_map(|path| data.look_up(path).err())
     }
 }
 
-/// What the environment's template reads without having set it, in alphabetical order.
-fn variables(environment: &Environment<'_>, depth: Depth) -> Vec<String> {
-    let Ok(template) = environment.get_template(NAME) else {
+/// What the template of that name reads without having set it, in alphabetical order.
+fn variables(environment: &Environment<'_>, name: &str, depth: Depth) -> Vec<String> {
+    let Ok(template) = environment.get_template(name) else {
         return Vec::new();
     };
     let names = template.undeclared_variables(depth == Depth::Nested);

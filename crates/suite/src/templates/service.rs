@@ -12,7 +12,7 @@ use repeval_core::text::{choose_from, excerpt};
 use repeval_core::{Briefing, HeaderValue, Method, Service, ServiceCall, json};
 use serde_json::{Map, Value};
 
-use super::{Data, environment, reason};
+use super::{Data, Depth, environment, reason, variables};
 
 /// All but the characters that mean nothing in any part of a URL.
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC
@@ -157,7 +157,7 @@ fn add(environment: &mut Environment<'static>, text: &str) -> Result<(), Service
     environment
         .add_template_owned(text.to_owned(), text.to_owned())
         .map_err(|error| refuse(format!("this is not a valid template: {}", reason(&error))))?;
-    for name in variables(environment, text, false) {
+    for name in variables(environment, text, Depth::TopLevel) {
         let is_jinjas = environment.globals().any(|(global, _)| global == name);
         if !is_jinjas && !Briefing::KEYS.contains(&name.as_str()) {
             let hint = choose_from(&name, Briefing::KEYS);
@@ -184,7 +184,7 @@ fn explain(
     error: &minijinja::Error,
     data: &Data,
 ) -> ServiceTemplateError {
-    let paths = variables(environment, text, true);
+    let paths = variables(environment, text, Depth::Nested);
     let undefined = paths.iter().find_map(|path| data.look_up(path).err());
     let reason = match undefined {
         Some(undefined) if error.kind() == ErrorKind::UndefinedError => undefined.to_string(),
@@ -192,15 +192,6 @@ fn explain(
     };
     let template = text.to_owned();
     ServiceTemplateError::Template { template, reason }
-}
-
-/// In alphabetical order.
-fn variables(environment: &Environment<'_>, text: &str, are_nested: bool) -> Vec<String> {
-    let template = environment.get_template(text).ok();
-    let names = template.map(|template| template.undeclared_variables(are_nested));
-    let mut names = Vec::from_iter(names.into_iter().flatten());
-    names.sort();
-    names
 }
 
 fn texts_in(value: &Value) -> Vec<&str> {
@@ -213,7 +204,11 @@ fn texts_in(value: &Value) -> Vec<&str> {
 }
 
 fn lone_expression(template: &str) -> Option<&str> {
+    // Right beside the braces, these control white space, and are no signs.
+    const MARKS: [char; 2] = ['-', '+'];
     let inner = template.strip_prefix("{{")?.strip_suffix("}}")?;
+    let inner = inner.strip_prefix(MARKS).unwrap_or(inner);
+    let inner = inner.strip_suffix(MARKS).unwrap_or(inner);
     (!inner.contains("{{")).then(|| inner.trim())
 }
 

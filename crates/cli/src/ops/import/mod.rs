@@ -125,13 +125,7 @@ fn check_options(options: &ImportOptions) -> Result<(), Error> {
             return Err(ImportError::FileTwice(file.clone()).into());
         }
     }
-    // Unlike `exists`, this also sees a link that leads nowhere.
-    if let Some(path) = &options.out
-        && path.symlink_metadata().is_ok()
-    {
-        return Err(repeval_storage::Error::Exists(path.clone()).into());
-    }
-    Ok(())
+    runs::check_unused(options.out.as_deref())
 }
 
 /// The tasks name an import better than one model's replies do.

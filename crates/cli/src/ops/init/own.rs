@@ -30,7 +30,7 @@ pub(super) fn suite_files(
     // Its warnings come when the finished suite is loaded.
     let contract = repeval_suite::load_contract(&own.schema)?.value;
     let schema_name = file_name(&own.schema);
-    let tasks = Tasks::survey(own.tasks.as_ref(), Some(&contract), events)?;
+    let tasks = Tasks::survey(own.tasks.as_ref(), &contract, events)?;
 
     let mut files = vec![
         NewFile::new("system.md", SYSTEM),

@@ -102,7 +102,7 @@ pub(super) async fn suite_files(
         Some(file) => Some(fitted_to(&function, file, &contract)?),
         None => None,
     };
-    let tasks = Tasks::survey(task_file.as_ref(), Some(&contract), events)?;
+    let tasks = Tasks::survey(task_file.as_ref(), &contract, events)?;
 
     let mut files = vec![
         NewFile::new(SCHEMA_FILE, format!("{:#}\n", contract.schema().value)),

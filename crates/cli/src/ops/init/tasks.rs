@@ -36,7 +36,7 @@ impl Tasks {
     /// Reads the file, and tells what was made of it. Nothing is written yet.
     pub(super) fn survey(
         file: Option<&TaskFile>,
-        contract: Option<&Contract>,
+        contract: &Contract,
         events: &Events,
     ) -> Result<Self, Error> {
         let Some(file) = file else {
@@ -46,7 +46,7 @@ impl Tasks {
                 inputs: vec![EXAMPLE_INPUT.to_owned()],
             });
         };
-        let survey = survey_tasks(&file.path, contract, &file.settings)?;
+        let survey = survey_tasks(&file.path, Some(contract), &file.settings)?;
         events.note(Note::Surveyed(Box::new(survey.clone())));
         if !survey.unlabelled.is_empty() {
             events.warn(Warning::UnlabelledFields(survey.unlabelled));

@@ -39,8 +39,7 @@ pub(super) struct Judging {
 
 impl Judging {
     pub(super) fn open(options: JudgingOptions, events: &Events) -> Result<Self, Error> {
-        let LockedRun { run, lock } =
-            runs::open_to_write(&runs::locate(&options.run, events)?, events)?;
+        let LockedRun { run, lock } = runs::open_to_write(&options.run, events)?;
         let base = runs::choose_scoring(&run, options.scoring.as_deref(), events)?;
         let chosen = ChosenVerifier::load(&run, options.verifier.as_deref(), &base, events)?;
         chosen.check_fit(&run, base.id, &Corrected::new(), events)?;

@@ -97,10 +97,9 @@ fn choose_cells(experiment: &Experiment, options: &DraftOptions) -> Result<Vec<u
     check_known("model", model, models)?;
     check_known("condition", condition, conditions)?;
 
-    let is_wanted = |index: &usize| {
-        let cell = &experiment.cells[*index];
-        model.is_none_or(|name| name == experiment.models[cell.model].name)
-            && condition.is_none_or(|name| name == experiment.conditions[cell.condition].name)
+    let is_wanted = |&cell: &usize| {
+        model.is_none_or(|name| name == experiment.model_of(cell).name)
+            && condition.is_none_or(|name| name == experiment.condition_of(cell).name)
     };
     let cells: Vec<_> = (0..experiment.cells.len()).filter(is_wanted).collect();
     if cells.is_empty() {

@@ -54,7 +54,7 @@ pub fn export_review(
     if let Some(path) = &options.output {
         check_path(path)?;
     }
-    let run = runs::snapshot(&runs::locate(&options.run, events)?, events)?;
+    let run = runs::snapshot_named(&options.run, events)?;
     let scoring = runs::find_scoring(&run, options.scoring.as_deref())?;
     if !options.causes.is_empty() {
         runs::mention_later_scoring(&run, &scoring, events)?;

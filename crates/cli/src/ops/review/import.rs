@@ -44,6 +44,8 @@ struct Sheet {
 
 #[derive(Debug, thiserror::Error)]
 pub enum ReviewImportError {
+    #[error("--reviewer is blank; name who filled the sheet in")]
+    NoName,
     #[error("`{name}` has reviewed this run as a {kind}; give the same --kind, or another name")]
     OtherKind { name: String, kind: ReviewerKind },
     #[error(
@@ -64,8 +66,7 @@ pub fn import_review(
     writer: &mut Writer<'_>,
     events: &Events,
 ) -> Result<ImportSummary, Error> {
-    let LockedRun { run, lock } =
-        runs::open_to_write(&runs::locate(&options.run, events)?, events)?;
+    let LockedRun { run, lock } = runs::open_to_write(&options.run, events)?;
     let base = runs::choose_scoring(&run, options.scoring.as_deref(), events)?;
     let reviewer = identify(options.reviewer, &run)?;
     let verifier = ChosenVerifier::of(&base);
@@ -107,6 +108,9 @@ pub fn import_review(
 /// A name that differs from an earlier reviewer's only in case is that reviewer's.
 fn identify(given: Reviewer, run: &RunFile) -> Result<Reviewer, Error> {
     let name = given.name.trim().to_owned();
+    if name.is_empty() {
+        return Err(ReviewImportError::NoName.into());
+    }
     let known = Reviews::load(run)?
         .reviewers()
         .into_iter()

@@ -110,13 +110,7 @@ fn check_options(options: &RunOptions, suite: &Suite) -> Result<(), Error> {
         .launch
         .gates
         .check_fit(experiment, &suite.verifier, tasks)?;
-    // Unlike `exists`, this also sees a link that leads nowhere.
-    if let Some(path) = &options.out
-        && path.symlink_metadata().is_ok()
-    {
-        return Err(repeval_storage::Error::Exists(path.clone()).into());
-    }
-    Ok(())
+    runs::check_unused(options.out.as_deref())
 }
 
 fn models_with_cells(experiment: &Experiment) -> Vec<usize> {

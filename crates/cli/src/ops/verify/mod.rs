@@ -56,7 +56,7 @@ impl Verification {
 }
 
 pub fn verify(options: VerifyOptions, events: &Events) -> Result<Verification, Error> {
-    let run = &runs::snapshot(&runs::locate(&options.run, events)?, events)?;
+    let run = &runs::snapshot_named(&options.run, events)?;
     let scorings = &run.scorings()?;
     let mut ledger = Ledger::new(options.most_named);
 

@@ -47,7 +47,7 @@ pub(super) fn is_success(status: u16) -> bool {
 
 /// What an error says, on one line.
 pub(super) fn quote(body: &Value) -> String {
-    let message = one_line(&message_of(body), QUOTED_MESSAGE_LENGTH);
+    let message = opening_words(&message_of(body), QUOTED_MESSAGE_LENGTH);
     // A gateway's own message may only say that its upstream failed.
     let Some(upstream) = text(&error_in(body)["metadata"]["raw"]) else {
         return message;
@@ -55,11 +55,11 @@ pub(super) fn quote(body: &Value) -> String {
     let upstream = message_of(&plain_text_as_error(upstream.trim()));
     format!(
         "{message} ({})",
-        one_line(&upstream, QUOTED_UPSTREAM_LENGTH)
+        opening_words(&upstream, QUOTED_UPSTREAM_LENGTH)
     )
 }
 
-fn one_line(message: &str, limit: usize) -> String {
+fn opening_words(message: &str, limit: usize) -> String {
     let start = excerpt(message, limit);
     let words: Vec<_> = start.split_whitespace().collect();
     words.join(" ")

@@ -16,6 +16,7 @@ use repeval_core::Api;
 use serde_json::{Deserializer, Map, Value};
 
 pub(crate) use self::watch::{Watch, joined_fragments};
+use super::fields::is_error;
 use super::lenient;
 
 /// The last line of a stream of Chat.
@@ -25,10 +26,11 @@ const LINE_ENDS: [char; 2] = ['\r', '\n'];
 const OTHER_LINES: [&str; 4] = [":", "event:", "id:", "retry:"];
 
 /// A string that ends in the first half of a surrogate pair, and the next that starts with a second.
-static SPLIT_PAIR: LazyLock<Result<Regex, regex::Error>> = LazyLock::new(|| {
+static SPLIT_PAIR: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(
         r#"(?is)(?<first>\\ud[89ab][0-9a-f]{2})(?<between>".*?")(?<second>\\ud[c-f][0-9a-f]{2})"#,
     )
+    .expect("the pattern is fixed")
 });
 
 type Fields = Map<String, Value>;
@@ -103,7 +105,7 @@ impl Data {
         let mut body = fold.into_body();
         match error {
             Some(error) => {
-                merge::overwrite(&mut body, Fields::from_iter([("error".into(), error)]))
+                body.insert("error".into(), error);
             }
             None if body.is_empty() => return Err(StreamError::Unreadable),
             None if !has_ended => return Err(StreamError::Unfinished),
@@ -127,10 +129,7 @@ impl Data {
 
 /// A server that counts in UTF-16 may end an event in the middle of a character.
 fn join_split_pairs(events: &str) -> Cow<'_, str> {
-    match &*SPLIT_PAIR {
-        Ok(pattern) => pattern.replace_all(events, "${between}${first}${second}"),
-        Err(_) => events.into(),
-    }
+    SPLIT_PAIR.replace_all(events, "${between}${first}${second}")
 }
 
 /// An event has its error under `error`, or in Responses is the error itself.
@@ -138,7 +137,7 @@ fn error_in(event: &Fields) -> Option<Value> {
     let nested = event
         .get("error")
         .or_else(|| event.get("x_groq")?.get("error"));
-    if let Some(error) = nested.filter(|error| !merge::is_unset(error)) {
+    if let Some(error) = nested.filter(|error| is_error(error)) {
         return Some(error.clone());
     }
     (kind_of(event) == "error").then(|| event.clone().into())

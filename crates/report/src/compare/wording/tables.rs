@@ -8,12 +8,11 @@ use crate::compare::row::Row;
 use crate::compare::usage::SideUsage;
 use crate::figures::NO_VALUE;
 use crate::statistics::Flag;
-use crate::wording::numbers::percent;
+use crate::wording::numbers::{NO_FIGURE, percent};
 use crate::{Block, Cell, Document, Graded, Measure, Metric, Table};
 
 const FIGURES: [&str; 3] = ["base", "new", "difference"];
 const SHOWN_CHANGES: usize = 12;
-const NO_FIGURE: &str = "-";
 
 /// The main metric of every pair, a line each.
 pub(super) fn overview(pairs: &[Pair]) -> Table {

@@ -12,6 +12,9 @@ use crate::wording::numbers::{NO_FIGURE, percent};
 use crate::{Cell, Report};
 
 const SHOWN_FIELDS: usize = 20;
+const GUIDE: &str = "How often each field matches its label, among the replies that hold an answer. \
+     Darker is worse, and * stands for any item of a list. Choose a figure to see the trials that \
+     have the field wrong.";
 
 pub(super) fn write(report: &Report, parts: &[Part<'_>], page: &mut Page) {
     let all = most_often_wrong_first(report);
@@ -26,11 +29,7 @@ pub(super) fn write(report: &Report, parts: &[Part<'_>], page: &mut Page) {
         });
     }
 
-    let mut guide =
-        "How often each field matches its label, among the replies that hold an answer. \
-                     Darker is worse, and * stands for any item of a list. Choose a figure to see \
-                     the trials that have the field wrong."
-            .to_owned();
+    let mut guide = GUIDE.to_owned();
     if all.len() > shown.len() {
         guide += &format!(
             " These are the {SHOWN_FIELDS} of {} fields that are most often wrong.",

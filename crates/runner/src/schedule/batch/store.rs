@@ -108,8 +108,7 @@ impl<'a> Store<'a> {
     }
 
     /// Each trial then goes as far as it can. A call that failed makes it an error, unless the
-    /// fault
-    /// is the whole model's.
+    /// fault is the whole model's.
     pub(super) async fn take_in(
         &mut self,
         caller: &Arc<Caller>,

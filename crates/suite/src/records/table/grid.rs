@@ -96,6 +96,20 @@ impl Grid {
         self.rows.iter().map(move |row| row.cell(index))
     }
 
+    /// The sheet that was read, where a workbook has several.
+    pub(super) fn sheet(&self) -> Option<String> {
+        match &self.origin {
+            Origin::Workbook { sheet } => sheet.clone(),
+            Origin::Delimited { .. } | Origin::Objects => None,
+        }
+    }
+
+    /// How many cells a row may have. Only in CSV and TSV is a further one a mistake.
+    pub(super) fn max_width(&self) -> Option<usize> {
+        let is_delimited = matches!(self.origin, Origin::Delimited { .. });
+        is_delimited.then_some(self.header.cells.len())
+    }
+
     pub(super) fn is_of_objects(&self) -> bool {
         matches!(self.origin, Origin::Objects)
     }

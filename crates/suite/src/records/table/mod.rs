@@ -26,7 +26,7 @@ mod worksheet;
 
 use self::columns::Column;
 pub(super) use self::grid::Grid;
-use self::grid::{Origin, Row};
+use self::grid::Row;
 pub(crate) use self::layout::{Layout, Purpose};
 pub use self::meaning::Unread;
 use self::meaning::{Assigned, Assigner, Reading};
@@ -85,10 +85,9 @@ pub(super) fn read(grid: &Grid, layout: &Layout<'_>, place: &Place, log: &Log) -
     refuse_twins(&columns, &assigner.header, log)?;
 
     let rows = rows_to_read(grid, &columns, layout, place, log);
-    let is_delimited = matches!(grid.origin, Origin::Delimited { .. });
     let reader = RowReader {
         columns: &columns,
-        width: is_delimited.then_some(grid.header.cells.len()),
+        width: grid.max_width(),
         blank: layout.settings.blank,
         has_input_operators: matches!(assigner.reading, Reading::AsWritten | Reading::Drafts),
         file: place,
@@ -104,10 +103,7 @@ pub(super) fn read(grid: &Grid, layout: &Layout<'_>, place: &Place, log: &Log) -
     let outline = Outline {
         columns: uses(&assigned, &columns, &rows, grid),
         label_paths: columns.iter().filter_map(Column::label_path).collect(),
-        sheet: match &grid.origin {
-            Origin::Workbook { sheet } => sheet.clone(),
-            Origin::Delimited { .. } | Origin::Objects => None,
-        },
+        sheet: grid.sheet(),
         is_log: guess::is_log(grid, layout),
         is_of_drafts: assigner.reading == Reading::Drafts,
     };

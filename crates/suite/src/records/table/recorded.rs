@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::cells::NO_VALUE;
 use super::columns::Column;
-use super::grid::{Cell, Grid, Held, Origin, Row, normalized};
+use super::grid::{Cell, Grid, Held, Row, normalized};
 use super::layout::{Layout, Purpose, prefixed};
 use super::meaning::as_titled;
 use super::pieces::Pieces;
@@ -79,10 +79,7 @@ impl<'a> RecordedTable<'a> {
         bytes: &[u8],
     ) -> Result<(Vec<RecordedRow>, Option<String>), LineMistake> {
         let grid = workbook::read(bytes, &self.layout)?;
-        let sheet = match &grid.origin {
-            Origin::Workbook { sheet } => sheet.clone(),
-            Origin::Delimited { .. } | Origin::Objects => None,
-        };
+        let sheet = grid.sheet();
         Ok((self.rows(grid)?, sheet))
     }
 
@@ -94,7 +91,6 @@ impl<'a> RecordedTable<'a> {
         for column in columns.iter().filter(|column| !self.is_wanted(column)) {
             overlook_flaws(&mut grid, column.index);
         }
-        let is_delimited = matches!(grid.origin, Origin::Delimited { .. });
         let file = Place::file("");
         let output = columns.iter().find(|one| one.path == [self.wanted.output]);
         let mut rows = Vec::with_capacity(grid.rows.len());
@@ -103,7 +99,7 @@ impl<'a> RecordedTable<'a> {
             let log = Log::default();
             let reader = RowReader {
                 columns: &columns,
-                width: is_delimited.then_some(grid.header.cells.len()),
+                width: grid.max_width(),
                 blank: Blank::default(),
                 has_input_operators: true,
                 file: &file,

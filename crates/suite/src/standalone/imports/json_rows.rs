@@ -1,10 +1,10 @@
 //! The rows of a JSON file, however large: one a line, in a list, or indented one after another.
 
-use std::io::{self, BufRead};
+use std::io::{BufRead, Read};
 use std::ops::ControlFlow;
 use std::path::Path;
 
-use super::harness::BadLog;
+use super::harness::{BadLog, HEAD_BYTES};
 use super::row::RowText;
 use super::{BadRecord, RowSink};
 use crate::OutputsError;
@@ -17,7 +17,7 @@ const NOT_TEXT: &str =
 
 pub(crate) fn read(path: &Path, sink: &mut RowSink<'_>) -> Result<(), BadLog> {
     let mut lines = LineStream::open(path)?;
-    if spans_lines(lines.bytes().fill_buf()?) {
+    if spans_lines(&start_of(path)?) {
         return read_values(lines.bytes(), sink);
     }
     for line in lines {
@@ -33,6 +33,14 @@ pub(crate) fn read(path: &Path, sink: &mut RowSink<'_>) -> Result<(), BadLog> {
         }
     }
     Ok(())
+}
+
+/// A look into the stream's buffer would not do, since its first read gives only three bytes.
+fn start_of(path: &Path) -> Result<Vec<u8>, BadLog> {
+    let mut file = LineStream::open(path)?;
+    let mut start = Vec::new();
+    Read::take(file.bytes(), HEAD_BYTES as u64).read_to_end(&mut start)?;
+    Ok(start)
 }
 
 /// Otherwise each line is a row, and a broken one does not harm the next.
@@ -72,7 +80,7 @@ fn read_values(bytes: &mut impl BufRead, sink: &mut RowSink<'_>) -> Result<(), B
         depth: 0,
         quoting: Quoting::Outside,
     };
-    for byte in io::Read::bytes(bytes) {
+    for byte in Read::bytes(bytes) {
         if splitter.take(byte?) && splitter.give_row(sink).is_break() {
             return Ok(());
         }

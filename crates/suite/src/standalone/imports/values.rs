@@ -6,6 +6,10 @@ use serde_json::Value;
 
 /// More would not be exact as a float, and no call comes near it.
 const MAX_COUNT: f64 = 1e15;
+/// What JSON, Python, R and spreadsheets write for no error, in lower case.
+const NO_ERROR: &[&str] = &[
+    "", "false", "0", "0.0", "null", "none", "nan", "na", "n/a", "{}", "[]",
+];
 
 /// A kind of value: what to call it when another is given, and how it is read.
 pub(super) struct Kind<T> {
@@ -78,8 +82,12 @@ pub(crate) fn unpacked(value: Value) -> Value {
 
 /// `None` for the ways in which programs write that there was no error.
 pub(super) fn error_message(value: &Value) -> Option<String> {
-    let message = json::plain(value.get("message").unwrap_or(value));
-    let is_none = matches!(message.trim(), "" | "false" | "0" | "{}" | "[]");
+    let stated = value.get("message").filter(|message| !message.is_null());
+    let message = json::plain(stated.unwrap_or(value));
+    let has_only_nulls = value
+        .as_object()
+        .is_some_and(|fields| fields.values().all(Value::is_null));
+    let is_none = has_only_nulls || NO_ERROR.contains(&message.trim().to_lowercase().as_str());
     (!is_none).then_some(message)
 }
 

@@ -17,7 +17,7 @@ pub(crate) fn warning(warning: Warning) -> String {
         Warning::UnlabelledFields(fields) => format!(
             "no task has a label for {}, so any value passes there; if a column holds one, name \
              it in suite.toml, as in columns.expect.{} = \"COLUMN\"",
-            excerpt(&fields.join(", "), MOST_LISTED_CHARACTERS),
+            list_some(&fields),
             fields[0]
         ),
         Warning::SchemaRefused {
@@ -60,7 +60,7 @@ pub(crate) fn warning(warning: Warning) -> String {
         Warning::FailedTasksGone(names) => format!(
             "the suite no longer has {} that did not succeed: {}",
             count(names.len(), "task"),
-            excerpt(&names.join(", "), MOST_LISTED_CHARACTERS)
+            list_some(&names)
         ),
         Warning::PendingCountAsFailed { pending } => format!(
             "that run is unfinished, and the tasks of its {} count as not succeeded",
