@@ -94,11 +94,8 @@ pub(crate) fn report_format(
     }
     match path.and_then(|path| path.extension()?.to_str()) {
         None => Ok(Format::Text),
-        Some(ending) => match ending.to_lowercase().as_str() {
-            "txt" | "log" => Ok(Format::Text),
-            other => Format::of_extension(other)
-                .ok_or_else(|| OutputError::UnknownReportEnding(ending.to_owned())),
-        },
+        Some(ending) => Format::of_extension(&ending.to_lowercase())
+            .ok_or_else(|| OutputError::UnknownReportEnding(ending.to_owned())),
     }
 }
 

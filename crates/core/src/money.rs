@@ -191,6 +191,11 @@ impl AddAssign for Spending {
 }
 
 impl Spending {
+    /// `None` if any call's cost is unknown.
+    pub fn whole_cost(&self) -> Option<Usd> {
+        (self.unknown_calls == 0).then_some(self.known_usd)
+    }
+
     pub fn add_call(&mut self, cost: Option<Usd>, allowance: Option<Usd>) {
         self.calls += 1;
         self.known_usd += cost.unwrap_or_default();

@@ -62,6 +62,12 @@ fn check_support(config: &Value) -> Result<(), Unsupported> {
     if architecture != "llama" {
         return Err(Unsupported::Architecture(architecture.to_owned()));
     }
+    if config["hidden_act"]
+        .as_str()
+        .is_some_and(|name| name != "silu")
+    {
+        return Err(Unsupported::Feature("hidden_act"));
+    }
     for feature in UNSUPPORTED_FEATURES {
         let is_off = matches!(config[feature], Value::Null | Value::Bool(false));
         if !is_off {

@@ -40,9 +40,9 @@ impl PrefixCache {
     }
 
     pub(crate) fn insert(&mut self, prefix: Prefix, last_page: Arc<Page>) {
-        if self.pages.len() == MAX_PAGES {
+        self.pages.insert(prefix, last_page);
+        if self.pages.len() > MAX_PAGES {
             self.pages.shift_remove_index(0);
         }
-        self.pages.insert(prefix, last_page);
     }
 }

@@ -89,3 +89,14 @@ fn word() -> impl Strategy<Value = &'static str> {
     let words: Vec<_> = WORDS.split_whitespace().collect();
     prop::sample::select(words)
 }
+
+#[test]
+fn half_a_stream_is_no_reply_though_its_error_is_blank() {
+    for blank in ["{}", "false", "null"] {
+        let delta = r#""choices":[{"delta":{"content":"half"}}]"#;
+        let body = format!("data: {{{delta},\"error\":{blank}}}\n\n");
+        let fault =
+            repeval_provider::decode(repeval_core::Api::Chat, 200, body.as_bytes()).unwrap_err();
+        assert!(fault.kind.is_transient(), "{blank}");
+    }
+}

@@ -41,8 +41,8 @@ pub enum Error {
     MarginTooLarge { flag: &'static str, margin: f64 },
 
     #[error(
-        "no cell of one side has a namesake on the other ({}); \
-         narrow each, as in RUN:model=M,condition=C, or pass --pool",
+        "the two sides have no model and condition in common ({}); choose a cell on each side, as \
+         in RUN:model=M,condition=C, or pass --pool",
         .cells.join("; ")
     )]
     NoCellsToPair { cells: Vec<String> },

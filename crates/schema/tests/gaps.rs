@@ -33,3 +33,29 @@ fn what_cannot_be_compared_is_a_gap() {
     let found = messages(&json!({ "anyOf": branches }), &json!({ "maximum": 35 }));
     assert!(found[0].contains("too many branches"));
 }
+
+#[test]
+fn what_only_the_contract_demands_is_a_gap() {
+    let number = json!({ "type": "integer", "maximum": 100 });
+    let condition = json!({ "required": ["a"] });
+    let list = json!({ "type": "array" });
+    let pairs = [
+        (
+            &number,
+            json!({ "$ref": "#/$defs/n", "maximum": 5, "$defs": { "n": number } }),
+        ),
+        (
+            &json!({ "if": condition }),
+            json!({ "if": condition, "then": { "required": ["b"] } }),
+        ),
+        (&list, json!({ "type": "array", "items": false })),
+        (
+            &json!({ "contains": number }),
+            json!({ "contains": number, "minContains": 2 }),
+        ),
+    ];
+    for (sent, contract) in pairs {
+        assert_eq!(messages(sent, &contract).len(), 1, "{contract}");
+        assert_eq!(messages(&contract, &contract).len(), 0, "{contract}");
+    }
+}

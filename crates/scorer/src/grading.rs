@@ -100,7 +100,10 @@ impl Grading {
         if self.scores.len() >= MAX_OWN_SCORES {
             return Err(GivenScoreError::TooMany);
         }
-        let number = value.as_f64().or(value.as_bool().map(f64::from));
+        let number = value
+            .as_f64()
+            .filter(|score| repeval_core::is_usable_score(*score));
+        let number = number.or(value.as_bool().map(f64::from));
         self.scores.insert(name.to_owned(), number);
         match number {
             Some(_) => Ok(()),

@@ -92,7 +92,11 @@ impl<T> InFile<T> for rusqlite::Result<T> {
                 | ErrorCode::FileLockingProtocolFailed,
             ) => Error::io(path, explain(path, &error)),
             // Our own SQL fails in no other way on a file that we wrote.
-            _ => Error::damaged(path, error),
+            _ => match error {
+                // Its own message would quote the whole statement.
+                rusqlite::Error::SqlInputError { msg, .. } => Error::damaged(path, msg),
+                other => Error::damaged(path, other),
+            },
         })
     }
 }

@@ -33,7 +33,8 @@ pub enum LimitsError {
     )]
     NoReportedCost(String),
     #[error(
-        "--batch is for {}, and `{model}` is of {provider}; choose models with --model",
+        "--batch works only with {}, but `{model}` uses {provider}; leave out --batch, or choose \
+         other models with --model",
         providers_with_batch_api()
     )]
     NoBatchApi { model: String, provider: Provider },

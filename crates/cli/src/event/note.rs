@@ -6,6 +6,8 @@ use repeval_runner::probe::Tested;
 use repeval_suite::Survey;
 
 pub enum Note {
+    /// What each column of an import's tasks was taken for.
+    TaskColumns(Vec<repeval_core::ColumnMapping>),
     // Making a suite.
     Surveyed(Box<Survey>),
     /// `note` lets the suite read them there, if that is outside its folder.

@@ -59,6 +59,8 @@ pub fn history(
     writer: &mut Writer<'_>,
     events: &Events,
 ) -> Result<(), Error> {
+    // Many runs may be open at once, each through several connections.
+    crate::calls::raise_open_file_limit();
     let path = options.output.as_deref();
     let format = output::answer_format(options.format, path)?;
     let mut warnings = Vec::new();

@@ -123,7 +123,6 @@ pub(super) fn check_gates_fit(gates: &Gates, run: &RunFile) -> Result<(), Error>
 }
 
 pub(super) fn closing_report(run: &RunFile, gates: &Gates) -> Result<ClosingReport, Error> {
-    let run = &run.reopen()?.snapshot()?;
     let frozen = runs::find_scoring(run, None)?;
     let report = Report::compute(run, &frozen, &[])?;
     Ok(ClosingReport {

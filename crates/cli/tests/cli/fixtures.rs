@@ -207,3 +207,11 @@ fn the_matrix_of_a_recursive_schema_is_small_and_has_every_branch() {
         .prints("numeric-string");
     assert!(matrix.stdout.len() < 100_000);
 }
+
+#[test]
+fn fixtures_never_replace_their_own_schema() {
+    let project = Project::empty();
+    project.write("s.json", SCHEMA);
+    project.exits(2, "schema fixtures s.json -o s.json");
+    assert_eq!(project.read("s.json"), SCHEMA);
+}

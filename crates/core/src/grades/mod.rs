@@ -83,3 +83,10 @@ impl From<ClassCount> for StoredClassCount {
         (class.field, class.expected, class.given, class.count)
     }
 }
+
+/// Whether a score is small enough for the sums and the ranges of a report.
+pub fn is_usable_score(score: f64) -> bool {
+    const LARGEST: f64 = 1e100;
+
+    score.abs() <= LARGEST
+}

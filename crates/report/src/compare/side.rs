@@ -190,7 +190,7 @@ impl<'a> SideResults<'a> {
         let mut warnings = Vec::new();
         for cell in &self.left_out {
             let title = self.cell_title(*cell);
-            warnings.push(format!("compatibility was not established for {title}"));
+            warnings.push(format!("the preflight left out {title}"));
         }
         if self.pending > 0 {
             let trials = count(self.pending, "trial");

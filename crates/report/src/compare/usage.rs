@@ -55,7 +55,7 @@ impl SideUsage {
         }
         Self {
             trials,
-            cost_usd: (spending.unknown_calls == 0).then_some(spending.known_usd),
+            cost_usd: spending.whole_cost(),
             mean_input_tokens: tokens.input.mean(replies),
             mean_output_tokens: tokens.output.mean(replies),
             latency_p50_ms: latencies.percentile(50),

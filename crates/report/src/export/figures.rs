@@ -2,7 +2,6 @@
 
 use std::iter;
 
-use repeval_core::{Spending, Usd};
 use serde_json::{Value, json};
 
 use super::ExportTable;
@@ -30,7 +29,7 @@ pub(super) fn judge_cost(report: &Report) -> Value {
     let reused = &report.reused_judge_spending;
     if reused.calls > 0 {
         exported["reused_calls"] = json!(reused.calls);
-        exported["reused_usd"] = json!(whole_cost(reused));
+        exported["reused_usd"] = json!(reused.whole_cost());
     }
     exported
 }
@@ -118,16 +117,8 @@ fn cost(row: &Row) -> Value {
     exported["input_tokens"] = json!(row.input_tokens);
     exported["output_tokens"] = json!(row.output_tokens);
     exported["reused_calls"] = json!(row.reused.calls);
-    exported["reused_usd"] = json!(whole_cost(&row.reused));
+    exported["reused_usd"] = json!(row.reused.whole_cost());
     exported["repair_calls"] = json!(row.repairs.calls);
-    exported["repair_usd"] = json!(whole_cost(&row.repairs));
+    exported["repair_usd"] = json!(row.repairs.whole_cost());
     exported
-}
-
-/// `None` if the cost of any call is unknown.
-pub(super) fn whole_cost(spending: &Spending) -> Option<Usd> {
-    if spending.unknown_calls > 0 {
-        return None;
-    }
-    Some(spending.known_usd)
 }

@@ -12,7 +12,6 @@ use serde_json::{Value, json};
 use super::ExportFormat;
 use super::cell::Cell;
 use super::columns::{Column, Kind};
-use super::figures::whole_cost;
 use super::sink::Sink;
 use crate::Error;
 use crate::show::renamed_tools;
@@ -235,7 +234,7 @@ impl Row<'_> {
 
     fn cost(&self) -> Option<Usd> {
         let spending = &self.trial.calls.spending;
-        whole_cost(spending).filter(|_| spending.calls > 0)
+        spending.whole_cost().filter(|_| spending.calls > 0)
     }
 
     fn success(&self) -> Option<bool> {

@@ -110,10 +110,7 @@ impl CallsTally {
     pub(super) fn cost_per_success(&self, successes: u64) -> Option<Usd> {
         let mut all = self.spending;
         all += self.reused;
-        if all.unknown_calls > 0 {
-            return None;
-        }
-        all.known_usd.per(successes)
+        all.whole_cost()?.per(successes)
     }
 
     /// `None` without replies.

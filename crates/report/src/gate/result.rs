@@ -128,7 +128,11 @@ impl GateResult {
         let nearest = rows.min_by(|a, b| a.slack.total_cmp(&b.slack))?;
         Some(match self.rows.len() {
             1 => nearest.reading.clone(),
-            rows => format!("nearest to the limit of {rows} rows, {}", nearest.reading),
+            rows => format!(
+                "of {rows} rows, the nearest to the limit is this: \
+                {}",
+                nearest.reading
+            ),
         })
     }
 }

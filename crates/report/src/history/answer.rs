@@ -59,7 +59,10 @@ fn span(history: &History) -> String {
 fn result(history: &History) -> String {
     let metric = &history.metric;
     if !is_compared(history) {
-        return format!("no cell has {metric} in two runs, so there is nothing to compare yet");
+        return format!(
+            "no model and condition has been measured twice for {metric}, so there is \
+            nothing to compare yet"
+        );
     }
     let entries = history.rows.iter();
     let moves: Vec<&Entry> = entries.filter(|entry| entry.has_moved()).collect();

@@ -134,10 +134,11 @@ fn first_of(names: &BTreeSet<String>) -> Cell {
 
 pub(super) fn legend(history: &History) -> String {
     let mut legend = format!(
-        "Each {} has its 95% interval, and counts errors. Tokens are a reply's input + output, and \
-         `same` is the share of replies that the run before also gave. A move is flagged only if \
-         it holds among replies, paired by task, after Holm's correction across all rows. A slow \
-         drift may never be: `repeval compare` holds any two runs against each other.",
+        "The brackets after {} hold its 95% interval, and a trial without a reply counts as not \
+         passed. Tokens are a reply's input + output, and `same` is the share of replies that the \
+         run before also gave. A rise or a fall is flagged only if chance cannot explain it (by \
+         Holm's correction). Each run is held only against the one before, so use `repeval \
+         compare` to find a slow drift.",
         history.metric
     );
     let mut clusters = history.rows.iter().map(|row| row.figures.estimate.clusters);

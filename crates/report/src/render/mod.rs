@@ -28,6 +28,7 @@ word! {
 impl Format {
     pub fn of_extension(extension: &str) -> Option<Self> {
         match extension {
+            "txt" | "log" => Some(Self::Text),
             "tex" => Some(Self::Latex),
             "xml" => Some(Self::Junit),
             "htm" => Some(Self::Html),

@@ -58,7 +58,7 @@ pub(super) fn write_layers(report: &Report, document: &mut Document) {
             layers.iter().map(|one| metric_cell(row, *one)),
         );
     }
-    document.section("Each layer, with passed/n and its 95% interval", table);
+    document.section("Each layer, with passed/trials and its 95% interval", table);
 }
 
 fn write_table(report: &Report, layer_cell: LayerCell, document: &mut Document) {

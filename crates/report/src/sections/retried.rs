@@ -47,8 +47,8 @@ pub(crate) fn sentences(row: &Row) -> Option<String> {
         ));
     };
     Some(format!(
-        "{opening}. If the {} after an error that could hide a failure of the model had failed, \
-         success would be {}.",
+        "{opening}. For {} of them, the error may have been the model's own failure. Without \
+         those, success would be {}.",
         retried.in_doubt,
         share_cell(lower_rate).joined()
     ))

@@ -22,5 +22,5 @@ pub(super) fn write(report: &Report, document: &mut Document) {
             table.row(row.labels(), cells);
         }
     }
-    document.section("Second figures, which leave failures out of n", table);
+    document.section("Success among only some of the trials", table);
 }

@@ -69,7 +69,7 @@ fn write_head(run: &RunFile, record: &TrialRecord, document: &mut Document) -> R
         document.paragraph(format!("Imported from {file}:{}.", imported.number));
     }
     if let Some(source) = &trial.reused_from
-        && let Some(started_at) = &record.calls.started_at
+        && let Some(started_at) = &record.started_at
     {
         document.paragraph(format!(
             "Reused from the run {source}, where it began at {started_at}."

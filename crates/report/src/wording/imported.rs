@@ -100,7 +100,7 @@ pub(crate) fn lacks(import: &Import, trials: u64) -> String {
         "time of the calls",
     ]);
 
-    let mut text = format!("Unknown, since the records lack it: {}", of_all.join(", "));
+    let mut text = format!("The records do not give: {}", of_all.join(", "));
     for (lacking, facts) in by_trials.into_iter().rev() {
         text += &format!("; for {lacking} of {trials} trials, {}", facts.join(", "));
     }

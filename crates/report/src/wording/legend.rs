@@ -20,7 +20,8 @@ pub(crate) fn of_rates_with(subject: &str, report: &Report) -> String {
     let cluster = &report.experiment.cluster;
     let units = units(report);
     let mut sentences = vec![format!(
-        "{subject} has passed/n and its 95% interval{}. n includes errors.",
+        "{subject} is given with passed/trials and, in brackets, its 95% interval{}. A trial that \
+         got no reply counts as not passed.",
         clustered_by(&units, cluster)
     )];
     sentences.extend(of_narrow_rows(&units, cluster));
@@ -111,7 +112,8 @@ pub(crate) fn of_leaderboard(board: &Leaderboard, report: &Report) -> Vec<String
     if board.has_ranks() {
         sentences.push(winners(board));
         sentences.push(format!(
-            "The ranges of ranks by {} hold jointly at 95%{}.",
+            "A rank is the range of places that a row could hold by {}, with 95% confidence for \
+             all rows together{}.",
             board.metric,
             within(board, report)
         ));

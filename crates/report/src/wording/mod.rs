@@ -38,9 +38,10 @@ pub(crate) fn first_names(names: &BTreeSet<String>) -> String {
 /// `a, b, c and 4 more`, with at most `limit` names.
 pub(crate) fn some_names(names: &[impl AsRef<str>], limit: usize) -> String {
     let first: Vec<&str> = names.iter().take(limit).map(AsRef::as_ref).collect();
-    match names.len() - first.len() {
-        0 => first.join(", "),
-        more => format!("{} and {more} more", first.join(", ")),
+    match (names.len() - first.len(), first.split_last()) {
+        (0, Some((last, others @ [_, ..]))) => format!("{} and {last}", others.join(", ")),
+        (0, _) => first.concat(),
+        (more, _) => format!("{} and {more} more", first.join(", ")),
     }
 }
 

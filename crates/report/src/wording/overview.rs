@@ -100,5 +100,5 @@ fn cost(spending: &Spending, remedy: &str) -> String {
         return format!("{unknown}; {remedy}.");
     }
     let allowance = spending.allowance_usd.rounded();
-    format!("{unknown}, so an allowance of {allowance} is held (not a charge).")
+    format!("{unknown}, and could be up to {allowance}. A budget counts that much for it.")
 }

@@ -110,12 +110,14 @@ pub(super) fn temperature_notes(experiment: &Experiment) -> Vec<String> {
             Some(temperature) => format!("it was {temperature}"),
             None => "the field was omitted".to_owned(),
         };
-        notes.push(format!("{names} ran without temperature zero: {setting}."));
+        notes.push(format!(
+            "{names} did not run at temperature zero: {setting}."
+        ));
     }
     if !conditions.is_empty() {
         let names = some_names(&Vec::from_iter(conditions), NAMED);
         notes.push(format!(
-            "By their own setting, these conditions ran without temperature zero: {names}."
+            "These conditions set a temperature other than zero: {names}."
         ));
     }
     notes

@@ -109,7 +109,7 @@ fn of_label_use(label_use: &LabelUse) -> String {
 
 pub(crate) fn of_labels(scoring: &Scoring, trials: u64) -> String {
     let Some(review) = &scoring.basis.review else {
-        return "Labels are provisional: this scoring has no reviewed trial.".to_owned();
+        return "Labels are provisional: no trial of this scoring has been reviewed.".to_owned();
     };
     let reviewed = review.by_people + review.by_models_only + review.disputed;
     let reviewers: Vec<String> = review.reviewers.iter().map(describe_reviewer).collect();

@@ -23,8 +23,8 @@ use crate::trials::{self, Advanced, Ended, Finished, NextCall, Trials};
 
 /// Each commit empties a reader's cache, so that a page of trials starts cold. A page therefore
 /// lasts for several rounds of calls.
-const ROUNDS_A_PAGE: usize = 16;
-const LARGEST_PAGE: usize = 1024;
+const ROUNDS_A_PAGE: usize = 8;
+const LARGEST_PAGE: usize = 512;
 /// Between the calls that test whether an outage is over.
 const FIRST_PAUSE: Duration = Duration::from_millis(250);
 const LONGEST_PAUSE: Duration = Duration::from_secs(15);

@@ -8,7 +8,7 @@ use super::kinds::{constrains, listed};
 use super::{Gap, GapKind};
 
 /// These are compared as written: no attempt is made to show that one pattern implies another.
-const CONSTRAINTS: [&str; 14] = [
+const CONSTRAINTS: [&str; 18] = [
     "pattern",
     "format",
     "not",
@@ -16,6 +16,10 @@ const CONSTRAINTS: [&str; 14] = [
     "then",
     "else",
     "contains",
+    "minContains",
+    "maxContains",
+    "items",
+    "dependencies",
     "propertyNames",
     "patternProperties",
     "dependentRequired",
@@ -36,6 +40,8 @@ pub(super) fn lost_constraints(sent: &Value, contract: &Value, path: &str) -> Ve
         };
         let is_compared = match keyword {
             "uniqueItems" => *wanted == true,
+            // A schema for the items is compared part by part instead.
+            "items" => *wanted == false || wanted.is_array(),
             // A lost `if` is one gap, with all that depends on it.
             "then" | "else" => keeps_condition,
             _ => true,

@@ -66,9 +66,8 @@ pub(super) fn constrains(keyword: &str, branch: &Value) -> bool {
         "not" | "if" | "then" | "else" => true,
         "pattern" | "format" | "minLength" | "maxLength" => kind == "string",
         "minimum" | "maximum" | "multipleOf" => kind == "number" || kind == "integer",
-        "items" | "prefixItems" | "contains" | "uniqueItems" | "minItems" | "maxItems" => {
-            kind == "array"
-        }
+        "items" | "prefixItems" | "contains" | "minContains" | "maxContains" | "uniqueItems"
+        | "minItems" | "maxItems" => kind == "array",
         _ => kind == "object",
     }
 }

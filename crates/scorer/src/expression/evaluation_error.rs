@@ -11,7 +11,10 @@ pub(crate) enum EvaluationError {
     NotBoolean(CelValue),
     #[error("the result is of type {}, not a number", .0.type_of())]
     NotNumber(CelValue),
-    #[error("the result is {0}, not a finite number; guard against dividing by zero")]
+    #[error(
+        "the result is {0:e}, not a finite number within ±1e100; guard against dividing by \
+        zero"
+    )]
     NotFinite(f64),
     /// Such as a missing key, or a null in arithmetic.
     #[error("{}", explain(.0))]

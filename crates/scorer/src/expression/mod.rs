@@ -93,7 +93,7 @@ impl Expression {
     pub(crate) fn measure(&self, bindings: &mut Bindings<'_>) -> Result<f64, EvaluationError> {
         let context = bindings.context_with(&self.variables);
         match context.resolve(&self.tree)? {
-            CelValue::Float(number) if number.is_finite() => Ok(number),
+            CelValue::Float(number) if repeval_core::is_usable_score(number) => Ok(number),
             CelValue::Float(number) => Err(EvaluationError::NotFinite(number)),
             CelValue::Int(number) => Ok(number as f64),
             CelValue::UInt(number) => Ok(number as f64),

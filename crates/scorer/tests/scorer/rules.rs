@@ -118,3 +118,11 @@ fn a_number_too_large_for_a_double_is_still_large() {
     let setting = Setting::any().rule(None, "output > 5.0");
     setting.finds("1e999", "");
 }
+
+#[test]
+fn infinity_is_near_no_number() {
+    let schema = json!({ "additionalProperties": { "type": "number" } });
+    let setting = Setting::new(schema).rule(None, "approx(output.a / output.b, 0.5, 0.01)");
+    setting.finds(r#"{"a": 1, "b": 2}"#, "");
+    setting.finds(r#"{"a": 7, "b": 0}"#, "rule");
+}

@@ -90,6 +90,10 @@ fn a_fault_deep_in_a_recursive_union_is_judged_without_trying_every_branch() {
     let setting = Setting::new(json!({ "anyOf": branches }));
     setting.finds(nested_fault(2), "wrong_type/of/of");
     setting.finds(nested_fault(60), "schema_other");
+
+    let tuple = json!({ "type": "array", "items": [{ "$ref": "#" }] });
+    let of_tuples = Setting::new(json!({ "$schema": DRAFT_7, "anyOf": [tuple, tuple] }));
+    of_tuples.finds("[".repeat(40) + "1" + &"]".repeat(40), "schema_other");
 }
 
 #[test]

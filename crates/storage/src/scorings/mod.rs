@@ -1,7 +1,7 @@
 //! Scorings: a verifier, the labels, and a score for each finished trial.
 
 mod draft;
-mod drafts;
+mod drafted_labels;
 mod grades;
 mod labels;
 
@@ -11,7 +11,7 @@ use repeval_core::{Basis, FrozenFile, Grades, Score, Verdict, Verifier, Word};
 use rusqlite::{Connection, named_params, params};
 
 pub use self::draft::ScoringDraft;
-pub use self::drafts::DraftedLabel;
+pub use self::drafted_labels::DraftedLabel;
 pub use self::grades::OwnScore;
 pub(crate) use self::grades::{GRADE_COLUMNS, read_grades};
 use self::labels::Identity;

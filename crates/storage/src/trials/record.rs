@@ -3,7 +3,6 @@
 use repeval_core::Score;
 use rusqlite::params;
 
-use super::totals::{CallTotals, TOTAL_COLUMNS};
 use super::{Outcome, StoredTrial, TrialReader};
 use crate::{Position, Result, RunFile, ScoringId};
 
@@ -11,7 +10,8 @@ use crate::{Position, Result, RunFile, ScoringId};
 pub struct TrialRecord {
     pub trial: StoredTrial,
     pub score: Score,
-    pub calls: CallTotals,
+    /// When its first call was made, if that is known.
+    pub started_at: Option<String>,
 }
 
 impl RunFile {
@@ -35,13 +35,11 @@ impl RunFile {
             fields: outcome.fields,
             grades: outcome.grades,
         };
-        let sql = format!("SELECT {TOTAL_COLUMNS} FROM call WHERE trial = ? ORDER BY id");
-        let mut calls = CallTotals::default();
-        self.database.all(&sql, [position], |row| calls.add(row))?;
+        let sql = "SELECT min(nullif(started_at, '')) FROM call WHERE trial = ?";
         Ok(TrialRecord {
             trial: reader.trial(self, position)?,
             score,
-            calls,
+            started_at: self.database.one(sql, [position], |row| row.get())?,
         })
     }
 

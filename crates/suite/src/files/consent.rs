@@ -31,7 +31,12 @@ pub fn share_with_suite(file: &Path, folder: &Path) -> io::Result<Shared> {
     }
     let note = file.with_added_extension(NOTE_ENDING);
     if !is_given(&file, &folder) {
-        let heading = if note.exists() { "" } else { NOTE_HEADING };
+        let heading = match fs::read(&note) {
+            Ok(written) if written.ends_with(b"\n") => "",
+            // An editor may have dropped the last newline.
+            Ok(_) => "\n",
+            Err(_) => NOTE_HEADING,
+        };
         let line = seen_from(&file.with_file_name(""), &folder);
         let mut writer = OpenOptions::new().create(true).append(true).open(&note)?;
         writeln!(writer, "{heading}{line}")?;

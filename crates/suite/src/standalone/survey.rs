@@ -103,7 +103,7 @@ impl Survey {
     }
 }
 
-fn settings_for(outline: &Outline, given: &SheetSettings) -> SheetSettings {
+pub(super) fn settings_for(outline: &Outline, given: &SheetSettings) -> SheetSettings {
     let mut columns = Vec::new();
     // A sheet of drafts says in its own titles how it is read.
     for column in outline.columns.iter().filter(|_| !outline.is_of_drafts) {

@@ -191,7 +191,7 @@ fn log_unknown_variable(name: &str, source: &Source, log: &Log) {
         .lines()
         .position(|line| line.contains('{') && line.contains(name));
     let message = format!(
-        "there is no `{name}`: a template sees `input`, `vars` and `schema`, as in \
+        "there is no `{name}`: a template sees `input`, `vars`, `schema` and `tools`, as in \
          {{{{ input.{name} }}}}"
     );
     log.error(&source.place.at(index.unwrap_or(0) + 1), message);

@@ -13,7 +13,9 @@ mod results;
 mod sides;
 mod wording;
 
+use std::num::NonZero;
 use std::process::ExitCode;
+use std::thread;
 use std::time::Duration;
 
 use crate::commands::Cli;
@@ -32,8 +34,11 @@ fn main() -> ExitCode {
 }
 
 fn execute(cli: Cli) -> Exit {
+    // One core is left for the writer and for scoring, which have threads of their own.
+    let cores = thread::available_parallelism().map_or(1, NonZero::get);
     // A sandbox dies with the thread that started it, so idle threads must not be retired.
     let built = tokio::runtime::Builder::new_multi_thread()
+        .worker_threads((cores - 1).max(1))
         .thread_keep_alive(A_YEAR)
         .enable_all()
         .build();

@@ -60,7 +60,7 @@ pub(crate) fn early_stop(stop: &EarlyStop, pending_trials: Option<u64>, go_on: &
     } else {
         let mut command = go_on.command(&stop.workload.run);
         if stop.is_at_budget() {
-            command += " --budget USD";
+            command += go_on.with_budget();
         }
         console::say(format!("{pending}To go on: {command}"));
     }

@@ -5,7 +5,9 @@ use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
 use indexmap::IndexSet;
-use repeval_core::{Experiment, FrozenFile, Import, Imported, ScoreNameError, check_score_name};
+use repeval_core::{
+    Experiment, FrozenFile, Import, Imported, ScoreNameError, SheetSettings, check_score_name,
+};
 use repeval_scorer::Contract;
 use repeval_suite::{BadRecord, ImportReader, ImportRecord};
 
@@ -35,6 +37,8 @@ pub(super) struct Intake {
 #[derive(Default)]
 pub(super) struct Seen {
     pub(super) import: Import,
+    /// How the columns of `--tasks` were read. A rescore reads that sheet in the same way.
+    pub(super) sheet: SheetSettings,
     /// Each cell's model and condition.
     cells: IndexSet<(String, String)>,
     families: IndexSet<String>,
@@ -71,8 +75,10 @@ impl Intake {
         };
 
         if let Some(path) = &options.tasks {
-            let file = reader.read_tasks(path, &mut |record| taker.take(None, "", record))?;
+            let (file, sheet) =
+                reader.read_tasks(path, &mut |record| taker.take(None, "", record))?;
             taker.failure.take().map_or(Ok(()), Err)?;
+            taker.seen.sheet = sheet;
             taker.seen.import.tasks_file = Some(FrozenFile {
                 path: file.name,
                 sha256: file.sha256,

@@ -94,6 +94,10 @@ pub fn import(options: &ImportOptions, events: &Events) -> Result<ClosingReport,
 
     let lock = runs::claim(options.out.as_deref(), &name_of(options), None)?;
     let intake = Intake::read(options, contract.as_deref(), lock.run())?;
+    let columns = &intake.seen.sheet.columns;
+    if !columns.is_empty() {
+        events.note(Note::TaskColumns(columns.clone()));
+    }
     let (run, tasks_in_cells) = store(options, intake, contract, &lock, events)?;
     drop(lock);
 

@@ -135,6 +135,7 @@ impl<'a> Importer<'a> {
         let family = self.families.entry(task.family.clone());
         let family = family.or_insert_with_key(|name| Family {
             name: name.clone(),
+            sheet: self.seen.sheet.clone(),
             ..Family::default()
         });
 

@@ -222,3 +222,12 @@ fn a_flip_in_a_set_shows_only_the_items_that_differ() {
     });
     project.ok(COMPARE).prints(r#"/teams ["b"] ["b"] ["x"]"#);
 }
+
+#[test]
+fn a_side_without_any_reply_is_no_other_back_end() {
+    let project = two_runs(4, |request, side| match side {
+        Side::Base => request.reply(RIGHT).with("system_fingerprint", json!("fp")),
+        Side::New => outage(),
+    });
+    project.ok(COMPARE).never_prints("back end seems");
+}

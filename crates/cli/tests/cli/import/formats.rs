@@ -205,3 +205,34 @@ fn a_workbook_gives_the_rows_of_one_sheet() {
         "{texts:?}"
     );
 }
+
+#[test]
+fn a_teams_sheet_gives_the_tasks_and_later_mends_their_labels() {
+    let record = |id| json!({ "id": id, "output": { "team": "billing" } });
+    let project = with_replies([7, 8].map(record));
+    let import = format!("{IMPORT} --schema schema.json --tasks t.csv");
+    project.write("t.csv", "Text,Correct team\nHi,billing\nHo,sales\n");
+    project
+        .exits(2, &import)
+        .says("no column is clearly the id");
+
+    project.write(
+        "t.csv",
+        "Ticket #,Text,Correct team\n7,Hi,billing\n8,Ho,sales\n",
+    );
+    project.ok(&import).says("`Correct team` is expect.team");
+    assert_eq!(trials(&project, "task success"), ["7 true", "8 false"]);
+
+    project.edit("t.csv", "sales", "billing");
+    project
+        .ok("rescore run.db --labels t.csv")
+        .prints("1 trial flipped");
+}
+
+#[test]
+fn a_sheet_of_tasks_needs_no_input() {
+    let project = with_replies([json!({ "id": "a", "output": { "team": "billing" } })]);
+    project.write("t.csv", "id,team\na,sales\n");
+    project.ok(&format!("{IMPORT} --schema schema.json --tasks t.csv"));
+    assert_eq!(trials(&project, "task success"), ["a false"]);
+}

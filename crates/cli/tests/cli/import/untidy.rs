@@ -1,6 +1,6 @@
 //! Data that is amiss, and flags that do not fit it.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::{IMPORT, routed, team, trials, with_replies};
 use crate::support::*;
@@ -138,4 +138,53 @@ fn what_would_give_a_false_or_an_empty_run_is_refused() {
         .ok(IMPORT)
         .prints("1 reply came with no label, schema or verdict");
     project.exits(2, IMPORT).says("already exists");
+}
+
+#[test]
+fn what_programs_write_for_no_error_is_none() {
+    let none = json!([false, "False", "FALSE", "NA", "None", 0.0, { "code": null, "message": "" }]);
+    let errors =
+        json!(["timeout", { "code": 500, "message": null }, { "code": 500, "message": "" }]);
+    for (values, status) in [(none, "replied"), (errors, "error")] {
+        let record = |error: &Value| json!({ "output": "a", "expect": "a", "error": error });
+        let project = with_replies(items(&values).iter().map(record));
+        project.ok(IMPORT);
+        assert_eq!(
+            trials(&project, "status"),
+            vec![status; items(&values).len()]
+        );
+    }
+}
+
+#[test]
+fn a_recorded_finish_reason_means_what_it_does_in_a_live_call() {
+    let record = |reason| json!({ "output": "a", "expect": "a", "finish_reason": reason });
+    let reasons = [
+        "RECITATION",
+        "guardrail_intervened",
+        "model_context_window_exceeded",
+    ];
+    let project = with_replies(reasons.map(record));
+    project.ok(IMPORT);
+    assert_eq!(
+        trials(&project, "stop success"),
+        ["filtered false", "filtered false", "truncated false"]
+    );
+}
+
+#[test]
+fn a_list_may_start_after_blanks() {
+    let project = Project::empty();
+    project.write(
+        "replies.json",
+        "    [\n{\"success\": 1},\n{\"success\": 0}]",
+    );
+    project.ok("import replies.json --out run.db");
+    assert_eq!(trials(&project, "success"), ["true", "false"]);
+}
+
+#[test]
+fn a_score_too_large_to_add_up_is_refused() {
+    let project = with_replies([json!({ "success": 1, "scores": { "q": 1e308 } })]);
+    project.exits(2, IMPORT).says("within ±1e100");
 }

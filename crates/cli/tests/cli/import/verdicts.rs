@@ -114,3 +114,36 @@ fn verdicts_alone_are_never_called_identical_replies() {
         "9.0 null"
     );
 }
+
+#[test]
+fn errors_could_hide_a_loss_in_an_imported_score() {
+    let scored = json!({ "success": 1, "scores": { "q": 1 } });
+    let failed = json!({ "error": "timeout" });
+    let project = with_replies([vec![scored; 5], vec![failed; 5]].concat());
+    project.ok(IMPORT);
+    let gate = "report run.db --gate q>=0.9";
+    project.exits(1, gate).says("could hide a loss");
+    project.ok(&format!("{gate} --allow-errors"));
+}
+
+#[test]
+fn a_list_of_trials_names_each_cause_once() {
+    let record = |model| {
+        json!({
+            "id": "t1",
+            "model": model,
+            "schema": { "type": "object" },
+            "output": { "a": 2, "l": [1], "z": 3 },
+            "expect": { "a": 1, "l": [1, 2], "z": 4 },
+        })
+    };
+    let project = with_replies(["m", "n"].map(record));
+    project.ok(IMPORT);
+    project
+        .ok("show run.db t1")
+        .prints("wrong_value, missing_item")
+        .never_prints(
+            "missing_item, \
+        wrong_value",
+        );
+}

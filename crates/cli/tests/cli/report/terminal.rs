@@ -80,7 +80,7 @@ fn methods_give_the_settings_that_were_sent() {
     project.manifest("", &(models + conditions));
     project.ok(RUN);
 
-    let warning = "By their own setting, these conditions ran without temperature zero: \
+    let warning = "These conditions set a temperature other than zero: \
                    hot (temperature 0.7).";
     let report = project.ok("report run.db --format json").json();
     assert_eq!(report["warnings"], json!([warning]));

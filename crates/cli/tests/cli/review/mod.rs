@@ -230,3 +230,15 @@ fn a_reviewer_who_goes_back_to_earlier_verdicts_makes_their_scoring_the_latest()
         .ok("report run.db --scoring reviewed-2")
         .says("`reviewed` came later");
 }
+
+#[test]
+fn a_reviewer_needs_a_name() {
+    let project = finished_run();
+    let sheet = project.ok("review export run.db").stdout;
+    project.write("s.csv", filled(&sheet, |_| "pass"));
+    let mut import = project.command("review import run.db s.csv --kind person --reviewer");
+    Output::of(import.arg(" ").spawn().unwrap())
+        .exits(2)
+        .says("--reviewer is blank");
+    assert_eq!(project.count("reviews"), 0);
+}

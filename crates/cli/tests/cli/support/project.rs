@@ -135,6 +135,14 @@ impl Project {
         command
     }
 
+    /// A process that has ended may linger as a zombie, where nothing reaps orphans.
+    pub(crate) fn has_ended(&self, process_id: &str) -> bool {
+        let state = self
+            .program("ps", &["-o", "state=", "-p", process_id])
+            .output();
+        matches!(state.unwrap().stdout.first(), None | Some(b'Z'))
+    }
+
     pub(crate) fn spawn(&self, arguments: &str) -> Child {
         self.command(arguments).spawn().unwrap()
     }

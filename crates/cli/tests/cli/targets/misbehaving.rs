@@ -19,16 +19,12 @@ const HANGING: &str = "
         return {'team': 'billing'}
 ";
 
-/// A process that has ended may linger as a zombie, where nothing reaps orphans.
 #[track_caller]
 fn wait_until_all_have_ended(project: &Project) {
     let ids = project.read("suite/ids");
     assert!(!ids.trim().is_empty());
     for id in ids.split_whitespace() {
-        wait_until(|| {
-            let state = project.program("ps", &["-o", "state=", "-p", id]).output();
-            matches!(state.unwrap().stdout.first(), None | Some(b'Z'))
-        });
+        wait_until(|| project.has_ended(id));
     }
 }
 

@@ -31,7 +31,7 @@ fn input_stays_data_in_a_url_and_a_body_and_keeps_its_type() {
     let answer = json!({ "result": { "team": "billing" }, "meta": { "model": "m", "cost": 0.5 } });
     let service = Simulator::start(move |_| Response::json(200, &answer));
     let keys = "
-        body = { whole = '{{ input.text }}', within = ['<{{ input.text }}>'], n = '{{ repeat + 1 }}' }
+        body = { whole = '{{ input.text }}', within = ['<{{ input.text }}>'], n = '{{- repeat + 1 -}}' }
         headers = { x-task = '{{ task }}' }
         reply = { output = '/result', model = '/meta/model', cost_usd = '/meta/cost' }
     ";

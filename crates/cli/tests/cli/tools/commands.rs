@@ -69,6 +69,11 @@ fn a_command_has_a_timeout_and_an_output_cap_and_its_failure_is_told_to_the_mode
             limit: "",
             message: "(exit status: 3): oops",
         },
+        Case {
+            script: "seq 1 10000 >&2; echo REASON >&2; exit 1",
+            limit: "",
+            message: "(exit status: 1): REASON",
+        },
     ];
     for case in cases {
         let simulator = calling_once();
@@ -76,6 +81,29 @@ fn a_command_has_a_timeout_and_an_output_cap_and_its_failure_is_told_to_the_mode
         let result = result_of(&project, case.script);
         assert!(result.contains(case.message), "{result}");
     }
+}
+
+#[test]
+fn leaving_at_once_ends_a_tool() {
+    use rustix::process::{Pid, Signal, kill_process};
+
+    let simulator = calling_once();
+    let project = project_with_tool(&simulator, "sandbox = 'none'");
+    let id_file = project.path("id");
+    let script = format!(
+        "echo $$ > {0}.new; mv {0}.new {0}; exec sleep 600",
+        id_file.display()
+    );
+    project.write("suite/tool.sh", script);
+    let mut run = project.spawn(RUN_COMMANDS);
+    wait_until(|| id_file.exists());
+    // Two signals that come together count as one.
+    while run.try_wait().unwrap().is_none() {
+        kill_process(Pid::from_child(&run), Signal::INT).unwrap();
+        std::thread::sleep(std::time::Duration::from_millis(50));
+    }
+    Output::of(run).exits(130);
+    wait_until(|| project.has_ended(project.read("id").trim()));
 }
 
 /// The names of the things that a tool with these settings manages to do.

@@ -115,8 +115,8 @@ impl CompareGates {
         };
         (of_base + of_new > 0.0).then(|| {
             format!(
-                "{treatment}, as without a reply: {of_base} of the base's trials and {of_new} of \
-                 the new side's"
+                "{of_base} of the base's trials and {of_new} of the new side's got no reply, and \
+                 are {treatment}"
             )
         })
     }

@@ -207,7 +207,11 @@ fn surest_change(pairs: &[Pair], is_level: bool) -> Option<String> {
         wanted.min_by(|a, b| a.p.total_cmp(&b.p))
     };
     let row = surest_of(|row| row.kind == Kind::Field).or(surest_of(|_| true))?;
-    let opening = if is_level { "but" } else { "most clearly," };
+    let opening = if is_level {
+        "but"
+    } else {
+        "the clearest change is that"
+    };
     let moved = if row.diff.rate < 0.0 { "fell" } else { "rose" };
     Some(format!(
         "{opening} {} {moved} from {} to {}",

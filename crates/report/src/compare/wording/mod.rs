@@ -62,7 +62,9 @@ fn unpaired(comparison: &Comparison) -> Option<String> {
              These have no counterpart: {cells}."
         ));
     }
-    Some(format!("Not compared, for want of a partner: {cells}."))
+    Some(format!(
+        "Not compared, since the other side has no such cell: {cells}."
+    ))
 }
 
 fn legend(pairs: &[Pair]) -> String {
@@ -71,9 +73,9 @@ fn legend(pairs: &[Pair]) -> String {
     units.sort_unstable();
     units.dedup();
     let mut legend = format!(
-        "A difference is new less base, in points, with its 95% interval, paired by task and \
-         clustered by {}. A change is named only if it holds after Holm's correction, so what is \
-         not named may still have changed.",
+        "A difference is the new side minus the base, in percentage points. Its 95% interval is \
+         paired by task and clustered by {}. A change is named only if chance cannot explain it \
+         (by Holm's correction), so others may have gone unnoticed.",
         units.join(" or, in a row within one of them, by ")
     );
     if rows().any(|row| row.clusters < FEW_CLUSTERS) {

@@ -133,7 +133,7 @@ impl<'a> Scope<'a> {
         }
         if !report.left_out.is_empty() {
             let cells = count(report.left_out.len(), "cell");
-            obstacles.push(format!("compatibility was not established for {cells}"));
+            obstacles.push(format!("the preflight left out {cells}"));
         }
         obstacles
     }

@@ -116,11 +116,8 @@ fn point(line: &Line<'_>, number: usize, x: f64) -> Option<Point> {
 fn cost(row: &Row) -> Option<Usd> {
     let mut spending = row.spending;
     spending += row.reused;
-    if spending.unknown_calls > 0 {
-        return None;
-    }
     spending
-        .known_usd
+        .whole_cost()?
         .times(TRIALS_PRICED)
         .per(row.finished_trials())
 }

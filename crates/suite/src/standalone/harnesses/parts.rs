@@ -64,7 +64,10 @@ pub(super) fn tags(metadata: &Value) -> BTreeMap<String, String> {
 
 /// A finite number, or true or false as 1 or 0.
 pub(super) fn number(value: &Value) -> Option<f64> {
-    value.as_bool().map(f64::from).or_else(|| value.as_f64())
+    let number = value
+        .as_f64()
+        .filter(|score| repeval_core::is_usable_score(*score));
+    number.or(value.as_bool().map(f64::from))
 }
 
 /// These programs reckon in floats, whose last digits are noise.

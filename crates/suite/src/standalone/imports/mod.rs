@@ -20,7 +20,7 @@ use std::io::{self, Read, Seek};
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
-use repeval_core::{ImportedFile, sha256_of_stream};
+use repeval_core::{ImportedFile, SheetSettings, sha256_of_stream};
 use repeval_scorer::Contract;
 
 pub use self::fit::{RecordedSchemas, fit_labels};
@@ -33,11 +33,18 @@ use self::row::RowText;
 pub use self::values::calls_in;
 use super::harnesses::HARNESSES;
 use super::read_records;
+use super::survey::settings_for;
 use crate::problems::Log;
-use crate::records::{Format, Layout};
+use crate::records::{Format, Layout, Purpose, Records};
 
 #[derive(Debug, thiserror::Error)]
 pub enum ImportFileError {
+    #[error(
+        "{}: no column is clearly the id, by which a record names its task; give that column the \
+         title `id`",
+        .0.display()
+    )]
+    TasksWithoutIds(PathBuf),
     #[error("cannot read {}: {reason}", .path.display())]
     CannotOpen { path: PathBuf, reason: io::Error },
     #[error("{} is not a file; name the files themselves, and save a stream to one first", .0.display())]
@@ -121,22 +128,33 @@ impl<'a> ImportReader<'a> {
         })
     }
 
-    /// The same for a file of tasks, whose records have only an id, a family and a task.
+    /// The same for a file of tasks, whose records have only an id, a family and a task. Also
+    /// returns how the columns of a table were read.
     pub fn read_tasks(
         &self,
         path: &Path,
         sink: &mut Sink<'_>,
-    ) -> Result<ImportedFile, ImportFileError> {
+    ) -> Result<(ImportedFile, SheetSettings), ImportFileError> {
         let (file, _) = describe(path)?;
         let mut plain = PlainReader::new(Subject::Tasks, &[]);
         let sink: &mut RowSink<'_> = &mut |row| sink(row.and_then(|row| plain.read(row)));
-        if Format::of(&file.name) == Format::Json {
-            read_rows(path, &[], self.contract, sink)?;
-        } else {
-            let layout = Layout::of_tasks(self.contract.map(Contract::shape), &[]);
-            read_whole(path, &layout, sink)?;
+        let mut layout = Layout::of_tasks(self.contract.map(Contract::shape), &[]);
+        match Format::of(&file.name) {
+            Format::Json => {
+                read_rows(path, &[], self.contract, sink)?;
+                return Ok((file, SheetSettings::default()));
+            }
+            Format::Yaml => {}
+            // A team's sheet is read as `init` reads it.
+            _ => layout.purpose = Purpose::Survey,
         }
-        Ok(file)
+        let records = read_whole(path, &layout, sink)?;
+        if records.has_made_ids {
+            return Err(ImportFileError::TasksWithoutIds(path.to_owned()));
+        }
+        let given = Layout::no_settings();
+        let settings = records.outline.map(|outline| settings_for(&outline, given));
+        Ok((file, settings.unwrap_or_default()))
     }
 
     /// Fails if a flag has had no effect on any file, since it is then most likely misspelled.
@@ -202,7 +220,10 @@ fn read_rows(
         Format::Delimited => table_rows::read_delimited(path, mappings, contract, sink),
         Format::Workbook => table_rows::read_workbook(path, mappings, contract, sink)
             .map(|remark| remarks.extend(remark)),
-        Format::Yaml => Ok(read_whole(path, &Layout::plain("id", &[]), sink)?),
+        Format::Yaml => {
+            read_whole(path, &Layout::plain("id", &[]), sink)?;
+            Ok(())
+        }
     };
     read.map_err(|reason| unreadable(path, reason))?;
     Ok(remarks)
@@ -213,15 +234,16 @@ fn read_whole(
     path: &Path,
     layout: &Layout<'_>,
     sink: &mut RowSink<'_>,
-) -> Result<(), ImportFileError> {
+) -> Result<Records, ImportFileError> {
     let log = Log::default();
     let records = read_records(path, layout, &log);
-    for record in log.finish(records)?.value.texts() {
+    let records = log.finish(records)?.value;
+    for record in records.texts() {
         if sink(Ok(RowText::of_line(record.line as u64, record.json))).is_break() {
             break;
         }
     }
-    Ok(())
+    Ok(records)
 }
 
 fn unreadable(path: &Path, reason: impl Into<BadLog>) -> ImportFileError {

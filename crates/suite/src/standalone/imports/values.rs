@@ -32,11 +32,11 @@ pub(super) const VERDICT: Kind<bool> = Kind {
 };
 
 pub(super) const SCORE: Kind<f64> = Kind {
-    wanted: "a number, true or false",
+    wanted: "a number within ±1e100, true or false",
     read: |value| match json::plain(value).trim().to_lowercase().as_str() {
         "true" | "yes" | "pass" => Some(1.0),
         "false" | "no" | "fail" => Some(0.0),
-        _ => number(value),
+        _ => number(value).filter(|score| repeval_core::is_usable_score(*score)),
     },
 };
 
@@ -82,13 +82,20 @@ pub(crate) fn unpacked(value: Value) -> Value {
 
 /// `None` for the ways in which programs write that there was no error.
 pub(super) fn error_message(value: &Value) -> Option<String> {
-    let stated = value.get("message").filter(|message| !message.is_null());
-    let message = json::plain(stated.unwrap_or(value));
-    let has_only_nulls = value
-        .as_object()
-        .is_some_and(|fields| fields.values().all(Value::is_null));
-    let is_none = has_only_nulls || NO_ERROR.contains(&message.trim().to_lowercase().as_str());
-    (!is_none).then_some(message)
+    if says_nothing(value) {
+        return None;
+    }
+    let stated = value
+        .get("message")
+        .filter(|message| !says_nothing(message));
+    Some(json::plain(stated.unwrap_or(value)))
+}
+
+fn says_nothing(value: &Value) -> bool {
+    match value {
+        Value::Object(fields) => fields.values().all(says_nothing),
+        other => NO_ERROR.contains(&json::plain(other).trim().to_lowercase().as_str()),
+    }
 }
 
 /// A count has no decimals, so `1,200` and `1.200` are the same.

@@ -123,8 +123,8 @@ fn export(flags: ExportFlags) -> CommandResult {
     ));
     if let Some(needed) = sheet.size_needed {
         console::say(format!(
-            "To correct the success of every row, each of its verdicts needs a review. That takes \
-             --sample {needed} at the least."
+            "A row's rate can be corrected only if both its passes and its failures are reviewed. \
+             For all rows, that takes --sample {needed} at the least."
         ));
     }
     Ok(Exit::Done)

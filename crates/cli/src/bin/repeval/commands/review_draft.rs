@@ -53,7 +53,7 @@ pub(super) fn execute(flags: Flags) -> CommandResult {
     }
     if sheet.blank > 0 {
         let blank = count(sheet.blank, "task");
-        console::say(format!("Left {blank} blank, for want of a valid output."));
+        console::say(format!("Left {blank} blank, where no output was valid."));
     }
     let family = family.map_or_else(String::new, |name| shell::quote(&name).to_string() + "=");
     console::say(format!(

@@ -19,7 +19,7 @@ pub(super) struct Flags {
     #[command(flatten)]
     suite: SuiteFlags,
     /// The run file to create [default: runs/SUITE-DATE-TIME.db]
-    #[arg(long, value_name = "FILE")]
+    #[arg(short, long, value_name = "FILE")]
     out: Option<PathBuf>,
     /// Take over each trial that got its reply in this run and sends the same here. May be repeated
     #[arg(long, value_name = "RUN")]

@@ -142,8 +142,8 @@ fn describe_least_margins(groups: &[Group], document: &mut Document) {
         }
     };
     document.paragraph(format!(
-        "The smallest margin that `compare --no-worse` could pass is {margins}, even if no verdict \
-         changes."
+        "With these tasks, `compare --no-worse` can pass only with a margin of at least \
+         {margins}, even if no verdict changes."
     ));
 }
 

@@ -59,7 +59,8 @@ impl Progress {
         match event {
             CallEvent::Starting(_) => self.bar.set_message(self.state().summary()),
             CallEvent::Lost(calls) => self.say(format!(
-                "{} in flight when the run ended: on record as lost, with unknown cost.",
+                "The run had {} in flight when it ended. Such calls are recorded as lost, with \
+                 unknown cost.",
                 count(calls, "call")
             )),
             CallEvent::Runner(RunnerEvent::CallEnded { cost, allowance }) => {

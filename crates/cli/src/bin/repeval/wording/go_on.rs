@@ -24,6 +24,14 @@ impl GoOn {
         go_on
     }
 
+    /// What follows the command, where it needs a higher budget.
+    pub(crate) fn with_budget(&self) -> &'static str {
+        match self {
+            Self::Resume { .. } => " --budget USD",
+            Self::SameCommand => ", with --budget USD",
+        }
+    }
+
     pub(crate) fn command(&self, run: &Path) -> String {
         let Self::Resume {
             trust,

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use repeval::event::Note;
 use repeval::shell;
+use repeval_core::ColumnMapping;
 use repeval_core::text::{count, excerpt};
 
 const MOST_LISTED_CHARACTERS: usize = 200;
@@ -17,6 +18,14 @@ pub(crate) fn note(note: Note) -> String {
                 text += &format!(" Keep {} beside it, which allows that.", name.display());
             }
             text
+        }
+        Note::TaskColumns(columns) => {
+            let reading = |each: &ColumnMapping| match each.is_ignored() {
+                true => format!("`{}` is not read", each.column),
+                false => format!("`{}` is {}", each.column, each.key),
+            };
+            let readings: Vec<_> = columns.iter().map(reading).collect();
+            format!("In the tasks, {}.", readings.join(", "))
         }
         Note::TasksCopiedTo(path) => format!(
             "Runs read the suite's own copy of the tasks, {}; mend them there.",

@@ -64,9 +64,7 @@ pub(crate) fn notice(notice: &Notice, workload: &Workload) -> String {
 pub(crate) fn stop(stopped: &Stopped, workload: &Workload) -> String {
     match stopped {
         Stopped::Interrupted => String::from("Interrupted."),
-        Stopped::Storage(message) => format!(
-            "Stopped: {message}. Free some disk space, or move the run file with its -wal file."
-        ),
+        Stopped::Storage(message) => format!("Stopped: {message}."),
         Stopped::Budget {
             budget,
             committed,
@@ -77,7 +75,8 @@ pub(crate) fn stop(stopped: &Stopped, workload: &Workload) -> String {
                 None => String::new(),
             };
             format!(
-                "Stopped at the budget of {}{share}: {} is spent or held, and the next call could \
+                "Stopped at the budget of {}{share}: {} is spent or set aside for calls of \
+                 unknown cost, and the next call could \
                  cost {}. Raise it with --budget.",
                 budget.rounded(),
                 committed.rounded(),
@@ -85,8 +84,8 @@ pub(crate) fn stop(stopped: &Stopped, workload: &Workload) -> String {
             )
         }
         Stopped::Rejected { cell, fault } => format!(
-            "Stopped {}, since every call so far met one rejection: {}\n  \
-             Mend the suite, in a new run; or resume with --count-rejections to count these \
+            "Stopped {}, since every call so far got the same rejection: {}\n  \
+             Mend the suite and start a new run, or resume with --count-rejections to count these \
              trials as errors.",
             workload.cell_names[*cell], fault.message
         ),
@@ -124,8 +123,8 @@ fn remedy(fault: FaultKind, model: usize, workload: &Workload) -> String {
             String::from("Its quota or credit is spent: add to it, or wait for it to renew.")
         }
         FaultKind::TemperatureRefused => String::from(
-            "The temperature is never dropped silently, so that takes a new run. In a suite, give \
-             this model temperature = \"omit\", and its conditions none.",
+            "That takes a new run. To keep it in the suite, give this model temperature \
+             = \"omit\", and set no temperature on its conditions.",
         ),
         FaultKind::SettingRefused => {
             String::from("Mend the model's `params` or its provider, in a new run.")

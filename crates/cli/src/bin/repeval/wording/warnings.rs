@@ -87,11 +87,12 @@ pub(crate) fn warning(warning: Warning) -> String {
             "--reuse takes nothing for `{target}`, since it may have changed; give it a `version`"
         ),
         Warning::NothingReused => String::from(
-            "no finished trial of --reuse sends the same as one of these, so every call is made; \
+            "nothing can be reused, since the earlier run sent other requests, so every call is \
+             made; \
              `repeval compare` lists what differs",
         ),
         Warning::NothingReusedFrom(source) => format!(
-            "no trial is taken from {}: it has no reply that is needed here and not found already",
+            "no trial is taken from {}: none of its replies is still needed here",
             source.display()
         ),
         Warning::SourceImported(run) => format!(
@@ -104,9 +105,9 @@ pub(crate) fn warning(warning: Warning) -> String {
             source.display()
         ),
         Warning::SourceMissing(source) => format!(
-            "the shards reused {}, which the merge could not find, so `resume` pays again for the \
-             missing shards' trials that it has; to keep them, `repeval run` the suite with \
-             --reuse of both the merged run and that one",
+            "the shards reused {}, which could not be found. `resume` will therefore pay again \
+             for trials that it holds. To avoid that, start a new run with --reuse of both that \
+             run and the merged one",
             source.display()
         ),
         Warning::BatchesGivenUp { calls } => format!(
@@ -114,7 +115,7 @@ pub(crate) fn warning(warning: Warning) -> String {
             count(calls, "call")
         ),
         Warning::LimitsNotStored => String::from(
-            "no call is left to make, so these limits have no effect, and do not hold for later",
+            "no call is left to make, so these limits have no effect, and are not stored",
         ),
         Warning::SuiteChanged(files) => format!(
             "the suite on disk has changed ({}); the run goes on with its frozen copy",
@@ -126,8 +127,9 @@ pub(crate) fn warning(warning: Warning) -> String {
             this_version,
             new_scoring,
         } => format!(
-            "the run was scored by scorer {frozen_version}, and this is scorer {this_version}. \
-             Its scores stand; the new scoring `{new_scoring}` judges every trial alike"
+            "the run was scored by version {frozen_version} of the scorer, and this is version \
+             {this_version}. Those scores are kept, and the new scoring `{new_scoring}` judges \
+             all trials by this version"
         ),
         Warning::ScoringRenamed { wanted, given } if wanted.contains(',') => {
             format!("a scoring's name cannot have a comma, so `{wanted}` became `{given}`")
@@ -167,7 +169,7 @@ pub(crate) fn warning(warning: Warning) -> String {
             list_some(&places)
         ),
         Warning::JudgeNotAsked => String::from(
-            "the verifier's judge is not heard, since `rescore` makes no call; `repeval judge` \
+            "the verifier's judge is not asked, since `rescore` makes no call; `repeval judge` \
              asks it",
         ),
         Warning::JudgeIsJudged(model) => format!(
@@ -197,7 +199,7 @@ pub(crate) fn warning(warning: Warning) -> String {
             format!("{file}:{line}: {}", describe_doubt(doubt))
         }
         Warning::JudgeNotHeard => {
-            String::from("the verifier's judge is not heard, since `check` makes no call")
+            String::from("the verifier's judge is not asked, since `check` makes no call")
         }
         Warning::NothingForFamily { family, known } => format!(
             "the verifier has nothing for the family `{family}` in particular: {}",
@@ -220,8 +222,9 @@ fn log_lost(run: &Path, whole_until: &str, pending: u64) -> String {
     };
     format!(
         "{run} was never closed, and {run}-wal is missing, so it lacks any reply that came after \
-         {whole_until}. Going on pays for these again: usually a second's calls{most}. To keep \
-         them, copy {run}-wal beside it before anything writes to it, or else copy both anew"
+         {whole_until}. To go on, you pay for those again. That is usually one second of \
+         calls{most}. To keep them, copy {run}-wal beside the run first; if the run has been \
+         written to since, copy both files again"
     )
 }
 

@@ -161,7 +161,10 @@ fn number(value: &Value) -> Option<f64> {
         ("C", _) | (_, "yes" | "true") => Some(1.0),
         ("P", _) => Some(0.5),
         ("I" | "N", _) | (_, "no" | "false") => Some(0.0),
-        _ => text.parse().ok().filter(|number: &f64| number.is_finite()),
+        _ => text
+            .parse()
+            .ok()
+            .filter(|score| repeval_core::is_usable_score(*score)),
     }
 }
 
