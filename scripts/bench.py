@@ -4,21 +4,29 @@ Usage: bench.py LM_EVAL [PART...]. `scripts/bench` installs and builds what it n
 """
 
 import json
-import os
 import re
 import shutil
 import sqlite3
 import subprocess
 import sys
 import time
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing
 from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
 
+from bench_commands import (
+    CONCURRENCY,
+    REPEATS,
+    measure_repeval,
+    require_scored,
+    rescore,
+    run,
+    simulator,
+)
 from bench_import import RECORDS, write_records
 from bench_page import time_page
+from bench_release import million, starter
 from bench_usage import LOG, Usage, measure, median
 from bench_work import (
     REPLY,
@@ -30,11 +38,8 @@ from bench_work import (
     write_peer_task,
     write_tasks,
 )
-from harness import BINARY, RELEASE, require, rows, scratch_folder
+from harness import require, scratch_folder
 
-MEASURED = Path(os.environ.get("REPEVAL_BENCH_BINARY") or BINARY).resolve()
-CONCURRENCY = 64
-REPEATS = 5
 RESUMED_TRIALS = 1000
 
 READING_COMMANDS = [
@@ -62,44 +67,6 @@ class CallTimes(NamedTuple):
 
     first: float
     last: float
-
-
-@contextmanager
-def simulator(folder: Path, reply: str, latency_ms: int = 0) -> Iterator[str]:
-    """Yields its address. It ends when its stdin is closed."""
-    (folder / "reply").write_text(reply)
-    program = RELEASE / "examples" / "serve"
-    command = [str(program), str(folder / "reply"), str(latency_ms)]
-    pipe = subprocess.PIPE
-    with subprocess.Popen(command, stdin=pipe, stdout=pipe, text=True) as server:
-        assert server.stdout is not None
-        yield server.stdout.readline().strip()
-
-
-def measure_repeval(folder: Path, arguments: str) -> Usage:
-    return measure(folder, MEASURED, *arguments.split())
-
-
-def run(folder: Path, concurrency: int = CONCURRENCY) -> Usage:
-    (folder / "run.db").unlink(missing_ok=True)
-    return measure_repeval(folder, f"run . --out run.db --concurrency {concurrency}")
-
-
-def rescore(folder: Path, settings: str = "") -> Usage:
-    # A rule that names this moment makes each verifier a new one.
-    moment = f"[fields.'/priority']\ntolerance = {time.monotonic()}\n"
-    verifier = f"format = 1\n{settings}\n{moment}"
-    (folder / "new.toml").write_text(verifier)
-    return measure_repeval(folder, "rescore run.db --verifier new.toml")
-
-
-def require_scored(folder: Path, trials: int) -> None:
-    rates = rows(folder, "run.db", "rates", binary=MEASURED)
-    [success] = [row for row in rates if row["metric"] == "success"]
-    require(
-        success["n"] == trials and success["passed"] == trials // len(TEAMS),
-        f"the run scored {success}",
-    )
 
 
 def print_stored_size(folder: Path, trials: int) -> None:
@@ -334,6 +301,8 @@ PARTS = [
     large,
     imports,
     workers,
+    starter,
+    million,
 ]
 
 

@@ -4,7 +4,7 @@ import os
 import statistics
 import subprocess
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -54,7 +54,10 @@ def measure(folder: Path, *command: str | Path) -> Usage:
 
 
 def median(measure_once: Callable[[], Usage]) -> Usage:
-    usages = [measure_once() for _ in range(ROUNDS)]
+    return middle_of([measure_once() for _ in range(ROUNDS)])
+
+
+def middle_of(usages: Sequence[Usage]) -> Usage:
     return Usage(
         wall_s=statistics.median(usage.wall_s for usage in usages),
         cpu_s=statistics.median(usage.cpu_s for usage in usages),

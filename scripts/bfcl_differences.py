@@ -1,5 +1,5 @@
 """The kinds of reply on which repeval and BFCL's checker differ, by their names in
-docs/bfcl.md."""
+docs/reference/bfcl.md."""
 
 import json
 from collections.abc import Callable

@@ -201,9 +201,12 @@ def check_differences(trials: list[Trial]) -> None:
 
 
 def check_manual() -> None:
-    manual = (ROOT / "docs" / "bfcl.md").read_text()
+    manual = (ROOT / "docs" / "reference" / "bfcl.md").read_text()
     for kind in KINDS:
-        require(f"\n| {kind.name} |" in manual, f"docs/bfcl.md lacks `{kind.name}`")
+        require(
+            f"\n| {kind.name} |" in manual,
+            f"docs/reference/bfcl.md lacks `{kind.name}`",
+        )
 
 
 def main() -> None:

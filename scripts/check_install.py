@@ -1,10 +1,12 @@
-"""Installs the last commit in both ways that users do, and runs `init` and `run`.
+"""Installs the last commit from its source in each way, and runs `init` and `run`.
 
 Each runs outside the checkout. The builds are debug and without the embedded model, to
 save time. That changes nothing about which files are found.
 """
 
+import os
 import subprocess
+import venv
 from pathlib import Path
 
 from harness import ROOT, repeval, require, scratch_folder, serve_as_vllm
@@ -33,6 +35,19 @@ def install_from_git(scratch: Path, target: Path) -> Path:
     flags = ["--locked", "--no-default-features", "--debug", "--root", str(scratch)]
     cargo(scratch, target, "install", *flags, "--git", ROOT.as_uri(), "repeval")
     return scratch / "bin" / "repeval"
+
+
+def install_with_pip(scratch: Path, target: Path) -> Path:
+    environment = scratch / "environment"
+    venv.create(environment, with_pip=True)
+    variables = {
+        "CARGO_TARGET_DIR": str(target),
+        "MATURIN_PEP517_ARGS": "--profile dev --no-default-features",
+    }
+    pip = environment / "bin" / "pip"
+    command = [str(pip), "install", "--quiet", f"git+{ROOT.as_uri()}"]
+    subprocess.run(command, cwd=scratch, env=os.environ | variables, check=True)
+    return environment / "bin" / "repeval"
 
 
 def unpack_packages(scratch: Path, target: Path) -> dict[str, Path]:
@@ -66,6 +81,8 @@ def main() -> None:
         target = scratch / "target"
         installed = install_from_git(scratch, target)
         check("cargo install --git", installed, scratch / "from-git")
+        from_pip = install_with_pip(scratch, target)
+        check("pip install git+URL", from_pip, scratch / "from-pip")
         packaged = build_from_packages(scratch, target)
         check("cargo package", packaged, scratch / "from-package")
 

@@ -107,10 +107,11 @@ def wait_until_healthy(server: subprocess.Popen[bytes], port: int) -> None:
 
 
 @contextmanager
-def llama_server(program: str, model: Path) -> Iterator[str]:
+def llama_server(program: str, model: Path, slots: int = 1) -> Iterator[str]:
     """Yields its address."""
     port = free_port()
-    flags = f"--host 127.0.0.1 --port {port} --threads 2 --ctx-size 2048 --parallel 1"
+    flags = f"--host 127.0.0.1 --port {port} --threads 2 --parallel {slots}"
+    flags += f" --ctx-size {2048 * slots}"
     command = [program, "--model", str(model), *flags.split()]
     nowhere = subprocess.DEVNULL
     with subprocess.Popen(command, stdout=nowhere, stderr=nowhere) as server:

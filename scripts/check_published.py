@@ -1,6 +1,6 @@
 """Imports replies that others recorded and scored, and holds our figures to theirs.
 
-It also requires that docs/published.md shows each table as it comes out.
+It also requires that docs/design/published.md shows each table as it comes out.
 
 Usage: check_published.py FOLDER
 """
@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from check_entities import VERIFIERS, require_known_counts
 from harness import ROOT, parse_lines, repeval, require, rows, scratch_folder
 
-PAGE = ROOT / "docs" / "published.md"
+PAGE = ROOT / "docs" / "design" / "published.md"
 
 SOB_PATHS = {
     "id": "metadata.record_id",

@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 ROOT = Path(__file__).resolve().parent.parent
 TARGET = Path(os.environ.get("CARGO_TARGET_DIR", ROOT / "target")).resolve()
 RELEASE = TARGET / "release"
-BINARY = RELEASE / "repeval"
+BINARY = Path(os.environ.get("REPEVAL_BINARY") or RELEASE / "repeval").resolve()
 # Vertex has one in its addresses.
 PROJECT = "scripted"
 

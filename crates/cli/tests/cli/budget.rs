@@ -65,7 +65,7 @@ fn a_call_of_unknown_cost_keeps_its_reserve_and_a_refusal_gives_it_back() {
     let project = project(&simulator, A_CENT_A_CALL);
     project
         .exits(3, "run suite --out run.db --budget 0.05 --concurrency 1")
-        .prints("allowance of $0.02 is held (not a charge)");
+        .prints("could be up to $0.02. A budget counts that much for it");
     assert_eq!(cost(&project), "7 0.03 2 0.02");
 }
 

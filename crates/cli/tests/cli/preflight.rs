@@ -50,7 +50,7 @@ fn a_cell_that_fails_its_preflight_is_left_out_with_the_evidence_and_never_shown
     assert_eq!(costs, ["plain 9 0.09", "strict 1 0"]);
     project
         .exits(1, "report run.db --gate success>=0")
-        .says("compatibility was not established");
+        .says("the preflight left out");
     project.ok("resume run.db").says("The run is finished");
 
     support.turn_on();

@@ -183,7 +183,7 @@ fn the_trials_of_a_missing_shard_are_taken_from_the_run_that_the_others_reused()
     assert_eq!(project.count("trials WHERE reused_from = 'first'"), 6);
 
     fs::rename(project.path("old"), project.path("gone")).unwrap();
-    let warning = "old/first.db, which the merge could not find";
+    let warning = "old/first.db, which could not be found";
     for name in ["resumed", "kept"] {
         project
             .ok(&format!(

@@ -1,4 +1,4 @@
-//! The arithmetic behind every interval, rank, gate and plan. `docs/statistics.md` gives the
+//! The arithmetic behind every interval, rank, gate and plan. `docs/design/statistics.md` gives the
 //! methods.
 //!
 //! Each function takes one [`Counted`] for each task. It computes by task, and again by cluster

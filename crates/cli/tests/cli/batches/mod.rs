@@ -50,7 +50,7 @@ fn a_run_killed_after_submitting_resumes_with_no_second_submission() {
         project
             .ok("report run.db")
             .prints("10 of 10 trials pending")
-            .prints("allowance of $0.20");
+            .prints("could be up to $0.20");
 
         vendor.is_slow.turn_off();
         project
@@ -197,7 +197,7 @@ fn a_provider_without_a_batch_api_is_refused() {
     let simulator = always_right();
     Project::new(&simulator, 1)
         .exits(2, "run suite --batch")
-        .says("--batch is for openai");
+        .says("--batch works only with openai");
     assert_eq!(simulator.count(), 0);
 }
 

@@ -77,7 +77,7 @@ fn errors_stop_a_gate_only_where_they_could_hide_a_loss() {
     // The new side is right wherever the base got no reply, so nothing can be hidden.
     with_errors(Side::Base, 20, 0)
         .ok(NO_WORSE)
-        .says("without a reply: 20 of the base's trials");
+        .says("20 of the base's trials and 0 of the new side's got no reply");
 
     let base_was_down = with_errors(Side::Base, 20, 10);
     base_was_down.exits(5, NO_WORSE).says("could hide a loss");

@@ -1,13 +1,12 @@
 //! Runs each command that the manual shows, page by page.
 
 use std::fs;
-use std::path::Path;
 
 use repeval_simulator::{Request, Response, Simulator};
 use serde_json::{Value, json};
 
-use super::Page;
-use crate::support::{Output, Project, copy_folder, repository};
+use super::{Page, run_in_shell};
+use crate::support::{Project, copy_folder, repository};
 
 /// The starts of the examples that are meant to exit with 1. All others must exit with 0.
 const FAILING_EXAMPLES: [&str; 1] = [
@@ -28,8 +27,11 @@ fn every_command_in_the_manual_exits_as_it_should() {
             continue;
         }
         let project = workplace(&simulator);
+        if page.text.contains("docs/examples/tickets") {
+            add_tickets(&project, &page);
+        }
         for example in examples {
-            let output = run_in_shell(&project, example);
+            let output = run_in_shell(&project, "", example);
             assert_eq!(
                 output.code,
                 Some(expected_code(example)),
@@ -58,16 +60,6 @@ fn expected_code(example: &str) -> i32 {
         .iter()
         .any(|start| example.starts_with(start));
     if fails { 1 } else { 0 }
-}
-
-fn run_in_shell(project: &Project, line: &str) -> Output {
-    let binaries = Path::new(env!("CARGO_BIN_EXE_repeval")).parent().unwrap();
-    let mut command = project.program("sh", &["-c", line]);
-    command
-        .env("PATH", format!("{}:/usr/bin:/bin", binaries.display()))
-        .env("HF_HUB_OFFLINE", "1")
-        .env("SLURM_ARRAY_TASK_ID", "1");
-    Output::of(command.spawn().unwrap())
 }
 
 /// It knows the labels of the starter's tickets, so that gates and calibrations can pass.
@@ -132,6 +124,15 @@ fn add_suite_and_run(project: &Project) {
     copy(project, "evals/ticket.schema.json", "contract.json");
     copy(project, "evals/tickets.jsonl", "tickets.jsonl");
     copy(project, "runs/example.db", "baseline.db");
+}
+
+/// What a reader has who follows the page in that example's folder.
+fn add_tickets(project: &Project, page: &Page) {
+    copy_folder(&repository("docs/examples/tickets"), &project.path(""));
+    project.edit("study.toml", "\"local\"", "\"openai\"");
+    if page.path.ends_with("model.md") {
+        project.ok("init my-suite --schema contract.json --tasks tickets.csv");
+    }
 }
 
 fn add_judges(project: &Project) {

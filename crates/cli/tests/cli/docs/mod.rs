@@ -2,13 +2,15 @@
 
 mod commands;
 mod help;
+mod links;
 mod manifests;
 mod queries;
+mod sessions;
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use crate::support::repository;
+use crate::support::{Output, Project, repository};
 
 /// The README, or a page of the manual.
 struct Page {
@@ -17,9 +19,9 @@ struct Page {
 }
 
 impl Page {
-    /// The README, and every page in or below `docs/`.
+    /// The README, the notes for contributors, and every page in or below `docs/`.
     fn all() -> Vec<Self> {
-        let mut paths = vec![repository("README.md")];
+        let mut paths = vec![repository("README.md"), repository("CONTRIBUTING.md")];
         collect_markdown(&repository("docs"), &mut paths);
         paths.sort();
         paths.into_iter().map(Self::read).collect()
@@ -55,4 +57,20 @@ fn collect_markdown(folder: &Path, paths: &mut Vec<PathBuf>) {
             paths.push(path);
         }
     }
+}
+
+/// Runs a line of an example in `folder` of the project, with the binary on the path.
+fn run_in_shell(project: &Project, folder: &str, line: &str) -> Output {
+    let binaries = Path::new(env!("CARGO_BIN_EXE_repeval")).parent().unwrap();
+    // The examples need a Python, wherever this machine keeps it.
+    let path = format!("{}:{}", binaries.display(), std::env::var("PATH").unwrap());
+    let mut command = project.program("sh", &["-c", line]);
+    command
+        .current_dir(project.path(folder))
+        .env("PATH", path)
+        .env("HF_HUB_OFFLINE", "1")
+        // An edit within the same second would not outdate compiled code.
+        .env("PYTHONDONTWRITEBYTECODE", "1")
+        .env("SLURM_ARRAY_TASK_ID", "1");
+    Output::of(command.spawn().unwrap())
 }

@@ -45,7 +45,7 @@ fn a_refused_setting_stops_a_model_while_the_others_go_on() {
         "message": "Provider returned error",
         "metadata": { "raw": "temperature is not supported" },
     });
-    run_stopped_by(error(400, from_upstream)).says("never dropped silently");
+    run_stopped_by(error(400, from_upstream)).says("That takes a new run");
 
     let temperature = json!({ "message": "Unsupported value", "param": "temperature" });
     run_stopped_by(error(400, temperature)).says(r#"temperature = "omit""#);
@@ -68,7 +68,7 @@ fn an_omitted_temperature_is_not_sent_and_the_report_says_so() {
     let simulator = always_right();
     let project = Project::new(&simulator, 1);
     project.manifest("", &model("m", &simulator, "temperature = 'omit'"));
-    project.ok(RUN).prints("m ran without temperature zero");
+    project.ok(RUN).prints("m did not run at temperature zero");
     assert_eq!(simulator.requests()[0].json().get("temperature"), None);
 }
 

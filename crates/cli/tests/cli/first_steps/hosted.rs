@@ -291,7 +291,7 @@ fn a_report_names_the_host_and_raises_no_false_alarm() {
         .prints(&format!("called at {}", simulator.base_url()))
         .never_prints("Labels are provisional");
     let mut lines = report.stdout.lines();
-    let note = lines.find(|line| line.contains("without temperature zero"));
+    let note = lines.find(|line| line.contains("at temperature zero"));
     assert!(note.unwrap().starts_with("openai/x ran"), "{note:?}");
 }
 

@@ -61,7 +61,7 @@ fn a_half_finished_old_run_resumes_without_asking_again_for_what_it_has() {
         let simulator = serve_the_old_suite(&project);
         project
             .ok("resume run.db")
-            .says("1 call in flight when the run ended")
+            .says("1 call in flight when it ended")
             .prints("100% 6/6");
 
         // The conversation that was cut goes on from its tool's result. Three have yet to begin.

@@ -14,6 +14,7 @@ use rand::{RngExt, SeedableRng};
 use serde_json::{Value, json};
 
 use super::trials;
+use super::{IMPORT, with_replies};
 use crate::support::*;
 
 const COLUMNS: &str = "task success text cost_usd input_tokens";

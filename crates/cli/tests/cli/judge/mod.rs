@@ -303,7 +303,7 @@ fn reuse_brings_the_judges_replies_and_calibration_at_no_cost() {
         .says("no trial is taken from first.db");
     project
         .ok("rescore run.db --verifier v.toml")
-        .says("judge is not heard");
+        .says("judge is not asked");
     project.ok(JUDGE).prints("counts in semantics");
     assert_eq!(judge.count(), asked);
     assert_eq!(project.count("calibration"), 1);

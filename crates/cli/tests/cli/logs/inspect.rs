@@ -43,7 +43,7 @@ fn epochs_are_repeats_under_either_compression() {
 fn two_models_are_compared_and_an_error_stays_an_error() {
     let project = with_logs();
     import(&project, &format!("sums.strong.eval {JSON_LOG}"))
-        .prints("sums.strong.eval, sums.weak.json: Success is by");
+        .prints("sums.strong.eval and sums.weak.json: Success is by");
     let rows = project.rows("trials");
     let errors: Vec<_> = rows
         .into_iter()

@@ -39,7 +39,7 @@ fn every_format_counts_the_successes_after_a_retry_and_keeps_rate_limits_apart()
     let lower_rate = "had failed, success would be 60.0";
     project
         .ok(RUN)
-        .prints("4 of 9 successes followed a retry. If the 3 after an error that could hide")
+        .prints("4 of 9 successes followed a retry. For 3 of them, the error may have been")
         .prints(lower_rate)
         .prints("2 after being turned away (HTTP 429: busy)");
 

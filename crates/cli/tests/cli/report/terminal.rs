@@ -17,7 +17,7 @@ fn thirty_models_fit_on_a_screen() {
 
     let summary = project
         .ok(RUN)
-        .prints("and 27 more ran without temperature zero")
+        .prints("and 27 more did not run at temperature zero")
         .stdout;
     assert!(summary.lines().count() <= 55, "{summary}");
     let rows: Vec<_> = summary

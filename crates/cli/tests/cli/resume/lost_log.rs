@@ -53,7 +53,9 @@ fn a_copy_without_its_log_says_so_until_it_is_written_to() {
     let (project, _simulator) = killed();
     let copy = copy_of(&project, &["run.db"]);
     for reader in ["report run.db", "export run.db", "list ."] {
-        copy.ok(reader).says(ALARM).says("run.db-wal beside it");
+        copy.ok(reader)
+            .says(ALARM)
+            .says("run.db-wal beside the run");
     }
     let source = copy.path("run.db");
     project

@@ -67,7 +67,7 @@ fn the_second_signal_leaves_at_once_and_its_calls_are_on_record_as_lost() {
 
     project
         .ok("resume run.db")
-        .says("2 calls in flight when the run ended")
+        .says("2 calls in flight when it ended")
         .prints("100% 5/5");
     let cost = &project.rows("cost")[0];
     assert_eq!(

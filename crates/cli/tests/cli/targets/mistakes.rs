@@ -72,5 +72,5 @@ fn a_target_does_not_stand_in_for_everything() {
     project.exits(2, "probe suite").says("a target has none");
     project
         .exits(2, &format!("{RUN_IT} --batch"))
-        .says("--batch is for");
+        .says("--batch works only with");
 }
