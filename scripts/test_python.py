@@ -168,3 +168,11 @@ def test_the_typed_keywords_are_the_commands_flags(command, options, others):
     flags = re.findall(r"^ {2,6}(?:-\w, )?--([\w-]+)", text, re.MULTILINE)
     keywords = {flag.replace("-", "_") for flag in flags} - {"help"}
     assert keywords == set(options.__annotations__) | others
+
+
+def test_a_field_without_labels_is_a_warning_and_tags_are_columns(app):
+    schema = {"properties": {"team": {}, "currency": {}}}
+    tasks = [task | {"tags": {"lang": "de"}} for task in TASKS]
+    with pytest.warns(UserWarning, match="no task has a label for currency"):
+        run = repeval.evaluate(app.echo, tasks, schema=schema)
+    assert set(run.to_pandas()["tags.lang"]) == {"de"}

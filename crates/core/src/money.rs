@@ -191,6 +191,14 @@ impl AddAssign for Spending {
 }
 
 impl Spending {
+    /// What was paid at the least. Failed calls often have no known cost, so this is given where as
+    /// many calls have one as there are `replies`.
+    pub fn least_cost(&self, replies: u64) -> Option<Usd> {
+        let known_calls = self.calls - self.unknown_calls;
+        let is_telling = replies > 0 && known_calls >= replies;
+        self.whole_cost().or(is_telling.then_some(self.known_usd))
+    }
+
     /// `None` if any call's cost is unknown.
     pub fn whole_cost(&self) -> Option<Usd> {
         (self.unknown_calls == 0).then_some(self.known_usd)

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 from repeval._commands import RUNS, made_by
 from repeval._errors import InputError
 from repeval._files import Records, Schema, records_file, schema_file
-from repeval._program import execute
+from repeval._program import execute, warn_of
 from repeval._results import Run
 
 if TYPE_CHECKING:
@@ -54,7 +54,8 @@ def evaluate(
             "schema": schema_file(schema, folder / "schema.json"),
             "map": map,
         }
-        execute("init", [suite], init_options, variables=variables).check()
+        made = execute("init", [suite], init_options, variables=variables, echoes=False)
+        warn_of(made.check().messages)
     except BaseException:
         shutil.rmtree(folder)
         raise

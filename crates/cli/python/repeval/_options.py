@@ -67,6 +67,7 @@ class RunOptions(LaunchOptions, total=False):
 
 class ImportOptions(GateOptions, total=False):
     map: Several | Mapping[str, str]
+    blank: Literal["unjudged", "null"]
     verifier: File
     scorer: str
     model: str

@@ -8,6 +8,7 @@ import os
 import subprocess
 import sys
 import tempfile
+import warnings
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from repeval._results import Run
 
 INTERRUPTED = 130
+WARNING = "warning: "
 
 
 @dataclass(frozen=True)
@@ -69,8 +71,17 @@ def execute(
             errors="replace",
         ) as process:
             messages = follow(process, echoes)
+        if echoes:
+            warn_of(messages)
         stdout.seek(0)
         return Outcome(process.returncode, stdout.read().decode(), messages)
+
+
+def warn_of(messages: list[str]) -> None:
+    """A test runner hides what is printed, but lists warnings."""
+    for message in messages:
+        if message.startswith(WARNING):
+            warnings.warn(message.removeprefix(WARNING).strip(), stacklevel=4)
 
 
 @functools.cache
@@ -104,7 +115,7 @@ def follow(process: subprocess.Popen[str], echoes: bool) -> list[str]:
     def read_on() -> None:
         for line in process.stderr or []:
             messages.append(line)
-            if echoes:
+            if echoes and not line.startswith(WARNING):
                 print(line, end="", file=sys.stderr, flush=True)
 
     try:

@@ -42,10 +42,14 @@ class Run:
     def to_pandas(
         self, name: Table = "trials", **options: Unpack[ViewOptions]
     ) -> pandas.DataFrame:
-        """That table, with money as floats, so that it can be summed."""
+        """That table, with money as floats, and a column `tags.NAME` for each tag."""
         import pandas
 
-        frame = pandas.DataFrame(self.table(name, **options))
+        rows = self.table(name, **options)
+        for row in rows:
+            tags = row.get("tags", {}) | row.get("cell_tags", {})
+            row.update({f"tags.{tag}": value for tag, value in tags.items()})
+        frame = pandas.DataFrame(rows)
         for column in frame.columns:
             if column.endswith("_usd"):
                 frame[column] = frame[column].astype(float)

@@ -7,7 +7,9 @@ use repeval_suite::Survey;
 
 pub enum Note {
     /// What each column of an import's tasks was taken for.
-    TaskColumns(Vec<repeval_core::ColumnMapping>),
+    TaskColumns(Box<repeval_core::SheetSettings>),
+    /// `show` was given no trial, and lists these.
+    FailedTrials(usize),
     // Making a suite.
     Surveyed(Box<Survey>),
     /// `note` lets the suite read them there, if that is outside its folder.

@@ -1,6 +1,9 @@
 //! `show`: one trial, or a list of those that a name fits.
 
+use std::path::Path;
+
 use repeval_report::{Bodies, Document, list_trials, show_trial};
+use repeval_storage::RunFile;
 
 use crate::event::Note;
 use crate::{Error, Events, runs};
@@ -23,6 +26,9 @@ pub struct NoSuchTrial(String);
 const MOST_LISTED: usize = 200;
 
 pub fn show(options: ShowOptions, events: &Events) -> Result<Document, Error> {
+    if options.run == runs::LATEST && RunFile::is_one(Path::new(&options.trial)) {
+        return list_failures(&options.trial, options.scoring.as_deref(), events);
+    }
     let run = runs::snapshot_named(&options.run, events)?;
     let scoring = runs::choose_scoring(&run, options.scoring.as_deref(), events)?;
     let bodies = if options.raw {
@@ -42,4 +48,14 @@ pub fn show(options: ShowOptions, events: &Events) -> Result<Document, Error> {
             Ok(list_trials(&run, &scoring, listed)?)
         }
     }
+}
+
+/// For a run file that is given without a trial.
+fn list_failures(run: &str, scoring: Option<&str>, events: &Events) -> Result<Document, Error> {
+    let run = runs::snapshot_named(run, events)?;
+    let scoring = runs::choose_scoring(&run, scoring, events)?;
+    let mut failed = run.failed_trials(scoring.id)?;
+    events.note(Note::FailedTrials(failed.len()));
+    failed.truncate(MOST_LISTED);
+    Ok(list_trials(&run, &scoring, &failed)?)
 }

@@ -199,7 +199,7 @@ fn a_repair_that_got_no_reply_is_flagged_and_can_be_asked_again() {
     project
         .ok("resume run.db --retry-errors")
         .says("1/1 done")
-        .never_prints("got no reply");
+        .never_prints("The repair of");
     assert_eq!(fields(&project.trial("t0"), OUTCOME), "3 false true");
 }
 

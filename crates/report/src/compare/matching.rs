@@ -132,7 +132,7 @@ impl<'a> Matching<'a> {
         &self.dropped
     }
 
-    fn is_one_run(&self) -> bool {
+    pub(super) fn is_one_run(&self) -> bool {
         std::ptr::eq(self.base.side.run, self.new.side.run)
     }
 }

@@ -91,7 +91,8 @@ impl Comparison {
         let new = SideResults::read(new, &question.metric, &gated)?;
         let matching = Matching::of(&base, &new, question)?;
         let mut comparison = Self::of(&matching, question)?;
-        comparison.gates = gates.check(&matching, &question.metric)?;
+        let relabelling = pair::relabelling(&comparison.pairs, &matching);
+        comparison.gates = gates.check(&matching, &question.metric, relabelling)?;
         Ok(comparison)
     }
 

@@ -98,6 +98,7 @@ impl Step {
         let paired = Paired::of(base_arm, new_arm, Some(Vec::new())).ok()?;
         // One damaged run must not end the history of all.
         let setup_differences = setups::differences(&paired)
+            .map(|found| found.lines)
             .unwrap_or_else(|error| vec![format!("not known, since {error}")]);
         Some(Self {
             among_replies: Move::among_replies(&paired),

@@ -1,9 +1,11 @@
 //! All the figures of one pair of cells, or of pools of cells.
 
+use repeval_core::text::count;
 use std::collections::{BTreeSet, HashMap};
 
 use serde::Serialize;
 
+use super::Matching;
 use super::flips::{self, Flip};
 use super::paired::{Counting, Paired, Part, SharedTask};
 use super::record::TaskRecord;
@@ -28,6 +30,8 @@ pub(crate) struct Pair {
     /// What differs between the two set-ups.
     #[serde(rename = "differences")]
     pub(crate) setup_differences: Vec<String>,
+    #[serde(skip)]
+    pub(super) relabelled_tasks: u64,
     /// Each metric, for each part of the tasks.
     pub(crate) rows: Vec<Row>,
     /// The worst first.
@@ -68,6 +72,7 @@ pub(crate) enum Conclusion {
 
 impl Pair {
     pub(super) fn of(paired: &Paired<'_>, metric: &Measure) -> Result<Self, Error> {
+        let setups = setups::differences(paired)?;
         let mut rows = Vec::new();
         let mut details = Vec::new();
         for part in paired.parts() {
@@ -84,7 +89,8 @@ impl Pair {
             shared_tasks: paired.tasks.len(),
             only_in_base: paired.only_in_base,
             only_in_new: paired.only_in_new,
-            setup_differences: setups::differences(paired)?,
+            setup_differences: setups.lines,
+            relabelled_tasks: setups.relabelled_tasks,
             rows,
             flipped: flips::find(paired, &replied)?,
             details,
@@ -274,4 +280,14 @@ fn subset_rows(paired: &Paired<'_>, replied: &Part<'_>, metric: &Measure) -> Vec
         }
     }
     rows
+}
+
+/// Between two runs, a mended label looks like a better reply. Two scorings of one run are compared
+/// for just that.
+pub(super) fn relabelling(pairs: &[Pair], matching: &Matching<'_>) -> Option<String> {
+    let most = pairs.iter().map(|pair| pair.relabelled_tasks).max()?;
+    (most > 0 && !matching.is_one_run()).then(|| {
+        let tasks = count(most, "task");
+        format!("the two runs have different labels for {tasks}, which can hide or feign a change")
+    })
 }

@@ -34,6 +34,8 @@ struct Part {
     may_be_unrecorded: bool,
 }
 
+const LABELS: &str = "labels";
+
 const PARTS: [Part; 4] = [
     Part {
         name: "input or documents",
@@ -41,7 +43,7 @@ const PARTS: [Part; 4] = [
         may_be_unrecorded: true,
     },
     Part {
-        name: "labels",
+        name: LABELS,
         hash: |task| task.labels,
         may_be_unrecorded: false,
     },
@@ -57,10 +59,24 @@ const PARTS: [Part; 4] = [
     },
 ];
 
-pub(super) fn differences(paired: &Paired<'_>) -> Result<Vec<String>, Error> {
-    let mut lines = changed_settings(paired);
-    lines.extend(changed_task_parts(paired)?);
-    Ok(lines)
+pub(super) struct Differences {
+    pub(super) lines: Vec<String>,
+    pub(super) relabelled_tasks: u64,
+}
+
+pub(super) fn differences(paired: &Paired<'_>) -> Result<Differences, Error> {
+    let mut found = Differences {
+        lines: changed_settings(paired),
+        relabelled_tasks: 0,
+    };
+    for (part, changed) in changed_task_parts(paired)? {
+        let tasks = count(changed, "task");
+        found.lines.push(format!("{part}: changed for {tasks}"));
+        if part == LABELS {
+            found.relabelled_tasks = changed;
+        }
+    }
+    Ok(found)
 }
 
 fn changed_settings(paired: &Paired<'_>) -> Vec<String> {
@@ -161,10 +177,11 @@ fn brief(value: &Value) -> String {
     }
 }
 
-fn changed_task_parts(paired: &Paired<'_>) -> Result<Vec<String>, Error> {
+/// Each part's name, and in how many tasks it has changed.
+fn changed_task_parts(paired: &Paired<'_>) -> Result<Vec<(&'static str, u64)>, Error> {
     let base = task_contents(&paired.base)?;
     let new = task_contents(&paired.new)?;
-    let mut lines = Vec::new();
+    let mut parts = Vec::new();
     for part in PARTS {
         // What one side's records lack has not changed for that.
         if part.may_be_unrecorded && paired.base.is_imported() != paired.new.is_imported() {
@@ -179,11 +196,10 @@ fn changed_task_parts(paired: &Paired<'_>) -> Result<Vec<String>, Error> {
             }
         }
         if changed > 0 {
-            let tasks = count(changed, "task");
-            lines.push(format!("{}: changed for {tasks}", part.name));
+            parts.push((part.name, changed));
         }
     }
-    Ok(lines)
+    Ok(parts)
 }
 
 /// By the task's index. The first of pooled cells stands for all.

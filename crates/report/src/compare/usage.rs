@@ -19,6 +19,8 @@ pub(crate) struct SideUsage {
     pub(crate) trials: u64,
     /// `None` if that of any call is unknown. Reused calls count.
     pub(crate) cost_usd: Option<Usd>,
+    #[serde(skip)]
+    least_cost: Option<Usd>,
     /// These are for a trial that got a reply; `None` unless each reply has its count.
     pub(crate) mean_input_tokens: Option<f64>,
     pub(crate) mean_output_tokens: Option<f64>,
@@ -56,12 +58,17 @@ impl SideUsage {
         Self {
             trials,
             cost_usd: spending.whole_cost(),
+            least_cost: spending.least_cost(replies as u64),
             mean_input_tokens: tokens.input.mean(replies),
             mean_output_tokens: tokens.output.mean(replies),
             latency_p50_ms: latencies.percentile(50),
             latency_p95_ms: latencies.percentile(95),
             latencies,
         }
+    }
+
+    pub(crate) fn least_cost_of_a_trial(&self) -> Option<Usd> {
+        self.least_cost?.per(self.trials)
     }
 
     pub(crate) fn cost_of_a_trial(&self) -> Option<Usd> {

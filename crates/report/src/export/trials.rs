@@ -1,6 +1,8 @@
 //! The table `trials`: its columns, and how each is read from a trial. Programs rely on them, so a
 //! new one goes at the end.
 
+use std::collections::BTreeMap;
+
 use repeval_core::{
     AnswerKind, Experiment, Model, OutputMode, OwnScores, Reply, Status, Stop, ToolRecord, Usd,
     ValueGrades,
@@ -155,6 +157,7 @@ const COLUMNS: &[(&str, Kind, Read)] = &[
     ("reasoning", Kind::Text, |row| {
         Cell::shown(row.trial.response.as_deref().and_then(returned_reasoning))
     }),
+    ("cell_tags", Kind::Json, |row| Cell::json(&row.cell_tags())),
 ];
 
 pub(super) fn columns() -> Vec<Column> {
@@ -205,6 +208,12 @@ impl Row<'_> {
 
     fn model(&self) -> &Model {
         self.experiment.model_of(self.cell())
+    }
+
+    /// Those of its model and its condition, such as the levels of factors.
+    fn cell_tags(&self) -> BTreeMap<&String, &String> {
+        let condition = self.experiment.condition_of(self.cell());
+        self.model().tags.iter().chain(&condition.tags).collect()
     }
 
     fn mode(&self) -> OutputMode {

@@ -93,6 +93,10 @@ impl FromStr for Dimension {
     type Err = UnknownDimension;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
+        if text.contains(',') {
+            let hint = "give only one column here; --by takes several".to_owned();
+            return Err(UnknownDimension { hint });
+        }
         match text.trim() {
             "model" => Ok(Self::Model),
             "condition" => Ok(Self::Condition),

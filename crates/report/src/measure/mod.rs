@@ -96,7 +96,10 @@ impl FromStr for Measure {
     fn from_str(text: &str) -> Result<Self, UnknownMeasure> {
         let bracketed = text.strip_prefix(FIELD_OPENING);
         if let Some(pointer) = bracketed.and_then(|rest| rest.strip_suffix(']')) {
-            return Ok(Self::Field(pointer.to_owned()));
+            // People leave out a pointer's first slash.
+            let lacks_slash = !pointer.is_empty() && !pointer.starts_with('/');
+            let slash = if lacks_slash { "/" } else { "" };
+            return Ok(Self::Field(format!("{slash}{pointer}")));
         }
         if let Some(metric) = Metric::parse(text) {
             return Ok(Self::Rate(metric));

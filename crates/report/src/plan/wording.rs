@@ -25,7 +25,9 @@ impl Plan {
         };
         let cost = match design.cost_usd {
             Some(cost) => format!("about {}", cost.rounded()),
-            None => "an unknown cost, as the pilot has no `price`".to_owned(),
+            None => "an unknown cost, since that of some of the pilot's calls is \
+                unknown"
+                .to_owned(),
         };
         let which = match self.rows.len() {
             1 => String::new(),
@@ -105,7 +107,11 @@ impl Answer for Plan {
         }
 
         let mut legend =
-            "These are estimates from the pilot's replies, for one comparison at 95%.".to_owned();
+            "These are estimates from the pilot's replies, for one comparison at 95%. They \
+             suppose that the difference comes from tasks that flip from always failing to always \
+             passing, which is the hardest to show. One that is spread evenly over the tasks \
+             needs fewer."
+                .to_owned();
         if self.rows.iter().any(|row| row.has_clusters) {
             legend += " Add new clusters, and not more tasks to those that you have.";
         }

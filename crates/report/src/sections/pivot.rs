@@ -149,6 +149,11 @@ fn trials(board: &Leaderboard) -> String {
 /// What the head of a report would warn of, where it bears on these figures.
 fn reservations(report: &Report, board: &Leaderboard) -> Vec<String> {
     let mut sentences = Vec::new();
+    let cut_off = report.trials_with(repeval_core::Cause::Truncated);
+    if cut_off > 0 {
+        let replies = count(cut_off, "reply");
+        sentences.push(format!("The cap on output tokens cut off {replies}."));
+    }
     let mut clusters = board.entries().map(|entry| entry.figure.clusters);
     if clusters.any(|clusters| (1..FEW_CLUSTERS).contains(&clusters)) {
         sentences.push(format!(

@@ -39,6 +39,13 @@ pub(crate) fn warnings(report: &Report) -> Vec<String> {
             count(import.unchecked, "reply")
         ));
     }
+    if import.tasks_file.is_some() && !report.has_labels && report.recorded_verdicts == 0 {
+        warnings.push(
+            "No task has a label, so a wrong answer passes too. A sheet's labels are found by the \
+             fields of --schema, or in columns such as `expect.team`."
+                .to_owned(),
+        );
+    }
     warnings.extend(remarks(import));
     warnings.extend(missing(import));
     warnings.extend(

@@ -123,3 +123,12 @@ fn rate_cell(passed: u64, n: u64, interval: Interval) -> Cell {
     ];
     Cell::of_pieces(pieces)
 }
+
+/// A cost that is not whole leaves out some calls, and is the least that was paid.
+pub(crate) fn cost_in_words(cost: Option<repeval_core::Usd>, is_whole: bool) -> String {
+    match cost {
+        Some(cost) if is_whole => cost.rounded(),
+        Some(cost) => format!("≥ {}", cost.rounded()),
+        None => "unknown".to_owned(),
+    }
+}

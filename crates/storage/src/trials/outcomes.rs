@@ -111,6 +111,15 @@ impl RunFile {
         self.database.one(sql, [scoring], |row| row.get())
     }
 
+    /// The finished trials that are no success, by their task.
+    pub fn failed_trials(&self, scoring: ScoringId) -> Result<Vec<Position>> {
+        let sql = "
+            SELECT position FROM measured_trial
+            CROSS JOIN score ON score.scoring = ? AND score.trial = position
+            WHERE NOT success ORDER BY task, cell, repeat";
+        self.database.all(sql, [scoring], |row| row.get())
+    }
+
     /// The trials that are a success under one of two scorings and not under the other.
     pub fn flipped(&self, old: ScoringId, new: ScoringId) -> Result<Vec<Position>> {
         let sql = "

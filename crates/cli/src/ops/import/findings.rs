@@ -65,6 +65,24 @@ impl Findings {
         Ok(())
     }
 
+    /// With the wrong ids, every valid reply would pass, for want of a label.
+    pub(super) fn check_some_task_was_met(&self, tasks: u64) -> Result<(), ImportError> {
+        let Some(strangers) = self.untidy.get(&Untidiness::RecordWithoutTask) else {
+            return Ok(());
+        };
+        if strangers.count < tasks {
+            return Ok(());
+        }
+        let unmet = self.untidy.get(&Untidiness::TaskWithoutRecord);
+        Err(ImportError::NoTaskMet {
+            of_record: strangers.first.first().cloned().unwrap_or_default(),
+            of_tasks: match unmet.and_then(|cases| cases.first.first()) {
+                Some(id) => format!(", and the tasks such as `{id}`"),
+                None => ", and that file has no task".to_owned(),
+            },
+        })
+    }
+
     /// For an import that has come to no trial.
     pub(super) fn nothing_left(&self) -> ImportError {
         let first = self.untidy.values().find_map(|cases| cases.first.first());

@@ -75,8 +75,9 @@ impl Intake {
         };
 
         if let Some(path) = &options.tasks {
-            let (file, sheet) =
-                reader.read_tasks(path, &mut |record| taker.take(None, "", record))?;
+            let (file, sheet) = reader.read_tasks(path, options.blank, &mut |record| {
+                taker.take(None, "", record)
+            })?;
             taker.failure.take().map_or(Ok(()), Err)?;
             taker.seen.sheet = sheet;
             taker.seen.import.tasks_file = Some(FrozenFile {

@@ -17,7 +17,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use repeval_core::identity::import_hash;
-use repeval_core::{Basis, Experiment, Verifier};
+use repeval_core::{Basis, Blank, Experiment, Verifier};
 use repeval_report::{Gates, Report};
 use repeval_runner::Verifying;
 use repeval_scorer::Contract;
@@ -40,6 +40,8 @@ pub struct ImportOptions {
     pub mappings: Vec<Mapping>,
     /// Tasks by id, whose parts replace those of the records.
     pub tasks: Option<PathBuf>,
+    /// What an empty cell of labels means, where `tasks` is a table.
+    pub blank: Blank,
     /// For the records and tasks that have none of their own.
     pub schema: Option<PathBuf>,
     pub verifier: Option<PathBuf>,
@@ -64,12 +66,18 @@ pub enum ImportError {
     File(#[from] repeval_suite::ImportFileError),
     #[error("{place}: {reason}\n       To leave such records out, pass --skip-broken.")]
     Broken { place: String, reason: String },
-    #[error("--map {0} and --map {1} name the same key; keep one")]
+    #[error("--map {0} and --map {1} contradict each other; keep one")]
     MappedTwice(String, String),
     #[error("{} is given twice, and its records would count as repeats; name it once", .0.display())]
     FileTwice(PathBuf),
     #[error("{} has no records", .0.display())]
     NoRecords(PathBuf),
+    #[error(
+        "no record has the id of a task in --tasks, so none could be judged by it. The records \
+         have ids such as `{of_record}`{of_tasks}; say where a record has its id, as in --map \
+         id=PATH"
+    )]
+    NoTaskMet { of_record: String, of_tasks: String },
     #[error("every record was left out. The first: {0}")]
     NothingLeft(String),
     #[error(
@@ -94,9 +102,9 @@ pub fn import(options: &ImportOptions, events: &Events) -> Result<ClosingReport,
 
     let lock = runs::claim(options.out.as_deref(), &name_of(options), None)?;
     let intake = Intake::read(options, contract.as_deref(), lock.run())?;
-    let columns = &intake.seen.sheet.columns;
-    if !columns.is_empty() {
-        events.note(Note::TaskColumns(columns.clone()));
+    let sheet = &intake.seen.sheet;
+    if !sheet.columns.is_empty() {
+        events.note(Note::TaskColumns(sheet.clone().into()));
     }
     let (run, tasks_in_cells) = store(options, intake, contract, &lock, events)?;
     drop(lock);
@@ -119,7 +127,7 @@ pub fn import(options: &ImportOptions, events: &Events) -> Result<ClosingReport,
 fn check_options(options: &ImportOptions) -> Result<(), Error> {
     for (index, mapping) in options.mappings.iter().enumerate() {
         let mut earlier = options.mappings[..index].iter();
-        if let Some(twin) = earlier.find(|other| other.has_same_target(mapping)) {
+        if let Some(twin) = earlier.find(|other| other.contradicts(mapping)) {
             return Err(ImportError::MappedTwice(twin.to_string(), mapping.to_string()).into());
         }
     }

@@ -79,6 +79,7 @@ impl<'a> Importer<'a> {
         feed: &mut ImportFeed<'_>,
         mut coverage: Option<&mut Coverage<'_>>,
     ) -> Result<(), Error> {
+        let mut tasks = 0;
         for entries in self.spool.take_groups().iter() {
             let mut gatherer = Gatherer {
                 spool: &mut self.spool,
@@ -88,9 +89,10 @@ impl<'a> Importer<'a> {
             };
             for gathered in gatherer.gather(entries)? {
                 self.add_task(gathered, feed, coverage.as_deref_mut())?;
+                tasks += 1;
             }
         }
-        Ok(())
+        Ok(self.findings.check_some_task_was_met(tasks)?)
     }
 
     pub(super) fn tasks_in_cells(&self) -> u64 {

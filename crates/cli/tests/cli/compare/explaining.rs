@@ -18,8 +18,8 @@ fn a_regression_is_named_with_its_field_and_its_tasks() {
     assert_eq!(
         answer(&project, COMPARE),
         "The new side is worse: it succeeds less often, 60.0% against the base's 100%, a \
-         difference of -40.0 points (95% interval -57.5 to -22.5); the clearest change is that \
-         field /team fell \
+         difference of -40.0 points (95% interval -57.5 to -22.5); among its changes, field /team \
+         fell \
          from 100% to 60.0%."
     );
     project

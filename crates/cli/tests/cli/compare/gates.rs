@@ -14,7 +14,7 @@ fn a_loss_is_ruled_out_shown_or_neither() {
     level(55)
         .exits(5, NO_WORSE)
         .says("is undecided")
-        .says("Passing takes at least 56 tasks, and this has 55; about ");
+        .says("It has 55 tasks, and passing takes at least 56 tasks; about ");
 
     let third_lost = two_runs(36, |request, side| {
         answering(request, side == Side::Base || task_of(request) >= 12)
@@ -87,7 +87,7 @@ fn errors_stop_a_gate_only_where_they_could_hide_a_loss() {
     new_is_down
         .exits(1, NO_WORSE)
         .says("only by the trials without a reply")
-        .says("without a reply: 0 of the base's trials and 20 of the new side's");
+        .says("0 of the base's trials and 20 of the new side's got no reply");
     new_is_down.ok(&format!("{NO_WORSE} --allow-errors"));
     new_is_down
         .exits(1, &format!("{COMPARE} --gate errors.diff<=0.1"))
@@ -110,4 +110,26 @@ fn cost_and_latency_are_gated_by_their_change() {
     project
         .exits(1, &format!("{COMPARE} --gate latency_p99_ms.diff<=60000"))
         .says("p99 needs 100");
+}
+
+#[test]
+fn a_changed_label_is_named_and_decides_no_gate_until_both_sides_have_it() {
+    let simulator = always_right();
+    let project = Project::new(&simulator, 10);
+    project.ok("run suite --out base.db");
+    project.relabel_as_sales("t0").ok("run suite --out new.db");
+
+    let different = "different labels for 1 task";
+    project.ok(COMPARE).prints(different);
+    project
+        .exits(5, &format!("{COMPARE} --no-worse 0.9"))
+        .says(different);
+    project
+        .ok(&format!("{COMPARE} --gate field[team].diff>=-0.5"))
+        .says(different);
+
+    project.ok("rescore base.db --labels suite/tasks.jsonl");
+    project
+        .ok("compare base.db:scoring=latest new.db --no-worse 0.9")
+        .never_prints(different);
 }

@@ -292,7 +292,7 @@ fn a_report_names_the_host_and_raises_no_false_alarm() {
         .never_prints("Labels are provisional");
     let mut lines = report.stdout.lines();
     let note = lines.find(|line| line.contains("at temperature zero"));
-    assert!(note.unwrap().starts_with("openai/x ran"), "{note:?}");
+    assert!(note.unwrap().starts_with("openai/x did not"), "{note:?}");
 }
 
 #[test]

@@ -64,20 +64,25 @@ fn is_same(column: &str, now: &Value, released: &Value) -> bool {
     }
 }
 
-/// The rows that the release exported from `format-1.db`, by table.
-fn released_exports() -> BTreeMap<String, Vec<Value>> {
+/// The rows that a release exported from its fixture, by table.
+fn released_exports(lines: &str) -> BTreeMap<String, Vec<Value>> {
     let mut tables = BTreeMap::<_, Vec<_>>::new();
-    for line in include_str!("../../files/format-1.exports.jsonl").lines() {
+    for line in lines.lines() {
         let (table, row): (String, Value) = serde_json::from_str(line).unwrap();
         tables.entry(table).or_default().push(row);
     }
     tables
 }
 
-/// Later versions may add columns.
 #[track_caller]
 pub(super) fn assert_exports_all_that_the_release_did(project: &Project) {
-    let tables = released_exports();
+    assert_exports(project, include_str!("../../files/format-1.exports.jsonl"));
+}
+
+/// Later versions may add columns.
+#[track_caller]
+fn assert_exports(project: &Project, released_lines: &str) {
+    let tables = released_exports(released_lines);
     assert_eq!(tables.len(), 8);
     for (table, released_rows) in tables {
         let rows = project.rows(&table);
@@ -111,6 +116,22 @@ fn a_run_of_format_1_exports_all_that_it_did() {
         ("left_out_cells", 0),
     ] {
         assert_eq!(project.count(view), rows, "{view}");
+    }
+}
+
+/// The first has streams, a target, tools, a judge, reviews, drafted labels and reused calls.
+#[test]
+fn runs_of_format_2_export_all_that_they_did_and_still_hold() {
+    for name in ["format-2", "format-2-imported"] {
+        let file = |ending| repository(&format!("crates/cli/tests/files/{name}.{ending}"));
+        let project = Project::empty();
+        project.write("run.db", fs::read(file("db")).unwrap());
+        assert_eq!(format_of(&project), 2);
+        assert_exports(
+            &project,
+            &fs::read_to_string(file("exports.jsonl")).unwrap(),
+        );
+        project.ok("verify run.db");
     }
 }
 

@@ -188,3 +188,54 @@ fn a_score_too_large_to_add_up_is_refused() {
     let project = with_replies([json!({ "success": 1, "scores": { "q": 1e308 } })]);
     project.exits(2, IMPORT).says("within ±1e100");
 }
+
+#[test]
+fn tasks_that_no_record_meets_are_refused_and_tasks_without_labels_are_named() {
+    let project = with_replies([json!({ "doc": "a", "output": team("sales") })]);
+    let import = format!("{IMPORT} --tasks t.csv");
+    project.write("t.csv", "id,text,Team\na,Hi,billing\n");
+    project
+        .exits(2, &import)
+        .says("ids such as `1`, and the tasks such as `a`");
+    assert_no_run(&project);
+
+    project
+        .ok(&format!("{import} --map id=doc"))
+        .prints("No task has a label");
+}
+
+#[test]
+fn files_of_different_shapes_are_ranked_together() {
+    let project =
+        with_replies([json!({ "doc": "a", "output": team("billing"), "latency_ms": 70 })]);
+    project.write(
+        "other.csv",
+        "Key,Answer,Time_s\na,\"{\"\"team\"\":\"\"sales\"\"}\",1.25\n",
+    );
+    project.write("t.csv", "id,text,team\na,Hi,billing\n");
+    let import = format!(
+        "{IMPORT} other.csv --tasks t.csv --schema schema.json --map id=doc --map id=Key --map \
+         output=Answer --map output=output"
+    );
+    project
+        .exits(2, &format!("{import} --map latency_ms=Time_s"))
+        .says("--map latency_s=Time_s");
+    project.ok(&format!("{import} --map latency_s=Time_s"));
+    let mut found = trials(&project, "model success latency_ms");
+    found.sort();
+    assert_eq!(found, ["other false 1250", "replies true 70"]);
+}
+
+#[test]
+fn a_blank_label_can_mean_null() {
+    let project = with_replies([json!({ "id": "a", "output": { "team": "x", "po": "invented" } })]);
+    project.write(
+        "s.json",
+        r#"{"properties": {"team": {"type": "string"}, "po": {"type": ["string", "null"]}}}"#,
+    );
+    project.write("t.csv", "id,text,team,po\na,Hi,x,\n");
+    project.ok(&format!(
+        "{IMPORT} --tasks t.csv --schema s.json --blank null"
+    ));
+    assert_eq!(trials(&project, "success"), ["false"]);
+}

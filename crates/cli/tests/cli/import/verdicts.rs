@@ -147,3 +147,24 @@ fn a_list_of_trials_names_each_cause_once() {
         wrong_value",
         );
 }
+
+#[test]
+fn a_failed_call_of_unknown_cost_leaves_a_least_cost() {
+    let records = ["m", "n"].into_iter().flat_map(|model| {
+        [
+            json!({ "id": "a", "model": model, "success": 1, "cost_usd": 0.5 }),
+            json!({ "id": "b", "model": model, "error": "timeout" }),
+        ]
+    });
+    let project = with_replies(records);
+    project.ok(IMPORT);
+    project
+        .ok("compare run.db:model=m run.db:model=n")
+        .prints("≥ $0.25");
+    project.ok("report run.db --format html").prints("≥ $250");
+    project
+        .ok("show run.db")
+        .says("2 trials failed")
+        .prints("api_error")
+        .never_prints("success");
+}

@@ -36,7 +36,7 @@ fn every_format_counts_the_successes_after_a_retry_and_keeps_rate_limits_apart()
         _ => right_chat_reply(),
     });
     let project = Project::new(&simulator, 10);
-    let lower_rate = "had failed, success would be 60.0";
+    let lower_rate = "Without those, success would be 60.0";
     project
         .ok(RUN)
         .prints("4 of 9 successes followed a retry. For 3 of them, the error may have been")

@@ -173,7 +173,7 @@ fn a_column_that_looks_like_the_answer_is_kept_from_the_model_unless_it_is_asked
         let sheet = format!("id,text,{title}\n1,Charged twice,{cell}\n");
         let team = Team::with("t.csv", &sheet);
         team.init("").says(&format!(
-            "{title:6}  nothing, since it looks like the answer"
+            "{title:6}  nothing, since it seems to give the answer away"
         ));
         team.run();
         team.never_sent(cell);

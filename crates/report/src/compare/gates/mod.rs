@@ -30,6 +30,8 @@ struct Gated<'a> {
     part: Part<'a>,
 }
 
+const SAME_LABELS: &str = "give the base the new ones with `repeval rescore BASE --labels FILE`, \
+    and compare BASE:scoring=latest";
 const ERRORS_COULD_HIDE: &str =
     ", but trials without a reply could hide a loss; --allow-errors leaves them out";
 
@@ -46,19 +48,28 @@ impl CompareGates {
         &self,
         matching: &Matching<'_>,
         metric: &Measure,
+        relabelling: Option<String>,
     ) -> Result<Vec<GateResult>, Error> {
+        let relabelling = relabelling.map(|words| format!("{words}; {SAME_LABELS}"));
         let mut results = Vec::new();
         if let Some(margin) = self.no_worse {
             metric.check_margin(margin, "--no-worse")?;
-            results.push(self.check_no_worse(matching, metric, margin));
+            let mut result = self.check_no_worse(matching, metric, margin);
+            if let Some(obstacle) = &relabelling {
+                result.verdict = result.verdict.max(GateVerdict::Undecided);
+                result.failures.push(obstacle.clone());
+            }
+            results.push(result);
         }
         for gate in &self.gates.all {
             let rows = rows_under(gate, matching)?;
             let rows = rows.iter().filter_map(|row| self.check_row(gate, row));
-            results.push(gate.conclude(self.obstacles(matching), rows.collect()));
+            let mut result = gate.conclude(self.obstacles(matching), rows.collect());
+            result.notes.extend(relabelling.clone());
+            results.push(result);
         }
         for result in &mut results {
-            result.notes = self.notes(matching);
+            result.notes.extend(self.notes(matching));
         }
         Ok(results)
     }

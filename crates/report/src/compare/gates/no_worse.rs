@@ -124,13 +124,16 @@ impl LossLimit<'_> {
             least += &format!(" in {clusters} clusters by {}", row.paired.cluster());
         }
         let had = counts.base.len();
-        let mut words = format!("{undecided}. Passing takes at least {least}, and this has {had}");
+        let mut words = format!("{undecided}. It has {}", count(had, "task"));
+        if found.unit == Unit::Cluster || (had as f64) < least_clusters(Unit::Task, margin) as f64 {
+            words += &format!(", and passing takes at least {least}");
+        }
 
         let difference = found.interval.rate / width;
         let distance = (-difference).max(margin + difference.min(0.0));
         if let Some(pilot) = counts.pilot() {
             let needed = pilot.tasks_needed(distance, 1.0).max(had as u64 + 1);
-            words += &format!("; about {needed} would decide it four times in five");
+            words += &format!("; about {needed} would most likely decide it");
         }
         words
     }

@@ -2,7 +2,7 @@
 
 use repeval_core::text::count;
 
-use crate::compare::pair::{Conclusion, Contrast};
+use crate::compare::pair::{Conclusion, Contrast, relabelling};
 use crate::compare::row::{Kind, Row};
 use crate::compare::{Matching, Pair, paired};
 
@@ -34,6 +34,7 @@ pub(in crate::compare) fn answer(pairs: &[Pair], matching: &Matching<'_>) -> Str
             count(missing, "cell")
         ));
     }
+    clauses.extend(relabelling(pairs, matching));
     clauses.extend(matching.warnings().into_iter().take(1));
     sentence(&clauses)
 }
@@ -210,7 +211,7 @@ fn surest_change(pairs: &[Pair], is_level: bool) -> Option<String> {
     let opening = if is_level {
         "but"
     } else {
-        "the clearest change is that"
+        "among its changes,"
     };
     let moved = if row.diff.rate < 0.0 { "fell" } else { "rose" };
     Some(format!(

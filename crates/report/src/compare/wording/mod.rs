@@ -75,7 +75,8 @@ fn legend(pairs: &[Pair]) -> String {
     let mut legend = format!(
         "A difference is the new side minus the base, in percentage points. Its 95% interval is \
          paired by task and clustered by {}. A change is named only if chance cannot explain it \
-         (by Holm's correction), so others may have gone unnoticed.",
+         (by Holm's correction), so others may have gone unnoticed. A field is compared only on \
+         the tasks where both sides gave an answer.",
         units.join(" or, in a row within one of them, by ")
     );
     if rows().any(|row| row.clusters < FEW_CLUSTERS) {

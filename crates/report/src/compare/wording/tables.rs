@@ -8,7 +8,7 @@ use crate::compare::row::Row;
 use crate::compare::usage::SideUsage;
 use crate::figures::NO_VALUE;
 use crate::statistics::Flag;
-use crate::wording::numbers::{NO_FIGURE, percent};
+use crate::wording::numbers::{NO_FIGURE, cost_in_words, percent};
 use crate::{Block, Cell, Document, Graded, Measure, Metric, Table};
 
 const FIGURES: [&str; 3] = ["base", "new", "difference"];
@@ -147,7 +147,8 @@ fn usage(pair: &Pair) -> Table {
     let sides = [&pair.usage.base, &pair.usage.new];
 
     let costs = sides.map(SideUsage::cost_of_a_trial);
-    let [base, new] = costs.map(|cost| cost.map_or("unknown".to_owned(), Usd::rounded));
+    let [base, new] =
+        sides.map(|side| cost_in_words(side.least_cost_of_a_trial(), side.cost_usd.is_some()));
     let change = relative_change(costs.map(|cost| cost.map(Usd::to_f64)));
     table.row(["cost of a trial"], [base, new, change].map(Cell::from));
 

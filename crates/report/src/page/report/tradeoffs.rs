@@ -7,7 +7,7 @@ use crate::figures::Row;
 use crate::page::plot::{Axis, Drawing, Plot, Point, Unit};
 use crate::page::{Page, Piece};
 use crate::sections::leaderboard;
-use crate::wording::numbers::{NO_FIGURE, estimated_cell};
+use crate::wording::numbers::{NO_FIGURE, cost_in_words, estimated_cell};
 use crate::{Cell, Measure, Report};
 
 /// The plots of further parts are folded away.
@@ -37,8 +37,9 @@ pub(super) fn write(report: &Report, parts: &[Part<'_>], page: &mut Page) {
         return;
     }
     let guide = "Higher and further left is better. Each dot is a cell, with its number in the key \
-                 and a line for its 95% interval. A cell whose cost or latency is unknown is not in \
-                 that plot.";
+                 and a line for its 95% interval. A cell whose cost or latency is unknown is not \
+                 in that plot. A cost after ≥ leaves out some calls whose cost is unknown, such \
+                 as failed ones.";
     pieces.insert(0, Piece::Guide(guide.to_owned()));
     page.section("Quality against cost and speed", Some("Cost"), pieces);
 }
@@ -65,9 +66,7 @@ fn of_part(part: &Part<'_>, metric: &Measure, report: &Report) -> Vec<Piece> {
         let cells: [Cell; 4] = [
             number.into(),
             figure.unwrap_or_default(),
-            cost(line.row)
-                .map_or("unknown".to_owned(), Usd::rounded)
-                .into(),
+            cost_in_words(cost(line.row), is_whole(line.row)).into(),
             latency.unwrap_or(NO_FIGURE.into()),
         ];
         key.row(&line.labels, cells);
@@ -117,7 +116,11 @@ fn cost(row: &Row) -> Option<Usd> {
     let mut spending = row.spending;
     spending += row.reused;
     spending
-        .whole_cost()?
+        .least_cost(row.counts.replied)?
         .times(TRIALS_PRICED)
         .per(row.finished_trials())
+}
+
+fn is_whole(row: &Row) -> bool {
+    row.spending.unknown_calls + row.reused.unknown_calls == 0
 }

@@ -32,6 +32,7 @@ word! {
         OutputTokens,
         CostUsd,
         LatencyMs,
+        LatencyS,
     }
 }
 
@@ -45,7 +46,7 @@ impl Key {
         use Key::*;
         matches!(
             self,
-            Success | Scores | InputTokens | OutputTokens | CostUsd | LatencyMs
+            Success | Scores | InputTokens | OutputTokens | CostUsd | LatencyMs | LatencyS
         )
     }
 }
@@ -68,6 +69,8 @@ pub enum MapError {
     UnknownKey(#[from] UnknownWord),
     #[error("`{0}` has no members; only input, expect, tags and scores have")]
     NoMembers(Key),
+    #[error("`{0}` seems to hold seconds; write --map latency_s={0}")]
+    Seconds(String),
 }
 
 impl FromStr for Mapping {
@@ -79,6 +82,13 @@ impl FromStr for Mapping {
         let key = Key::parse_or_hint(key)?;
         if !member.is_empty() && !key.has_members() {
             return Err(MapError::NoMembers(key));
+        }
+        let last_word = path
+            .rsplit(|c: char| !c.is_alphabetic())
+            .find(|word| !word.is_empty());
+        let unit = last_word.unwrap_or_default().to_lowercase();
+        if key == Key::LatencyMs && matches!(&*unit, "s" | "sec" | "secs" | "seconds") {
+            return Err(MapError::Seconds(path.to_owned()));
         }
         let unless_empty = |text: &str| (!text.is_empty()).then(|| text.to_owned());
         Ok(Self {
@@ -100,8 +110,10 @@ impl fmt::Display for Mapping {
 }
 
 impl Mapping {
-    pub fn has_same_target(&self, other: &Self) -> bool {
-        self.key == other.key && self.member == other.member
+    /// One leaves a key out, and the other says where it is.
+    pub fn contradicts(&self, other: &Self) -> bool {
+        let has_same_target = self.key == other.key && self.member == other.member;
+        has_same_target && self.path.is_some() != other.path.is_some()
     }
 
     pub(super) fn places_the_reply(&self) -> bool {
@@ -134,7 +146,7 @@ pub(super) fn drop_unwanted(record: &mut ImportRecord, mappings: &[Mapping]) {
             Key::InputTokens => record.input_tokens = None,
             Key::OutputTokens => record.output_tokens = None,
             Key::CostUsd => record.cost_usd = None,
-            Key::LatencyMs => record.latency_ms = None,
+            Key::LatencyMs | Key::LatencyS => record.latency_ms = None,
             // A plain file's were never read, and a log's trial would be nothing without them.
             Key::Output | Key::Response | Key::Error => {}
         }

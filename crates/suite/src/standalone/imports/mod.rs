@@ -20,7 +20,7 @@ use std::io::{self, Read, Seek};
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
-use repeval_core::{ImportedFile, SheetSettings, sha256_of_stream};
+use repeval_core::{Blank, ImportedFile, SheetSettings, sha256_of_stream};
 use repeval_scorer::Contract;
 
 pub use self::fit::{RecordedSchemas, fit_labels};
@@ -133,12 +133,20 @@ impl<'a> ImportReader<'a> {
     pub fn read_tasks(
         &self,
         path: &Path,
+        blank: Blank,
         sink: &mut Sink<'_>,
     ) -> Result<(ImportedFile, SheetSettings), ImportFileError> {
         let (file, _) = describe(path)?;
         let mut plain = PlainReader::new(Subject::Tasks, &[]);
         let sink: &mut RowSink<'_> = &mut |row| sink(row.and_then(|row| plain.read(row)));
-        let mut layout = Layout::of_tasks(self.contract.map(Contract::shape), &[]);
+        let given = &SheetSettings {
+            blank,
+            ..SheetSettings::default()
+        };
+        let mut layout = Layout {
+            settings: given,
+            ..Layout::of_tasks(self.contract.map(Contract::shape), &[])
+        };
         match Format::of(&file.name) {
             Format::Json => {
                 read_rows(path, &[], self.contract, sink)?;
@@ -152,7 +160,6 @@ impl<'a> ImportReader<'a> {
         if records.has_made_ids {
             return Err(ImportFileError::TasksWithoutIds(path.to_owned()));
         }
-        let given = Layout::no_settings();
         let settings = records.outline.map(|outline| settings_for(&outline, given));
         Ok((file, settings.unwrap_or_default()))
     }

@@ -152,9 +152,16 @@ impl Fields<'_> {
             input_tokens: self.read(Key::InputTokens, values::TOKENS)?,
             output_tokens: self.read(Key::OutputTokens, values::TOKENS)?,
             cost_usd: self.read(Key::CostUsd, values::DOLLARS)?,
-            latency_ms: self.read(Key::LatencyMs, values::MILLISECONDS)?,
+            latency_ms: self.latency_ms()?,
             ..record
         })
+    }
+
+    fn latency_ms(&self) -> Result<Option<u64>, Mistake> {
+        match self.read(Key::LatencyMs, values::MILLISECONDS)? {
+            None => self.read(Key::LatencyS, values::SECONDS_AS_MILLISECONDS),
+            given => Ok(given),
+        }
     }
 
     fn task(&self) -> Result<RecordedTask, Mistake> {
@@ -212,9 +219,21 @@ impl Fields<'_> {
         }
     }
 
+    /// Files of different shapes may have a key at different paths. The first that this row has holds.
     fn mapping(&self, key: Key) -> Option<&Mapping> {
-        let mut mappings = self.mappings.iter();
-        mappings.find(|one| one.key == key && one.member.is_none())
+        let is_of_key = |one: &&Mapping| one.key == key && one.member.is_none();
+        let mut of_key = self.mappings.iter().filter(is_of_key);
+        let mut chosen = of_key.next()?;
+        for other in of_key {
+            if chosen
+                .path
+                .as_ref()
+                .is_some_and(|path| self.row.find(path).is_none())
+            {
+                chosen = other;
+            }
+        }
+        Some(chosen)
     }
 
     fn mapped(&self, key: Key) -> Option<&Mapping> {

@@ -48,6 +48,11 @@ pub(super) const TOKENS: Kind<u64> = Kind {
     },
 };
 
+pub(super) const SECONDS_AS_MILLISECONDS: Kind<u64> = Kind {
+    wanted: MILLISECONDS.wanted,
+    read: |value| (MILLISECONDS.read)(&(number(value)? * 1000.0).into()),
+};
+
 pub(super) const MILLISECONDS: Kind<u64> = Kind {
     wanted: "a number from 0 up",
     read: |value| {

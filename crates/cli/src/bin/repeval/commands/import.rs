@@ -4,10 +4,11 @@ use std::path::PathBuf;
 
 use clap::builder::NonEmptyStringValueParser;
 use repeval::ops::{self, ImportOptions};
+use repeval_core::Blank;
 use repeval_suite::Mapping;
 
 use crate::exit::CommandResult;
-use crate::flags::GateFlags;
+use crate::flags::{GateFlags, word};
 use crate::wording::GoOn;
 use crate::{live, results};
 
@@ -15,7 +16,7 @@ use crate::{live, results};
 ///
 /// A record needs one of output, response, error and success. It may also have id, family, model,
 /// condition, repeat, input, expect, expect_calls, decision, schema, group, tags, tool_calls,
-/// scores, finish_reason, input_tokens, output_tokens, cost_usd and latency_ms.
+/// scores, finish_reason, input_tokens, output_tokens, cost_usd, and latency_ms or latency_s.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  \
     repeval import replies.jsonl --tasks tasks.jsonl --schema contract.json\n  \
@@ -26,12 +27,15 @@ pub(super) struct Flags {
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
     /// Take a key from this column or dotted path, as in output=result.text or tags.lang=language.
-    /// KEY= leaves it out
+    /// KEY= leaves it out. Of several paths for one key, a record takes the first that it has
     #[arg(long = "map", value_name = "KEY=PATH")]
     mappings: Vec<Mapping>,
     /// Tasks by id, with their input, labels, schema, group and tags
     #[arg(long, value_name = "FILE")]
     tasks: Option<PathBuf>,
+    /// What an empty cell of labels means in that sheet [default: unjudged]
+    #[arg(long, value_name = "MEANING", requires = "tasks", value_parser = word::<Blank>())]
+    blank: Option<Blank>,
     /// The contract of the records that have none of their own
     #[arg(long, value_name = "FILE")]
     schema: Option<PathBuf>,
@@ -72,6 +76,7 @@ pub(super) fn execute(flags: Flags) -> CommandResult {
         files: flags.files,
         mappings: flags.mappings,
         tasks: flags.tasks,
+        blank: flags.blank.unwrap_or_default(),
         schema: flags.schema,
         verifier: flags.verifier,
         scorer: flags.scorer,

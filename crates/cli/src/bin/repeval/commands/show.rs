@@ -16,7 +16,8 @@ use crate::{console, live};
 pub(super) struct Flags {
     #[command(flatten)]
     name: RunName,
-    /// A trial's id or the start of it; or TASK or FAMILY/TASK, to list that task's trials
+    /// A trial's id or the start of it; or TASK or FAMILY/TASK, to list that task's trials. A run file alone lists
+    /// its failed trials
     trial: String,
     /// Also show each request and response body
     #[arg(long)]

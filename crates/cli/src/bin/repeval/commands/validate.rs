@@ -142,7 +142,7 @@ fn describe_least_margins(groups: &[Group], document: &mut Document) {
         }
     };
     document.paragraph(format!(
-        "With these tasks, `compare --no-worse` can pass only with a margin of at least \
+        "If you gate on regressions, the smallest margin that `compare --no-worse` could pass is \
          {margins}, even if no verdict changes."
     ));
 }

@@ -4,8 +4,8 @@ use std::path::Path;
 
 use repeval::event::Note;
 use repeval::shell;
-use repeval_core::ColumnMapping;
 use repeval_core::text::{count, excerpt};
+use repeval_core::{Blank, ColumnMapping};
 
 const MOST_LISTED_CHARACTERS: usize = 200;
 
@@ -15,17 +15,25 @@ pub(crate) fn note(note: Note) -> String {
         Note::TasksStayIn { tasks, note } => {
             let mut text = format!("Each run reads {}; mend tasks there.", tasks.display());
             if let Some(name) = note.as_deref().and_then(Path::file_name) {
-                text += &format!(" Keep {} beside it, which allows that.", name.display());
+                text += &format!(
+                    " The note {} lets the suite read it, so keep the two \
+                    together.",
+                    name.display()
+                );
             }
             text
         }
-        Note::TaskColumns(columns) => {
+        Note::TaskColumns(sheet) => {
             let reading = |each: &ColumnMapping| match each.is_ignored() {
                 true => format!("`{}` is not read", each.column),
                 false => format!("`{}` is {}", each.column, each.key),
             };
-            let readings: Vec<_> = columns.iter().map(reading).collect();
-            format!("In the tasks, {}.", readings.join(", "))
+            let readings: Vec<_> = sheet.columns.iter().map(reading).collect();
+            let mut text = format!("In the tasks, {}.", readings.join(", "));
+            if sheet.blank == Blank::default() {
+                text += " A blank label is not judged; if it means null, pass --blank null.";
+            }
+            text
         }
         Note::TasksCopiedTo(path) => format!(
             "Runs read the suite's own copy of the tasks, {}; mend them there.",
@@ -94,6 +102,13 @@ pub(crate) fn note(note: Note) -> String {
         }
         Note::Merged { run, shards } => {
             format!("Merged {} into {}", count(shards, "shard"), run.display())
+        }
+        Note::FailedTrials(0) => "No trial failed.".to_owned(),
+        Note::FailedTrials(trials) => {
+            format!(
+                "{} failed; give the id of one to see it.",
+                count(trials, "trial")
+            )
         }
         Note::SeveralTrials { name, trials } => {
             format!("`{name}` fits {trials} trials; give the id of one.")

@@ -23,7 +23,12 @@ pub(super) fn survey(survey: &Survey) -> String {
         lines.push("A run file keeps a copy of the whole file, unread columns too.".to_owned());
     }
     if survey.has_made_ids {
-        lines.push("There are no ids, so each task's is made from its input.".to_owned());
+        lines.push(
+            "No column was taken for the ids, so each task's is made from its input. One \
+            is taken if it is the first and has no value twice, or with --map \
+            id=COLUMN."
+                .to_owned(),
+        );
     }
     if survey.duplicates > 0 {
         lines.push(format!(
@@ -61,7 +66,7 @@ fn use_of(column: &ColumnUse) -> String {
         Err(Unread::HasParts) => "since its fields are columns",
         Err(Unread::Notes) => "since it looks like notes",
         Err(Unread::Bookkeeping) => "since it looks like bookkeeping",
-        Err(Unread::LooksLikeTheAnswer) => "since it looks like the answer",
+        Err(Unread::LooksLikeTheAnswer) => "since it seems to give the answer away",
     };
     format!("nothing, {reason}")
 }
