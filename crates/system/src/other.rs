@@ -28,6 +28,8 @@ pub fn open_file_limit() -> Option<u64> {
 
 pub fn raise_open_file_limit(_wanted: u64) {}
 
+pub fn make_room_for_connections() {}
+
 pub fn lead_a_group(_command: &mut Command) {}
 
 pub fn kill_group(_leader: u32) {}

@@ -53,6 +53,16 @@ pub fn raise_open_file_limit(wanted: u64) {
     }
 }
 
+/// Linux stalls a process that has threads for some milliseconds each time that its table of open
+/// files must grow, which would count in the latency of the first calls. So this grows the table
+/// while there is only one thread.
+pub fn make_room_for_connections() {
+    const FILES: i32 = 1000;
+
+    // Under a lower limit on open files, there is little growing to do.
+    let _ = rustix::io::fcntl_dupfd_cloexec(io::stderr(), FILES);
+}
+
 /// A group of its own keeps the terminal's Ctrl-C from a program, and lets a timeout end its
 /// children too.
 pub fn lead_a_group(command: &mut Command) {

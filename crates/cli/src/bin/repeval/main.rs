@@ -29,6 +29,7 @@ const A_YEAR: Duration = Duration::from_secs(365 * 86_400);
 
 fn main() -> ExitCode {
     exit::report_panics();
+    repeval_system::make_room_for_connections();
     let exit = execute(Cli::from_arguments());
     ExitCode::from(exit as u8)
 }
