@@ -17,8 +17,9 @@ const FEW_TRIALS: i64 = 2 * KEYS_A_STRETCH;
 const MOST_HELPERS: usize = 4;
 /// A helper hands over what it has once it holds so much, so that long replies do not pile up.
 const BYTES_A_HANDOVER: usize = 1 << 20;
-/// Trials are shuffled, so their tasks are read from all over the file. SQLite counts in KiB here.
-const LARGER_CACHE: &str = "PRAGMA cache_size = -24576";
+/// Trials are shuffled, so their tasks are read from all over the file. Each helper has a cache of
+/// its own, and they share this much between them.
+const CACHE_KIB_FOR_TASKS: usize = 72 << 10;
 const USUAL_CACHE: &str = "PRAGMA cache_size = -2000; PRAGMA shrink_memory";
 
 /// The keys above `after`, up to and including `last`.
@@ -73,7 +74,9 @@ impl RunFile {
         let mut helpers = self.helpers.take();
         if helpers.is_empty() {
             let whole = Stretch { after: 0, last };
-            return self.with_cache_for(over, || read(self, whole, &mut |item, _| visit(item)));
+            return self.with_cache_for(over, MOST_HELPERS, || {
+                read(self, whole, &mut |item, _| visit(item))
+            });
         }
 
         let helper_count = helpers.len();
@@ -86,7 +89,7 @@ impl RunFile {
                 let read = &read;
                 scope.spawn(move || {
                     let work = || helper.hand_over(own_stretches, read, &sender);
-                    if let Err(error) = helper.with_cache_for(over, work) {
+                    if let Err(error) = helper.with_cache_for(over, helper_count, work) {
                         let _ = sender.send(Err(error));
                     }
                 });
@@ -131,16 +134,20 @@ impl RunFile {
     fn with_cache_for<E: From<Error>>(
         &self,
         over: Over,
+        sharers: usize,
         work: impl FnOnce() -> Result<(), E>,
     ) -> Result<(), E> {
         if over != Over::TrialsWithTasks {
             return work();
         }
-        let set = |cache| {
+        let set = |cache: &str| {
             self.database
                 .read(|connection| connection.execute_batch(cache))
         };
-        set(LARGER_CACHE)?;
+        set(&format!(
+            "PRAGMA cache_size = -{}",
+            CACHE_KIB_FOR_TASKS / sharers
+        ))?;
         work()?;
         Ok(set(USUAL_CACHE)?)
     }
