@@ -232,3 +232,19 @@ fn a_side_without_any_reply_is_no_other_back_end() {
     });
     project.ok(COMPARE).never_prints("back end seems");
 }
+
+#[test]
+fn an_import_of_a_runs_own_replies_is_no_other_back_end() {
+    let project = two_runs(4, |request, _| {
+        request.reply(RIGHT).with("system_fingerprint", json!("fp"))
+    });
+    project.ok("export base.db --table trials -o trials.jsonl");
+    project.ok(
+        "import trials.jsonl --map id=task --map output=text --map model=requested_model \
+         --schema suite/schema.json --out imported.db",
+    );
+    project
+        .ok("compare base.db imported.db")
+        .prints("4 of 4 replies are identical")
+        .never_prints("back end seems");
+}

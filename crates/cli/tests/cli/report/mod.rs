@@ -260,3 +260,10 @@ fn the_recorded_run_can_be_exported_compared_and_rescored() {
     project.ok("rescore run.db --verifier v.toml");
     assert_eq!(project.count("scores WHERE post_hoc"), 48);
 }
+
+#[test]
+fn the_ending_of_a_report_may_be_in_capitals() {
+    let project = recorded_run();
+    project.ok("report run.db -o r.TXT");
+    assert_eq!(project.read("r.TXT"), project.ok("report run.db").stdout);
+}
