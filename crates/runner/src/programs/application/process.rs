@@ -142,6 +142,7 @@ impl Process {
                 self.printed.push(b'\n');
             }
             if let Some(found) = self.take_lines(searched, &recognize) {
+                self.log_waiting_errors().await;
                 return Ok(found);
             }
             if let Step::Exited(status) = step {
@@ -178,10 +179,19 @@ impl Process {
     async fn log_what_came_unasked(&mut self) {
         if let Some(stdout) = &mut self.stdout {
             let waiting = repeval_system::unread_bytes(stdout);
-            // A pipe that fails here fails again in the next step.
-            let _ = stdout.take(waiting).read_to_end(&mut self.printed).await;
+            read_bytes(stdout, waiting, &mut self.printed).await;
         }
         self.log.add(&std::mem::take(&mut self.printed));
+    }
+
+    /// The runtime may hear of an answer before it hears of the stderr that was written earlier.
+    async fn log_waiting_errors(&mut self) {
+        let mut errors = Vec::new();
+        if let Some(stderr) = &mut self.stderr {
+            let waiting = repeval_system::unread_bytes(stderr);
+            read_bytes(stderr, waiting, &mut errors).await;
+        }
+        self.log.add(&errors);
     }
 
     /// `unsent` is the end of `line`, and the pipe still holds what was sent but not read.
@@ -194,7 +204,7 @@ impl Process {
     async fn step(&mut self, unsent: &mut &[u8]) -> Result<Step, Mishap> {
         let mut errors = Vec::new();
         let step = tokio::select! {
-            // Stderr comes first, so that a call's log is complete when its answer is seen.
+            // Stderr comes first, so that the log keeps what was written before an answer in order.
             biased;
             written = write_some(&mut self.stdin, unsent) => {
                 *unsent = &unsent[written..];
@@ -250,4 +260,9 @@ async fn read_some(pipe: &mut Option<impl AsyncReadExt + Unpin>, into: &mut Vec<
     if let Ok(0) | Err(_) = open.read_buf(into).await {
         *pipe = None;
     }
+}
+
+/// A pipe that fails here fails again in the next step.
+async fn read_bytes(pipe: &mut (impl AsyncReadExt + Unpin), count: u64, into: &mut Vec<u8>) {
+    let _ = pipe.take(count).read_to_end(into).await;
 }
