@@ -56,7 +56,7 @@ pub use finding::{Finding, Layer};
 pub use fixture::Fixture;
 pub use grades::{
     ClassCount, FieldGrades, Grades, OwnScores, ScoreNameError, ValueCounts, ValueGrades, Vote,
-    check_score_name, is_usable_score,
+    as_score, check_score_name, is_usable_score,
 };
 pub use hash::{Hasher, hex, sha256, sha256_of_stream};
 pub use import::{

@@ -86,7 +86,7 @@ fn write_caveats(run: &RunFile, report: &Report, document: &mut Document) -> Res
 }
 
 impl Change {
-    /// Each scoring takes a pass over all trials, so the two are read at once.
+    /// A snapshot taken now has both scorings, and reads a large run on several threads.
     fn read(run: &RunFile, before: &Scoring, after: &Scoring) -> Result<Self, Error> {
         let run = run.reopen()?.snapshot()?;
         Ok(Self {

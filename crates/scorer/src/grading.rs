@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use repeval_core::{
-    Cause, FieldTally, Finding, Grades, OwnScores, ScoreNameError, ValueGrades, Vote,
+    Cause, FieldTally, Finding, Grades, OwnScores, ScoreNameError, ValueGrades, Vote, as_score,
     check_score_name,
 };
 use serde_json::Value;
@@ -100,10 +100,7 @@ impl Grading {
         if self.scores.len() >= MAX_OWN_SCORES {
             return Err(GivenScoreError::TooMany);
         }
-        let number = value
-            .as_f64()
-            .filter(|score| repeval_core::is_usable_score(*score));
-        let number = number.or(value.as_bool().map(f64::from));
+        let number = as_score(value);
         self.scores.insert(name.to_owned(), number);
         match number {
             Some(_) => Ok(()),

@@ -74,6 +74,7 @@ impl RunFile {
         let mut helpers = self.helpers.take();
         if helpers.is_empty() {
             let whole = Stretch { after: 0, last };
+            // A lone connection takes only the least that a helper would get.
             return self.with_cache_for(over, MOST_HELPERS, || {
                 read(self, whole, &mut |item, _| visit(item))
             });

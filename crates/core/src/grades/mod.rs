@@ -9,6 +9,7 @@ mod own;
 mod vote;
 
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 pub use self::fields::{FieldGrades, ValueCounts};
 pub use self::own::{OwnScores, ScoreNameError, check_score_name};
@@ -89,4 +90,12 @@ pub fn is_usable_score(score: f64) -> bool {
     const LARGEST: f64 = 1e100;
 
     score.abs() <= LARGEST
+}
+
+/// A usable number, or true or false as 1 or 0.
+pub fn as_score(value: &Value) -> Option<f64> {
+    match value {
+        Value::Bool(holds) => Some(f64::from(*holds)),
+        other => other.as_f64().filter(|score| is_usable_score(*score)),
+    }
 }

@@ -1,8 +1,8 @@
 //! All the figures of one pair of cells, or of pools of cells.
 
-use repeval_core::text::count;
 use std::collections::{BTreeSet, HashMap};
 
+use repeval_core::text::count;
 use serde::Serialize;
 
 use super::Matching;

@@ -67,7 +67,7 @@ pub enum ImportError {
     #[error("{place}: {reason}\n       To leave such records out, pass --skip-broken.")]
     Broken { place: String, reason: String },
     #[error("--map {0} and --map {1} contradict each other; keep one")]
-    MappedTwice(String, String),
+    MappingsContradict(String, String),
     #[error("{} is given twice, and its records would count as repeats; name it once", .0.display())]
     FileTwice(PathBuf),
     #[error("{} has no records", .0.display())]
@@ -128,7 +128,9 @@ fn check_options(options: &ImportOptions) -> Result<(), Error> {
     for (index, mapping) in options.mappings.iter().enumerate() {
         let mut earlier = options.mappings[..index].iter();
         if let Some(twin) = earlier.find(|other| other.contradicts(mapping)) {
-            return Err(ImportError::MappedTwice(twin.to_string(), mapping.to_string()).into());
+            return Err(
+                ImportError::MappingsContradict(twin.to_string(), mapping.to_string()).into(),
+            );
         }
     }
     for (index, file) in options.files.iter().enumerate() {

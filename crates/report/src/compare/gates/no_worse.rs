@@ -118,21 +118,22 @@ impl LossLimit<'_> {
         };
         let width = counts.scale.width();
         let margin = self.margin / width;
-        let mut least = count(least_clusters(Unit::Task, margin), "task");
+        let least_tasks = least_clusters(Unit::Task, margin);
+        let mut least = count(least_tasks, "task");
         if found.unit == Unit::Cluster {
             let clusters = least_clusters(Unit::Cluster, margin);
             least += &format!(" in {clusters} clusters by {}", row.paired.cluster());
         }
-        let had = counts.base.len();
+        let had = counts.base.len() as u64;
         let mut words = format!("{undecided}. It has {}", count(had, "task"));
-        if found.unit == Unit::Cluster || (had as f64) < least_clusters(Unit::Task, margin) as f64 {
+        if found.unit == Unit::Cluster || had < least_tasks {
             words += &format!(", and passing takes at least {least}");
         }
 
         let difference = found.interval.rate / width;
         let distance = (-difference).max(margin + difference.min(0.0));
         if let Some(pilot) = counts.pilot() {
-            let needed = pilot.tasks_needed(distance, 1.0).max(had as u64 + 1);
+            let needed = pilot.tasks_needed(distance, 1.0).max(had + 1);
             words += &format!("; about {needed} would most likely decide it");
         }
         words

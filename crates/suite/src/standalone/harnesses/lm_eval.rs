@@ -5,7 +5,7 @@ use std::ops::ControlFlow;
 use std::path::Path;
 
 use indexmap::{IndexMap, IndexSet};
-use repeval_core::{Message, json};
+use repeval_core::{Message, as_score, json};
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
@@ -136,7 +136,7 @@ impl Survey {
 
         self.has_votes |= replies(line).len() > 1;
         for (metric, value) in metrics(line) {
-            if let Some(value) = parts::number(value) {
+            if let Some(value) = as_score(value) {
                 let name = short_name(&format!("{metric},{filter}")).to_owned();
                 self.scorers.see(&name, value);
                 let (index, _) = self.score_names.insert_full(name);

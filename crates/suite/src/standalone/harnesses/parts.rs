@@ -62,14 +62,6 @@ pub(super) fn tags(metadata: &Value) -> BTreeMap<String, String> {
         .collect()
 }
 
-/// A finite number, or true or false as 1 or 0.
-pub(super) fn number(value: &Value) -> Option<f64> {
-    let number = value
-        .as_f64()
-        .filter(|score| repeval_core::is_usable_score(*score));
-    number.or(value.as_bool().map(f64::from))
-}
-
 /// These programs reckon in floats, whose last digits are noise.
 pub(super) fn dollars(value: &Value) -> Option<Usd> {
     let rounded = format!("{:.12}", value.as_f64()?);

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use indexmap::IndexMap;
-use repeval_core::{Message, ToolCall, json};
+use repeval_core::{Message, ToolCall, as_score, json};
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -155,7 +155,7 @@ fn is_generated(message: &Value) -> bool {
 /// As Inspect's metrics read a value. One that they would warn of is no score.
 fn number(value: &Value) -> Option<f64> {
     let Some(text) = value.as_str() else {
-        return parts::number(value);
+        return as_score(value);
     };
     match (text, text.to_lowercase().as_str()) {
         ("C", _) | (_, "yes" | "true") => Some(1.0),

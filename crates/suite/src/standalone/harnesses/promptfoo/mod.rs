@@ -5,6 +5,7 @@ mod names;
 use std::ops::ControlFlow;
 
 use indexmap::IndexMap;
+use repeval_core::as_score;
 use repeval_core::json;
 use repeval_core::text::count;
 use serde::Deserialize;
@@ -156,7 +157,7 @@ impl TestResult {
     /// Each metric, and `score` for all the assertions. An error has none, though it states a 0.
     fn scores(&self) -> impl Iterator<Item = (&str, f64)> {
         let metrics = self.named_scores.iter().flatten();
-        let metrics = metrics.filter_map(|(name, it)| Some((name.as_str(), parts::number(it)?)));
+        let metrics = metrics.filter_map(|(name, it)| Some((name.as_str(), as_score(it)?)));
         let overall = self.score.map(|score| ("score", score));
         let is_scored = self.error().is_none();
         overall
